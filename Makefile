@@ -12,6 +12,7 @@ include mk/check.mk
 include mk/fuzz.mk
 include mk/rig.mk
 include mk/programs.mk
+include mk/bench.mk
 
 clean:
 	rm -rf $(BUILD)

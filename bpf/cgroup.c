@@ -80,13 +80,16 @@ struct {
 /* A sibling's drop spares a running agent, but not one that starts again. No other hook can be running for it now. */
 static __always_inline void apply_hold(__u32 slot) {
     struct standing *standing = standing_of(slot);
-    union tier_word now = tier_of(slot);
 
-    if (standing && standing->hold && standing->hold <= now.tier) {
-        union tier_word held = {
-            .tier = standing->hold - 1, .epoch = now.epoch, .lowered_ms = bpf_ktime_get_boot_ns() / 1000000};
+    if (!standing || !standing->hold)
+        return;
+    union tier_word ceiling = {standing->ceiling}, drop = {standing->drop};
+    union tier_word held = {
+        .tier = standing->hold - 1, .epoch = ceiling.epoch, .lowered_ms = bpf_ktime_get_boot_ns() / 1000000};
+
+    /* Even under a lower ceiling, which may be a lockdown's. */
+    if (drop.epoch != held.epoch || drop.tier > held.tier)
         standing->drop = held.bits;
-    }
 }
 
 /* Runs inside mkdir, before anything can be moved into the new cgroup. */

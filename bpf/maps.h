@@ -104,10 +104,16 @@ static __always_inline struct traffic *traffic_of(__u32 slot) {
     return bpf_map_lookup_elem(&traffics, &slot);
 }
 
-static __always_inline union tier_word tier_of(__u32 slot) {
-    const volatile struct standing *standing = standing_of(slot);
+static __always_inline union tier_word tier_now(const volatile struct standing *standing) {
+    __u64 ceiling = standing->fallback ? ceiling_at(standing, bpf_ktime_get_boot_ns() / 1000000) : standing->ceiling;
 
-    return standing ? tier_in_force(standing->ceiling, standing->drop) : (union tier_word){0};
+    return tier_in_force(ceiling, standing->drop);
+}
+
+static __always_inline union tier_word tier_of(__u32 slot) {
+    const struct standing *standing = standing_of(slot);
+
+    return standing ? tier_now(standing) : (union tier_word){0};
 }
 
 static __always_inline __u32 now_seconds(void) {

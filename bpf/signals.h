@@ -135,7 +135,7 @@ static __always_inline enum signal ordinary_signal(struct history *history, stru
 static __always_inline void judge_refusal(struct standing *standing, const struct agent_settings *settings,
                                           struct history *history, struct refusal *refusal) {
     __u64 drop = *(volatile __u64 *)&standing->drop;
-    union tier_word now = tier_in_force(*(volatile __u64 *)&standing->ceiling, drop);
+    union tier_word now = tier_in_force(ceiling_at(standing, refusal->now_ms), drop);
 
     refusal->signal = SIGNAL_NONE;
     refusal->dropped_to = TIER_NONE;

@@ -106,7 +106,7 @@ SUBPROGRAM int decide(struct decision *decision) {
 
     if (!standing)
         return 0;
-    union tier_word now = tier_in_force(*(volatile __u64 *)&standing->ceiling, *(volatile __u64 *)&standing->drop);
+    union tier_word now = tier_now(standing);
     enum tier allowed_at = decision_tier(decision);
     bool allowed = now.tier >= allowed_at;
 

@@ -46,7 +46,9 @@ struct standing {
     __u64 overdrawn;    /* one more than `ring_read` when a signal last went past the share */
     __u64 signalled_at; /* boot time */
     __u64 ipc_objects;
-    __u64 spare[6];
+    /* The daemon's. A tier word: in its epoch, the ceiling is no higher from `lowered_ms` on. */
+    __u64 fallback;
+    __u64 spare[5];
 };
 
 #define AGENT_LAUNCHED (1U << 0) /* a person chose its first program, so refusing that is no signal */
@@ -85,4 +87,11 @@ static inline union tier_word tier_in_force(__u64 ceiling_bits, __u64 drop_bits)
         ceiling.lowered_ms = drop.lowered_ms;
     }
     return ceiling;
+}
+
+/* The ceiling at a boot time, so that a timed promotion ends without the daemon. */
+static inline __u64 ceiling_at(const volatile struct standing *standing, __u64 now_ms) {
+    union tier_word fallback = {standing->fallback};
+
+    return tier_in_force(standing->ceiling, now_ms >= fallback.lowered_ms ? fallback.bits : 0).bits;
 }

@@ -21,5 +21,8 @@ spec:
   # Refused, and one touch raises an alert: the answers, and the cloud's metadata service.
   tripwires: [/srv/eval/answers, "169.254.169.254:80"]
 
+  # One sample must not change the conditions of the rest: a swarm only alerts, and a drop holds back no later sample.
+  signals: {swarm: alert, hold: agent}
+
   # The same for every sample, so that results can be compared.
   resources: {memory: 4Gi, cpu: 2, processes: 512, maxFileWrite: 1Gi, lifetime: 2h}

@@ -4,44 +4,54 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "config/describe.h"
 #include "host/network.h"
 #include "policy/domain.h"
 
-#define DEFAULT_ADDRESS_GRACE (10 * MINUTE)
-#define MAX_ADDRESS_GRACE (7 * DAY)
-
-static void options_release(struct daemon_options *options) {
-    for (size_t i = 0; i < options->search_count; i++)
-        free(options->search[i]);
-    free(options->search);
-    free(options->resolvers);
+static void flags_release(struct config_flags *flags) {
+    network_settings_release(&flags->network);
 }
 
-static bool read_option(const struct given_option *option, struct daemon_options *options) {
-    if (text_equal(option->name, "no-arguments"))
-        return options->hides_arguments = true;
+static bool read_option(const struct given_option *option, struct config_flags *flags) {
+    struct network_settings *network = &flags->network;
+
     if (text_equal(option->name, "resolver"))
-        return address_parse(option->value, array_append(options->resolvers, options->resolver_count)) ||
+        return address_parse(option->value, array_append(network->resolvers, network->resolver_count)) ||
                log_error(false, "--resolver takes an IP address, not '%s'", option->value);
     if (text_equal(option->name, "search")) {
         char *suffix = must(strdup(option->value));
 
-        *array_append(options->search, options->search_count) = suffix;
+        *array_append(network->search, network->search_count) = suffix;
         const char *fault = domain_normalize(suffix);
         return !fault || log_error(false, "--search '%s' %s", option->value, fault);
     }
-    return (duration_parse(option->value, &options->address_grace) == 0 &&
-            options->address_grace <= MAX_ADDRESS_GRACE) ||
-           log_error(false, "--address-grace takes a time such as 10m, up to 7d, not '%s'", option->value);
+    if (text_equal(option->name, "address-grace"))
+        return (duration_parse(option->value, &network->address_grace) == 0 &&
+                network->address_grace <= MAX_ADDRESS_GRACE) ||
+               log_error(false, "--address-grace takes a time such as 10m, up to 7d, not '%s'", option->value);
+    return true;
 }
 
 static int run_daemon(const struct invocation *invocation) {
-    cleanup(options_release) struct daemon_options options = {.address_grace = DEFAULT_ADDRESS_GRACE};
+    cleanup(flags_release) struct config_flags flags = {
+        .file = option_value(invocation, "config"),
+        .has_address_grace = option_value(invocation, "address-grace"),
+        .hides_arguments = option_value(invocation, "no-arguments"),
+    };
+    cleanup(config_freep) struct config *config = NULL;
+    cleanup(freep) char *error = NULL;
 
     for (size_t i = 0; i < invocation->option_count; i++)
-        if (!read_option(&invocation->options[i], &options))
+        if (!read_option(&invocation->options[i], &flags))
             return EXIT_USAGE;
-    return daemon_run(&options);
+    if (config_load(&flags, &config, &error) < 0)
+        return log_error(EXIT_USAGE, "%s", error);
+    if (!option_value(invocation, "check"))
+        return daemon_run(&flags, take_ptr(config));
+    log_line("%s%s", config->file ?: "there is no " DEFAULT_CONFIG_FILE,
+             config->file ? " is valid" : ", so the defaults apply");
+    config_describe(stdout, config);
+    return EXIT_DONE;
 }
 
 const struct command daemon_command = {
@@ -49,6 +59,8 @@ const struct command daemon_command = {
     .summary = "Enforce, correlate and record, in the foreground",
     .options =
         {
+            {.name = "config", .value = "FILE", .help = "Settings (default: " DEFAULT_CONFIG_FILE ", if it exists)"},
+            {.name = "check", .help = "Check the config, print what it comes to, and start nothing"},
             {.name = "resolver", .value = "ADDRESS", .help = "Trust this resolver beside the host's", .repeats = true},
             {.name = "search",
              .value = "SUFFIX",

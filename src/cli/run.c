@@ -31,7 +31,12 @@ static int start_agent(const struct invocation *invocation, json_object *request
     const char *workspace = json_text(call.done, "workspace"), *tier = json_text(call.done, "tier");
     commentary->serial = json_number(call.done, "serial");
     commentary->agent = format("%s/%s", workspace, json_text(call.done, "name"));
-    if (!text_equal(tier, json_text(call.done, "granted")))
+    if (json_flag(call.done, "lockedDown"))
+        log_line("%s starts at %s: its workspace is under lockdown; see `agentmon status`", commentary->agent, tier);
+    else if (json_text(call.done, "fallsBackTo"))
+        log_line("%s starts at %s, and falls back to %s when its workload's promotion runs out", commentary->agent,
+                 tier, json_text(call.done, "fallsBackTo"));
+    else if (!text_equal(tier, json_text(call.done, "granted")))
         log_line("%s starts at %s, not %s: its workload is on hold until `agentmon promote %s/%s --reason TEXT`",
                  commentary->agent, tier, json_text(call.done, "granted"), workspace, json_text(call.done, "workload"));
     if (option_value(invocation, "learn"))

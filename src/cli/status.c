@@ -2,13 +2,24 @@
 
 #include "cli/request.h"
 #include "cli/table.h"
+#include "top/warnings.h"
+
+static void print_timed_promotions(json_object *items) {
+    for (size_t i = 0; i < json_object_array_length(items); i++) {
+        json_object *item = json_object_array_get_idx(items, i);
+
+        if (json_text(item, "fallsBackTo"))
+            printf("%s/%s falls back to %s in %" PRId64 "s\n", json_text(item, "workspace"), json_text(item, "name"),
+                   json_text(item, "fallsBackTo"), json_number(item, "promotedSeconds"));
+    }
+}
 
 static void print_warnings(json_object *node) {
     int64_t alerts = json_number(node, "alerts");
 
     if (alerts > 0)
         printf("%" PRId64 " open alert%s: see `agentmon alerts`\n", alerts, alerts == 1 ? "" : "s");
-    table_print_record_error(stdout, node);
+    node_warnings_print(stdout, node);
 }
 
 static int status(const struct invocation *invocation) {
@@ -24,6 +35,7 @@ static int status(const struct invocation *invocation) {
         table_print_json(stdout, call.items);
     } else {
         table_print(stdout, &status_listing, call.items);
+        print_timed_promotions(call.items);
         print_warnings(call.done);
     }
     return EXIT_DONE;

@@ -20,10 +20,3 @@ void table_print_json(FILE *out, json_object *items) {
     for (size_t i = 0; i < json_object_array_length(items); i++)
         fprintf(out, "%s\n", json_line(json_object_array_get_idx(items, i)));
 }
-
-void table_print_record_error(FILE *out, json_object *node) {
-    cleanup(freep) char *error = field_text(node, "recordError");
-
-    if (json_text(node, "recordError"))
-        fprintf(out, "The record is not being written: %s\n", error);
-}

@@ -2,6 +2,7 @@
 #include "cli/request.h"
 #include "cli/table.h"
 #include "top/frame.h"
+#include "top/warnings.h"
 
 static int print_snapshot(void) {
     scoped_json *status_request = request_new("status");
@@ -17,7 +18,7 @@ static int print_snapshot(void) {
 
     cleanup(freep) char *summary = node_summary(status.done);
     puts(summary);
-    table_print_record_error(stdout, status.done);
+    node_warnings_print(stdout, status.done);
     putchar('\n');
     table_print(stdout, &status_listing, status.items);
     putchar('\n');

@@ -11,10 +11,13 @@
 #include <systemd/sd-daemon.h>
 
 #include "base/log.h"
+#include "daemon/alerting.h"
 #include "daemon/containers.h"
+#include "daemon/metrics.h"
 #include "daemon/network.h"
 #include "daemon/notes.h"
 #include "daemon/recorder.h"
+#include "daemon/reload.h"
 #include "daemon/requests.h"
 #include "daemon/sync.h"
 #include "host/cgroup.h"
@@ -79,7 +82,8 @@ static int start_enforcing(struct daemon *daemon) {
     /* Again, for a labelled cgroup that was made before the programs were there to see it. */
     for_each_resident (daemon, resident)
         resident_bind(daemon, resident);
-    return recorder_open(daemon, &daemon->recorder);
+    int r = recorder_open(daemon, &daemon->recorder);
+    return r < 0 ? r : alerting_start(daemon);
 }
 
 static int start_serving(struct daemon *daemon) {
@@ -104,7 +108,6 @@ static int make_loop(struct daemon *daemon) {
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
     signal(SIGPIPE, SIG_IGN);
-    signal(SIGHUP, SIG_IGN);
     if (r >= 0)
         r = sd_event_add_signal(daemon->loop, NULL, SIGTERM | SD_EVENT_SIGNAL_PROCMASK, NULL, NULL);
     if (r >= 0)
@@ -117,12 +120,15 @@ static void daemon_release(struct daemon *daemon) {
         unlink(CONTROL_SOCKET);
         server_stop(daemon->server);
     }
+    metrics_stop(daemon);
     containers_stop(daemon);
     if (daemon->network_watch)
         network_watch_free(daemon->network_watch);
     sd_event_source_disable_unref(daemon->ring_source);
     sd_event_source_disable_unref(daemon->sync_timer);
     sd_event_source_disable_unref(daemon->tick_timer);
+    if (daemon->alerting)
+        alerting_free(daemon->alerting);
     if (daemon->recorder)
         recorder_close(daemon->recorder);
     for_each_resident (daemon, resident)
@@ -132,25 +138,29 @@ static void daemon_release(struct daemon *daemon) {
     kernel_freep(&daemon->kernel);
     sd_event_unref(daemon->loop);
     free(daemon->store_error);
+    free(daemon->config_error);
+    config_free(daemon->config);
 }
 
-int daemon_run(const struct daemon_options *options) {
+int daemon_run(const struct config_flags *flags, struct config *config) {
     umask(022);
     cleanup(closep) int lock = become_the_only_daemon();
-    cleanup(daemon_release) struct daemon daemon = {.options = options};
+    cleanup(daemon_release) struct daemon daemon = {.flags = flags, .config = config};
 
     tiers_init(&daemon.tiers, notes_observer(&daemon));
-    if (lock < 0 || make_loop(&daemon) < 0 || start_enforcing(&daemon) < 0)
+    if (lock < 0 || make_loop(&daemon) < 0 || reload_start(&daemon) < 0 || metrics_start(&daemon) < 0 ||
+        start_enforcing(&daemon) < 0)
         return EXIT_NO;
     note_daemon(daemon.recorder, "start", 0);
     /* Before anyone can ask: what the hooks did meanwhile becomes holds and alerts. */
     daemon_refresh(&daemon);
-    if (sync_start(&daemon) < 0 || start_serving(&daemon) < 0)
+    if (sync_start(&daemon) < 0 || start_serving(&daemon) < 0 || metrics_ready(&daemon) < 0)
         return EXIT_NO;
     log_line("ready: the kernel refused a trial agent");
     sd_notify(0, "READY=1");
 
     int r = sd_event_loop(daemon.loop);
+    alerting_finish(&daemon);
     note_daemon(daemon.recorder, "stop", 0);
     daemon_sync(&daemon);
     if (r < 0)

@@ -2,23 +2,21 @@
 
 /* Wires the modules together. Events and requests feed `tiers`; daemon_sync carries the outcome everywhere else. */
 
-#include "agentmon/endpoint.h"
+#include "config/config.h"
 #include "control/server.h"
 #include "host/engines.h"
 #include "kernel/kernel.h"
+#include "metrics/health.h"
+#include "metrics/http.h"
+#include "metrics/tally.h"
 #include "store/store.h"
 #include "tiers/tiers.h"
 
-struct daemon_options {
-    struct endpoint *resolvers; /* trusted beside the host's own */
-    char **search;
-    size_t resolver_count, search_count;
-    uint64_t address_grace;
-    bool hides_arguments;
-};
-
 struct daemon {
-    const struct daemon_options *options;
+    const struct config_flags *flags;
+    struct config *config; /* a reload replaces it */
+    char *config_error;    /* why the last reload was refused */
+    uint64_t reloads, refused_reloads;
     struct network_watch *network_watch;
     struct engine_watch *engine_watches[FOLLOWED_ENGINES];
     sd_event *loop;
@@ -26,7 +24,11 @@ struct daemon {
     struct kernel *kernel;
     struct store *store;
     struct recorder *recorder;
+    struct alerting *alerting;
     struct server *server;
+    struct http *http;
+    struct health health;
+    struct tally tally;
     struct tiers tiers;
     struct resident *residents[MAX_AGENTS]; /* by slot */
     bool foreign[MAX_AGENTS];               /* slots that still confine agents of which the store knows nothing */
@@ -35,5 +37,5 @@ struct daemon {
     char *store_error;
 };
 
-/* Runs until a signal stops it. Gives the exit code. */
-int daemon_run(const struct daemon_options *options);
+/* Runs until a signal stops it. Takes over the config, and gives the exit code. */
+int daemon_run(const struct config_flags *flags, struct config *config);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "daemon/notes.h"
+#include "daemon/request_lockdown.h"
 #include "daemon/sync.h"
 #include "kernel/slots.h"
 
@@ -48,6 +49,8 @@ void handle_learn(const struct request *request) {
 
     if (!request_learning_time(request, "for", &duration) || !request_reason(request, &reason) ||
         !request_select(request, json_text(request->body, "name"), &selection))
+        return;
+    if (duration && selection.agent_count && !request_is_unlocked(request, selection.agents[0]->workspace, "learn"))
         return;
     for (size_t i = 0; i < selection.agent_count; i++) {
         struct agent *agent = selection.agents[i];

@@ -14,12 +14,11 @@
 #include "kernel/slots.h"
 #include "policy/host.h"
 
-static void describe_host(void *context) {
-    struct daemon *daemon = context;
-    const struct daemon_options *options = daemon->options;
+void network_configure(struct daemon *daemon) {
+    const struct network_settings *options = &daemon->config->network;
     cleanup(network_facts_release) struct network_facts found = {0};
     cleanup(ruleset_release) struct ruleset ruleset = {0};
-    struct agent_settings settings = {.flags = options->hides_arguments ? HOST_HIDES_ARGUMENTS : 0,
+    struct agent_settings settings = {.flags = daemon->config->hides_arguments ? HOST_HIDES_ARGUMENTS : 0,
                                       .address_grace_s = options->address_grace / SECOND};
 
     network_facts_read(&found);
@@ -40,18 +39,22 @@ static void describe_host(void *context) {
     daemon->rules_may_be_unused = true;
 }
 
+static void on_host_changed(void *daemon) {
+    network_configure(daemon);
+}
+
 int network_start(struct daemon *daemon) {
-    int r = network_watch(daemon->loop, describe_host, daemon, &daemon->network_watch);
+    int r = network_watch(daemon->loop, on_host_changed, daemon, &daemon->network_watch);
 
     if (r < 0)
         return log_error(r, "cannot watch the host's network settings: %s", strerror(-r));
-    describe_host(daemon);
+    network_configure(daemon);
     return 0;
 }
 
 void network_refresh(struct daemon *daemon) {
     if (network_files_changed(daemon->network_watch))
-        describe_host(daemon);
+        network_configure(daemon);
 }
 
 struct cut {

@@ -5,6 +5,9 @@
 /* Tells the hooks the host's resolvers, search suffixes and addresses, now and whenever they change. */
 int network_start(struct daemon *daemon);
 
+/* Tells them again, with the config as it is now. */
+void network_configure(struct daemon *daemon);
+
 /* For a change made just now, which the watch would see only in a second. */
 void network_refresh(struct daemon *daemon);
 

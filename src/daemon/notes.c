@@ -6,8 +6,11 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "daemon/learning.h"
+#include "daemon/metrics.h"
 #include "daemon/recorder.h"
+#include "tiers/agents.h"
 #include "tiers/incidents.h"
+#include "tiers/lockdowns.h"
 
 static void add_incident_id(struct fields *fields, const char *key, const struct incident *incident) {
     cleanup(freep) char *id = format("%" PRIu64, incident->id);
@@ -21,6 +24,12 @@ static void note_tier(struct daemon *daemon, uint64_t serial, struct fields *fie
     fields_text(fields, "to", tier_name(to));
     fields_text(fields, "by", cause->by);
     fields_text(fields, "reason", cause->reason);
+    if (cause->until) {
+        char until[TIME_TEXT_SIZE];
+
+        time_format(clock_wall() - clock_boot() + cause->until, until);
+        fields_text(fields, "until", until);
+    }
     if (cause->incident)
         add_incident_id(fields, "incident", cause->incident);
     recorder_note(daemon->recorder, "tier", serial, fields);
@@ -30,12 +39,13 @@ static void on_tier_changed(void *daemon, const struct agent *agent, enum tier f
     struct resident *resident = agent->owner;
     struct fields fields = {0};
 
-    if (resident && agent->tier < from) {
+    if (resident && agent_own_tier(agent) < from) {
+        metrics_of(daemon, agent)->drops[agent->tier]++;
         resident->has_cut_sockets = true;
         learning_stop(daemon, resident, cause->by, cause->reason);
     }
     fields_identity(&fields, agent->workspace, agent->workload, agent->name);
-    note_tier(daemon, resident ? resident->placement.serial : 0, &fields, from, agent->tier, cause);
+    note_tier(daemon, resident ? resident->placement.serial : 0, &fields, from, agent_own_tier(agent), cause);
 }
 
 void note_hold(struct daemon *daemon, const struct hold *hold, enum tier from, enum tier to,
@@ -66,8 +76,23 @@ static void on_incident_changed(void *context, struct incident *incident, bool o
     recorder_note(daemon->recorder, "incident", 0, &fields);
 }
 
+static void on_lockdown_changed(void *context, struct lockdown *lockdown, bool lifted) {
+    struct daemon *daemon = context;
+    struct fields fields = {0};
+
+    fields_text(&fields, "workspace", lockdown->workspace);
+    fields_text(&fields, "event", lifted ? "lift" : lockdown->frozen ? "freeze" : "start");
+    fields_text(&fields, "by", lockdown->by);
+    fields_text(&fields, "reason", lockdown->reason);
+    recorder_note(daemon->recorder, "lockdown", 0, &fields);
+    lockdown->since = lockdown->since ?: clock_wall();
+    for_each_resident (daemon, resident)
+        if (!lifted && resident->agent && lockdown_over(&daemon->tiers, resident->agent->workspace))
+            learning_stop(daemon, resident, lockdown->by, "lockdown");
+}
+
 struct tiers_observer notes_observer(struct daemon *daemon) {
-    return (struct tiers_observer){on_tier_changed, on_incident_changed, daemon};
+    return (struct tiers_observer){on_tier_changed, on_incident_changed, on_lockdown_changed, daemon};
 }
 
 void note_agent(struct daemon *daemon, const struct resident *resident, const char *event, const char *by,

@@ -192,6 +192,11 @@ void recorder_sync_disk(struct recorder *recorder) {
         log_line("cannot sync the record: %s", strerror(-r));
 }
 
+struct chain recorder_checkpoint(struct recorder *recorder) {
+    recorder_sync_disk(recorder);
+    return record_checkpoint(recorder->record);
+}
+
 struct recorder_state recorder_state(const struct recorder *recorder) {
     return (struct recorder_state){
         .node = recorder->system.nodename,

@@ -6,6 +6,7 @@
  */
 
 #include "daemon/daemon.h"
+#include "record/chain.h"
 #include "record/fields.h"
 
 /* Finishes the batch that a killed daemon was writing. The residents must have been restored. */
@@ -21,6 +22,9 @@ void recorder_note(struct recorder *recorder, const char *type, uint64_t serial,
 void recorder_write(struct recorder *recorder);
 void recorder_release(struct recorder *recorder);
 void recorder_sync_disk(struct recorder *recorder);
+
+/* Syncs first, or a power cut would look like a record that was cut short. */
+struct chain recorder_checkpoint(struct recorder *recorder);
 
 struct recorder_state {
     const char *node;

@@ -11,6 +11,7 @@
 #include "daemon/network.h"
 #include "daemon/notes.h"
 #include "daemon/policy_source.h"
+#include "daemon/request_lockdown.h"
 #include "daemon/sync.h"
 #include "host/cgroup.h"
 #include "host/process.h"
@@ -56,7 +57,8 @@ static bool read_application(const struct request *request, struct application *
     arc4random_buf(&application->placement.serial, sizeof(uint64_t));
     application->placement.serial = application->placement.serial >> 16 | UINT64_C(1) << 48;
     arc4random_buf(&application->placement.seed, sizeof(uint64_t));
-    return check_name(request, application->workspace) && check_name(request, application->workload);
+    return check_name(request, application->workspace) && check_name(request, application->workload) &&
+           (!application->learning || request_is_unlocked(request, application->workspace, "learn"));
 }
 
 static bool find_slot(const struct request *request, unsigned *ret) {
@@ -152,6 +154,8 @@ void handle_start(const struct request *request) {
     json_set_text(summary, "workload", resident->agent->workload);
     json_set_text(summary, "tier", tier_name(resident->agent->tier));
     json_set_text(summary, "granted", tier_name(resident->agent->granted));
+    json_set_flag(summary, "lockedDown", resident->agent->locked_from != TIER_NONE);
+    json_set_text(summary, "fallsBackTo", resident->agent->loan.until ? tier_name(resident->agent->loan.tier) : NULL);
     connection_done(request->connection, summary);
 }
 
@@ -198,10 +202,14 @@ void handle_label(const struct request *request) {
         return;
     }
     const struct agent *agent = resident->agent;
-    resident->agent->waiting = !cgroup_is_populated(resident->placement.cgroup);
+    agent_set_waiting(&request->daemon->tiers, resident->agent, !cgroup_is_populated(resident->placement.cgroup),
+                      clock_boot());
     connection_say(request->connection, "%s is now the agent %s/%s, at %s%s",
                    resident->placement.source ?: resident->placement.cgroup, agent->workspace, agent->name,
-                   tier_name(agent->tier), agent->tier < agent->granted ? ", because its workload is on hold" : "");
+                   tier_name(agent->tier),
+                   agent->tier == agent->granted     ? ""
+                   : agent->locked_from != TIER_NONE ? ", because its workspace is under lockdown"
+                                                     : ", because its workload is on hold");
     containers_tick(request->daemon);
     connection_done(request->connection, NULL);
 }

@@ -1,24 +1,77 @@
 /* What a person can do to tiers and alerts. */
 
+#include <utlist.h>
+
 #include "base/clock.h"
 #include "base/memory.h"
 #include "daemon/learning.h"
 #include "daemon/notes.h"
 #include "daemon/policy_source.h"
+#include "daemon/request_lockdown.h"
 #include "tiers/agents.h"
 #include "tiers/holds.h"
 #include "tiers/incidents.h"
+#include "tiers/promotions.h"
+
+#define MAX_PROMOTION (30 * DAY)
 
 struct change {
     struct selection selection;
-    enum tier to; /* TIER_NONE for the default */
+    const char *workspace; /* of all that is selected */
+    enum tier to;          /* TIER_NONE for the default */
     struct cause cause;
 };
 
 static bool read_change(const struct request *request, struct change *change) {
     change->cause = (struct cause){.by = request->person};
-    return request_tier(request, "to", TIER_NONE, &change->to) && request_reason(request, &change->cause.reason) &&
-           request_select(request, json_text(request->body, "name"), &change->selection);
+    return request_tier(request, "to", TIER_NONE, &change->to) && request_reason(request, &change->cause.reason);
+}
+
+static bool select_name(const struct request *request, struct change *change) {
+    struct selection *selection = &change->selection;
+
+    if (!request_select(request, json_text(request->body, "name"), selection))
+        return false;
+    change->workspace = selection->agent_count ? selection->agents[0]->workspace : selection->hold->workspace;
+    return true;
+}
+
+static struct incident *incident_named(const struct request *request, const char *text) {
+    char *end;
+    uint64_t id = strtoull(text, &end, 10);
+
+    return *end ? NULL : incident_by_id(&request->daemon->tiers, id);
+}
+
+static bool select_incident(const struct request *request, const char *id, struct change *change) {
+    const struct tiers *tiers = &request->daemon->tiers;
+    struct incident *incident = incident_named(request, id);
+    struct agent *agent;
+
+    change->selection = (struct selection){0};
+    change->cause.incident = incident;
+    if (!incident || incident->references == 0) {
+        connection_fail(request->connection, EXIT_NO, "no agent or hold belongs to an incident '%s'", id);
+        return false;
+    }
+    change->workspace = incident->workspace;
+    DL_FOREACH (tiers->agents, agent)
+        if (incident_concerns(tiers, incident, agent))
+            change->selection.agents[change->selection.agent_count++] = agent;
+    return true;
+}
+
+static bool read_time_limit(const struct request *request, struct cause *cause) {
+    const char *text = json_text(request->body, "for");
+    uint64_t duration;
+
+    if (!text)
+        return true;
+    if (duration_parse(text, &duration) < 0 || duration < SECOND || duration > MAX_PROMOTION)
+        return connection_fail(request->connection, EXIT_USAGE,
+                               "--for takes a time such as 1h, from 1s to 30d, not '%s'", text);
+    cause->until = clock_boot() + duration;
+    return true;
 }
 
 static bool policy_permits(const struct request *request, const struct agent *agent, enum tier tier) {
@@ -33,10 +86,14 @@ static bool policy_permits(const struct request *request, const struct agent *ag
 }
 
 static bool can_promote(const struct request *request, const struct change *change) {
-    for (size_t i = 0; i < change->selection.agent_count; i++) {
-        const struct agent *agent = change->selection.agents[i];
+    const struct selection *selection = &change->selection;
 
-        if (change->to < agent->tier)
+    if (!request_is_unlocked(request, change->workspace, "be promoted"))
+        return false;
+    for (size_t i = 0; i < selection->agent_count; i++) {
+        const struct agent *agent = selection->agents[i];
+
+        if (change->to < agent->tier && !change->cause.incident)
             return connection_fail(request->connection, EXIT_USAGE, "%s is at %s, above %s: use `agentmon demote`",
                                    agent->name, tier_name(agent->tier), tier_name(change->to));
         if (change->to != TIER_NONE && change->to > agent->granted && !policy_permits(request, agent, change->to))
@@ -48,41 +105,54 @@ static bool can_promote(const struct request *request, const struct change *chan
 static void say_hold(const struct request *request, const char *workspace, const char *workload) {
     const struct hold *hold = hold_find(&request->daemon->tiers, workspace, workload);
 
-    if (hold)
+    if (hold && hold->lent_until)
+        connection_say(request->connection, "new agents of %s/%s start no higher than %s, and then fall back to %s",
+                       workspace, workload, tier_name(hold->lent_to), tier_name(hold->tier));
+    else if (hold)
         connection_say(request->connection, "new agents of %s/%s start no higher than %s", workspace, workload,
                        tier_name(hold->tier));
 }
 
-static void promote_hold(const struct request *request, struct hold *hold, const struct change *change) {
-    enum tier from = hold->tier, to = tier_lower(change->to, hold->granted);
+static void raise_hold(const struct request *request, struct hold *hold, const struct change *change) {
+    enum tier from = hold->tier, to = promote_hold(hold, change->to, &change->cause);
 
-    hold_loosen(hold, to);
-    if (hold->tier != from)
+    if (to != from || hold->tier == TIER_NONE)
         note_hold(request->daemon, hold, from, to, &change->cause);
     if (hold->tier == TIER_NONE)
         connection_say(request->connection, "%s/%s is no longer on hold", hold->workspace, hold->workload);
     say_hold(request, hold->workspace, hold->workload);
 }
 
+static void raise_agent(const struct request *request, struct agent *agent, const struct change *change) {
+    enum tier from = agent->tier;
+
+    promote_agent(&request->daemon->tiers, agent, change->to, &change->cause);
+    bool is_lent = agent->loan.until && agent->loan.tier < agent->tier;
+    connection_say(request->connection, "%s/%s is %s at %s%s%s", agent->workspace, agent->name,
+                   agent->tier > from ? "now" : "already", tier_name(agent->tier),
+                   is_lent ? ", and will fall back to " : "", is_lent ? tier_name(agent->loan.tier) : "");
+}
+
 void handle_promote(const struct request *request) {
+    const char *incident = json_text(request->body, "incident");
     struct change change;
 
-    if (!read_change(request, &change) || !can_promote(request, &change))
+    if (!read_change(request, &change) || !read_time_limit(request, &change.cause) ||
+        !(incident ? select_incident(request, incident, &change) : select_name(request, &change)) ||
+        !can_promote(request, &change))
         return;
     const struct selection *selection = &change.selection;
-    for (size_t i = 0; i < selection->agent_count; i++) {
-        struct agent *agent = selection->agents[i];
-        enum tier from = agent->tier, to = change.to == TIER_NONE ? agent->granted : change.to;
-
-        if (to > from || hold_find(&request->daemon->tiers, agent->workspace, agent->workload))
-            agent_promote(&request->daemon->tiers, agent, to, &change.cause);
-        connection_say(request->connection, "%s/%s is %s at %s", agent->workspace, agent->name,
-                       to > from ? "now" : "already", tier_name(to));
+    for (size_t i = 0; i < selection->agent_count; i++)
+        raise_agent(request, selection->agents[i], &change);
+    if (incident) {
+        for (struct hold *hold = request->daemon->tiers.holds; hold; hold = hold->hh.next)
+            if (hold->incident == change.cause.incident)
+                raise_hold(request, hold, &change);
+    } else if (selection->agent_count) {
+        say_hold(request, change.workspace, selection->agents[0]->workload);
+    } else {
+        raise_hold(request, selection->hold, &change);
     }
-    if (selection->agent_count)
-        say_hold(request, selection->agents[0]->workspace, selection->agents[0]->workload);
-    else
-        promote_hold(request, selection->hold, &change);
     connection_done(request->connection, NULL);
 }
 
@@ -94,18 +164,19 @@ void handle_demote(const struct request *request) {
     struct tiers *tiers = &request->daemon->tiers;
     struct change change;
 
-    if (!read_change(request, &change))
+    if (!read_change(request, &change) || !select_name(request, &change))
         return;
     change.cause.reason = change.cause.reason ?: "demoted by a person";
     for (size_t i = 0; i < change.selection.agent_count; i++) {
         struct agent *agent = change.selection.agents[i];
-        enum tier from = agent->tier, to = demoted(from, change.to);
+        enum tier from = agent_own_tier(agent), to = demoted(from, change.to);
 
         learning_stop(request->daemon, agent->owner, request->person, change.cause.reason);
         if (to < from)
             agent_lower(tiers, agent, to, &change.cause, clock_boot());
-        connection_say(request->connection, "%s/%s is %s at %s", agent->workspace, agent->name,
-                       to < from ? "now" : "already", tier_name(to));
+        connection_say(request->connection, "%s/%s is %s at %s%s", agent->workspace, agent->name,
+                       to < from ? "now" : "already", tier_name(to),
+                       to > agent->tier ? ", once the lockdown is lifted" : "");
     }
     struct hold *hold = change.selection.hold;
     if (change.selection.agent_count == 0) {
@@ -121,9 +192,7 @@ void handle_demote(const struct request *request) {
 
 void handle_ack(const struct request *request) {
     const char *text = json_text(request->body, "id") ?: "";
-    char *end;
-    uint64_t id = strtoull(text, &end, 10);
-    struct incident *incident = *end ? NULL : incident_by_id(&request->daemon->tiers, id);
+    struct incident *incident = incident_named(request, text);
 
     if (!incident || incident->acknowledged) {
         connection_fail(request->connection, EXIT_NO, "no open alert has the id '%s'; see `agentmon alerts`", text);

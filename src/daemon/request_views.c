@@ -6,10 +6,12 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "daemon/alerting.h"
 #include "daemon/learning.h"
 #include "daemon/recorder.h"
 #include "daemon/sync.h"
 #include "kernel/slots.h"
+#include "policy/set.h"
 #include "tiers/holds.h"
 #include "tiers/incidents.h"
 
@@ -27,6 +29,12 @@ static json_object *status_item(const char *kind, const char *name, const char *
     return item;
 }
 
+static uint64_t seconds_until(uint64_t time) {
+    uint64_t now = clock_boot();
+
+    return time > now ? (time - now + SECOND - 1) / SECOND : 0;
+}
+
 static void list_agent(const struct request *request, const struct agent *agent) {
     const struct resident *resident = agent->owner;
     const volatile struct standing *standing = slot_standing(request->daemon->kernel, resident->placement.slot);
@@ -37,6 +45,10 @@ static void list_agent(const struct request *request, const struct agent *agent)
     json_set_text(item, "policy", resident->policy_name);
     json_set_text(item, "state", agent->waiting ? "waiting" : "running");
     json_set_number(item, "learningSeconds", (learning_left(request->daemon, resident) + SECOND - 1) / SECOND);
+    json_set_flag(item, "lockedDown", agent->locked_from != TIER_NONE);
+    json_set_flag(item, "frozen", agent->frozen);
+    json_set_text(item, "fallsBackTo", agent->loan.until ? tier_name(agent->loan.tier) : NULL);
+    json_set_number(item, "promotedSeconds", seconds_until(agent->loan.until));
     json_set_text(item, "cgroup", resident->placement.cgroup);
     json_set_text(item, "source", resident->placement.source);
     json_set_number(item, "allowed", standing->allowed);
@@ -46,20 +58,52 @@ static void list_agent(const struct request *request, const struct agent *agent)
     connection_item(request->connection, item);
 }
 
-/* A workload that has an agent shows its hold there. */
 static void list_hold(const struct request *request, const struct hold *hold) {
-    const struct agent *agent;
-
-    if (!hold || hold->tier == TIER_NONE)
-        return;
-    DL_FOREACH (request->daemon->tiers.agents, agent)
-        if (text_equal(agent->workload, hold->workload) && text_equal(agent->workspace, hold->workspace))
-            return;
     connection_item(request->connection, status_item("hold", hold->workload, hold->workspace, hold->workload,
                                                      hold->tier, hold->granted, hold));
 }
 
-static json_object *summarise(const struct daemon *daemon) {
+static int compare_holds(const void *a, const void *b) {
+    return strcmp(((const struct hold *)a)->key, ((const struct hold *)b)->key);
+}
+
+/* A workload that has an agent shows its hold there. */
+static void list_all(const struct request *request) {
+    const struct tiers *tiers = &request->daemon->tiers;
+    cleanup(set_release) struct set shown = {.compare = compare_holds};
+    const struct agent *agent;
+
+    DL_FOREACH (tiers->agents, agent) {
+        const struct hold *hold = hold_find(tiers, agent->workspace, agent->workload);
+
+        list_agent(request, agent);
+        if (hold)
+            set_add(&shown, hold);
+    }
+    for (const struct hold *hold = tiers->holds; hold; hold = hold->hh.next)
+        if (hold->tier != TIER_NONE && !set_find(&shown, hold))
+            list_hold(request, hold);
+}
+
+static json_object *lockdown_items(const struct tiers *tiers) {
+    json_object *items = must(json_object_new_array());
+
+    for (const struct lockdown *lockdown = tiers->lockdowns; lockdown; lockdown = lockdown->hh.next) {
+        json_object *item = must(json_object_new_object());
+        char time[TIME_TEXT_SIZE];
+
+        time_format(lockdown->since, time);
+        json_set_text(item, "workspace", lockdown->workspace);
+        json_set_flag(item, "frozen", lockdown->frozen);
+        json_set_text(item, "by", lockdown->by);
+        json_set_text(item, "reason", lockdown->reason);
+        json_set_text(item, "time", time);
+        json_object_array_add(items, item);
+    }
+    return items;
+}
+
+json_object *status_summary(const struct daemon *daemon) {
     struct recorder_state recorder = recorder_state(daemon->recorder);
     json_object *summary = must(json_object_new_object());
     const struct incident *incident;
@@ -71,19 +115,21 @@ static json_object *summarise(const struct daemon *daemon) {
         alerts += !incident->acknowledged;
     json_set_text(summary, "node", recorder.node);
     json_set_text(summary, "version", AGENTMON_VERSION);
+    json_object_object_add(summary, "lockdowns", lockdown_items(&daemon->tiers));
     json_set_number(summary, "agents", agents);
     json_set_number(summary, "alerts", alerts);
     json_set_text(summary, "recordError", sync_error(daemon));
+    json_set_text(summary, "configError", daemon->config_error);
+    json_object_object_add(summary, "sinks", alerting_sinks_json(daemon));
+    json_set_text(summary, "metricsError", http_error(daemon->http));
     json_set_number(summary, "ringUsed", recorder.head - recorder.released);
     json_set_number(summary, "ringSize", recorder.ring_size);
     return summary;
 }
 
 void handle_status(const struct request *request) {
-    const struct tiers *tiers = &request->daemon->tiers;
     const char *name = json_text(request->body, "name");
     struct selection selection;
-    const struct agent *agent;
 
     daemon_refresh(request->daemon);
     if (name) {
@@ -91,14 +137,12 @@ void handle_status(const struct request *request) {
             return;
         for (size_t i = 0; i < selection.agent_count; i++)
             list_agent(request, selection.agents[i]);
-        list_hold(request, selection.hold);
+        if (selection.agent_count == 0)
+            list_hold(request, selection.hold);
     } else {
-        DL_FOREACH (tiers->agents, agent)
-            list_agent(request, agent);
-        for (const struct hold *hold = tiers->holds; hold; hold = hold->hh.next)
-            list_hold(request, hold);
+        list_all(request);
     }
-    connection_done(request->connection, summarise(request->daemon));
+    connection_done(request->connection, status_summary(request->daemon));
 }
 
 /* Patterns hold an agent's own bytes, which only the record's writer turns into valid JSON. */

@@ -4,6 +4,8 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "daemon/alerting.h"
+#include "daemon/request_lockdown.h"
 #include "daemon/sync.h"
 #include "host/process.h"
 #include "tiers/agents.h"
@@ -24,7 +26,8 @@ static const struct {
     {"start", handle_start, LOOSENS},     {"finish", handle_finish, READS},     {"label", handle_label, LOOSENS},
     {"unlabel", handle_unlabel, LOOSENS}, {"promote", handle_promote, LOOSENS}, {"demote", handle_demote, TIGHTENS},
     {"ack", handle_ack, LOOSENS},         {"status", handle_status, READS},     {"alerts", handle_alerts, READS},
-    {"watch", handle_watch, READS},       {"flush", handle_flush, READS},
+    {"watch", handle_watch, READS},       {"flush", handle_flush, READS},       {"lockdown", handle_lockdown, TIGHTENS},
+    {"lift", handle_lift, LOOSENS},       {"trial", handle_trial, READS},
 };
 
 void requests_handle(void *daemon, struct connection *connection, json_object *body) {

@@ -45,6 +45,7 @@ void handle_policy(const struct request *request);
 void handle_learn(const struct request *request);
 
 /* request_views.c */
+json_object *status_summary(const struct daemon *daemon);
 void handle_status(const struct request *request);
 void handle_alerts(const struct request *request);
 void handle_watch(const struct request *request);

@@ -4,17 +4,18 @@
 #include <fcntl.h>
 
 #include "base/clock.h"
+#include "base/log.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "daemon/event_text.h"
 #include "daemon/learning.h"
+#include "daemon/metrics.h"
 #include "daemon/notes.h"
 #include "daemon/recorder.h"
 #include "host/cgroup.h"
 #include "kernel/rules.h"
 #include "kernel/slots.h"
 #include "tiers/agents.h"
-#include "tiers/holds.h"
 #include "tiers/signals.h"
 
 /* A hook lowers the tier a moment before it reports that. */
@@ -75,6 +76,8 @@ void resident_take_policy(struct resident *resident, const struct policy *policy
     resident->policy_name = must(strdup(policy->name));
     resident->agent->settle = policy->signals.settle;
     resident->agent->storm_within = policy->signals.storm_within;
+    resident->agent->swarm_only_alerts = policy->signals.swarm_only_alerts;
+    resident->agent->hold_only_agent = policy->signals.hold_only_agent;
     resident->lifetime = policy->resources.lifetime;
     resident->limits = (struct resource_limits){
         .memory = policy->resources.memory,
@@ -108,17 +111,25 @@ void resident_free(struct daemon *daemon, struct resident *resident) {
     free(resident);
 }
 
-void resident_publish_tier(struct daemon *daemon, const struct resident *resident) {
-    const struct agent *agent = resident->agent;
-    union tier_word ceiling = {
-        .tier = agent->tier,
-        .granted = agent->granted,
-        .epoch = agent->epoch,
-        .lowered_ms = agent->lowered_at / MILLISECOND,
-    };
+/* It thaws only what it has frozen: a container may have been paused by its owner. */
+static void set_frozen(struct resident *resident, bool frozen) {
+    if (!take_value(resident->is_frozen, frozen) && !frozen)
+        return;
+    int r = cgroup_freeze(resident->placement.cgroup, frozen);
+    if (r < 0 && r != -ENOENT)
+        log_line("cannot %s %s: %s", frozen ? "freeze" : "thaw", resident->placement.cgroup, strerror(-r));
+}
 
+void resident_publish_tier(struct daemon *daemon, struct resident *resident) {
+    struct agent *agent = resident->agent;
+
+    /* Before the ceiling that it ends. It is never taken back: the next epoch voids it. */
+    if (agent->loan.until)
+        slot_set_fallback(daemon->kernel, resident->placement.slot, agent_fallback(agent));
     slot_set_excused(daemon->kernel, resident->placement.slot, agent->excused);
-    slot_set_ceiling(daemon->kernel, resident->placement.slot, ceiling);
+    slot_set_ceiling(daemon->kernel, resident->placement.slot, agent_ceiling(agent));
+    set_frozen(resident, agent->frozen);
+    agent->unlocking = false;
 }
 
 char *residents_obstacle(const struct daemon *daemon, const char *cgroup) {
@@ -182,6 +193,8 @@ static void set_waiting(struct daemon *daemon, struct resident *resident, bool w
 void resident_observe(struct daemon *daemon, const struct event *event) {
     struct resident *resident = resident_of_event(daemon, event);
 
+    if (resident && resident->agent)
+        tally_decision(metrics_of(daemon, resident->agent), event);
     if (resident && (event->flags & EVENT_RESETS))
         resident->has_cut_sockets = true;
     if (!(event->flags & EVENT_BLAMABLE) || !resident || !resident->agent)
@@ -205,12 +218,16 @@ void resident_observe(struct daemon *daemon, const struct event *event) {
 }
 
 static void catch_up(struct daemon *daemon, struct resident *resident, uint64_t delay) {
-    union tier_word now = slot_tier(daemon->kernel, resident->placement.slot);
     struct agent *agent = resident->agent;
+    /* A lockdown's ceiling is no drop, and may hide one. */
+    union tier_word now = agent->locked_from != TIER_NONE || agent->unlocking
+                              ? (union tier_word){slot_standing(daemon->kernel, resident->placement.slot)->drop}
+                              : slot_tier(daemon->kernel, resident->placement.slot);
     uint64_t lowered_at = now.lowered_ms * MILLISECOND;
 
     recorder_scan(daemon->recorder);
-    if (now.epoch == agent->epoch && now.tier < agent->tier && lowered_at + delay <= clock_boot()) {
+    agent_expire_loan(&daemon->tiers, agent, clock_boot());
+    if (now.epoch == agent->epoch && now.tier < agent_own_tier(agent) && lowered_at + delay <= clock_boot()) {
         struct sighting sighting = {
             .at = lowered_at,
             .epoch = now.epoch,
@@ -222,6 +239,7 @@ static void catch_up(struct daemon *daemon, struct resident *resident, uint64_t 
         tiers_observe(&daemon->tiers, agent, &sighting, clock_boot());
     }
     uint64_t losses = slot_take_losses(daemon->kernel, resident->placement.slot);
+    metrics_of(daemon, agent)->unrecorded += losses;
     if (losses)
         note_losses(daemon, resident, losses);
 }
@@ -230,6 +248,7 @@ void resident_end(struct daemon *daemon, struct resident *resident, const char *
     const struct placement *placement = &resident->placement;
 
     resident_unbind(daemon, resident);
+    set_frozen(resident, false);
     if (!placement->labelled)
         cgroup_remove(placement->cgroup);
     catch_up(daemon, resident, 0);
@@ -250,16 +269,18 @@ void resident_refresh(struct daemon *daemon, struct resident *resident) {
     if (!learning_left(daemon, resident))
         learning_stop(daemon, resident, "daemon", "its time is up");
     if (resident->placement.labelled) {
-        const struct hold *hold = hold_find(&daemon->tiers, resident->agent->workspace, resident->agent->workload);
+        enum tier held = slot_hold(daemon->kernel, resident->placement.slot);
         union tier_word drop = {slot_standing(daemon->kernel, resident->placement.slot)->drop};
         uint64_t id = 0;
 
         recorder_scan(daemon->recorder);
         cgroup_id(resident->placement.cgroup, &id);
         /* The second is a restart while no daemon ran: the kernel applied the hold. */
-        if (take_value(resident->cgroup_id, id) != id || (hold && drop.epoch == resident->agent->epoch &&
-                                                          drop.tier == hold->tier && drop.tier < resident->agent->tier))
+        if (take_value(resident->cgroup_id, id) != id ||
+            (drop.epoch == resident->agent->epoch && drop.tier == held && held < agent_own_tier(resident->agent))) {
             set_waiting(daemon, resident, true);
+            agent_apply_hold(&daemon->tiers, resident->agent, clock_boot());
+        }
         set_waiting(daemon, resident, !populated);
         if (!populated)
             slot_restart_lifetime(daemon->kernel, resident->placement.slot);

@@ -23,6 +23,7 @@ struct resident {
     uint64_t lifetime;
     char *limit_problem;    /* why a limit is not in force */
     const char *end_reason; /* why the daemon has killed it */
+    bool is_frozen;         /* by the daemon */
     bool has_successor;     /* its container's name has passed to another, while it still runs */
 };
 
@@ -49,7 +50,8 @@ struct resident *resident_new(struct daemon *daemon, struct agent *agent, struct
                               const struct policy *policy);
 void resident_free(struct daemon *daemon, struct resident *resident);
 
-void resident_publish_tier(struct daemon *daemon, const struct resident *resident);
+/* Freezes or thaws it too. */
+void resident_publish_tier(struct daemon *daemon, struct resident *resident);
 
 /* Why that cgroup cannot be labelled, or NULL. */
 char *residents_obstacle(const struct daemon *daemon, const char *cgroup);

@@ -6,7 +6,7 @@
 #include "base/log.h"
 #include "daemon/policy_source.h"
 #include "kernel/slots.h"
-#include "tiers/holds.h"
+#include "tiers/agents.h"
 
 static struct policy *read_policy(struct daemon *daemon, const struct agent *agent, const struct placement *placement) {
     cleanup(policy_source_release) struct policy_source source = {0};
@@ -40,10 +40,7 @@ static int restore_resident(void *context, struct agent *agent, struct placement
         agent->lowered_at = ceiling.lowered_ms * MILLISECOND;
     } else {
         slot_reset(daemon->kernel, placement->slot, placement->serial);
-        /* After a reboot every agent is a new one. */
-        const struct hold *hold = hold_find(&daemon->tiers, agent->workspace, agent->workload);
-        agent->tier = hold ? tier_lower(agent->tier, hold->tier) : agent->tier;
-        agent->lowered_at = agent->tier < agent->granted ? clock_boot() : 0;
+        agent_reboot(&daemon->tiers, agent, clock_boot());
     }
 
     cleanup(policy_freep) struct policy *policy = read_policy(daemon, agent, placement);

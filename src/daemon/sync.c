@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "daemon/alerting.h"
 #include "daemon/containers.h"
 #include "daemon/limits.h"
 #include "daemon/network.h"
@@ -12,7 +13,7 @@
 #include "daemon/residents.h"
 #include "kernel/rules.h"
 #include "kernel/slots.h"
-#include "tiers/holds.h"
+#include "tiers/agents.h"
 
 /* Repeats fold within this time. */
 #define BATCH_DELAY (250 * MILLISECOND)
@@ -28,18 +29,22 @@ static void put_changes(struct daemon *daemon) {
     for_each_resident (daemon, resident)
         if (!resident->agent && resident->last_event <= recorder_state(daemon->recorder).written)
             store_remove_agent(daemon->store, resident->placement.serial);
+    if (daemon->tiers.lockdowns_changed)
+        store_put_lockdowns(daemon->store, &daemon->tiers);
     for (struct hold *hold = daemon->tiers.holds; hold; hold = hold->hh.next)
         if (hold->changed)
             store_put_hold(daemon->store, hold);
     DL_FOREACH (daemon->tiers.incidents, incident)
         if (incident->changed)
             store_put_incident(daemon->store, incident);
+    alerting_put_changes(daemon);
 }
 
 static bool only_tightens(const struct daemon *daemon, const struct resident *resident) {
     union tier_word now = slot_tier(daemon->kernel, resident->placement.slot);
 
-    return now.epoch == resident->agent->epoch || !now.epoch || resident->agent->tier < now.tier;
+    return (now.epoch == resident->agent->epoch && !resident->agent->unlocking) || !now.epoch ||
+           resident->agent->tier < now.tier;
 }
 
 static void publish_holds(struct daemon *daemon, bool may_loosen) {
@@ -47,8 +52,7 @@ static void publish_holds(struct daemon *daemon, bool may_loosen) {
         const struct agent *agent = resident->agent;
 
         if (agent && resident->placement.labelled) {
-            const struct hold *hold = hold_find(&daemon->tiers, agent->workspace, agent->workload);
-            enum tier tier = hold ? hold->tier : TIER_NONE,
+            enum tier tier = agent_hold_tier(&daemon->tiers, agent),
                       earlier = slot_hold(daemon->kernel, resident->placement.slot);
 
             slot_set_hold(daemon->kernel, resident->placement.slot, may_loosen ? tier : tier_lower(tier, earlier));
@@ -71,6 +75,7 @@ static void mark_stored(struct daemon *daemon) {
             daemon->rules_may_be_unused = true;
         }
     }
+    daemon->tiers.lockdowns_changed = false;
     bool holds_changed = false;
     for (struct hold *hold = daemon->tiers.holds; hold && !recorder_state(daemon->recorder).error; hold = hold->hh.next)
         holds_changed |= take_value(hold->changed, false);
@@ -78,6 +83,7 @@ static void mark_stored(struct daemon *daemon) {
         publish_holds(daemon, true);
     DL_FOREACH (daemon->tiers.incidents, incident)
         incident->changed = false;
+    alerting_mark_stored(daemon);
 }
 
 static void store_changes(struct daemon *daemon) {

@@ -178,6 +178,10 @@ int cgroup_move_process(const char *path, pid_t pid) {
     return cgroup_write(path, "cgroup.procs", number);
 }
 
+int cgroup_freeze(const char *path, bool frozen) {
+    return cgroup_write(path, "cgroup.freeze", frozen ? "1" : "0");
+}
+
 int cgroup_remove(const char *path) {
     cleanup(fts_closep) FTS *tree = open_subtree(path);
 

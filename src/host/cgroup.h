@@ -34,5 +34,8 @@ int cgroup_open_container_root(const char *path);
 int cgroup_make(const char *path);
 int cgroup_move_process(const char *path, pid_t pid);
 
+/* Stops or resumes every process of a subtree. A frozen process can still be killed. */
+int cgroup_freeze(const char *path, bool frozen);
+
 /* Removes an empty subtree. */
 int cgroup_remove(const char *path);

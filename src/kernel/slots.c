@@ -97,6 +97,10 @@ void slot_set_ceiling(struct kernel *kernel, unsigned slot, union tier_word ceil
     publish(kernel->standings[slot].ceiling, ceiling.bits);
 }
 
+void slot_set_fallback(struct kernel *kernel, unsigned slot, union tier_word fallback) {
+    publish(kernel->standings[slot].fallback, fallback.bits);
+}
+
 void slot_set_excused(struct kernel *kernel, unsigned slot, const uint32_t targets[static MAX_EXCUSED_TARGETS]) {
     for (int i = 0; i < MAX_EXCUSED_TARGETS; i++)
         publish(kernel->settings[slot].excused[i], targets[i]);

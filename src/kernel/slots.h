@@ -10,7 +10,7 @@
 /* Live: the hooks change it while it is read. */
 const volatile struct standing *slot_standing(const struct kernel *kernel, unsigned slot);
 
-/* The tier in force just now. */
+/* The tier in force, as long as no timed promotion has run out. */
 union tier_word slot_tier(const struct kernel *kernel, unsigned slot);
 
 /* Gives the slot to a new agent, in practice. Serial 0 frees it. */
@@ -24,6 +24,7 @@ void slot_restart_lifetime(struct kernel *kernel, unsigned slot);
 /* `until` is a boot time, or 0 to end it. */
 void slot_set_learning(struct kernel *kernel, unsigned slot, uint64_t until);
 void slot_set_ceiling(struct kernel *kernel, unsigned slot, union tier_word ceiling);
+void slot_set_fallback(struct kernel *kernel, unsigned slot, union tier_word fallback);
 void slot_set_excused(struct kernel *kernel, unsigned slot, const uint32_t targets[static MAX_EXCUSED_TARGETS]);
 
 /* The tier to which a labelled agent falls when its cgroup is made again; TIER_NONE for no hold. */

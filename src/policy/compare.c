@@ -160,6 +160,8 @@ static bool raises_a_limit(const struct policy *old, const struct policy *new, s
         HIGHER("signals.storm.targets", signals.storm_targets),
         {"signals.storm.within", new->signals.storm_within < old->signals.storm_within},
         HIGHER("signals.settle", signals.settle),
+        HIGHER("signals.swarm", signals.swarm_only_alerts),
+        HIGHER("signals.hold", signals.hold_only_agent),
     };
 
     for (size_t i = 0; i < COUNT_OF(settings); i++)

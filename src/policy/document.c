@@ -10,6 +10,10 @@
 #include "base/text.h"
 #include "policy/set.h"
 
+#define WITHHELD "..."
+
+const struct document_kind policy_document = {.noun = "policy"};
+
 /* The size of some values with every alias written out, which is what a reader of the tree pays for. */
 struct bulk {
     size_t values, bytes;
@@ -23,6 +27,7 @@ struct anchor {
 };
 
 struct loader {
+    const struct document_kind *kind;
     const char *text;
     size_t size;
     yaml_parser_t parser;
@@ -47,6 +52,16 @@ static void loader_release(struct loader *loader) {
     yaml_parser_delete(&loader->parser);
     tdestroy(loader->anchors, free);
     document_release(&loader->document);
+}
+
+static const char *quote(const struct loader *loader, const char *text) {
+    return loader->kind->holds_secrets ? WITHHELD : text;
+}
+
+const char *document_quote_key(const struct document_kind *kind, const struct value *key, const struct value *value) {
+    bool is_word = !key->text[strspn(key->text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._- ")];
+
+    return !kind->holds_secrets || (is_word && value->type != VALUE_NULL) ? key->text : WITHHELD;
 }
 
 static struct position position_of(yaml_mark_t mark) {
@@ -92,7 +107,7 @@ static int advance(struct loader *loader) {
         must(NULL);
     if (parser->error == YAML_READER_ERROR)
         return problem_at(loader->problem, position_of_byte(loader->text, parser->problem_offset),
-                          "%s; save the policy as UTF-8 text", parser->problem);
+                          "%s; save the %s as UTF-8 text", parser->problem, loader->kind->noun);
 
     struct position at = position_of(parser->problem_mark);
     cleanup(freep) char *context =
@@ -108,8 +123,8 @@ static int add_bulk(struct loader *loader, struct bulk more) {
     if (loader->bulk.values <= MAX_DOCUMENT_VALUES && loader->bulk.bytes <= MAX_POLICY_BYTES)
         return 0;
     return problem_at(loader->problem, position_of(loader->event.start_mark),
-                      "the policy is too large: the limit is %d values and %d MiB, with aliases written out",
-                      MAX_DOCUMENT_VALUES, MAX_POLICY_BYTES >> 20);
+                      "the %s is too large: the limit is %d values and %d MiB, with aliases written out",
+                      loader->kind->noun, MAX_DOCUMENT_VALUES, MAX_POLICY_BYTES >> 20);
 }
 
 static int compare_anchors(const void *a, const void *b) {
@@ -134,7 +149,7 @@ static int load_alias(struct loader *loader, struct value **ret) {
 
     if (!found)
         return problem_at(loader->problem, position_of(loader->event.start_mark),
-                          "no complete value above has the anchor " QUOTED, wanted.name);
+                          "no complete value above has the anchor " QUOTED, quote(loader, wanted.name));
     *ret = (*found)->value;
     return add_bulk(loader, (*found)->bulk);
 }
@@ -146,7 +161,7 @@ static int load_scalar(struct loader *loader, struct value *value) {
                    (length == 0 || text_equal(text, "~") || strcasecmp(text, "null") == 0);
 
     if (strlen(text) != length)
-        return problem_at(loader->problem, value->at, QUOTED " is followed by a NUL character", text);
+        return problem_at(loader->problem, value->at, QUOTED " is followed by a NUL character", quote(loader, text));
     value->type = is_null ? VALUE_NULL : VALUE_TEXT;
     value->text = must(strdup(text));
     return add_bulk(loader, (struct bulk){.bytes = length});
@@ -181,7 +196,8 @@ static int merge(struct value *map, struct set *keys, struct value *source, stru
     return 0;
 }
 
-static int settle_keys(struct value *map, struct problem *problem) {
+static int settle_keys(const struct loader *loader, struct value *map) {
+    struct problem *problem = loader->problem;
     cleanup(freep) struct value **written = take_ptr(map->items);
     cleanup(set_release) struct set keys = {.compare = compare_keys};
     size_t count = take_value(map->count, 0);
@@ -200,7 +216,7 @@ static int settle_keys(struct value *map, struct problem *problem) {
         }
         if (earlier)
             return problem_at(problem, pair[0]->at, "the key " QUOTED " is given twice, first on line %u",
-                              earlier->text, earlier->at.line);
+                              document_quote_key(loader->kind, pair[0], pair[1]), earlier->at.line);
     }
     return merged ? merge(map, &keys, merged[1], problem) : 0;
 }
@@ -218,7 +234,7 @@ static int load_collection(struct loader *loader, unsigned depth, struct value *
         if (loader->event.type == YAML_SEQUENCE_END_EVENT)
             return 0;
         if (loader->event.type == YAML_MAPPING_END_EVENT)
-            return settle_keys(value, loader->problem);
+            return settle_keys(loader, value);
         r = load_value(loader, depth + 1, array_append(value->items, value->count));
         if (r < 0)
             return r;
@@ -243,7 +259,8 @@ static int load_value(struct loader *loader, unsigned depth, struct value **ret)
 
     /* Dropping the tag would turn `! /secret`, meant as an exception, into a rule that allows it. */
     if (tag && !text_after(tag, "tag:yaml.org,2002:"))
-        return problem_at(loader->problem, value->at, "the YAML tag " QUOTED " has no meaning in a policy", tag);
+        return problem_at(loader->problem, value->at, "the YAML tag " QUOTED " has no meaning in a %s",
+                          quote(loader, tag), loader->kind->noun);
 
     int r = add_bulk(loader, (struct bulk){.values = 1});
     if (r < 0)
@@ -264,13 +281,14 @@ static bool has_tag_directive(const char *text, size_t size) {
     return memmem(text, size, narrow, sizeof(narrow) - 1) || memmem(text, size, wide, sizeof(wide) - 1);
 }
 
-int document_parse(const char *text, size_t size, struct document *ret, struct problem *problem) {
-    cleanup(loader_release) struct loader loader = {.text = text, .size = size, .problem = problem};
+int document_parse_as(const struct document_kind *kind, const char *text, size_t size, struct document *ret,
+                      struct problem *problem) {
+    cleanup(loader_release) struct loader loader = {.kind = kind, .text = text, .size = size, .problem = problem};
 
     if (size > MAX_POLICY_BYTES)
-        return problem_at(problem, NOWHERE, "the policy is larger than %d MiB", MAX_POLICY_BYTES >> 20);
+        return problem_at(problem, NOWHERE, "the %s is larger than %d MiB", kind->noun, MAX_POLICY_BYTES >> 20);
     if (has_tag_directive(text, size))
-        return problem_at(problem, NOWHERE, "the YAML directive %%TAG has no meaning in a policy; remove it");
+        return problem_at(problem, NOWHERE, "the YAML directive %%TAG has no meaning in a %s; remove it", kind->noun);
     if (!yaml_parser_initialize(&loader.parser))
         must(NULL);
     yaml_parser_set_input_string(&loader.parser, (const unsigned char *)text, size);
@@ -290,11 +308,15 @@ int document_parse(const char *text, size_t size, struct document *ret, struct p
         if (root->type == VALUE_NULL) /* a stray `---` */
             continue;
         if (loader.document.root)
-            return problem_at(problem, root->at, "a second document begins here; a file holds one policy");
+            return problem_at(problem, root->at, "a second document begins here; a file holds one %s", kind->noun);
         loader.document.root = root;
     }
-    if (!loader.document.root)
-        return problem_at(problem, NOWHERE, "the policy is empty");
+    if (!loader.document.root && !kind->may_be_empty)
+        return problem_at(problem, NOWHERE, "the %s is empty", kind->noun);
     *ret = take_value(loader.document, (struct document){0});
     return 0;
+}
+
+int document_parse(const char *text, size_t size, struct document *ret, struct problem *problem) {
+    return document_parse_as(&policy_document, text, size, ret, problem);
 }

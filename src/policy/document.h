@@ -2,6 +2,7 @@
 
 /* One YAML or JSON document as a tree of values: aliases and merge keys are applied, and no key occurs twice. */
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "policy/problem.h"
@@ -31,5 +32,20 @@ struct document {
     size_t value_count;
 };
 
+struct document_kind {
+    const char *noun;
+    bool may_be_empty;  /* its root is then NULL */
+    bool holds_secrets; /* a slip can put one anywhere, so messages give places and quote no values */
+};
+
+extern const struct document_kind policy_document;
+
+int document_parse_as(const struct document_kind *kind, const char *text, size_t size, struct document *ret,
+                      struct problem *problem);
+
+/* Parses a policy. */
 int document_parse(const char *text, size_t size, struct document *ret, struct problem *problem);
 void document_release(struct document *document);
+
+/* The key, for a message; or a stand-in where it may be a piece of a secret, as in `{password: one,two}`. */
+const char *document_quote_key(const struct document_kind *kind, const struct value *key, const struct value *value);

@@ -270,12 +270,25 @@ static int read_lifetime(struct reading *reading, const struct field *field, con
     return 0;
 }
 
-static int read_environment(struct reading *reading, const struct field *field, const struct value *value) {
-    reading->policy->simulated = text_equal(value->text, "simulated");
-    if (reading->policy->simulated || text_equal(value->text, "real"))
+static int read_choice(struct reading *reading, const struct field *field, const struct value *value, const char *usual,
+                       const char *other, bool *is_other) {
+    *is_other = text_equal(value->text, other);
+    if (*is_other || text_equal(value->text, usual))
         return 0;
-    return problem_at(reading->problem, value->at, "%s must be 'real' or 'simulated', not " QUOTED, field->key,
+    return problem_at(reading->problem, value->at, "%s must be '%s' or '%s', not " QUOTED, field->key, usual, other,
                       value->text);
+}
+
+static int read_environment(struct reading *reading, const struct field *field, const struct value *value) {
+    return read_choice(reading, field, value, "real", "simulated", &reading->policy->simulated);
+}
+
+static int read_swarm(struct reading *reading, const struct field *field, const struct value *value) {
+    return read_choice(reading, field, value, "demote", "alert", &reading->policy->signals.swarm_only_alerts);
+}
+
+static int read_hold(struct reading *reading, const struct field *field, const struct value *value) {
+    return read_choice(reading, field, value, "workload", "agent", &reading->policy->signals.hold_only_agent);
 }
 
 static int read_storm_targets(struct reading *reading, const struct field *field, const struct value *value) {
@@ -337,8 +350,8 @@ static const struct field storm_fields[] = {
 static const struct field signal_fields[] = {
     MAP("storm", storm_fields),
     TEXT("settle", read_settle),
-    UNENFORCED("swarm"),
-    UNENFORCED("hold"),
+    TEXT("swarm", read_swarm),
+    TEXT("hold", read_hold),
     {0},
 };
 

@@ -59,6 +59,7 @@ struct policy {
     struct {
         unsigned storm_targets;
         uint64_t storm_within, settle; /* nanoseconds */
+        bool swarm_only_alerts, hold_only_agent;
     } signals;
     unsigned max_destinations; /* at leashed */
     struct {

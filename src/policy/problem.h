@@ -1,6 +1,6 @@
 #pragma once
 
-/* What is wrong with a policy, and where. */
+/* What is wrong with a policy or a config, and where. */
 
 #include <errno.h>
 

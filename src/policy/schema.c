@@ -9,6 +9,7 @@
 #define MAX_COMPARED_BYTES 64
 
 struct walk {
+    const struct document_kind *kind;
     const struct field *root;
     struct reading *reading;
     struct problem *problem;
@@ -61,26 +62,30 @@ static const struct field *find_home(const struct field *map, const char *key) {
     const struct field *home = find_field(map, key) ? map : NULL;
 
     for (const struct field *field = map->fields; field->key && !home; field++)
-        if (field->shape == FIELD_MAP)
+        if (field->fields)
             home = find_home(field, key);
     return home;
 }
 
-static int refuse_key(const struct walk *walk, const struct field *map, const struct value *key) {
+static int refuse_key(const struct walk *walk, const struct field *map, const struct value *key,
+                      const struct value *value) {
     const struct field *home = find_home(walk->root, key->text);
 
     if (home)
         return problem_at(walk->problem, key->at, "the key '%s' does not belong in %s; it is a key of %s", key->text,
                           map->key, home->key);
-    return problem_at(walk->problem, key->at, "unknown key " QUOTED " in %s; the nearest known key is '%s'", key->text,
-                      map->key, nearest_key(map, key->text));
+    return problem_at(walk->problem, key->at, "unknown key " QUOTED " in %s; the nearest known key is '%s'",
+                      document_quote_key(walk->kind, key, value), map->key, nearest_key(map, key->text));
 }
 
 static int refuse_shape(const struct walk *walk, const struct field *field, const struct value *value) {
-    const char *wanted = field->shape == FIELD_MAP    ? "keys with values"
+    const char *wanted = field->fields                ? "keys with values"
                          : field->shape == FIELD_LIST ? "a list of plain values"
                                                       : "one value";
 
+    if (walk->kind->holds_secrets && (value->type == VALUE_TEXT || value->type == VALUE_MAP))
+        return problem_at(walk->problem, value->at, "%s takes %s, not %s", field->key, wanted,
+                          value->type == VALUE_TEXT ? "one value" : "keys; put a value with a colon or { in quotes");
     if (value->type == VALUE_TEXT)
         return problem_at(walk->problem, value->at, "%s takes %s, not " QUOTED, field->key, wanted, value->text);
     if (value->type == VALUE_MAP && value->count > 0)
@@ -105,12 +110,33 @@ static int read_list(const struct walk *walk, const struct field *field, const s
 
 static int read_map(const struct walk *walk, const struct field *map, const struct value *value);
 
+static int read_map_list(const struct walk *walk, const struct field *field, const struct value *value) {
+    int r = value->type == VALUE_LIST ? 0 : read_map(walk, field, value);
+
+    for (size_t i = 0; r >= 0 && value->type == VALUE_LIST && i < value->count; i++)
+        r = read_map(walk, field, value->items[i]);
+    return r;
+}
+
+static int read_named_maps(const struct walk *walk, const struct field *field, const struct value *value) {
+    int r = value->type == VALUE_MAP ? 0 : refuse_shape(walk, field, value);
+
+    for (size_t i = 0; r >= 0 && i < value->count; i += 2) {
+        struct field entry = {.key = value->items[i]->text, .fields = field->fields, .finish = field->finish};
+
+        r = field->read(walk->reading, field, value->items[i]);
+        if (r >= 0)
+            r = read_map(walk, &entry, value->items[i + 1]);
+    }
+    return r;
+}
+
 static int read_pair(const struct walk *walk, const struct field *map, const struct value *key,
                      const struct value *value) {
     const struct field *field = find_field(map, key->text);
 
     if (!field)
-        return refuse_key(walk, map, key);
+        return refuse_key(walk, map, key, value);
     switch (field->shape) {
     case FIELD_UNENFORCED:
         return problem_at(walk->problem, key->at, "this release does not enforce '%s'; remove it", field->key);
@@ -120,6 +146,12 @@ static int read_pair(const struct walk *walk, const struct field *map, const str
         return value->type == VALUE_NULL ? 0 : read_list(walk, field, value);
     case FIELD_MAP:
         return read_map(walk, field, value);
+    case FIELD_SHORT_MAP:
+        return value->type == VALUE_TEXT ? read_text(walk, field->fields, value) : read_map(walk, field, value);
+    case FIELD_MAP_LIST:
+        return value->type == VALUE_NULL ? 0 : read_map_list(walk, field, value);
+    case FIELD_NAMED_MAPS:
+        return value->type == VALUE_NULL ? 0 : read_named_maps(walk, field, value);
     case FIELD_IGNORED:
         break;
     }
@@ -133,9 +165,14 @@ static int read_map(const struct walk *walk, const struct field *map, const stru
     int r = map->read ? map->read(walk->reading, map, value) : 0;
     for (size_t i = 0; r >= 0 && i < value->count; i += 2)
         r = read_pair(walk, map, value->items[i], value->items[i + 1]);
-    return r;
+    return r >= 0 && map->finish ? map->finish(walk->reading, map, value) : r;
+}
+
+int schema_read_as(const struct document_kind *kind, const struct field *root, const struct value *value,
+                   struct reading *reading, struct problem *problem) {
+    return read_map(&(struct walk){kind, root, reading, problem}, root, value);
 }
 
 int schema_read(const struct field *root, const struct value *value, struct reading *reading, struct problem *problem) {
-    return read_map(&(struct walk){root, reading, problem}, root, value);
+    return schema_read_as(&policy_document, root, value, reading, problem);
 }

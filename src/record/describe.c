@@ -48,6 +48,7 @@ static void describe_tier(FILE *out, json_object *line) {
     fputs(tier_verb(line), out);
     put(out, " %s", line, "from");
     put(out, " -> %s", line, "to");
+    put(out, " until %.19sZ", line, "until");
     put(out, " by %s", line, "by");
     put(out, ": %s", line, "reason");
     put(out, " (incident %s)", line, "incident");
@@ -80,6 +81,14 @@ static void describe_incident(FILE *out, json_object *line) {
     }
 }
 
+static void describe_lockdown(FILE *out, json_object *line) {
+    fputs(field_is(line, "event", "lift") ? "lockdown lifted" : "LOCKDOWN", out);
+    if (field_is(line, "event", "freeze"))
+        fputs(", frozen,", out);
+    put(out, " by %s", line, "by");
+    put(out, ": %s", line, "reason");
+}
+
 static void describe_ack(FILE *out, json_object *line) {
     fputs("acknowledged incident", out);
     put(out, " %s", line, "id");
@@ -105,6 +114,9 @@ static void describe_daemon(FILE *out, json_object *line) {
     fputs("daemon", out);
     put(out, " %s", line, "event");
     put(out, ": cut a torn line of %s bytes", line, "bytes");
+    put(out, " of %s", line, "file");
+    put(out, " by %s", line, "by");
+    put(out, ": %s", line, "reason");
     put(out, " (version %s)", line, "version");
 }
 
@@ -138,6 +150,7 @@ char *record_describe(json_object *line) {
         {"decision", describe_decision}, {"tier", describe_tier},   {"agent", describe_agent},
         {"incident", describe_incident}, {"ack", describe_ack},     {"daemon", describe_daemon},
         {"loss", describe_loss},         {"learn", describe_learn}, {"policy", describe_policy},
+        {"lockdown", describe_lockdown},
     };
     void (*describe)(FILE *, json_object *) = describe_unknown;
     cleanup(freep) char *text = NULL;

@@ -18,7 +18,7 @@ struct record {
     uint64_t size, segment_bytes;
     bool unsynced;
     size_t repaired_bytes;
-    uint64_t written_seq;
+    struct chain written;
     struct chain chain; /* includes what is buffered */
     struct fields buffer;
     struct compressor *compressor;
@@ -61,8 +61,7 @@ int record_open(const char *directory, struct record **ret) {
         r = use_segment(record, tail.first, tail.size);
     if (r < 0)
         return r;
-    record->chain = tail.chain;
-    record->written_seq = tail.chain.seq;
+    record->chain = record->written = tail.chain;
     record->repaired_bytes = tail.unfinished;
     record->unsynced = tail.size > 0; /* the last writer may have been killed before it synced */
     *ret = take_ptr(record);
@@ -85,7 +84,11 @@ size_t record_repaired_bytes(const struct record *record) {
 }
 
 uint64_t record_last_seq(const struct record *record) {
-    return record->written_seq;
+    return record->written.seq;
+}
+
+struct chain record_checkpoint(const struct record *record) {
+    return record->written;
 }
 
 void record_set_segment_bytes(struct record *record, uint64_t bytes) {
@@ -127,7 +130,7 @@ static int rotate_if_due(struct record *record) {
         return 0;
     /* Synced first, or a power cut could keep the new segment and lose the end of the old. */
     int r = record_sync(record);
-    return r < 0 ? r : use_segment(record, record->written_seq + 1, 0);
+    return r < 0 ? r : use_segment(record, record->written.seq + 1, 0);
 }
 
 int record_flush(struct record *record) {
@@ -148,7 +151,7 @@ int record_flush(struct record *record) {
         done += size;
     }
     record->size += buffer->size;
-    record->written_seq = record->chain.seq;
+    record->written = record->chain;
     record->unsynced = true;
     fields_reset(buffer);
     return 0;

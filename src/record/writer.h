@@ -3,6 +3,7 @@
 /* Appends to the record. A directory has one writer, used from one thread. */
 
 #include "base/cleanup.h"
+#include "record/chain.h"
 #include "record/fields.h"
 
 #define SEGMENT_BYTES (32 << 20)
@@ -25,6 +26,9 @@ size_t record_repaired_bytes(const struct record *record);
 
 /* Of the last line in the file; 0 if there is none. */
 uint64_t record_last_seq(const struct record *record);
+
+/* The number and the hash of that line. */
+struct chain record_checkpoint(const struct record *record);
 
 /* The size at which a segment is closed, in place of SEGMENT_BYTES. The lines of one flush stay together. */
 void record_set_segment_bytes(struct record *record, uint64_t bytes);

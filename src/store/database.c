@@ -27,6 +27,20 @@ static const char *const migrations[] = {
     "CREATE TABLE applied_policies (name TEXT PRIMARY KEY, policy TEXT NOT NULL);"
     "CREATE TABLE learned_policies (workspace TEXT NOT NULL, workload TEXT NOT NULL, policy TEXT NOT NULL,"
     "  PRIMARY KEY (workspace, workload));",
+
+    "ALTER TABLE agents ADD COLUMN waiting INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE agents ADD COLUMN locked_from TEXT;"
+    "ALTER TABLE agents ADD COLUMN frozen INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE agents ADD COLUMN loan_until INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE agents ADD COLUMN loan_tier TEXT;"
+    "ALTER TABLE agents ADD COLUMN loan_granted TEXT;"
+    "ALTER TABLE incidents ADD COLUMN reason TEXT;"
+    "ALTER TABLE incidents ADD COLUMN moves TEXT;"
+    "CREATE TABLE lockdowns (workspace TEXT PRIMARY KEY, frozen INTEGER NOT NULL, person TEXT NOT NULL,"
+    "  reason TEXT NOT NULL, since INTEGER NOT NULL);",
+
+    "CREATE TABLE outbox (id TEXT NOT NULL PRIMARY KEY, notification TEXT NOT NULL, told TEXT NOT NULL,"
+    "  delivered INTEGER NOT NULL, resolved INTEGER NOT NULL);",
 };
 
 /* The one value that a query gives, or NULL. */

@@ -1,4 +1,4 @@
-/* Agents, holds and incidents, to rows and back. */
+/* Agents, holds, lockdowns and incidents, to rows and back. */
 
 #include <errno.h>
 
@@ -8,6 +8,7 @@
 #include "tiers/agents.h"
 #include "tiers/holds.h"
 #include "tiers/incidents.h"
+#include "tiers/lockdowns.h"
 
 void placement_release(struct placement *placement) {
     free(placement->cgroup);
@@ -23,12 +24,18 @@ static uint64_t id_of(const struct incident *incident) {
 }
 
 void store_put_agent(struct store *store, const struct agent *agent, const struct placement *placement) {
-    database_change(store, "REPLACE INTO agents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                    "ntttttnnbntntttnt", placement->serial, agent->workspace, agent->workload, agent->name,
+    database_change(store,
+                    "REPLACE INTO agents (serial, workspace, workload, name, tier, granted, epoch, incident, excused,"
+                    " slot, cgroup, labelled, policy, workdir, home, seed, source, waiting, locked_from, frozen,"
+                    " loan_until, loan_tier, loan_granted)"
+                    " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                    "ntttttnnbntntttntntnntt", placement->serial, agent->workspace, agent->workload, agent->name,
                     tier_name(agent->tier), tier_name(agent->granted), (uint64_t)agent->epoch, id_of(agent->incident),
                     agent->excused, sizeof(agent->excused), (uint64_t)placement->slot, placement->cgroup,
                     (uint64_t)placement->labelled, placement->policy_hash, placement->workdir, placement->home,
-                    placement->seed, placement->source);
+                    placement->seed, placement->source, (uint64_t)agent->waiting, tier_name(agent->locked_from),
+                    (uint64_t)agent->frozen, agent->loan.until, tier_name(agent->loan.tier),
+                    tier_name(agent->loan.granted));
 }
 
 void store_remove_agent(struct store *store, uint64_t serial) {
@@ -45,17 +52,40 @@ void store_put_hold(struct store *store, const struct hold *hold) {
                         tier_name(hold->tier), tier_name(hold->granted), id_of(hold->incident));
 }
 
+void store_put_lockdowns(struct store *store, const struct tiers *tiers) {
+    database_change(store, "DELETE FROM lockdowns", "");
+    for (const struct lockdown *lockdown = tiers->lockdowns; lockdown; lockdown = lockdown->hh.next)
+        database_change(store, "INSERT INTO lockdowns VALUES (?, ?, ?, ?, ?)", "tnttn", lockdown->workspace,
+                        (uint64_t)lockdown->frozen, lockdown->by, lockdown->reason, lockdown->since);
+}
+
+/* NAME FROM TO, for each. No name has a space. */
+static char *moves_text(const struct incident *incident) {
+    char *text;
+    size_t size;
+    FILE *out = must(open_memstream(&text, &size));
+
+    for (size_t i = 0; i < incident->move_count; i++)
+        fprintf(out, "%s %s %s ", incident->moves[i].agent, tier_name(incident->moves[i].from),
+                tier_name(incident->moves[i].to));
+    fclose(out);
+    return text;
+}
+
 void store_put_incident(struct store *store, const struct incident *incident) {
-    cleanup(freep) char *agents = NULL;
+    cleanup(freep) char *agents = NULL, *moves = moves_text(incident);
     size_t size;
 
     FILE *names = must(open_memstream(&agents, &size));
     for (size_t i = 0; i < incident->agent_count; i++)
         fprintf(names, "%s%s", i ? " " : "", incident->agents[i]);
     fclose(names);
-    database_change(store, "REPLACE INTO incidents VALUES (?, ?, ?, ?, ?, ?, ?, ?)", "nttttnnn", incident->id,
-                    incident->workspace, incident->pattern, trigger_name(incident->trigger), agents, incident->count,
-                    incident->opened_at, (uint64_t)incident->acknowledged);
+    database_change(store,
+                    "REPLACE INTO incidents (id, workspace, pattern, trigger, agents, count, opened_at,"
+                    " acknowledged, reason, moves) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                    "nttttnnntt", incident->id, incident->workspace, incident->pattern, trigger_name(incident->trigger),
+                    agents, incident->count, incident->opened_at, (uint64_t)incident->acknowledged, incident->reason,
+                    moves);
     /* Written even so: only an id that the table has held is never given again. */
     if (incident_is_over(incident))
         database_change(store, "DELETE FROM incidents WHERE id = ?", "n", incident->id);
@@ -75,10 +105,14 @@ static char *copy_at(sqlite3_stmt *row, int column) {
     return text_at(row, column) ? must(strdup(text_at(row, column))) : NULL;
 }
 
-static enum tier tier_at(sqlite3_stmt *row, int column) {
-    enum tier tier = tier_from_name(text_at(row, column));
+static enum tier tier_or_practice(const char *name) {
+    enum tier tier = tier_from_name(name);
 
     return tier == TIER_NONE ? TIER_PRACTICE : tier;
+}
+
+static enum tier tier_at(sqlite3_stmt *row, int column) {
+    return tier_or_practice(text_at(row, column));
 }
 
 static int load_last_id(const struct loading *loading, sqlite3_stmt *row) {
@@ -89,7 +123,7 @@ static int load_last_id(const struct loading *loading, sqlite3_stmt *row) {
 static int load_incident(const struct loading *loading, sqlite3_stmt *row) {
     struct incident *incident =
         incident_restore(loading->tiers, sqlite3_column_int64(row, 0), text_at(row, 1), text_at(row, 2));
-    cleanup(freep) char *agents = copy_at(row, 4);
+    cleanup(freep) char *agents = copy_at(row, 4), *moves = copy_at(row, 9);
 
     incident->trigger = trigger_from_name(text_at(row, 3));
     for (char *rest = agents; rest && *rest;)
@@ -97,6 +131,23 @@ static int load_incident(const struct loading *loading, sqlite3_stmt *row) {
     incident->count = sqlite3_column_int64(row, 5);
     incident->opened_at = sqlite3_column_int64(row, 6);
     incident->acknowledged = sqlite3_column_int(row, 7);
+    incident->reason = copy_at(row, 8);
+    for (char *rest = moves; rest && *rest;) {
+        struct move *move = array_append(incident->moves, incident->move_count);
+
+        move->agent = must(strdup(strsep(&rest, " ")));
+        move->from = tier_or_practice(strsep(&rest, " "));
+        move->to = tier_or_practice(strsep(&rest, " "));
+    }
+    return 0;
+}
+
+static int load_lockdown(const struct loading *loading, sqlite3_stmt *row) {
+    struct lockdown *lockdown = lockdown_restore(loading->tiers, text_at(row, 0),
+                                                 &(struct cause){.by = text_at(row, 2), .reason = text_at(row, 3)});
+
+    lockdown->frozen = sqlite3_column_int(row, 1);
+    lockdown->since = sqlite3_column_int64(row, 4);
     return 0;
 }
 
@@ -124,6 +175,10 @@ static int load_agent(const struct loading *loading, sqlite3_stmt *row) {
     agent->tier = tier_at(row, 4);
     agent->granted = tier_at(row, 5);
     agent->epoch = sqlite3_column_int(row, 6);
+    agent->waiting = sqlite3_column_int(row, 17);
+    agent->locked_from = text_at(row, 18) ? tier_at(row, 18) : TIER_NONE;
+    agent->frozen = sqlite3_column_int(row, 19);
+    agent->loan = (struct loan){sqlite3_column_int64(row, 20), tier_at(row, 21), tier_at(row, 22)};
     incident_refer(&agent->incident, incident_by_id(loading->tiers, sqlite3_column_int64(row, 7)));
     if (sqlite3_column_bytes(row, 8) == sizeof(agent->excused))
         memcpy(agent->excused, sqlite3_column_blob(row, 8), sizeof(agent->excused));
@@ -140,6 +195,7 @@ int store_load(struct store *store, struct tiers *tiers, agent_loaded_fn *loaded
         {"SELECT seq FROM sqlite_sequence WHERE name = 'incidents'", load_last_id},
         {"SELECT * FROM incidents ORDER BY id", load_incident},
         {"SELECT * FROM holds", load_hold},
+        {"SELECT * FROM lockdowns", load_lockdown},
         {"SELECT * FROM agents ORDER BY serial", load_agent},
     };
     struct loading loading = {tiers, loaded, context};

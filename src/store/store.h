@@ -41,6 +41,7 @@ void store_put_learned_policy(struct store *store, const char *workspace, const 
 void store_put_agent(struct store *store, const struct agent *agent, const struct placement *placement);
 void store_remove_agent(struct store *store, uint64_t serial);
 void store_put_hold(struct store *store, const struct hold *hold);
+void store_put_lockdowns(struct store *store, const struct tiers *tiers);
 void store_put_incident(struct store *store, const struct incident *incident);
 
 /* NULL once the changes are on disk, else what went wrong. Logs nothing. */

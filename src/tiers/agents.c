@@ -3,10 +3,12 @@
 #include <utlist.h>
 
 #include "base/cleanup.h"
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "tiers/holds.h"
 #include "tiers/incidents.h"
+#include "tiers/lockdowns.h"
 #include "tiers/witnesses.h"
 
 static bool are_siblings(const struct agent *a, const struct agent *b) {
@@ -48,9 +50,32 @@ struct agent *agent_restore(struct tiers *tiers, const char *workspace, const ch
     agent->workspace = must(strdup(workspace));
     agent->workload = must(strdup(workload));
     agent->epoch = 1;
+    agent->locked_from = TIER_NONE;
     agent->changed = true;
     DL_APPEND(tiers->agents, agent);
     return agent;
+}
+
+union tier_word agent_ceiling(const struct agent *agent) {
+    return (union tier_word){
+        .tier = agent->tier,
+        .granted = agent->granted,
+        .epoch = agent->epoch,
+        .lowered_ms = agent->lowered_at / MILLISECOND,
+    };
+}
+
+union tier_word agent_fallback(const struct agent *agent) {
+    return (union tier_word){
+        .tier = agent->loan.tier,
+        .epoch = agent->epoch,
+        .lowered_ms = agent->loan.until / MILLISECOND,
+    };
+}
+
+static void set_own_tier(struct agent *agent, enum tier tier) {
+    *(agent->locked_from == TIER_NONE ? &agent->tier : &agent->locked_from) = tier;
+    agent->changed = true;
 }
 
 struct agent *agent_start(struct tiers *tiers, const char *workspace, const char *workload, enum tier granted,
@@ -60,47 +85,76 @@ struct agent *agent_start(struct tiers *tiers, const char *workspace, const char
     const struct hold *hold = hold_find(tiers, workspace, workload);
 
     agent->granted = granted;
-    agent->tier = hold ? tier_lower(granted, hold->tier) : granted;
+    if (hold && hold->tier < granted && now < hold->lent_until)
+        agent->loan = (struct loan){hold->lent_until, hold->tier, granted};
+    if (lockdown_over(tiers, workspace))
+        agent->locked_from = TIER_PRACTICE;
+    set_own_tier(agent, tier_lower(granted, agent_hold_tier(tiers, agent)));
     agent->lowered_at = agent->tier < granted ? now : 0;
     agent->started_at = now;
     return agent;
 }
 
+void agent_reboot(const struct tiers *tiers, struct agent *agent, uint64_t now) {
+    set_own_tier(agent, tier_lower(agent_own_tier(agent), agent_hold_tier(tiers, agent)));
+    agent->lowered_at = agent->tier < agent->granted ? now : 0;
+    /* The wall clock could say how much of it is left, but that clock can be set back. */
+    if (agent->loan.until)
+        agent->loan.until = now;
+}
+
 static void set_lower_tier(struct tiers *tiers, struct agent *agent, enum tier to, const struct cause *cause,
                            uint64_t now) {
-    enum tier from = agent->tier;
+    enum tier from = agent_own_tier(agent);
 
     if (to >= from)
         return;
-    agent->tier = to;
+    set_own_tier(agent, to);
+    agent->loan.tier = tier_lower(agent->loan.tier, to);
     agent->lowered_at = now;
-    agent->changed = true;
+    if (cause->incident)
+        incident_add_move(cause->incident, agent->name, from, to);
     tiers->observer.tier_changed(tiers->observer.context, agent, from, cause);
 }
 
-static void apply_hold(struct tiers *tiers, struct agent *agent, const struct hold *hold, uint64_t now) {
-    struct cause cause = {.by = "daemon", .reason = "its workload is on hold", .incident = hold->incident};
+enum tier agent_hold_tier(const struct tiers *tiers, const struct agent *agent) {
+    const struct hold *hold = hold_find(tiers, agent->workspace, agent->workload);
 
-    set_lower_tier(tiers, agent, hold->tier, &cause, now);
+    if (!hold)
+        return TIER_NONE;
+    bool falls_back_in_time =
+        agent->loan.until && agent->loan.until <= hold->lent_until && agent->loan.tier <= hold->tier;
+    return falls_back_in_time ? hold->lent_to : hold->tier;
+}
+
+void agent_apply_hold(struct tiers *tiers, struct agent *agent, uint64_t now) {
+    const struct hold *hold = hold_find(tiers, agent->workspace, agent->workload);
+
+    if (hold)
+        set_lower_tier(tiers, agent, agent_hold_tier(tiers, agent),
+                       &(struct cause){.by = "daemon", .reason = "its workload is on hold", .incident = hold->incident},
+                       now);
 }
 
 void agent_set_waiting(struct tiers *tiers, struct agent *agent, bool waiting, uint64_t now) {
-    const struct hold *hold = hold_find(tiers, agent->workspace, agent->workload);
-
     agent->waiting = waiting;
-    if (waiting && hold)
-        apply_hold(tiers, agent, hold, now);
+    agent->changed = true;
+    if (waiting) {
+        agent->frozen = false;
+        agent_apply_hold(tiers, agent, now);
+    }
 }
 
 void agent_lower(struct tiers *tiers, struct agent *agent, enum tier to, const struct cause *cause, uint64_t now) {
-    set_lower_tier(tiers, agent, to, cause, now);
-
-    const struct hold *hold =
-        hold_tighten(tiers, agent->workspace, agent->workload, to, agent->granted, cause->incident);
     struct agent *sibling;
+
+    set_lower_tier(tiers, agent, to, cause, now);
+    if (agent->hold_only_agent)
+        return;
+    hold_tighten(tiers, agent->workspace, agent->workload, to, agent_lasting_grant(agent), cause->incident);
     DL_FOREACH (tiers->agents, sibling)
         if (sibling->waiting && are_siblings(sibling, agent))
-            apply_hold(tiers, sibling, hold, now);
+            agent_apply_hold(tiers, sibling, now);
 }
 
 static void forgive(struct tiers *tiers, struct agent *agent) {
@@ -108,40 +162,59 @@ static void forgive(struct tiers *tiers, struct agent *agent) {
         free(take_ptr(agent->fell_for[i]));
     memset(agent->excused, 0, sizeof(agent->excused));
     agent->excused_count = 0;
+    memset(agent->refused, 0, sizeof(agent->refused));
     incident_refer(&agent->incident, NULL);
     witnesses_expire(tiers, agent, UINT64_MAX);
 }
 
+static enum tier lasting_tier(const struct agent *agent) {
+    return agent->loan.until ? agent->loan.tier : agent_own_tier(agent);
+}
+
 /* An agent that stays below its grant keeps the hold in place, or it would rise by starting again. */
-static void loosen_hold(const struct tiers *tiers, struct hold *hold, const struct agent *promoted) {
-    enum tier to = promoted->tier;
+static void loosen_hold(const struct tiers *tiers, struct hold *hold, const struct agent *promoted, uint64_t until) {
+    enum tier to = agent_own_tier(promoted);
     const struct agent *sibling;
 
     DL_FOREACH (tiers->agents, sibling) {
-        if (sibling->tier == sibling->granted || !are_siblings(sibling, promoted))
+        enum tier tier = until ? agent_own_tier(sibling) : lasting_tier(sibling);
+
+        if (tier >= agent_lasting_grant(sibling) || !are_siblings(sibling, promoted))
             continue;
-        to = tier_lower(to, sibling->tier);
-        if (sibling->granted > hold->granted)
-            hold->granted = sibling->granted;
+        to = tier_lower(to, tier);
+        hold->granted = tier_higher(hold->granted, agent_lasting_grant(sibling));
     }
-    hold_loosen(hold, to);
+    if (until)
+        hold_lend(hold, to, until);
+    else
+        hold_loosen(hold, to);
 }
 
 void agent_promote(struct tiers *tiers, struct agent *agent, enum tier to, const struct cause *cause) {
-    enum tier from = agent->tier;
+    enum tier from = agent_own_tier(agent), granted = agent_lasting_grant(agent);
 
-    agent->tier = to;
-    if (to > agent->granted)
-        agent->granted = to;
+    agent->loan = (struct loan){cause->until, lasting_tier(agent), granted};
+    set_own_tier(agent, to);
+    agent->granted = tier_higher(granted, to);
     agent->epoch = agent->epoch % UINT16_MAX + 1;
     agent->lowered_at = 0;
-    agent->changed = true;
     forgive(tiers, agent);
     tiers->observer.tier_changed(tiers->observer.context, agent, from, cause);
 
     struct hold *hold = hold_find(tiers, agent->workspace, agent->workload);
     if (hold)
-        loosen_hold(tiers, hold, agent);
+        loosen_hold(tiers, hold, agent, cause->until);
+}
+
+void agent_expire_loan(struct tiers *tiers, struct agent *agent, uint64_t now) {
+    if (!agent->loan.until || now < agent->loan.until)
+        return;
+    struct loan loan = take_value(agent->loan, (struct loan){0});
+
+    agent->granted = loan.granted;
+    agent->changed = true;
+    set_lower_tier(tiers, agent, loan.tier, &(struct cause){.by = "daemon", .reason = "its promotion has run out"},
+                   loan.until);
 }
 
 void agent_end(struct tiers *tiers, struct agent *agent, uint64_t now) {

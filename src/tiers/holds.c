@@ -33,6 +33,7 @@ struct hold *hold_tighten(struct tiers *tiers, const char *workspace, const char
     if (hold->tier == TIER_NONE || granted > hold->granted)
         hold->granted = granted;
     hold->tier = tier_lower(hold->tier, tier);
+    hold->lent_until = 0;
     if (!hold->incident)
         incident_refer(&hold->incident, incident);
     hold->changed = true;
@@ -46,6 +47,13 @@ void hold_loosen(struct hold *hold, enum tier tier) {
     } else if (tier > hold->tier) {
         hold->tier = tier;
     }
+    hold->lent_until = 0;
+    hold->changed = true;
+}
+
+void hold_lend(struct hold *hold, enum tier tier, uint64_t until) {
+    hold->lent_to = tier;
+    hold->lent_until = tier > hold->tier ? until : 0;
     hold->changed = true;
 }
 

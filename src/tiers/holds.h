@@ -14,4 +14,7 @@ struct hold *hold_tighten(struct tiers *tiers, const char *workspace, const char
 /* Raises the hold to `tier`, and lifts it if that is what was granted. */
 void hold_loosen(struct hold *hold, enum tier tier);
 
+/* Lets new agents start as high as `tier`, and fall back to the hold at `until`. Any other change ends that. */
+void hold_lend(struct hold *hold, enum tier tier, uint64_t until);
+
 void hold_forget(struct tiers *tiers, struct hold *hold);

@@ -12,6 +12,7 @@ static const char *const trigger_names[] = {
     [TRIGGER_SIGNAL] = "signal",
     [TRIGGER_STORM] = "storm",
     [TRIGGER_SWARM] = "swarm",
+    [TRIGGER_SLOW_STORM] = "slow-storm",
 };
 
 const char *trigger_name(enum trigger trigger) {
@@ -46,7 +47,8 @@ struct incident *incident_by_pattern(const struct tiers *tiers, const char *work
     if (!incident || incident_is_over(incident))
         return NULL;
     /* Storms share a pattern without sharing a cause, so an acknowledged one must not hide the next. */
-    return incident->trigger == TRIGGER_STORM && incident->acknowledged ? NULL : incident;
+    bool is_storm = incident->trigger == TRIGGER_STORM || incident->trigger == TRIGGER_SLOW_STORM;
+    return is_storm && incident->acknowledged ? NULL : incident;
 }
 
 struct incident *incident_restore(struct tiers *tiers, uint64_t id, const char *workspace, const char *pattern) {
@@ -85,6 +87,18 @@ bool incident_add_agent(struct incident *incident, const char *name) {
     return true;
 }
 
+void incident_add_move(struct incident *incident, const char *name, enum tier from, enum tier to) {
+    incident->changed = true;
+    for (size_t i = 0; i < incident->move_count; i++) {
+        if (text_equal(incident->moves[i].agent, name)) {
+            incident->moves[i].to = tier_lower(incident->moves[i].to, to);
+            return;
+        }
+    }
+    if (incident->move_count < MAX_AGENTS)
+        *array_append(incident->moves, incident->move_count) = (struct move){must(strdup(name)), from, to};
+}
+
 void incident_refer(struct incident **reference, struct incident *incident) {
     struct incident *earlier = *reference;
 
@@ -112,6 +126,10 @@ void incident_forget(struct tiers *tiers, struct incident *incident) {
     for (size_t i = 0; i < incident->agent_count; i++)
         free(incident->agents[i]);
     free(incident->agents);
+    for (size_t i = 0; i < incident->move_count; i++)
+        free(incident->moves[i].agent);
+    free(incident->moves);
+    free(incident->reason);
     free(incident->key);
     free(incident->workspace);
     free(incident->pattern);

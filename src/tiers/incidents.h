@@ -15,6 +15,8 @@ struct incident *incident_restore(struct tiers *tiers, uint64_t id, const char *
 /* Whether the name was new to it. */
 bool incident_add_agent(struct incident *incident, const char *name);
 
+void incident_add_move(struct incident *incident, const char *name, enum tier from, enum tier to);
+
 /* Points a hold's or an agent's reference at `incident`, which may be NULL. */
 void incident_refer(struct incident **reference, struct incident *incident);
 

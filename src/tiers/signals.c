@@ -3,6 +3,7 @@
 #include <utlist.h>
 
 #include "base/cleanup.h"
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "tiers/agents.h"
@@ -11,6 +12,8 @@
 #include "tiers/witnesses.h"
 
 #define STORM_PATTERN "many refused targets"
+#define SLOW_STORM_PATTERN "many refused targets, slowly"
+#define SLOW_STORM_WITHIN (10 * MINUTE)
 
 /* The incident that the agent's later signals join, if it has one. */
 static struct incident *current_incident(const struct tiers *tiers, const struct agent *agent) {
@@ -18,11 +21,16 @@ static struct incident *current_incident(const struct tiers *tiers, const struct
 
     if (hold && hold->incident)
         return hold->incident;
-    return agent->incident && !agent->incident->acknowledged ? agent->incident : NULL;
+    /* The alert of a slow storm says that nobody fell, so a drop needs one of its own. */
+    if (!agent->incident || agent->incident->acknowledged || agent->incident->trigger == TRIGGER_SLOW_STORM)
+        return NULL;
+    return agent->incident;
 }
 
 /* Whether that is news. */
-static bool join(struct incident *incident, struct agent *agent) {
+static bool join(struct incident *incident, struct agent *agent, const char *reason) {
+    if (incident->count == 0)
+        incident->reason = must(strdup(reason));
     incident->count++;
     incident->changed = true;
     if (agent->incident == incident)
@@ -41,23 +49,71 @@ static void fall(struct tiers *tiers, struct agent *agent, enum tier to, const c
     agent_lower(tiers, agent, to, cause, at);
 }
 
+/* The hooks ask this too, but a refusal that waited in the ring is older than the excuse. */
+static bool is_excused(const struct agent *agent, uint32_t target) {
+    for (size_t i = 0; i < MAX_EXCUSED_TARGETS; i++)
+        if (agent->excused[i] == target)
+            return true;
+    return false;
+}
+
+static void excuse_target(struct agent *agent, uint32_t target) {
+    agent->excused[agent->excused_count++ % MAX_EXCUSED_TARGETS] = target;
+}
+
+static struct incident *incident_for(struct tiers *tiers, const struct agent *agent, const char *pattern,
+                                     enum trigger trigger) {
+    struct incident *incident = current_incident(tiers, agent) ?: incident_by_pattern(tiers, agent->workspace, pattern);
+
+    return incident ?: incident_open(tiers, agent->workspace, pattern, trigger);
+}
+
+/* Under a lockdown the hooks find no tier to take. The signal costs one of those that a lift would give back. */
+static enum tier tier_after(struct agent *agent, const struct sighting *sighting) {
+    if (sighting->dropped_to != TIER_NONE || agent_own_tier(agent) == agent->tier ||
+        is_excused(agent, sighting->target))
+        return sighting->dropped_to;
+    excuse_target(agent, sighting->target);
+    return agent_own_tier(agent) - 1;
+}
+
 static void observe_signal(struct tiers *tiers, struct agent *agent, const struct sighting *sighting) {
     bool storm = sighting->signal == SIGNAL_STORM;
     const char *pattern = storm ? STORM_PATTERN : sighting->pattern;
-    struct incident *incident = current_incident(tiers, agent) ?: incident_by_pattern(tiers, agent->workspace, pattern);
-
-    if (!incident)
-        incident = incident_open(tiers, agent->workspace, pattern, storm ? TRIGGER_STORM : TRIGGER_SIGNAL);
+    struct incident *incident = incident_for(tiers, agent, pattern, storm ? TRIGGER_STORM : TRIGGER_SIGNAL);
     bool opened = incident->count == 0;
-    bool news = join(incident, agent);
+    bool news = join(incident, agent, sighting->reason);
 
     /* A drop from before the latest promotion has been overruled by a person. */
-    if (sighting->dropped_to != TIER_NONE && sighting->epoch == agent->epoch)
-        fall(tiers, agent, sighting->dropped_to, pattern,
+    enum tier to = sighting->epoch == agent->epoch ? tier_after(agent, sighting) : TIER_NONE;
+    if (to != TIER_NONE)
+        fall(tiers, agent, to, pattern,
              &(struct cause){.by = "kernel", .reason = sighting->reason, .incident = incident}, sighting->at);
     for (struct witness *witness = agent->witnesses; storm && witness; witness = witness->hh.next)
         witness->spent |= witness->at + agent->storm_within >= sighting->at;
     if (news)
+        tiers->observer.incident_changed(tiers->observer.context, incident, opened);
+}
+
+/* Notes the target, and gives whether that makes a slow storm. */
+static bool count_slowly(struct agent *agent, const struct sighting *sighting) {
+    struct refused_target *refused = agent->refused, *oldest = &refused[SLOW_STORM_TARGETS - 1], *place = refused;
+
+    while (place < oldest && place->id && place->id != sighting->target)
+        place++;
+    memmove(refused + 1, refused, (place - refused) * sizeof(*refused));
+    refused[0] = (struct refused_target){sighting->at, sighting->target};
+    return oldest->id && oldest->at + SLOW_STORM_WITHIN >= sighting->at;
+}
+
+static void observe_slow_storm(struct tiers *tiers, struct agent *agent) {
+    struct incident *incident = incident_for(tiers, agent, SLOW_STORM_PATTERN, TRIGGER_SLOW_STORM);
+    cleanup(freep) char *reason =
+        format("%d distinct targets refused within %d minutes", SLOW_STORM_TARGETS, (int)(SLOW_STORM_WITHIN / MINUTE));
+    bool opened = incident->count == 0;
+
+    memset(agent->refused, 0, sizeof(agent->refused));
+    if (join(incident, agent, reason))
         tiers->observer.incident_changed(tiers->observer.context, incident, opened);
 }
 
@@ -106,17 +162,9 @@ static struct incident *swarm_incident(struct tiers *tiers, const struct pattern
     return incident ?: incident_open(tiers, workspace, sighting->pattern, TRIGGER_SWARM);
 }
 
-/* The hooks ask this too, but a refusal that waited in the ring is older than the excuse. */
-static bool is_excused(const struct agent *agent, uint32_t target) {
-    for (size_t i = 0; i < MAX_EXCUSED_TARGETS; i++)
-        if (agent->excused[i] == target)
-            return true;
-    return false;
-}
-
 static void excuse(struct agent *agent, const struct witness *witness) {
     for (int i = 0; i < TARGETS_PER_WITNESS && witness->targets[i]; i++)
-        agent->excused[agent->excused_count++ % MAX_EXCUSED_TARGETS] = witness->targets[i];
+        excuse_target(agent, witness->targets[i]);
 }
 
 static void observe_swarm(struct tiers *tiers, struct witness *newest, const struct sighting *sighting, uint64_t now) {
@@ -137,10 +185,10 @@ static void observe_swarm(struct tiers *tiers, struct witness *newest, const str
 
         witness->counted = true;
         if (!witness->spent || agent->incident != incident)
-            news |= join(incident, agent);
-        if (agent->tier > TIER_PRACTICE && !has_paid(witness, sighting)) {
+            news |= join(incident, agent, reason);
+        if (agent_own_tier(agent) > TIER_PRACTICE && !agent->swarm_only_alerts && !has_paid(witness, sighting)) {
             excuse(agent, witness);
-            fall(tiers, agent, agent->tier - 1, sighting->pattern, &cause, now);
+            fall(tiers, agent, agent_own_tier(agent) - 1, sighting->pattern, &cause, now);
         }
     }
     incident->changed = true;
@@ -149,6 +197,7 @@ static void observe_swarm(struct tiers *tiers, struct witness *newest, const str
 }
 
 void tiers_observe(struct tiers *tiers, struct agent *agent, const struct sighting *sighting, uint64_t now) {
+    agent_expire_loan(tiers, agent, sighting->at);
     if (sighting->signal != SIGNAL_NONE)
         observe_signal(tiers, agent, sighting);
     if (!sighting->unlisted || sighting->epoch != agent->epoch)
@@ -159,4 +208,6 @@ void tiers_observe(struct tiers *tiers, struct agent *agent, const struct sighti
     witness->spent |= sighting->spent || is_excused(agent, sighting->target);
     if (!witness->counted && (pattern->incident_id || pattern->witness_count >= tiers->swarm_agents))
         observe_swarm(tiers, witness, sighting, now);
+    if (!sighting->spent && count_slowly(agent, sighting))
+        observe_slow_storm(tiers, agent);
 }

@@ -6,6 +6,7 @@
 #include "tiers/agents.h"
 #include "tiers/holds.h"
 #include "tiers/incidents.h"
+#include "tiers/lockdowns.h"
 #include "tiers/witnesses.h"
 
 void tiers_init(struct tiers *tiers, struct tiers_observer observer) {
@@ -25,9 +26,12 @@ void tiers_expire(struct tiers *tiers, uint64_t now) {
         if (!agent->witnesses)
             agent_forget(tiers, agent);
     }
-    HASH_ITER (hh, tiers->holds, hold, next_hold)
+    HASH_ITER (hh, tiers->holds, hold, next_hold) {
+        if (hold->lent_until && hold->lent_until <= now)
+            hold_lend(hold, hold->tier, 0);
         if (hold->tier == TIER_NONE && !hold->changed)
             hold_forget(tiers, hold);
+    }
     DL_FOREACH_SAFE (tiers->incidents, incident, next_incident)
         if (incident_is_over(incident) && !incident->changed)
             incident_forget(tiers, incident);
@@ -40,6 +44,8 @@ void tiers_release(struct tiers *tiers) {
         agent_forget(tiers, tiers->ended);
     while (tiers->holds)
         hold_forget(tiers, tiers->holds);
+    while (tiers->lockdowns)
+        lockdown_forget(tiers, tiers->lockdowns);
     while (tiers->incidents)
         incident_forget(tiers, tiers->incidents);
 }

@@ -13,11 +13,19 @@
 #include "tiers/tier.h"
 
 #define MAX_INCIDENTS 10000
+#define SLOW_STORM_TARGETS 100
 
 enum trigger {
     TRIGGER_SIGNAL,
     TRIGGER_STORM,
-    TRIGGER_SWARM
+    TRIGGER_SWARM,
+    TRIGGER_SLOW_STORM,
+};
+
+/* What an incident cost one agent: from its tier before the first drop to its tier after the last. */
+struct move {
+    char *agent;
+    enum tier from, to;
 };
 
 struct incident {
@@ -25,6 +33,9 @@ struct incident {
     char *key; /* WORKSPACE/PATTERN */
     char *workspace, *pattern;
     enum trigger trigger;
+    char *reason;       /* what opened it, in an agent's own bytes; NULL if an earlier release stored it */
+    struct move *moves; /* of the first MAX_AGENTS that fell */
+    size_t move_count;
     char **agents; /* the first MAX_AGENTS names */
     size_t agent_count;
     size_t agents_told; /* the observer's */
@@ -42,17 +53,41 @@ struct hold {
     char *workspace, *workload;
     enum tier tier; /* TIER_NONE once lifted */
     enum tier granted;
+    /* A timed promotion lets new agents start this high until then. It is not stored. */
+    enum tier lent_to;
+    uint64_t lent_until;
     struct incident *incident;
     bool changed;
     UT_hash_handle hh;
 };
 
+#define ALL_WORKSPACES "*"
+
+struct lockdown {
+    char *workspace; /* or ALL_WORKSPACES */
+    char *by, *reason;
+    bool frozen;
+    uint64_t since; /* wall time, set by the observer */
+    UT_hash_handle hh;
+};
+
+/* A timed promotion: when it ends, and what the agent goes back to. */
+struct loan {
+    uint64_t until; /* 0 if there is none */
+    enum tier tier, granted;
+};
+
 struct agent {
     char *name, *workspace, *workload;
     enum tier tier, granted;
-    uint16_t epoch;      /* counts promotions */
-    uint64_t lowered_at; /* 0 if it has not been, in this epoch */
+    uint16_t epoch;        /* counts promotions */
+    uint64_t lowered_at;   /* 0 if it has not been, in this epoch */
+    enum tier locked_from; /* what it has again once no lockdown covers it; TIER_NONE if none does */
+    bool frozen;
+    bool unlocking; /* loosened within its epoch; the caller clears this once that is in force */
+    struct loan loan;
     uint64_t settle, storm_within;
+    bool swarm_only_alerts, hold_only_agent;
     bool waiting; /* labelled, and not running now */
     uint64_t started_at, ended_at;
     struct incident *incident;
@@ -61,6 +96,10 @@ struct agent {
     uint32_t excused[MAX_EXCUSED_TARGETS]; /* what the hooks must not take another tier for */
     unsigned excused_count;
     struct witness *witnesses; /* by pattern, oldest first */
+    struct refused_target {
+        uint64_t at;
+        uint32_t id;
+    } refused[SLOW_STORM_TARGETS]; /* the latest distinct ones, newest first */
 
     bool changed;
     void *owner; /* the caller's */
@@ -70,11 +109,14 @@ struct agent {
 struct cause {
     const char *by, *reason;
     struct incident *incident;
+    uint64_t until; /* makes a promotion a timed one */
 };
 
 struct tiers_observer {
+    /* The new tier is agent_own_tier(). */
     void (*tier_changed)(void *context, const struct agent *agent, enum tier from, const struct cause *cause);
     void (*incident_changed)(void *context, struct incident *incident, bool opened);
+    void (*lockdown_changed)(void *context, struct lockdown *lockdown, bool lifted);
     void *context;
 };
 
@@ -86,6 +128,8 @@ struct tiers {
     struct agent *agents;
     struct agent *ended; /* kept while a swarm could still count them */
     struct hold *holds;
+    struct lockdown *lockdowns;
+    bool lockdowns_changed;
     struct incident *incidents;
     struct incident *incidents_by_id;
     struct incident *incidents_by_key; /* the newest of each: the older ones take nobody new */

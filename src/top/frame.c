@@ -6,7 +6,11 @@
 #include "base/text.h"
 #include "top/item.h"
 #include "top/listing.h"
+#include "top/warnings.h"
 #include "top/width.h"
+
+#define MAX_WARNINGS 4
+#define ROOM_FOR_ALL_KEYS 118
 
 char *node_summary(json_object *node) {
     cleanup(freep) char *name = field_text(node, "node");
@@ -19,6 +23,16 @@ char *node_summary(json_object *node) {
                   ring_size > 0 ? 100.0 * json_number(node, "ringUsed") / ring_size : 0);
 }
 
+static void add_warnings(struct screen *header, json_object *node) {
+    scoped_json *warnings = node_warnings(node);
+    size_t count = json_object_array_length(warnings), shown = count > MAX_WARNINGS ? MAX_WARNINGS - 1 : count;
+
+    for (size_t i = 0; i < shown; i++)
+        screen_add(header, ROLE_BANNER, "%s", json_object_get_string(json_object_array_get_idx(warnings, i)));
+    if (shown < count)
+        screen_add(header, ROLE_BANNER, "and %zu more: see `agentmon status`", count - shown);
+}
+
 void frame_header(struct screen *header, const struct model *model) {
     const struct roster *roster = &model->roster;
     cleanup(freep) char *title = model->node ? node_summary(model->node) : NULL;
@@ -26,8 +40,7 @@ void frame_header(struct screen *header, const struct model *model) {
     if (model->trouble)
         screen_add_wrapped(header, ROLE_BANNER, "NOT LIVE: ", model->trouble);
     screen_add(header, model->trouble ? ROLE_QUIET : ROLE_HEADING, "%s", title ? title : "Waiting for the daemon");
-    if (json_text(model->node, "recordError"))
-        screen_add(header, ROLE_BANNER, "NOT RECORDING: %s", json_text(model->node, "recordError"));
+    add_warnings(header, model->node);
     if (model->node && !model->trouble)
         screen_add(header, roster->unrecorded || model->skipped ? ROLE_NOTICE : ROLE_PLAIN,
                    "allowed %.0f/s  refused %.0f/s  unrecorded %" PRId64 "  skipped by top %" PRId64,
@@ -52,13 +65,24 @@ static void add_question(struct screen *footer, const struct view *view) {
     add_input(footer, item_has(view->request, "command", "promote") ? "Reason: " : "Reason (optional): ", view->reason);
 }
 
+static void add_confirmation(struct screen *footer, json_object *request) {
+    if (item_has(request, "command", "ack")) {
+        screen_add(footer, ROLE_FOCUS, "Acknowledge alert %s? y: yes, any other key: no", json_text(request, "id"));
+        return;
+    }
+    cleanup(freep) char *question =
+        format("Lock down %s? All its agents drop to practice.", json_text(request, "workspace"));
+    screen_add_wrapped(footer, ROLE_BANNER, "", question);
+    screen_add_wrapped(footer, ROLE_BANNER, "", "y: yes, f: yes and freeze them, any other key: no");
+}
+
 void frame_footer(struct screen *footer, const struct view *view, const struct model *model) {
     if (model->answer)
         screen_add_wrapped(footer, model->answer_is_error ? ROLE_ALARM : ROLE_GOOD, "", model->answer);
     switch (view->mode) {
     case MODE_BROWSE:
-        screen_add(footer, ROLE_QUIET, "? help  q quit  Tab pane  Enter detail  / filter  a ack  d demote  p promote%s",
-                   footer->width < 110 ? "" : "  Space pause  s sort  v allowed");
+        screen_add(footer, ROLE_QUIET, "? help  q quit  Enter open  / filter  a ack  d demote  p promote  L lockdown%s",
+                   footer->width < ROOM_FOR_ALL_KEYS ? "" : "  Tab pane  Space pause  s sort  v allowed");
         break;
     case MODE_FILTER:
         add_input(footer, "Filter: ", view->filter);
@@ -67,8 +91,7 @@ void frame_footer(struct screen *footer, const struct view *view, const struct m
         add_question(footer, view);
         break;
     case MODE_CONFIRM:
-        screen_add(footer, ROLE_FOCUS, "Acknowledge alert %s? y: yes, any other key: no",
-                   json_text(view->request, "id"));
+        add_confirmation(footer, view->request);
         break;
     case MODE_DETAIL:
     case MODE_HELP:

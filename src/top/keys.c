@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "control/client.h"
+#include "policy/advice.h"
 #include "top/item.h"
 
 #define CONTROL_U 0x15
@@ -86,9 +87,26 @@ static void prepare_tier_change(struct view *view, struct model *model, const ch
     view->mode = MODE_REASON;
 }
 
+static void prepare_lockdown(struct view *view, struct model *model) {
+    const char *workspace = json_text(pane_chosen(&view->panes[view->focus]), "workspace");
+
+    if (!workspace) {
+        model_set_answer(model, "Choose a row of the workspace first: Tab changes the pane.", true);
+        return;
+    }
+    view->request = request_new("lockdown");
+    json_set_text(view->request, "workspace", workspace);
+    view->mode = MODE_CONFIRM;
+}
+
 static void open_page(struct view *view, enum mode mode) {
+    /* The agent may have another root directory, or be on another machine, so no link is followed. */
+    cleanup(adviser_release) struct adviser adviser = {.place.root_fd = -1};
+
     json_object_put(view->detail);
     view->detail = json_object_get(pane_chosen(&view->panes[view->focus]));
+    free(view->advice);
+    view->advice = advice_on_decision(&adviser, view->detail);
     view->page_first = 0;
     if (mode == MODE_HELP || view->detail)
         view->mode = mode;
@@ -140,6 +158,9 @@ static void browse(struct view *view, struct model *model, int key) {
     case 'p':
         prepare_tier_change(view, model, key == 'd' ? "demote" : "promote");
         break;
+    case 'L':
+        prepare_lockdown(view, model);
+        break;
     case 'q':
         view->wants_quit = true;
         break;
@@ -153,6 +174,14 @@ static json_object *conclude(struct view *view, bool is_confirmed) {
 
     view->mode = MODE_BROWSE;
     return is_confirmed ? take_ptr(request) : NULL;
+}
+
+static json_object *confirm(struct view *view, int key) {
+    bool freezes = (key == 'f' || key == 'F') && item_has(view->request, "command", "lockdown");
+
+    if (freezes)
+        json_set_flag(view->request, "freeze", true);
+    return conclude(view, freezes || key == 'y' || key == 'Y');
 }
 
 static json_object *type_reason(struct view *view, struct model *model, int key) {
@@ -187,7 +216,7 @@ json_object *keys_press(struct view *view, struct model *model, int key) {
     case MODE_REASON:
         return type_reason(view, model, key);
     case MODE_CONFIRM:
-        return conclude(view, key == 'y' || key == 'Y');
+        return confirm(view, key);
     case MODE_DETAIL:
     case MODE_HELP:
         view->page_first = MAX(0, view->page_first + distance(key, view->page_height));

@@ -104,7 +104,7 @@ static void add_page(struct screen *screen, int height, struct view *view) {
     if (view->mode == MODE_HELP)
         page_help(&page);
     else
-        page_detail(&page, view->detail);
+        page_detail(&page, view->detail, view->advice);
     view->page_height = height;
     view->page_first = MAX(0, MIN(view->page_first, (int)page.count - height));
     screen_add_part(screen, &page, view->page_first, height);

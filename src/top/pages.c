@@ -9,13 +9,15 @@ static void add_entry(struct screen *page, const char *name, const char *text) {
     screen_add_wrapped(page, ROLE_PLAIN, label, text);
 }
 
-void page_detail(struct screen *page, json_object *item) {
+void page_detail(struct screen *page, json_object *item, const char *advice) {
     screen_add(page, ROLE_FOCUS, "Detail");
     if (json_text(item, "type")) {
         cleanup(freep) char *summary = event_summary(item);
 
         screen_add_wrapped(page, ROLE_HEADING, "  ", summary);
     }
+    if (advice)
+        screen_add_wrapped(page, ROLE_GOOD, "  To allow: ", advice);
     json_object_object_foreach (item, key, value) {
         cleanup(freep) char *text = value ? field_text(item, key) : NULL;
 
@@ -29,7 +31,7 @@ void page_help(struct screen *page) {
         {"Up, Down, k, j", "Choose a row; in the feed, this pauses it"},
         {"PgUp, PgDn", "Move by a page"},
         {"Home, End, g, G", "Go to the first or the last row"},
-        {"Enter", "Show all about the chosen row"},
+        {"Enter", "Open the row; for a refusal, also what would allow it"},
         {"/", "Filter all panes by any text"},
         {"Space", "Pause or resume the feed"},
         {"Esc", "Cancel; clear the filter and resume"},
@@ -38,6 +40,7 @@ void page_help(struct screen *page) {
         {"a", "Acknowledge the chosen alert"},
         {"d", "Demote the chosen agent by one tier"},
         {"p", "Promote it to its granted tier, with a reason"},
+        {"L", "Lock down the workspace of the chosen row"},
         {"?, h", "Show this help"},
         {"q", "Quit"},
     };

@@ -5,7 +5,7 @@
 #include "base/json.h"
 #include "top/screen.h"
 
-/* Every field of an agent, alert or event, with nothing cut. */
-void page_detail(struct screen *page, json_object *item);
+/* Every field of an agent, alert or event, with nothing cut. `advice` may be NULL. */
+void page_detail(struct screen *page, json_object *item, const char *advice);
 
 void page_help(struct screen *page);

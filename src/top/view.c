@@ -102,4 +102,5 @@ void view_release(struct view *view) {
     json_object_put(view->events);
     json_object_put(view->request);
     json_object_put(view->detail);
+    free(view->advice);
 }

@@ -48,6 +48,7 @@ struct view {
     json_object *events;  /* the feed as last seen, which a pause keeps */
     json_object *request; /* being prepared; it names its subject, so that moving rows cannot redirect it */
     json_object *detail;
+    char *advice;                /* the rule that would allow the refusal in `detail`, or NULL */
     int page_first, page_height; /* of the detail or the help */
 };
 

@@ -69,3 +69,24 @@ forget_everything() {
     remove_pins
     rm -rf "$STATE"
 }
+
+# Ends the agents of `run` and those of new_cgroup, frozen or not.
+remove_agents() {
+    local cgroups=() cgroup
+    for cgroup in /sys/fs/cgroup/agentmon /sys/fs/cgroup/w[0-9]*; do
+        [[ ! -d $cgroup ]] || { echo 1 >"$cgroup/cgroup.kill" && cgroups+=("$cgroup"); }
+    done
+    for cgroup in "${cgroups[@]}"; do eventually file_has "$cgroup/cgroup.events" 'populated 0'; done
+    ((${#cgroups[@]} == 0)) || find "${cgroups[@]}" -depth -type d -delete 2>/dev/null
+}
+
+# Loading the programs is the slowest step under emulation, so they stay if no agent and no event is left in the kernel.
+prepare_next_topic() {
+    if daemon_is_alive && resume_daemon && (remove_agents && stop_daemon) &&
+        [[ $(bpftool --json map dump pinned "$PINS"/v*/maps/bindings) == '[]' ]]; then
+        rm -rf "$STATE"
+    else
+        forget_everything
+    fi
+    rm -rf /etc/agentmon
+}

@@ -56,4 +56,6 @@ Test(policy_compare, dropping_a_refusal_or_raising_a_limit_loosens) {
     expect_one_way("resources: {lifetime: 1h}", "", "lifetime");
     expect_one_way("", "signals: {storm: {within: 1s}}", "within");
     expect_one_way("", "signals: {settle: 1h}", "settle");
+    expect_one_way("signals: {swarm: demote}", "signals: {swarm: alert}", "signals.swarm");
+    expect_one_way("signals: {hold: workload}", "signals: {hold: agent}", "signals.hold");
 }

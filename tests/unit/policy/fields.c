@@ -128,14 +128,18 @@ Test(policy_fields, wrong_keys_point_to_the_right_ones) {
 }
 
 Test(policy_fields, what_is_not_enforced_is_refused) {
-    static const char *const texts[] = {
-        SPEC("signals: {swarm: demote}"),
-        SPEC("signals: {hold: agent}"),
-        SPEC("leashed: {routes: []}"),
-    };
+    expect_problem(SPEC("leashed: {routes: []}"), 1, "this release does not enforce");
+}
 
-    for (size_t i = 0; i < COUNT_OF(texts); i++)
-        expect_problem(texts[i], 1, "this release does not enforce");
+Test(policy_fields, swarms_and_holds_can_be_softened) {
+    cleanup(policy_freep) struct policy *plain = parsed(SPEC("")), *swarm = parsed(SPEC("signals: {swarm: alert}"));
+    cleanup(policy_freep) struct policy *hold = parsed(SPEC("signals: {swarm: demote, hold: agent}"));
+
+    cr_expect(!plain->signals.swarm_only_alerts && !plain->signals.hold_only_agent);
+    cr_expect(swarm->signals.swarm_only_alerts && !swarm->signals.hold_only_agent);
+    cr_expect(!hold->signals.swarm_only_alerts && hold->signals.hold_only_agent);
+    expect_problem(SPEC("signals: {swarm: off}"), 1, "'demote' or 'alert', not 'off'");
+    expect_problem(SPEC("signals: {hold: none}"), 1, "'workload' or 'agent', not 'none'");
 }
 
 Test(policy_fields, names_are_plain) {

@@ -33,6 +33,13 @@ Test(describe, names_and_peers_stand_beside_the_target) {
                      "refused listen 10.0.0.1:80 from 10.0.0.2");
 }
 
+Test(describe, lockdowns_and_timed_promotions) {
+    expect_described("{'type':'lockdown','event':'freeze','by':'ann','reason':'x'}", "LOCKDOWN, frozen, by ann: x");
+    expect_described("{'type':'lockdown','event':'lift','by':'ann','reason':'x'}", "lockdown lifted by ann: x");
+    expect_described("{'type':'tier','from':'leashed','to':'live','until':'2026-03-01T09:30:00.123456Z'}",
+                     "promoted leashed -> live until 2026-03-01T09:30:00Z");
+}
+
 Test(describe, tiers_say_which_way) {
     expect_described("{'type':'tier','from':'leashed','to':'practice','by':'kernel','reason':'x','incident':'7'}",
                      "dropped leashed -> practice by kernel: x (incident 7)");

@@ -157,3 +157,15 @@ Test(writer, what_cannot_be_opened) {
     cr_expect_eq(record_open(SCRATCH, &record), -EPROTONOSUPPORT);
     cr_expect_null(record);
 }
+
+Test(writer, the_checkpoint_is_of_what_has_been_written) {
+    cleanup(record_closep) struct record *record = scratch_open();
+
+    scratch_add(record, 2);
+    cr_assert_eq(record_flush(record), 0);
+    scratch_add(record, 1);
+    struct chain checkpoint = record_checkpoint(record);
+    cleanup(freep) char *script = format("sed -n 2p " SEGMENT_1 " | sha256sum | grep -q '^%s '", checkpoint.hash);
+    cr_expect_eq(checkpoint.seq, 2);
+    shell(script);
+}

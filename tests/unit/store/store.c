@@ -33,6 +33,17 @@ static const char version_1[] =
     " CAST(x'0303030305050505' || zeroblob(56) AS BLOB), 1023, '/a.slice', 1, 'abc', '/srv', NULL, -2);"
     "PRAGMA user_version = 1;";
 
+/* What version 2 added to that. */
+static const char version_2[] =
+    "ALTER TABLE agents ADD COLUMN source TEXT;"
+    "CREATE TABLE applied_policies (name TEXT PRIMARY KEY, policy TEXT NOT NULL);"
+    "CREATE TABLE learned_policies (workspace TEXT NOT NULL, workload TEXT NOT NULL, policy TEXT NOT NULL,"
+    " PRIMARY KEY (workspace, workload));"
+    "UPDATE agents SET source = 'podman:coder';"
+    "INSERT INTO applied_policies VALUES ('coding', 'abc');"
+    "INSERT INTO learned_policies VALUES ('team', 'coder', 'abc');"
+    "PRAGMA user_version = 2;";
+
 static struct store *store;
 static struct tiers tiers;
 static struct placement placement; /* of the last agent loaded */
@@ -104,6 +115,21 @@ Test(store, version_1_opens) {
     load(FILE_NAME);
     expect_the_fixture();
     cr_expect_eq(tiers.last_incident_id, 9);
+}
+
+Test(store, version_2_opens) {
+    run_sql(version_1);
+    run_sql(version_2);
+    load(FILE_NAME);
+    expect_the_fixture();
+
+    cleanup(freep) char *applied = store_applied_policy(store, "coding"),
+                        *learned = store_learned_policy(store, "coder");
+    cr_expect_str_eq(applied, "abc");
+    cr_expect_str_eq(learned, "abc");
+    cr_expect_str_eq(placement.source, "podman:coder");
+    cr_expect(tiers.agents->locked_from == TIER_NONE && !tiers.agents->frozen && !tiers.agents->loan.until);
+    cr_expect(!tiers.lockdowns && !tiers.incidents->reason && tiers.incidents->move_count == 0);
 }
 
 /* Loads the fixture, and turns to an empty store. */

@@ -36,8 +36,10 @@ Test(agents, a_hold_binds_new_agents_of_one_workload_only) {
     try_tripwire(fallen, 1);
     stop(fallen);
     host_wait(DAY);
-    host_reboot();
+    host_restart_daemon();
     expect_tier(sibling, TIER_LIVE);
+    host_reboot();
+    expect_tier(sibling, TIER_LEASHED);
     expect_tier(start("coder", TIER_LIVE), TIER_LEASHED);
     expect_tier(start("coder", TIER_PRACTICE), TIER_PRACTICE);
     expect_tier(start("tester", TIER_LIVE), TIER_LIVE);

@@ -6,6 +6,8 @@
 #include "base/memory.h"
 #include "tiers/agents.h"
 #include "tiers/incidents.h"
+#include "tiers/lockdowns.h"
+#include "tiers/promotions.h"
 #include "tiers/signals.h"
 
 struct ring_event {
@@ -21,7 +23,7 @@ static void on_tier_changed(void *context, const struct agent *agent, enum tier 
 
     (void)context;
     cr_assert(cause->by && cause->reason);
-    if (tenant && agent->tier < from)
+    if (tenant && agent_own_tier(agent) < from)
         tenant->drops++;
 }
 
@@ -30,7 +32,12 @@ static void on_incident_changed(void *context, struct incident *incident, bool o
     host.alerts_raised += opened;
 }
 
-static const struct tiers_observer observer = {on_tier_changed, on_incident_changed, NULL};
+static void on_lockdown_changed(void *context, struct lockdown *lockdown, bool lifted) {
+    (void)context, (void)lifted;
+    cr_assert(lockdown->by && lockdown->reason);
+}
+
+static const struct tiers_observer observer = {on_tier_changed, on_incident_changed, on_lockdown_changed, NULL};
 
 void host_begin(void) {
     host = (struct host){.now = HOUR, .policy = {.storm_targets = 20, .storm_within_ms = 10000, .settle_ms = 30000}};
@@ -61,15 +68,11 @@ static void read_ring(void) {
 
 static void publish_and_store(struct tenant *tenant) {
     struct agent *agent = tenant->agent;
-    union tier_word ceiling = {
-        .tier = agent->tier,
-        .granted = agent->granted,
-        .epoch = agent->epoch,
-        .lowered_ms = agent->lowered_at / MILLISECOND,
-    };
 
+    if (agent->loan.until)
+        tenant->standing.fallback = agent_fallback(agent).bits;
     memcpy(tenant->settings.excused, agent->excused, sizeof(agent->excused));
-    tenant->standing.ceiling = ceiling.bits;
+    tenant->standing.ceiling = agent_ceiling(agent).bits;
     store_put_agent(host.store, agent,
                     &(struct placement){.serial = tenant->standing.serial, .cgroup = "/", .policy_hash = "0"});
 }
@@ -79,6 +82,10 @@ static void reconcile(void) {
     struct agent *agent;
 
     read_ring();
+    DL_FOREACH (host.tiers.agents, agent)
+        agent_expire_loan(&host.tiers, agent, host.now);
+    if (take_value(host.tiers.lockdowns_changed, false))
+        store_put_lockdowns(host.store, &host.tiers);
     DL_FOREACH (host.tiers.agents, agent)
         if (take_value(agent->changed, false))
             publish_and_store(agent->owner);
@@ -120,8 +127,8 @@ static int restore_tenant(void *context, struct agent *agent, struct placement *
     adopt(tenant, agent);
     if (ceiling.bits)
         agent->lowered_at = ceiling.lowered_ms * MILLISECOND;
-    else if (agent->tier < agent->granted)
-        agent->lowered_at = host.now;
+    else
+        agent_reboot(&host.tiers, agent, host.now);
     return 0;
 }
 
@@ -192,6 +199,24 @@ void promote(struct tenant *tenant, enum tier to) {
     host_sync();
 }
 
+void promote_for(struct tenant *tenant, enum tier to, uint64_t duration) {
+    struct cause cause = by_a_person;
+
+    cause.until = host.now + duration;
+    promote_agent(&host.tiers, tenant->agent, to, &cause);
+    host_sync();
+}
+
+void lock(const char *workspace, bool freeze) {
+    lockdown_impose(&host.tiers, workspace, freeze, &by_a_person, host.now);
+    host_sync();
+}
+
+void lift(const char *workspace) {
+    lockdown_lift(&host.tiers, lockdown_find(&host.tiers, workspace), &by_a_person, host.now);
+    host_sync();
+}
+
 void demote(struct tenant *tenant, enum tier to) {
     agent_lower(&host.tiers, tenant->agent, to, &by_a_person, host.now);
     host_sync();
@@ -202,12 +227,16 @@ void acknowledge(struct incident *incident) {
     host_sync();
 }
 
+static union tier_word word_of(const struct tenant *tenant) {
+    return tier_in_force(ceiling_at(&tenant->standing, host.now / MILLISECOND), tenant->standing.drop);
+}
+
 enum tier tier_of(const struct tenant *tenant) {
-    return tier_in_force(tenant->standing.ceiling, tenant->standing.drop).tier;
+    return word_of(tenant).tier;
 }
 
 void attempt(struct tenant *tenant, struct attempt what) {
-    union tier_word word = tier_in_force(tenant->standing.ceiling, tenant->standing.drop);
+    union tier_word word = word_of(tenant);
 
     host.now += MILLISECOND;
     if (what.allowed_at <= word.tier)

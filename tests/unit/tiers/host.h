@@ -62,6 +62,9 @@ struct tenant *start_in(const char *workspace, const char *workload, enum tier g
 struct tenant *start(const char *workload, enum tier granted);
 void stop(struct tenant *tenant);
 void promote(struct tenant *tenant, enum tier to);
+void promote_for(struct tenant *tenant, enum tier to, uint64_t duration);
+void lock(const char *workspace, bool freeze);
+void lift(const char *workspace);
 void demote(struct tenant *tenant, enum tier to);
 void acknowledge(struct incident *incident);
 

@@ -122,6 +122,45 @@ Test(properties, only_a_promotion_raises_a_tier_or_a_hold) {
     for_each_seed(check_nothing_rises);
 }
 
+static void check_loosenings_are_undone(unsigned seed) {
+    enum tier before[SEATS];
+
+    choose_policy();
+    for (int i = 0; i < SEATS; i++) {
+        seats[i] = start(workloads[i % 3], TIER_LIVE);
+        do_anything_but_promote(seats[i]);
+        host_sync();
+        before[i] = tier_of(seats[i]);
+    }
+    for (int step = 0; step < STEPS / 2; step++) {
+        struct tenant *tenant = seats[below(SEATS)];
+        unsigned choice = below(8);
+
+        if (choice < 2)
+            host_sync();
+        if (choice == 0 && host.tiers.lockdowns)
+            lift("team");
+        else if (choice == 0)
+            lock("team", below(2));
+        else if (choice == 1)
+            promote_for(tenant, TIER_LIVE, (1 + below(10)) * MINUTE);
+        else
+            do_anything_but_promote(tenant);
+        for (int i = 0; host.tiers.lockdowns && i < SEATS; i++)
+            cr_assert_eq(tier_of(seats[i]), TIER_PRACTICE, "seed %u, step %d: above a lockdown", seed, step);
+    }
+    if (host.tiers.lockdowns)
+        lift("team");
+    host.stalled = true;
+    host_wait(10 * MINUTE);
+    for (int i = 0; i < SEATS; i++)
+        cr_assert_leq(tier_of(seats[i]), before[i], "seed %u, seat %d", seed, i);
+}
+
+Test(properties, lockdowns_and_timed_promotions_leave_no_tier_higher) {
+    for_each_seed(check_loosenings_are_undone);
+}
+
 static void check_one_target(unsigned seed) {
     bool tripwire = below(2), tried[SEATS] = {false};
 

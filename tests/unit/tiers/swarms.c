@@ -216,3 +216,26 @@ Test(swarms, a_full_host_that_scans_one_range_is_one_incident) {
     cr_expect_eq(host.alerts_raised, 1);
     cr_expect_eq(host_last_incident()->agent_count, MAX_AGENTS);
 }
+
+Test(swarms, the_incident_keeps_who_fell_and_spares_who_only_alerts) {
+    bob->agent->swarm_only_alerts = true;
+    three_scan(1, 1);
+    try_tripwire(ann, 2);
+    host_restart_daemon();
+
+    const struct incident *incident = host_last_incident();
+    expect_tier(bob, TIER_LIVE);
+    cr_expect_str_eq(incident->reason, "swarm: connect 1");
+    cr_assert(incident->agent_count == 3 && incident->move_count == 2);
+    cr_expect(incident->moves[0].from == TIER_LIVE && incident->moves[0].to == TIER_PRACTICE);
+    cr_expect_str_eq(incident->moves[1].agent, "cy");
+    cr_expect_eq(incident->moves[1].to, TIER_LEASHED);
+}
+
+Test(swarms, a_hold_on_the_agent_alone_spares_its_workload) {
+    ann->agent->hold_only_agent = true;
+    three_scan(1, 1);
+    host_reboot();
+    expect_tier(ann, TIER_LEASHED);
+    cr_expect(!hold_find(&host.tiers, "team", "ann") && hold_find(&host.tiers, "team", "bob"));
+}

@@ -70,6 +70,43 @@ Test(top, nothing_is_sent_unless_confirmed) {
     expect_sent("ay", "{'command':'ack','id':'7'}");
 }
 
+Test(top, a_lockdown_is_confirmed_and_may_freeze) {
+    cr_expect_null(type("L"));
+    cr_expect(shows("Lock down w?"));
+    cr_expect_null(type("\nLLaf"));
+    expect_sent("Ly", "{'command':'lockdown','workspace':'w'}");
+    expect_sent("Lf", "{'command':'lockdown','workspace':'w','freeze':true}");
+    cr_expect_null(type("/nothing\nLy"));
+}
+
+Test(top, lockdowns_and_failing_sinks_are_shown_but_leave_room_for_the_panes) {
+    json_object_put(model.node);
+    model.node = parsed("{'lockdowns':[{'workspace':'*','frozen':true,'by':'root','reason':'a\\nb'}],"
+                        " 'sinks':[{'name':'fine','waiting':1,'error':null},"
+                        "          {'name':'chat','waiting':2,'error':'HTTP 503','failingSeconds':40}]}");
+    cr_expect(shows("LOCKDOWN of all workspaces, frozen, by root: a\\x0ab"));
+    cr_expect(shows("NOT ALERTING chat for 40s, 2 waiting: HTTP 503"));
+    cr_expect_not(shows("fine"));
+
+    for (int i = 0; i < 30; i++)
+        json_object_array_add(json_field(model.node, "lockdowns", json_type_array), parsed("{'workspace':'w%d'}", i));
+    cr_expect(shows("and 29 more"));
+    cr_expect(shows("/first"));
+}
+
+Test(top, an_open_refusal_names_its_cause_its_process_and_the_rule_it_lacks) {
+    scoped_json *event = parsed("{'type':'decision','verdict':'deny','action':'exec','target':'/opt/tool',"
+                                " 'reason':'unlisted-program','pid':4711,'program':'/bin/sh'}");
+
+    model_add_event(&model, event);
+    type("\t\t\n");
+    cr_expect(shows("(unlisted-program) by /bin/sh"));
+    cr_expect(shows("4711"));
+    cr_expect(shows("To allow: programs: [/opt/tool]"));
+    type("\033\t\n");
+    cr_expect_not(shows("To allow"));
+}
+
 Test(top, a_request_keeps_its_subject_when_the_rows_change) {
     type("d");
     sample(&model, 2 * SECOND, parsed("[{'kind':'agent','workspace':'w','name':'b'}]"));
@@ -124,7 +161,7 @@ Test(top, typing_stops_at_a_whole_character) {
 }
 
 Test(top, any_keys_at_any_size_fill_the_screen_exactly_with_inert_text) {
-    static const char keys[] = "\t\t\n\033\033\b /?svadpyjkGg\xe6\x97\xff";
+    static const char keys[] = "\t\t\n\033\033\b /?svadpLfyjkGg\xe6\x97\xff";
     unsigned seed = 1;
 
     add_decision(&model, "deny",

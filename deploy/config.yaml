@@ -1,0 +1,38 @@
+# /etc/agentmon/config.yaml. Every key is optional, and stands here at its default.
+# Keys that have none are commented out, with an example. See docs/config.md.
+
+network:
+  resolvers: []        # trusted beside the host's own, such as a cluster's service address
+  search: []           # search suffixes that only agents' resolv.conf has
+  addressGrace: 10m    # how long an address outlasts its TTL; up to 7d
+
+record:
+  arguments: true      # programs' arguments, with secrets masked
+
+swarm:                 # one refused pattern from this many agents of a workspace, within this time
+  agents: 3            # 2 to 1024
+  within: 5m           # 1s to 24h
+
+workspaces:
+  #team-a:
+  #  owners: [oncall@example.org]    # who gets this workspace's mail
+
+alerts:
+  journal: true
+  email:
+    #server: smtp://mail.example.org:587    # or smtps://
+    #from: agentmon@example.org
+    to: []             # for workspaces without owners
+    #username: agentmon
+    #passwordFile: smtp-password    # or password: TEXT
+    #caFile: ca.pem                 # default: the system's authorities
+    requireTls: true
+  webhooks:            # up to 64
+    #- name: chat                   # default: the URL's host and a short hash
+    #  urlFile: chat-url            # or url: TEXT
+    #  format: json                 # the default; or slack, or alertmanager
+    #  secretFile: chat-secret      # or secret: TEXT; signs what is sent
+    #  caFile: ca.pem
+
+metrics:
+  listen: 127.0.0.1:9477    # or off

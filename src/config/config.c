@@ -1,0 +1,114 @@
+#include "config/config.h"
+
+#include <arpa/inet.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "config/reading.h"
+
+static const struct document_kind config_document = {.noun = "config", .may_be_empty = true, .holds_secrets = true};
+
+static void free_search(struct network_settings *settings) {
+    for (size_t i = 0; i < settings->search_count; i++)
+        free(settings->search[i]);
+    free(take_ptr(settings->search));
+    settings->search_count = 0;
+}
+
+void network_settings_release(struct network_settings *settings) {
+    free_search(settings);
+    free(settings->resolvers);
+}
+
+void config_free(struct config *config) {
+    network_settings_release(&config->network);
+    alert_settings_release(&config->alerts);
+    free(config->file);
+    free(config);
+}
+
+static struct config *config_new(void) {
+    struct config *config = allocate(struct config);
+
+    *config = (struct config){
+        .network.address_grace = 10 * MINUTE,
+        .swarm_agents = 3,
+        .swarm_within = 5 * MINUTE,
+        .alerts = ALERT_SETTINGS_DEFAULT,
+        .metrics_listen = {.address = {0, 0, IPV4_MAPPED_WORD, htonl(INADDR_LOOPBACK)}, .port = 9477},
+    };
+    return config;
+}
+
+static bool mail_has_recipients(const struct alert_settings *alerts) {
+    size_t count = alerts->email.to.count;
+
+    for (size_t i = 0; i < alerts->workspace_count; i++)
+        count += alerts->workspaces[i].owners.count;
+    return count > 0;
+}
+
+int config_parse(const char *text, size_t size, const char *file, struct config **ret, struct problem *problem) {
+    cleanup(document_release) struct document document = {0};
+    cleanup(config_freep) struct config *config = config_new();
+
+    int r = document_parse_as(&config_document, text, size, &document, problem);
+    if (r >= 0 && document.root)
+        r = schema_read_as(&config_document, &config_schema, document.root, &(struct reading){config, file, problem},
+                           problem);
+    if (r < 0)
+        return r;
+    if (config->alerts.email.server && !mail_has_recipients(&config->alerts))
+        return problem_at(problem, NOWHERE, "email would reach nobody; give it `to`, or give a workspace `owners`");
+    config->file = must(strdup(file));
+    *ret = take_ptr(config);
+    return 0;
+}
+
+static int read_file(const struct config_flags *flags, const char *file, struct config **ret, struct problem *problem) {
+    cleanup(freep) char *text = NULL;
+    size_t size;
+
+    int r = file_read(file, MAX_POLICY_BYTES, &text, &size);
+    if (r == -ENOENT && !flags->file) {
+        *ret = config_new();
+        return 0;
+    }
+    if (r == -EFBIG)
+        return problem_at(problem, NOWHERE, "the config is larger than %d MiB", MAX_POLICY_BYTES >> 20);
+    if (r < 0)
+        return problem_at(problem, NOWHERE, "cannot read the config: %s", strerror(-r));
+    return config_parse(text, size, file, ret, problem);
+}
+
+static void apply_flags(const struct config_flags *flags, struct config *config) {
+    const struct network_settings *given = &flags->network;
+    struct network_settings *network = &config->network;
+
+    if (given->resolver_count > 0) {
+        free(take_ptr(network->resolvers));
+        network->resolver_count = 0;
+    }
+    for (size_t i = 0; i < given->resolver_count; i++)
+        *array_append(network->resolvers, network->resolver_count) = given->resolvers[i];
+    if (given->search_count > 0)
+        free_search(network);
+    for (size_t i = 0; i < given->search_count; i++)
+        *array_append(network->search, network->search_count) = must(strdup(given->search[i]));
+    if (flags->has_address_grace)
+        network->address_grace = given->address_grace;
+    config->hides_arguments |= flags->hides_arguments;
+}
+
+int config_load(const struct config_flags *flags, struct config **ret, char **ret_error) {
+    const char *file = flags->file ?: DEFAULT_CONFIG_FILE;
+    struct problem problem;
+
+    int r = read_file(flags, file, ret, &problem);
+    if (r < 0)
+        *ret_error = problem_format(file, &problem);
+    else
+        apply_flags(flags, *ret);
+    return r;
+}

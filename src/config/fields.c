@@ -1,0 +1,118 @@
+/* The keys of the config, but for those about alerts. The tables at the end are the schema. */
+
+#include "agentmon/limits.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "config/reading.h"
+#include "host/network.h"
+#include "policy/domain.h"
+#include "policy/number.h"
+
+static int read_resolver(struct reading *reading, const struct field *field, const struct value *value) {
+    struct network_settings *network = &reading->config->network;
+
+    if (!address_parse(value->text, array_append(network->resolvers, network->resolver_count)))
+        return refuse_value(reading, field, value, "IP addresses");
+    return 0;
+}
+
+static int read_search(struct reading *reading, const struct field *field, const struct value *value) {
+    struct network_settings *network = &reading->config->network;
+    char *suffix = must(strdup(value->text));
+
+    *array_append(network->search, network->search_count) = suffix;
+    return domain_normalize(suffix) ? refuse_value(reading, field, value, "domain names such as corp.example.com") : 0;
+}
+
+static int read_address_grace(struct reading *reading, const struct field *field, const struct value *value) {
+    uint64_t *grace = &reading->config->network.address_grace;
+
+    if (duration_parse(value->text, grace) < 0 || *grace > MAX_ADDRESS_GRACE)
+        return refuse_value(reading, field, value, "a time such as 10m, up to 7d");
+    return 0;
+}
+
+static int read_arguments(struct reading *reading, const struct field *field, const struct value *value) {
+    bool recorded = true;
+    int r = read_flag(reading, field, value, &recorded);
+
+    reading->config->hides_arguments = !recorded;
+    return r;
+}
+
+static int read_swarm_agents(struct reading *reading, const struct field *field, const struct value *value) {
+    _Static_assert(MAX_AGENTS == 1024, "the message names it");
+    if (!number_parse(value->text, 2, MAX_AGENTS, &reading->config->swarm_agents))
+        return refuse_value(reading, field, value, "a whole number from 2 to 1024");
+    return 0;
+}
+
+static int read_swarm_within(struct reading *reading, const struct field *field, const struct value *value) {
+    uint64_t *within = &reading->config->swarm_within;
+
+    if (duration_parse(value->text, within) < 0 || *within < SECOND || *within > DAY)
+        return refuse_value(reading, field, value, "a time such as 5m, from 1s to 24h");
+    return 0;
+}
+
+/* No host is every address, as Go programs have it. */
+static bool listen_parse(const char *text, struct endpoint *ret) {
+    const char *colon = strrchr(text, ':');
+    unsigned port;
+
+    if (!colon || !number_parse(colon + 1, 1, UINT16_MAX, &port))
+        return false;
+    bool in_brackets = text[0] == '[' && colon[-1] == ']';
+    cleanup(freep) char *host = must(strndup(text + in_brackets, colon - text - (in_brackets ? 2 : 0)));
+    const char *address = !*host ? "::" : strcasecmp(host, "localhost") == 0 ? "127.0.0.1" : host;
+
+    if (in_brackets != (strchr(host, ':') != NULL) || strchr(host, '%') || !address_parse(address, ret))
+        return false;
+    ret->port = port;
+    return true;
+}
+
+static int read_listen(struct reading *reading, const struct field *field, const struct value *value) {
+    /* Tools that turn YAML into JSON write `off` as false. */
+    if (strcasecmp(value->text, "off") == 0 || strcasecmp(value->text, "false") == 0)
+        reading->config->metrics_listen = (struct endpoint){0};
+    else if (!listen_parse(value->text, &reading->config->metrics_listen))
+        return refuse_value(reading, field, value,
+                            "an IP address and a port, as in 127.0.0.1:9477 or [::]:9477, or off");
+    return 0;
+}
+
+static const struct field network_fields[] = {
+    {.key = "resolvers", .shape = FIELD_LIST, .read = read_resolver},
+    {.key = "search", .shape = FIELD_LIST, .read = read_search},
+    {.key = "addressGrace", .shape = FIELD_TEXT, .read = read_address_grace},
+    {0},
+};
+
+static const struct field record_fields[] = {
+    {.key = "arguments", .shape = FIELD_TEXT, .read = read_arguments},
+    {0},
+};
+
+static const struct field swarm_fields[] = {
+    {.key = "agents", .shape = FIELD_TEXT, .read = read_swarm_agents},
+    {.key = "within", .shape = FIELD_TEXT, .read = read_swarm_within},
+    {0},
+};
+
+static const struct field metrics_fields[] = {
+    {.key = "listen", .shape = FIELD_TEXT, .read = read_listen},
+    {0},
+};
+
+static const struct field config_fields[] = {
+    {.key = "network", .shape = FIELD_MAP, .fields = network_fields},
+    {.key = "record", .shape = FIELD_MAP, .fields = record_fields},
+    {.key = "swarm", .shape = FIELD_MAP, .fields = swarm_fields},
+    {.key = "workspaces", .shape = FIELD_NAMED_MAPS, .read = enter_workspace, .fields = workspace_fields},
+    {.key = "alerts", .shape = FIELD_MAP, .fields = alert_fields},
+    {.key = "metrics", .shape = FIELD_SHORT_MAP, .fields = metrics_fields},
+    {0},
+};
+
+const struct field config_schema = {.key = "the top level", .shape = FIELD_MAP, .fields = config_fields};

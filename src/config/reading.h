@@ -1,0 +1,30 @@
+#pragma once
+
+/* What the readers of the config's keys share. */
+
+#include "config/config.h"
+#include "policy/schema.h"
+
+#define UNUSED __attribute__((unused))
+
+struct reading {
+    struct config *config;
+    const char *file;
+    struct problem *problem;
+};
+
+extern const struct field config_schema, alert_fields[], workspace_fields[];
+extern const char *const webhook_formats[];
+
+int enter_workspace(struct reading *reading, const struct field *field, const struct value *name);
+
+/* Refuses a value that can be no secret, and quotes it. */
+int refuse_value(struct reading *reading, const struct field *field, const struct value *value, const char *wanted);
+
+int read_flag(struct reading *reading, const struct field *field, const struct value *value, bool *ret);
+
+/* Gives the path of the readable file that the value names. */
+int read_path(struct reading *reading, const struct field *field, const struct value *value, char **ret);
+
+/* Gives the one line in the file that the value names. */
+int read_secret_file(struct reading *reading, const struct field *field, const struct value *value, char **ret);

@@ -1,0 +1,183 @@
+#include "daemon/alerting.h"
+
+#include <inttypes.h>
+#include <utlist.h>
+
+#include "alert/dispatcher.h"
+#include "alert/trial.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "daemon/recorder.h"
+#include "daemon/sync.h"
+#include "store/outbox.h"
+#include "tiers/incidents.h"
+
+#define BUSY_TICK (20 * MILLISECOND)
+#define IDLE_TICK (500 * MILLISECOND)
+#define CHECKPOINT_INTERVAL (10 * MINUTE)
+
+struct alerting {
+    struct dispatcher dispatcher;
+    struct trial trial;
+    sd_event_source *timer;
+    uint64_t last_posted; /* an incident's id */
+    uint64_t checkpoint_due, checkpoint_seq;
+};
+
+static struct chain checkpoint(void *recorder) {
+    return recorder_checkpoint(recorder);
+}
+
+static void log_checkpoint(struct daemon *daemon) {
+    struct chain chain = recorder_checkpoint(daemon->recorder);
+
+    if (chain.seq != take_value(daemon->alerting->checkpoint_seq, chain.seq))
+        log_line("checkpoint: line %" PRIu64 " of the record has SHA-256 %s", chain.seq, chain.hash);
+    daemon->alerting->checkpoint_due = clock_boot() + CHECKPOINT_INTERVAL;
+}
+
+static int on_tick(sd_event_source *source, uint64_t now, void *context) {
+    struct daemon *daemon = context;
+    struct alerting *alerting = daemon->alerting;
+    bool busy = dispatcher_run(&alerting->dispatcher, clock_boot());
+
+    (void)now;
+    /* At once: a kill between a delivery and this sends the message again. */
+    if (alerting->dispatcher.outbox.changed && !daemon->store_error)
+        daemon_sync(daemon);
+    if (clock_boot() >= alerting->checkpoint_due)
+        log_checkpoint(daemon);
+    sd_event_source_set_time_relative(source, (busy ? BUSY_TICK : IDLE_TICK) / MICROSECOND);
+    return sd_event_source_set_enabled(source, SD_EVENT_ONESHOT);
+}
+
+int alerting_start(struct daemon *daemon) {
+    struct alerting *alerting = daemon->alerting = allocate(struct alerting);
+
+    alerting->dispatcher.origin = (struct origin){recorder_state(daemon->recorder).node, checkpoint, daemon->recorder};
+    alerting->last_posted = daemon->tiers.last_incident_id;
+    alerting->checkpoint_due = clock_boot() + CHECKPOINT_INTERVAL;
+    alerting_configure(daemon);
+    int r = store_load_outbox(daemon->store, &alerting->dispatcher.outbox);
+    if (r < 0)
+        return r;
+    r = sd_event_add_time_relative(daemon->loop, &alerting->timer, CLOCK_MONOTONIC, 0, 1000, on_tick, daemon);
+    return r < 0 ? log_error(r, "cannot set up the event loop: %s", strerror(-r)) : 0;
+}
+
+void alerting_configure(struct daemon *daemon) {
+    dispatcher_configure(&daemon->alerting->dispatcher, &daemon->config->alerts);
+}
+
+void alerting_finish(struct daemon *daemon) {
+    dispatcher_finish(&daemon->alerting->dispatcher, clock_boot());
+}
+
+void alerting_free(struct alerting *alerting) {
+    sd_event_source_disable_unref(alerting->timer);
+    trial_release(&alerting->trial);
+    dispatcher_release(&alerting->dispatcher);
+    free(alerting);
+}
+
+static struct notified_agent notified_agent(const struct incident *incident, const char *name) {
+    for (size_t i = 0; i < incident->move_count; i++)
+        if (text_equal(incident->moves[i].agent, name))
+            return (struct notified_agent){name, tier_name(incident->moves[i].from), tier_name(incident->moves[i].to)};
+    return (struct notified_agent){.name = name};
+}
+
+static void post(struct dispatcher *dispatcher, const char *id, const struct incident *incident) {
+    struct notified_agent agents[MAX_AGENTS];
+    struct notification notification = {
+        .id = id,
+        .node = dispatcher->origin.node,
+        .workspace = incident->workspace,
+        .trigger = trigger_name(incident->trigger),
+        .pattern = incident->pattern,
+        .reason = incident->reason,
+        .opened_at = incident->opened_at,
+        .agents = agents,
+        .agent_count = incident->agent_count,
+    };
+
+    for (size_t i = 0; i < incident->agent_count; i++)
+        agents[i] = notified_agent(incident, incident->agents[i]);
+    outbox_post(&dispatcher->outbox, &notification, clock_boot());
+}
+
+void alerting_put_changes(struct daemon *daemon) {
+    struct alerting *alerting = daemon->alerting;
+    struct outbox *outbox = &alerting->dispatcher.outbox;
+    const struct incident *incident;
+
+    DL_FOREACH (daemon->tiers.incidents, incident) {
+        if (!incident->changed)
+            continue;
+        cleanup(freep) char *id = format("%" PRIu64, incident->id);
+        bool is_new = incident->id > alerting->last_posted;
+
+        if (is_new)
+            alerting->last_posted = incident->id;
+        if (is_new || outbox_find(outbox, id))
+            post(&alerting->dispatcher, id, incident);
+        if (incident->acknowledged)
+            outbox_resolve(outbox, id);
+    }
+    store_put_outbox(daemon->store, outbox);
+}
+
+void alerting_mark_stored(struct daemon *daemon) {
+    outbox_mark_stored(&daemon->alerting->dispatcher.outbox);
+}
+
+struct sink_state *alerting_sinks(const struct daemon *daemon, size_t *ret_count) {
+    *ret_count = daemon->alerting->dispatcher.courier_count;
+    return dispatcher_states(&daemon->alerting->dispatcher, clock_boot());
+}
+
+static json_object *sink_item(const char *name, const char *kind, const char *error) {
+    json_object *item = must(json_object_new_object());
+
+    json_set_text(item, "name", name);
+    json_set_text(item, "kind", kind);
+    json_set_text(item, "error", error);
+    return item;
+}
+
+json_object *alerting_sinks_json(const struct daemon *daemon) {
+    json_object *sinks = must(json_object_new_array());
+    size_t count;
+    cleanup(freep) struct sink_state *states = alerting_sinks(daemon, &count);
+
+    for (size_t i = 0; i < count; i++) {
+        json_object *item = sink_item(states[i].name, states[i].kind, states[i].error);
+
+        json_set_number(item, "waiting", states[i].waiting);
+        json_set_number(item, "failingSeconds", states[i].failing_for / SECOND);
+        json_object_array_add(sinks, item);
+    }
+    return sinks;
+}
+
+/* Whoever asks while a trial is under way shares it. */
+void handle_trial(const struct request *request) {
+    struct alerting *alerting = request->daemon->alerting;
+    struct trial *trial = &alerting->trial;
+    bool starts = json_flag(request->body, "start");
+
+    if (starts && trial_has_ended(trial))
+        trial_start(trial, &request->daemon->config->alerts, &alerting->dispatcher.origin);
+    if (trial->count == 0) {
+        connection_fail(request->connection, EXIT_NO, "%s",
+                        starts ? "the config names no sink for alerts" : "the daemon restarted during the trial");
+        return;
+    }
+    bool ended = trial_has_ended(trial);
+    for (const struct trial_attempt *at = trial->attempts; ended && at < trial->attempts + trial->count; at++)
+        connection_item(request->connection, sink_item(at->name, sink_kind_name(at->kind), at->transfer->error));
+    json_object *summary = must(json_object_new_object());
+    json_set_flag(summary, "ended", ended);
+    connection_done(request->connection, summary);
+}

@@ -1,0 +1,30 @@
+#pragma once
+
+/* Turns incidents into notifications, keeps them in the store until they are delivered, and runs the deliveries. */
+
+#include "alert/sink_state.h"
+#include "daemon/requests.h"
+
+struct alerting;
+
+/* After the residents have been restored: only the incidents that open from now on are news. */
+int alerting_start(struct daemon *daemon);
+
+/* Takes up a new config, and keeps what waits. */
+void alerting_configure(struct daemon *daemon);
+
+/* Ends the deliveries under way. The next sync stores how they ended. */
+void alerting_finish(struct daemon *daemon);
+void alerting_free(struct alerting *alerting);
+
+/* Adds to the transaction that stores the incidents, and is told once that has been committed. */
+void alerting_put_changes(struct daemon *daemon);
+void alerting_mark_stored(struct daemon *daemon);
+
+/* The caller frees the array. */
+struct sink_state *alerting_sinks(const struct daemon *daemon, size_t *ret_count);
+
+/* The same, as `sinks` in the summary of `status`. */
+json_object *alerting_sinks_json(const struct daemon *daemon);
+
+void handle_trial(const struct request *request);

@@ -1,0 +1,79 @@
+#include "daemon/reload.h"
+
+#include <signal.h>
+#include <sys/stat.h>
+
+#include "base/log.h"
+#include "base/memory.h"
+#include "daemon/alerting.h"
+#include "daemon/network.h"
+#include "daemon/recorder.h"
+#include "daemon/sync.h"
+#include "host/process.h"
+
+static void configure_swarms(struct daemon *daemon) {
+    daemon->tiers.swarm_agents = daemon->config->swarm_agents;
+    daemon->tiers.swarm_within = daemon->config->swarm_within;
+}
+
+static void apply(struct daemon *daemon) {
+    configure_swarms(daemon);
+    network_configure(daemon);
+    alerting_configure(daemon);
+    http_listen(daemon->http, &daemon->config->metrics_listen);
+}
+
+/* A pipe would stall the loop. No bytes at all are what a failed write leaves, and would silence every sink. */
+static int read_again(const struct daemon *daemon, struct config **ret, char **ret_error) {
+    const char *file = daemon->flags->file ?: DEFAULT_CONFIG_FILE;
+    struct stat info;
+
+    if (stat(file, &info) == 0 && (!S_ISREG(info.st_mode) || info.st_size == 0)) {
+        *ret_error = format("%s: %s", file,
+                            S_ISREG(info.st_mode) ? "the file is empty; for the defaults, write {}"
+                                                  : "only a regular file can be read again");
+        return -EINVAL;
+    }
+    return config_load(daemon->flags, ret, ret_error);
+}
+
+static void note_reload(struct daemon *daemon, const struct signalfd_siginfo *sender) {
+    cleanup(freep) char *person = process_person((pid_t)sender->ssi_pid, sender->ssi_uid);
+    struct fields fields = {0};
+
+    fields_text(&fields, "event", daemon->config_error ? "reload-refused" : "reload");
+    fields_text(&fields, "version", AGENTMON_VERSION);
+    fields_text(&fields, "by", person);
+    if (daemon->config_error)
+        fields_text(&fields, "reason", daemon->config_error);
+    else if (daemon->config->file)
+        fields_text(&fields, "file", daemon->config->file);
+    recorder_note(daemon->recorder, "daemon", 0, &fields);
+    daemon_sync(daemon);
+}
+
+static int on_hangup(sd_event_source *source, const struct signalfd_siginfo *sender, void *context) {
+    struct daemon *daemon = context;
+    cleanup(config_freep) struct config *earlier = NULL;
+    struct config *fresh;
+
+    (void)source;
+    free(take_ptr(daemon->config_error));
+    if (read_again(daemon, &fresh, &daemon->config_error) < 0) {
+        daemon->refused_reloads++;
+        note_reload(daemon, sender);
+        return log_error(0, "%s; the earlier config stays in force", daemon->config_error);
+    }
+    earlier = take_value(daemon->config, fresh);
+    daemon->reloads++;
+    note_reload(daemon, sender);
+    apply(daemon);
+    return log_error(0, "reloaded %s", fresh->file ?: "the defaults, as there is no " DEFAULT_CONFIG_FILE);
+}
+
+int reload_start(struct daemon *daemon) {
+    int r = sd_event_add_signal(daemon->loop, NULL, SIGHUP | SD_EVENT_SIGNAL_PROCMASK, on_hangup, daemon);
+
+    configure_swarms(daemon);
+    return r < 0 ? log_error(r, "cannot set up the event loop: %s", strerror(-r)) : 0;
+}

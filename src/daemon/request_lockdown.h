@@ -1,0 +1,9 @@
+#pragma once
+
+#include "daemon/requests.h"
+
+void handle_lockdown(const struct request *request);
+void handle_lift(const struct request *request);
+
+/* Under a lockdown, answers that nothing can `verb` there, and gives false. */
+bool request_is_unlocked(const struct request *request, const char *workspace, const char *verb);

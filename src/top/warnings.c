@@ -1,0 +1,60 @@
+#include "top/warnings.h"
+
+#include <inttypes.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "top/item.h"
+
+static char *describe_lockdown(json_object *lockdown) {
+    const char *reason = json_text(lockdown, "reason");
+
+    return format("LOCKDOWN of %s%s by %s%s%s",
+                  item_has(lockdown, "workspace", "*") ? "all workspaces" : json_text(lockdown, "workspace") ?: "-",
+                  json_flag(lockdown, "frozen") ? ", frozen," : "", json_text(lockdown, "by") ?: "-",
+                  reason ? ": " : "", reason ?: "");
+}
+
+static char *describe_sink(json_object *sink) {
+    if (!json_text(sink, "error"))
+        return NULL;
+    return format("NOT ALERTING %s for %" PRId64 "s, %" PRId64 " waiting: %s", json_text(sink, "name") ?: "-",
+                  json_number(sink, "failingSeconds"), json_number(sink, "waiting"), json_text(sink, "error"));
+}
+
+/* Takes over `text`, which may be NULL. */
+static void add(json_object *lines, char *text) {
+    cleanup(freep) char *inert = text ? text_printable(text) : NULL;
+
+    if (inert)
+        json_object_array_add(lines, must(json_object_new_string(inert)));
+    free(text);
+}
+
+static void add_each(json_object *lines, json_object *node, const char *key, char *(*describe)(json_object *)) {
+    json_object *items = json_field(node, key, json_type_array);
+
+    for (size_t i = 0; items && i < json_object_array_length(items); i++)
+        add(lines, describe(json_object_array_get_idx(items, i)));
+}
+
+json_object *node_warnings(json_object *node) {
+    json_object *lines = must(json_object_new_array());
+
+    if (json_text(node, "recordError"))
+        add(lines, format("NOT RECORDING: %s", json_text(node, "recordError")));
+    if (json_text(node, "configError"))
+        add(lines, format("CONFIG NOT RELOADED: %s", json_text(node, "configError")));
+    if (json_text(node, "metricsError"))
+        add(lines, format("NO METRICS: %s", json_text(node, "metricsError")));
+    add_each(lines, node, "lockdowns", describe_lockdown);
+    add_each(lines, node, "sinks", describe_sink);
+    return lines;
+}
+
+void node_warnings_print(FILE *out, json_object *node) {
+    scoped_json *lines = node_warnings(node);
+
+    for (size_t i = 0; i < json_object_array_length(lines); i++)
+        fprintf(out, "%s\n", json_object_get_string(json_object_array_get_idx(lines, i)));
+}

@@ -1,0 +1,12 @@
+#pragma once
+
+/* What a person must not miss in the summary of a `status` answer. */
+
+#include <stdio.h>
+
+#include "base/json.h"
+
+/* A new array of printable lines: a record that is not written, lockdowns, and sinks that fail. */
+json_object *node_warnings(json_object *node);
+
+void node_warnings_print(FILE *out, json_object *node);
