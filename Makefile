@@ -7,11 +7,14 @@ BPFTOOL ?= $(firstword $(shell command -v bpftool) /usr/sbin/bpftool)
 all: $(BUILD)/agentmon
 
 include mk/build.mk
+include mk/gate.mk
+include mk/image.mk
 include mk/musl.mk
 include mk/check.mk
 include mk/fuzz.mk
 include mk/rig.mk
 include mk/programs.mk
+include mk/kube.mk
 include mk/bench.mk
 
 clean:

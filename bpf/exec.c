@@ -39,6 +39,8 @@ int BPF_PROG(exec_check, struct linux_binprm *program) {
     if ((by_name | decision.grant) & (WRITABLE | GRANT_REDIRECTABLE))
         by_name &= GRANT_NEVER | GRANT_TRIPWIRE;
     decision.grant |= by_name;
+    if (set_up && is_named && is_pod_helper(file))
+        decision.grant |= GRANT(ACCESS_EXEC, TIER_PRACTICE);
     return decide(&decision) ? 0 : -EACCES;
 }
 

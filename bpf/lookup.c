@@ -5,7 +5,6 @@
 
 #define LOOKUP_SECONDS 15 /* glibc tries twice, five seconds apart */
 #define NODE_NAME_BYTES 64
-#define SERVICE_ZONE ".svc.cluster.local"
 
 struct comparison {
     __u64 name, own;
@@ -54,17 +53,15 @@ static long count_dot(__u32 at, struct dot_search *search) {
 
 /*
  * The length of NAME in NAME.NAMESPACE.svc.cluster.local, or 0: a pod's first search suffix is one that the host does
- * not have. NAME must have a dot, or a rule for `db` would open that service of every namespace.
+ * not have. `length` is that of the name without its longest known suffix. NAME must have a dot, or a rule for `db`
+ * would open that service of every namespace.
  */
 SUBPROGRAM __u32 length_before_namespace(__u64 local_name, __u32 length) {
     struct dot_search search = {.name = local_name};
-    char zone[4] = {0};
+    char zone[5] = {0};
 
-    if (length < sizeof(SERVICE_ZONE))
-        return 0;
-    length -= sizeof(SERVICE_ZONE) - 1;
     read_kernel(zone, sizeof(zone), local_name + length);
-    if (zone[0] != '.' || zone[1] != 's' || zone[2] != 'v' || zone[3] != 'c')
+    if (zone[0] != '.' || zone[1] != 's' || zone[2] != 'v' || zone[3] != 'c' || zone[4] != '.')
         return 0;
     bpf_loop(length, count_dot, &search, 0);
     return search.dots > 1 ? search.last : 0;
@@ -95,7 +92,7 @@ SUBPROGRAM int lookup_judge(struct lookup *lookup, __u32 slot, const struct host
             stem = length;
         lookup->opens = local ? match->rule : 0;
     }
-    __u32 in_pod = local && !name->odd && !match->rule ? length_before_namespace(text, name->length) : 0;
+    __u32 in_pod = local && !name->odd && !match->rule ? length_before_namespace(text, zone->stems & 0xff) : 0;
     if (in_pod) {
         match_name(match, agent->ruleset, text, in_pod);
         lookup->opens = match->rule;

@@ -87,7 +87,16 @@ static __always_inline int step_down(struct cursor *cursor, __u64 text, __u32 le
     return 0;
 }
 
+static __always_inline int begins_as_volume_stamp(__u64 text) {
+    char start[VOLUME_STAMP_BYTES] = {0};
+
+    read_kernel(start, sizeof(start), text);
+    return is_volume_stamp(start);
+}
+
 SUBPROGRAM int match_component(struct cursor *cursor, __u64 text, __u32 length) {
+    if (length >= VOLUME_STAMP_BYTES && begins_as_volume_stamp(text))
+        return 0;
     return cursor && step_down(cursor, text, length, MAX_COMPONENT_BYTES, 1);
 }
 

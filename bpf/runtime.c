@@ -41,6 +41,17 @@ SUBPROGRAM int set_up_continues(const struct set_up *set_up, __u64 file) {
     return is_copy || FIELD(file, file, f_inode) == FIELD(task_struct, task, mm, exe_file, f_inode);
 }
 
+#define MOUNT_READ_ONLY 0x40 /* MNT_READONLY */
+
+SUBPROGRAM int is_pod_helper(__u64 file) {
+    struct location root = root_of_task(), program = location_of_file(file);
+
+    /* On the root's own mount, which is read-only, so that the file is the image's and not the agent's. */
+    return program.vfsmount == root.vfsmount && POINTER(dentry, program.dentry, d_parent) == root.dentry &&
+           (FIELD(vfsmount, root.vfsmount, mnt_flags) & MOUNT_READ_ONLY) &&
+           (name_is(program.dentry, "pause") || name_is(program.dentry, "agentmon-gate"));
+}
+
 SEC("lsm/task_alloc")
 int BPF_PROG(task_fork, struct task_struct *child, unsigned long flags) {
     const struct set_up *inherited = set_up_of(bpf_get_current_task());

@@ -36,3 +36,13 @@ alerts:
 
 metrics:
   listen: 127.0.0.1:9477    # or off
+
+kubernetes:            # the Helm chart sets these; a reload changes none of them
+  enabled: false
+  clusterDomain: cluster.local
+  resolvers: []        # the cluster's DNS; default: the Service kube-system/kube-dns
+  #server: https://api.example.org:6443    # these five default to what a pod is given
+  #tokenFile: token
+  #caFile: ca.pem
+  #node: node-1
+  #namespace: agentmon

@@ -9,3 +9,7 @@ $(BUILD)/bench/%: tests/bench/%.c $(filter-out %/src/cli/main.o,$(OBJECTS))
 .PHONY: bench
 bench: $(BENCHMARKS)
 	@set -e; for benchmark in $^; do $$benchmark; done
+
+# It simulates a cluster as the unit tests do.
+$(BUILD)/bench/cluster: tests/unit/kube/api.c tests/unit/kube/fleet.c
+$(BUILD)/bench/cluster: private SOURCE_FLAGS += -Itests/unit

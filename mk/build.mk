@@ -8,7 +8,7 @@ SOURCE_FLAGS = -std=gnu17 -D_GNU_SOURCE -DAGENTMON_VERSION='"$(VERSION)"' -Iincl
 	$(WARNINGS) $(patsubst -I%,-isystem %,$(filter -I%,$(shell pkg-config --cflags $(LIBRARIES))))
 LDLIBS = $(shell pkg-config --libs $(LIBRARIES))
 
-SOURCES := $(wildcard src/*/*.c)
+SOURCES := $(filter-out src/gate/%,$(wildcard src/*/*.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/objects/%.o)
 
 $(BUILD)/agentmon: $(OBJECTS)

@@ -48,7 +48,8 @@ struct standing {
     __u64 ipc_objects;
     /* The daemon's. A tier word: in its epoch, the ceiling is no higher from `lowered_ms` on. */
     __u64 fallback;
-    __u64 spare[5];
+    __u64 spare[4];
+    __u64 gate_closed; /* the daemon's: the gate_answer that keeps a pod's gate waiting, or 0 */
 };
 
 #define AGENT_LAUNCHED (1U << 0) /* a person chose its first program, so refusing that is no signal */

@@ -89,6 +89,17 @@ enum access {
 #define HOST_LOCAL_ZONE (1U << 18) /* queries there go no further than the resolver */
 #define HOST_QUIET_ZONE (1U << 19) /* reverse lookups, and localhost */
 
+/*
+ * The kubelet keeps the files of a secret or config volume in a directory such as `..2026_03_01_09_30_00.123`, which
+ * it replaces at each update. Rules and paths both leave that component out, so a file keeps the name that users see.
+ */
+#define VOLUME_STAMP_BYTES 22
+
+static inline int is_volume_stamp(const char start[static VOLUME_STAMP_BYTES]) {
+    return start[0] == '.' && start[1] == '.' && start[2] == '2' && start[6] == '_' && start[9] == '_' &&
+           start[12] == '_' && start[15] == '_' && start[18] == '_' && start[21] == '.';
+}
+
 static inline enum tier grant_lowest_tier(__u32 grant, enum access access) {
     __u32 tiers = grant >> (3 * access);
 

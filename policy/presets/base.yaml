@@ -70,6 +70,7 @@ write:
   - /dev/tty
   - /dev/ptmx
   - /dev/pts
+  - /dev/termination-log
 
 # libc and common tools try these by themselves, and do without them. A destination of the policy still allows one.
 quiet:

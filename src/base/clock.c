@@ -69,3 +69,41 @@ void time_format(uint64_t wall, char text[static TIME_TEXT_SIZE]) {
     size_t length = strftime(text, TIME_TEXT_SIZE, "%Y-%m-%dT%H:%M:%S", gmtime_r(&seconds, &parts));
     snprintf(text + length, TIME_TEXT_SIZE - length, ".%06uZ", (unsigned)(wall % SECOND / MICROSECOND));
 }
+
+/* Reads `HH:MM[:SS[.fraction]]`, and gives what follows or NULL. */
+static const char *take_time_of_day(const char *text, struct tm *parts, uint64_t *nanoseconds) {
+    text = strptime(text, "%H:%M", parts);
+    if (!text || *text != ':')
+        return text;
+    text = strptime(text, ":%S", parts);
+    if (!text || *text != '.')
+        return text;
+    for (uint64_t unit = SECOND / 10; isdigit((unsigned char)*++text); unit /= 10)
+        *nanoseconds += (*text - '0') * unit;
+    return text;
+}
+
+int time_parse(const char *text, uint64_t *ret) {
+    struct tm parts = {.tm_isdst = -1}, zone = {0};
+    uint64_t nanoseconds = 0;
+
+    text = strptime(text, "%Y-%m-%d", &parts);
+    if (text && *text && strchr("Tt ", *text))
+        text = take_time_of_day(text + 1, &parts, &nanoseconds);
+    if (!text)
+        return -EINVAL;
+    bool is_local = *text == '\0';
+    if (!is_local && strcasecmp(text, "z") != 0 && (!(text = strptime(text, "%z", &zone)) || *text))
+        return -EINVAL;
+
+    /* The 30th of February passes strptime, and comes out of timegm as a day in March. */
+    struct tm day = {.tm_year = parts.tm_year, .tm_mon = parts.tm_mon, .tm_mday = parts.tm_mday};
+    timegm(&day);
+    if (day.tm_mday != parts.tm_mday || parts.tm_year < 70)
+        return -EINVAL;
+    time_t seconds = is_local ? mktime(&parts) : timegm(&parts) - zone.tm_gmtoff;
+    if (seconds >= (time_t)(UINT64_MAX / SECOND))
+        return -ERANGE;
+    *ret = seconds < 0 ? 0 : seconds * SECOND + nanoseconds;
+    return 0;
+}

@@ -22,3 +22,6 @@ int duration_parse(const char *text, uint64_t *ret);
 /* Writes RFC 3339 in UTC, with microseconds. */
 #define TIME_TEXT_SIZE 28
 void time_format(uint64_t wall, char text[static TIME_TEXT_SIZE]);
+
+/* Reads a date with an optional time and zone, as in RFC 3339. No zone means local time. */
+int time_parse(const char *text, uint64_t *ret);

@@ -36,3 +36,7 @@ void *array_grow(void *array_variable, size_t *count, size_t element_size) {
         *array = must(reallocarray(*array, *count ? 2 * *count : 1, element_size));
     return memset(*array + (*count)++ * element_size, 0, element_size);
 }
+
+char *text_copy(const char *text) {
+    return text ? must(strdup(text)) : NULL;
+}

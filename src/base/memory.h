@@ -14,3 +14,6 @@ char *vformat(const char *pattern, va_list arguments) __attribute__((format(prin
 /* Makes room for one more element in a heap array, and gives a pointer to it, zeroed. */
 #define array_append(array, count) ((__typeof__(array))array_grow(&(array), &(count), sizeof(*(array))))
 void *array_grow(void *array_variable, size_t *count, size_t element_size) __attribute__((returns_nonnull));
+
+/* NULL for NULL. */
+char *text_copy(const char *text);

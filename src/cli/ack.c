@@ -12,5 +12,6 @@ const struct command ack_command = {
     .summary = "Acknowledge an alert; no tier changes",
     .min_operands = 1,
     .max_operands = 1,
+    .options = {CLUSTER_OPTIONS},
     .run = ack,
 };

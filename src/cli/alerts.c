@@ -61,6 +61,7 @@ const struct command alerts_command = {
         {
             {.name = "test", .help = "Send a trial alert to every sink instead; fails if one does not take it"},
             {.name = "json", .help = "One JSON object a line"},
+            CLUSTER_OPTIONS,
         },
     .run = alerts,
 };

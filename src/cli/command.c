@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "cli/destination.h"
 
 enum {
     HELP = 'h',
@@ -20,6 +21,8 @@ const char *option_value(const struct invocation *invocation, const char *name) 
 }
 
 static char *option_synopsis(const struct command_option *option) {
+    if (option->letter)
+        return format("-%c|--%s %s", option->letter, option->name, option->value);
     return format("--%s%s%s", option->name, option->value ? " " : "", option->value ? option->value : "");
 }
 
@@ -58,17 +61,24 @@ int command_run(const struct command *command, int argc, char **argv) {
     cleanup(invocation_release) struct invocation invocation = {.command = command};
     struct option table[MAX_OPTIONS + 2] = {{.name = "help", .val = HELP}};
     int usage_exit = command->usage_exit ? command->usage_exit : EXIT_USAGE;
+    char letters[sizeof("+:h") + 2 * MAX_OPTIONS] = "+:h", *end = strchr(letters, '\0');
     int found;
 
-    for (int i = 0; command->options[i].name; i++)
+    for (int i = 0; command->options[i].name; i++) {
+        if (command->options[i].letter)
+            end += sprintf(end, "%c:", command->options[i].letter);
         table[i + 1] = (struct option){
             .name = command->options[i].name,
             .has_arg = command->options[i].value ? required_argument : no_argument,
             .val = FIRST_OPTION + i,
         };
+    }
 
     optind = 0;
-    while ((found = getopt_long(argc, argv, command->operands_end_options ? "+:h" : ":h", table, NULL)) >= 0) {
+    while ((found = getopt_long(argc, argv, letters + !command->operands_end_options, table, NULL)) >= 0) {
+        for (int i = 0; command->options[i].name; i++)
+            if (found == command->options[i].letter)
+                found = FIRST_OPTION + i;
         if (found == HELP) {
             print_help(command);
             return EXIT_DONE;
@@ -89,5 +99,5 @@ int command_run(const struct command *command, int argc, char **argv) {
     }
     invocation.operands = argv + optind;
     invocation.operand_count = argc - optind;
-    return is_complete(&invocation) ? command->run(&invocation) : usage_exit;
+    return is_complete(&invocation) && destination_choose(&invocation) ? command->run(&invocation) : usage_exit;
 }

@@ -12,6 +12,7 @@
 
 struct command_option {
     const char *name;
+    char letter;       /* of its short form, if it has one; only with a value */
     const char *value; /* what help calls its value; NULL for a switch */
     const char *help;
     bool required;

@@ -16,6 +16,7 @@ const struct command demote_command = {
         {
             {.name = "to", .value = "TIER", .help = "practice or leashed (default: one tier down)"},
             {.name = "reason", .value = "TEXT", .help = "Why, for the record"},
+            CLUSTER_OPTIONS,
         },
     .run = demote,
 };

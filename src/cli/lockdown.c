@@ -25,6 +25,7 @@ const struct command lockdown_command = {
             {.name = "freeze", .help = "Also stop the running processes, and keep them as evidence"},
             {.name = "lift", .help = "End the lockdown; drops and holds stay"},
             {.name = "reason", .value = "TEXT", .help = "Why, for the record; --lift needs it"},
+            CLUSTER_OPTIONS,
         },
     .run = lockdown,
 };

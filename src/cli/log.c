@@ -1,9 +1,13 @@
 #include "cli/log.h"
 
+#include <inttypes.h>
+
 #include "base/clock.h"
 #include "base/log.h"
-#include "cli/command.h"
+#include "cli/destination.h"
+#include "cluster/records.h"
 #include "control/client.h"
+#include "record/parsed.h"
 #include "record/print.h"
 
 void ask_daemon_to_flush(void) {
@@ -12,6 +16,35 @@ void ask_daemon_to_flush(void) {
 
     client_call(request, &call);
     call_release(&call);
+}
+
+static void print_node_line(void *context, json_object *line, const char *text) {
+    const struct print_options *options = context;
+    cleanup(freep) char *node = text_printable(text_or(line, "node", "-"));
+
+    if (text && !filter_keeps(&options->filter, line))
+        return;
+    if (!text) {
+        log_line("warning: %" PRId64 " lines of the record of node %s are no longer in its pod's log",
+                 json_number(line, "count"), node);
+    } else if (options->json) {
+        puts(text);
+    } else {
+        printf("%s  ", node);
+        record_print_for_person(line, stdout);
+    }
+}
+
+static void warn(void *context, const char *problem) {
+    (void)context;
+    log_line("%s", problem ?: "the records can be read again");
+}
+
+static int print_records(const struct kubectl *cluster, struct print_options *options) {
+    struct subscriber printer = {
+        .since = options->filter.since, .take = print_node_line, .warn = warn, .context = options};
+
+    return (options->follow ? records_follow : records_read)(cluster, &printer) ? EXIT_DONE : EXIT_NO;
 }
 
 static int run(const struct invocation *invocation) {
@@ -27,6 +60,8 @@ static int run(const struct invocation *invocation) {
                          "--since '%s' is not a duration or time like 10m, 2026-03-01 or 2026-03-01T09:30:00Z", since);
     if (options.filter.agent && !*options.filter.agent)
         return log_error(EXIT_USAGE, "--agent needs a name");
+    if (destination_cluster())
+        return print_records(destination_cluster(), &options);
     ask_daemon_to_flush();
     return record_print(RECORD_DIRECTORY, &options, stdout) < 0 ? EXIT_NO : EXIT_DONE;
 }
@@ -41,6 +76,8 @@ const struct command log_command = {
             {.name = "denied", .help = "Only refusals"},
             {.name = "since", .value = "TIME", .help = "Only from then on: 10m, 2026-03-01, 2026-03-01T09:30:00Z"},
             {.name = "json", .help = "Print the lines as they are stored"},
+            CLUSTER_OPTIONS,
+            NODE_OPTION,
         },
     .run = run,
 };

@@ -8,7 +8,7 @@
 extern const struct command daemon_command, run_command, label_command, unlabel_command, status_command, top_command,
     promote_command, demote_command, lockdown_command, learn_command, policy_apply_command, alerts_command, ack_command,
     log_command, log_verify_command, policy_init_command, policy_check_command, policy_explain_command,
-    policy_suggest_command, doctor_command;
+    policy_suggest_command, doctor_command, uninstall_command, kube_inject_command, kube_await_uninstall_command;
 
 static const struct command *const commands[] = {
     &daemon_command,
@@ -31,6 +31,9 @@ static const struct command *const commands[] = {
     &policy_suggest_command,
     &policy_apply_command,
     &doctor_command,
+    &uninstall_command,
+    &kube_inject_command,
+    &kube_await_uninstall_command,
 };
 
 static void list_commands(FILE *out, const char *prefix) {

@@ -20,6 +20,7 @@ const struct command promote_command = {
             {.name = "to", .value = "TIER", .help = "leashed or live (default: the granted tier)"},
             {.name = "for", .value = "TIME", .help = "Fall back after so long, such as 1h"},
             {.name = "incident", .value = "ID", .help = "All agents and holds of an incident, in place of NAME"},
+            CLUSTER_OPTIONS,
         },
     .run = promote,
 };

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "cluster/remote.h"
 
 void request_copy_options(json_object *request, const struct invocation *invocation, const char *const names[]) {
     for (; *names; names++)
@@ -18,15 +19,19 @@ json_object *request_from(const struct invocation *invocation, const char *opera
     return request;
 }
 
+static enum exit_code call_destination(json_object *request, struct call *ret) {
+    return destination_cluster() ? remote_call(destination_cluster(), request, ret) : client_call(request, ret);
+}
+
 enum exit_code request_call(json_object *request, struct call *ret) {
-    enum exit_code code = client_call(request, ret);
+    enum exit_code code = call_destination(request, ret);
 
     return code == EXIT_DONE ? code : log_error(code, "%s", ret->error);
 }
 
 enum exit_code request_perform(json_object *request) {
     cleanup(call_release) struct call call = {0};
-    enum exit_code code = client_call(request, &call);
+    enum exit_code code = call_destination(request, &call);
 
     /* What was done before a failure stays done, so it is told too. */
     for (size_t i = 0; i < json_object_array_length(call.items); i++) {

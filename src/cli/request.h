@@ -1,8 +1,8 @@
 #pragma once
 
-/* What the commands that only ask the daemon have in common. */
+/* What the commands that only ask the daemon, or a cluster, have in common. */
 
-#include "cli/command.h"
+#include "cli/destination.h"
 #include "control/client.h"
 
 /* Each option in `names` that was given becomes a text field of the same name. `names` ends with NULL. */
@@ -11,7 +11,7 @@ void request_copy_options(json_object *request, const struct invocation *invocat
 /* A request named after the command, with every option that was given, and the operand under `operand_key`. */
 json_object *request_from(const struct invocation *invocation, const char *operand_key);
 
-/* client_call, which also logs the error. */
+/* One whole exchange with the chosen destination. Logs the error. */
 enum exit_code request_call(json_object *request, struct call *ret);
 
 /* Sends a request that changes something, and prints what the daemon says it did. */

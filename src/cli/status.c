@@ -2,22 +2,30 @@
 
 #include "cli/request.h"
 #include "cli/table.h"
+#include "top/frame.h"
+#include "top/item.h"
 #include "top/warnings.h"
 
-static void print_timed_promotions(json_object *items) {
+static void print_remarks(json_object *items) {
     for (size_t i = 0; i < json_object_array_length(items); i++) {
         json_object *item = json_object_array_get_idx(items, i);
+        cleanup(freep) char *subject = item_subject(item), *problem = field_text(item, "problem");
 
         if (json_text(item, "fallsBackTo"))
-            printf("%s/%s falls back to %s in %" PRId64 "s\n", json_text(item, "workspace"), json_text(item, "name"),
-                   json_text(item, "fallsBackTo"), json_number(item, "promotedSeconds"));
+            printf("%s falls back to %s in %" PRId64 "s\n", subject, json_text(item, "fallsBackTo"),
+                   json_number(item, "promotedSeconds"));
+        if (json_text(item, "problem"))
+            printf("%s: %s\n", subject, problem);
     }
 }
 
 static void print_warnings(json_object *node) {
     int64_t alerts = json_number(node, "alerts");
+    cleanup(freep) char *summary = json_text(node, "cluster") ? node_summary(node) : NULL;
 
-    if (alerts > 0)
+    if (summary)
+        puts(summary);
+    else if (alerts > 0)
         printf("%" PRId64 " open alert%s: see `agentmon alerts`\n", alerts, alerts == 1 ? "" : "s");
     node_warnings_print(stdout, node);
 }
@@ -35,7 +43,7 @@ static int status(const struct invocation *invocation) {
         table_print_json(stdout, call.items);
     } else {
         table_print(stdout, &status_listing, call.items);
-        print_timed_promotions(call.items);
+        print_remarks(call.items);
         print_warnings(call.done);
     }
     return EXIT_DONE;
@@ -46,6 +54,6 @@ const struct command status_command = {
     .operands = "[[WORKSPACE/]NAME]",
     .summary = "List agents and holds; fails if no daemon is ready",
     .max_operands = 1,
-    .options = {{.name = "json", .help = "One JSON object a line"}},
+    .options = {{.name = "json", .help = "One JSON object a line"}, CLUSTER_OPTIONS},
     .run = status,
 };

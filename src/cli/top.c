@@ -29,12 +29,12 @@ static int print_snapshot(void) {
 static int top(const struct invocation *invocation) {
     if (option_value(invocation, "once"))
         return print_snapshot();
-    return top_run(CONTROL_SOCKET) < 0 ? EXIT_USAGE : EXIT_DONE;
+    return top_run(&(struct source){CONTROL_SOCKET, destination_cluster()}) < 0 ? EXIT_USAGE : EXIT_DONE;
 }
 
 const struct command top_command = {
     .name = "top",
     .summary = "Watch agents, refusals and alerts live",
-    .options = {{.name = "once", .help = "Print a plain snapshot and exit"}},
+    .options = {{.name = "once", .help = "Print a plain snapshot and exit"}, CLUSTER_OPTIONS, NODE_OPTION},
     .run = top,
 };

@@ -21,7 +21,18 @@ void network_settings_release(struct network_settings *settings) {
     free(settings->resolvers);
 }
 
+static void kube_settings_release(struct kube_settings *settings) {
+    free(settings->cluster_domain);
+    free(settings->resolvers);
+    free(settings->server);
+    free(settings->token_file);
+    free(settings->ca_file);
+    free(settings->node);
+    free(settings->namespace);
+}
+
 void config_free(struct config *config) {
+    kube_settings_release(&config->kubernetes);
     network_settings_release(&config->network);
     alert_settings_release(&config->alerts);
     free(config->file);

@@ -6,6 +6,7 @@
 #include "alert/settings.h"
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "kube/settings.h"
 #include "policy/problem.h"
 
 #define DEFAULT_CONFIG_FILE "/etc/agentmon/config.yaml"
@@ -25,6 +26,7 @@ struct config {
     unsigned swarm_agents;
     uint64_t swarm_within;
     struct alert_settings alerts;
+    struct kube_settings kubernetes;
     struct endpoint metrics_listen; /* port 0 when it is off */
 };
 

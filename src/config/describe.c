@@ -66,4 +66,7 @@ void config_describe(FILE *out, const struct config *config) {
             (double)config->swarm_within / SECOND);
     describe_alerts(out, &config->alerts);
     fprintf(out, "metrics.listen: %s\n", config->metrics_listen.port ? listen : "off");
+    if (config->kubernetes.enabled)
+        fprintf(out, "kubernetes: the node %s, at %s, with the domain %s\n", config->kubernetes.node,
+                config->kubernetes.server, config->kubernetes.cluster_domain);
 }

@@ -1,4 +1,4 @@
-/* The keys of the config, but for those about alerts. The tables at the end are the schema. */
+/* The keys of the config, but for those about alerts and Kubernetes. The tables at the end are the schema. */
 
 #include "agentmon/limits.h"
 #include "base/memory.h"
@@ -112,6 +112,7 @@ static const struct field config_fields[] = {
     {.key = "workspaces", .shape = FIELD_NAMED_MAPS, .read = enter_workspace, .fields = workspace_fields},
     {.key = "alerts", .shape = FIELD_MAP, .fields = alert_fields},
     {.key = "metrics", .shape = FIELD_SHORT_MAP, .fields = metrics_fields},
+    {.key = "kubernetes", .shape = FIELD_MAP, .fields = kubernetes_fields, .finish = finish_kubernetes},
     {0},
 };
 

@@ -13,10 +13,11 @@ struct reading {
     struct problem *problem;
 };
 
-extern const struct field config_schema, alert_fields[], workspace_fields[];
+extern const struct field config_schema, alert_fields[], workspace_fields[], kubernetes_fields[];
 extern const char *const webhook_formats[];
 
 int enter_workspace(struct reading *reading, const struct field *field, const struct value *name);
+int finish_kubernetes(struct reading *reading, const struct field *field, const struct value *value);
 
 /* Refuses a value that can be no secret, and quotes it. */
 int refuse_value(struct reading *reading, const struct field *field, const struct value *value, const char *wanted);

@@ -2,9 +2,11 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/un.h>
+#include <sys/wait.h>
 
 #include "base/memory.h"
 
@@ -13,7 +15,9 @@
 
 struct client {
     int fd;
+    pid_t child; /* that answers, or 0 */
     char *buffer;
+    const char *line;
     size_t start, end; /* what has been read and not yet given out */
 };
 
@@ -22,6 +26,13 @@ json_object *request_new(const char *command) {
 
     json_set_text(request, "command", command);
     return request;
+}
+
+struct client *client_adopt(int fd, pid_t child) {
+    struct client *client = allocate(struct client);
+
+    *client = (struct client){.fd = fd, .child = child, .buffer = must(malloc(READ_SIZE))};
+    return client;
 }
 
 int client_open(const char *socket_path, json_object *request, struct client **ret) {
@@ -38,13 +49,15 @@ int client_open(const char *socket_path, json_object *request, struct client **r
     /* A daemon that turns the caller away closes at once; its reason is still there to be read. */
     if (send(fd, line, strlen(line), MSG_NOSIGNAL) < 0 && errno != EPIPE && errno != ECONNRESET)
         return -errno;
-    *ret = allocate(struct client);
-    (*ret)->buffer = must(malloc(READ_SIZE));
-    (*ret)->fd = take_fd(fd);
+    *ret = client_adopt(take_fd(fd), 0);
     return 0;
 }
 
 void client_close(struct client *client) {
+    if (client->child) {
+        kill(client->child, SIGKILL);
+        waitpid(client->child, NULL, 0);
+    }
     close(client->fd);
     free(client->buffer);
     free(client);
@@ -81,11 +94,17 @@ int client_receive(struct client *client, int timeout_ms, json_object **ret) {
     }
     char *line = client->buffer + client->start;
     client->start += newline + 1 - line;
+    client->line = line;
+    *newline = '\0';
     json_object *reply = json_parse_object(line, newline - line);
     if (!reply)
         return -EBADMSG;
     *ret = reply;
     return 0;
+}
+
+const char *client_line(const struct client *client) {
+    return client->line;
 }
 
 const char *client_strerror(int error) {

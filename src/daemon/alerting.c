@@ -115,12 +115,12 @@ void alerting_put_changes(struct daemon *daemon) {
     DL_FOREACH (daemon->tiers.incidents, incident) {
         if (!incident->changed)
             continue;
-        cleanup(freep) char *id = format("%" PRIu64, incident->id);
+        const char *id = incident->own_id;
         bool is_new = incident->id > alerting->last_posted;
 
         if (is_new)
             alerting->last_posted = incident->id;
-        if (is_new || outbox_find(outbox, id))
+        if ((is_new && !incident->is_shared) || outbox_find(outbox, id))
             post(&alerting->dispatcher, id, incident);
         if (incident->acknowledged)
             outbox_resolve(outbox, id);
@@ -130,6 +130,10 @@ void alerting_put_changes(struct daemon *daemon) {
 
 void alerting_mark_stored(struct daemon *daemon) {
     outbox_mark_stored(&daemon->alerting->dispatcher.outbox);
+}
+
+struct outbox *alerting_outbox(const struct daemon *daemon) {
+    return &daemon->alerting->dispatcher.outbox;
 }
 
 struct sink_state *alerting_sinks(const struct daemon *daemon, size_t *ret_count) {

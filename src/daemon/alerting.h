@@ -2,6 +2,7 @@
 
 /* Turns incidents into notifications, keeps them in the store until they are delivered, and runs the deliveries. */
 
+#include "alert/outbox.h"
 #include "alert/sink_state.h"
 #include "daemon/requests.h"
 
@@ -20,6 +21,9 @@ void alerting_free(struct alerting *alerting);
 /* Adds to the transaction that stores the incidents, and is told once that has been committed. */
 void alerting_put_changes(struct daemon *daemon);
 void alerting_mark_stored(struct daemon *daemon);
+
+/* For the incidents that the cluster shares, which are not posted here. */
+struct outbox *alerting_outbox(const struct daemon *daemon);
 
 /* The caller frees the array. */
 struct sink_state *alerting_sinks(const struct daemon *daemon, size_t *ret_count);

@@ -1,11 +1,8 @@
 #include "daemon/containers.h"
 
-#include "base/clock.h"
 #include "base/log.h"
-#include "base/memory.h"
 #include "base/text.h"
 #include "daemon/limits.h"
-#include "daemon/policy_source.h"
 #include "daemon/sync.h"
 #include "host/cgroup.h"
 #include "host/engine_watch.h"
@@ -18,41 +15,9 @@ static void resolve_links(struct daemon *daemon, struct resident *resident) {
     if (resident->agent->waiting || !slot_awaits_root(daemon->kernel, placement->slot))
         return;
     cleanup(closep) int root = cgroup_open_container_root(placement->cgroup);
-    cleanup(policy_source_release) struct policy_source source = {0};
-    struct agent_settings settings;
-    struct problem problem;
 
-    if (root < 0)
-        return;
-    if (policy_source_load(daemon->store, placement->policy_hash, &source, &problem) < 0 ||
-        resident_prepare_policy(daemon, placement, source.policy, &settings, &problem) < 0) {
-        log_line("%s keeps rules that do not follow its links: %s", placement->source, problem.text);
-        slot_set_awaits_root(daemon->kernel, placement->slot, false);
-        return;
-    }
-    slot_configure(daemon->kernel, placement->slot, &settings);
-    daemon->keep_rules_until = clock_boot() + SECOND;
-    daemon->rules_may_be_unused = true;
-}
-
-/* The slot stays, and with it the tier and every drop. */
-static void move_label(struct daemon *daemon, struct resident *resident, const char *cgroup) {
-    struct placement *placement = &resident->placement;
-    cleanup(freep) char *obstacle = residents_obstacle(daemon, cgroup);
-
-    if (obstacle) {
-        log_line("the label cannot follow %s: %s", placement->source, obstacle);
-        return;
-    }
-    resident_unbind(daemon, resident);
-    free(placement->cgroup);
-    placement->cgroup = must(strdup(cgroup));
-    resident->agent->changed = true;
-    slot_set_awaits_root(daemon->kernel, placement->slot, true);
-
-    int r = resident_bind(daemon, resident);
-    if (r < 0)
-        log_line("cannot confine %s in %s: %s", placement->source, cgroup, strerror(-r));
+    if (root >= 0)
+        resident_follow_links(daemon, resident);
 }
 
 static void on_container(void *context, const struct container *container) {
@@ -69,7 +34,7 @@ static void on_container(void *context, const struct container *container) {
         if (resident->has_successor) {
             log_line("%s is not confined while the container that had its name still runs", container->source);
         } else if (has_moved) {
-            move_label(daemon, resident, container->cgroup);
+            resident_move(daemon, resident, container->cgroup);
             resident_refresh(daemon, resident);
         }
         limits_apply(resident);

@@ -13,6 +13,7 @@
 #include "base/log.h"
 #include "daemon/alerting.h"
 #include "daemon/containers.h"
+#include "daemon/kubernetes.h"
 #include "daemon/metrics.h"
 #include "daemon/network.h"
 #include "daemon/notes.h"
@@ -24,7 +25,6 @@
 #include "host/network_watch.h"
 
 #define LOCK_FILE RUNTIME_DIRECTORY "/daemon.lock"
-#define STORE_FILE STATE_DIRECTORY "/state.db"
 
 /* Members of group agentmon, where there is one, are people too. */
 static gid_t operators(void) {
@@ -47,10 +47,7 @@ static int make_directory(const char *path, mode_t mode) {
     return 0;
 }
 
-/* Gives the descriptor that holds the lock. */
-static int become_the_only_daemon(void) {
-    if (geteuid() != 0)
-        return log_error(-EPERM, "the daemon needs root; try again with sudo");
+int daemon_lock(void) {
     int r = make_directory(RUNTIME_DIRECTORY, 0755);
     if (r < 0)
         return r;
@@ -58,9 +55,14 @@ static int become_the_only_daemon(void) {
     if (fd < 0)
         return log_error(-errno, "cannot open " LOCK_FILE ": %m");
     /* A record lock, because flock would be inherited by the trial agent, which can outlive a killed daemon. */
-    if (lockf(fd, F_TLOCK, 0) < 0)
-        return log_error(-EBUSY, "another agentmon daemon is already running");
-    return take_fd(fd);
+    return lockf(fd, F_TLOCK, 0) < 0 ? -EBUSY : take_fd(fd);
+}
+
+static int become_the_only_daemon(void) {
+    if (geteuid() != 0)
+        return log_error(-EPERM, "the daemon needs root; try again with sudo");
+    int lock = daemon_lock();
+    return lock == -EBUSY ? log_error(lock, "another agentmon daemon is already running") : lock;
 }
 
 static int open_state(struct daemon *daemon) {
@@ -74,7 +76,7 @@ static int open_state(struct daemon *daemon) {
 
 static int start_enforcing(struct daemon *daemon) {
     if (!cgroup_root() || kernel_load(KERNEL_LASTING, &daemon->kernel) < 0 || open_state(daemon) < 0 ||
-        residents_restore(daemon) < 0 || network_start(daemon) < 0 ||
+        kubernetes_open(daemon) < 0 || residents_restore(daemon) < 0 || network_start(daemon) < 0 ||
         kernel_attach(daemon->kernel, cgroup_root()) < 0 || kernel_commit(daemon->kernel) < 0 ||
         kernel_guard_directory(daemon->kernel, OWN_STATE, STATE_DIRECTORY) < 0 ||
         kernel_guard_directory(daemon->kernel, OWN_RUNTIME, RUNTIME_DIRECTORY) < 0)
@@ -120,6 +122,7 @@ static void daemon_release(struct daemon *daemon) {
         unlink(CONTROL_SOCKET);
         server_stop(daemon->server);
     }
+    kubernetes_stop(daemon);
     metrics_stop(daemon);
     containers_stop(daemon);
     if (daemon->network_watch)
@@ -149,7 +152,7 @@ int daemon_run(const struct config_flags *flags, struct config *config) {
 
     tiers_init(&daemon.tiers, notes_observer(&daemon));
     if (lock < 0 || make_loop(&daemon) < 0 || reload_start(&daemon) < 0 || metrics_start(&daemon) < 0 ||
-        start_enforcing(&daemon) < 0)
+        start_enforcing(&daemon) < 0 || kubernetes_start(&daemon) < 0)
         return EXIT_NO;
     note_daemon(daemon.recorder, "start", 0);
     /* Before anyone can ask: what the hooks did meanwhile becomes holds and alerts. */

@@ -12,6 +12,8 @@
 #include "store/store.h"
 #include "tiers/tiers.h"
 
+#define STORE_FILE STATE_DIRECTORY "/state.db"
+
 struct daemon {
     const struct config_flags *flags;
     struct config *config; /* a reload replaces it */
@@ -26,6 +28,7 @@ struct daemon {
     struct recorder *recorder;
     struct alerting *alerting;
     struct server *server;
+    struct kubernetes *kubernetes;
     struct http *http;
     struct health health;
     struct tally tally;
@@ -36,6 +39,9 @@ struct daemon {
     uint64_t keep_rules_until;
     char *store_error;
 };
+
+/* Gives a descriptor that keeps any daemon from starting. Logs every failure but -EBUSY: a daemon is running. */
+int daemon_lock(void);
 
 /* Runs until a signal stops it. Takes over the config, and gives the exit code. */
 int daemon_run(const struct config_flags *flags, struct config *config);

@@ -1,6 +1,7 @@
 #include "daemon/learning.h"
 
 #include "base/clock.h"
+#include "daemon/kubernetes.h"
 #include "daemon/notes.h"
 #include "daemon/request_lockdown.h"
 #include "daemon/sync.h"
@@ -48,7 +49,9 @@ void handle_learn(const struct request *request) {
     uint64_t duration;
 
     if (!request_learning_time(request, "for", &duration) || !request_reason(request, &reason) ||
-        !request_select(request, json_text(request->body, "name"), &selection))
+        !request_select(request, json_text(request->body, "name"), &selection) ||
+        !request_spares_pods(request, selection.agents, selection.agent_count,
+                             "change its AgentPolicy with `kubectl edit`"))
         return;
     if (duration && selection.agent_count && !request_is_unlocked(request, selection.agents[0]->workspace, "learn"))
         return;

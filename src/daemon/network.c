@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "daemon/kubernetes.h"
 #include "daemon/learning.h"
 #include "host/network.h"
 #include "host/network_watch.h"
@@ -16,18 +17,25 @@
 
 void network_configure(struct daemon *daemon) {
     const struct network_settings *options = &daemon->config->network;
+    const struct kubernetes *kubernetes = daemon->kubernetes;
     cleanup(network_facts_release) struct network_facts found = {0};
     cleanup(ruleset_release) struct ruleset ruleset = {0};
     struct agent_settings settings = {.flags = daemon->config->hides_arguments ? HOST_HIDES_ARGUMENTS : 0,
                                       .address_grace_s = options->address_grace / SECOND};
 
+    /* Or a restart while the API is away would take the cluster's DNS from running pods. */
+    if (kubernetes && !kubernetes->has_resolvers && slot_has_rules(daemon->kernel, HOST_SLOT))
+        return;
     network_facts_read(&found);
+    for (size_t i = 0; kubernetes && i < kubernetes->resolver_count; i++)
+        *array_append(found.resolvers, found.resolver_count) = kubernetes->resolvers[i];
     for (size_t i = 0; i < options->resolver_count; i++)
         *array_append(found.resolvers, found.resolver_count) = options->resolvers[i];
     for (size_t i = 0; i < options->search_count; i++)
         *array_append(found.search, found.search_count) = must(strdup(options->search[i]));
     host_compile(&(struct host_facts){found.resolvers, found.node_addresses, found.search, found.resolver_count,
-                                      found.node_address_count, found.search_count},
+                                      found.node_address_count, found.search_count,
+                                      kubernetes ? kubernetes->cluster_domain : NULL},
                  &ruleset);
 
     int r = rules_load(daemon->kernel, &ruleset, &settings.ruleset);

@@ -1,22 +1,15 @@
 #include "daemon/notes.h"
 
-#include <inttypes.h>
-
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "daemon/kubernetes.h"
 #include "daemon/learning.h"
 #include "daemon/metrics.h"
 #include "daemon/recorder.h"
 #include "tiers/agents.h"
 #include "tiers/incidents.h"
 #include "tiers/lockdowns.h"
-
-static void add_incident_id(struct fields *fields, const char *key, const struct incident *incident) {
-    cleanup(freep) char *id = format("%" PRIu64, incident->id);
-
-    fields_text(fields, key, id);
-}
 
 static void note_tier(struct daemon *daemon, uint64_t serial, struct fields *fields, enum tier from, enum tier to,
                       const struct cause *cause) {
@@ -31,7 +24,7 @@ static void note_tier(struct daemon *daemon, uint64_t serial, struct fields *fie
         fields_text(fields, "until", until);
     }
     if (cause->incident)
-        add_incident_id(fields, "incident", cause->incident);
+        fields_text(fields, "incident", incident_id(cause->incident));
     recorder_note(daemon->recorder, "tier", serial, fields);
 }
 
@@ -62,11 +55,11 @@ static void on_incident_changed(void *context, struct incident *incident, bool o
 
     if (opened) {
         incident->opened_at = clock_wall();
-        log_line("alert %" PRIu64 " in workspace %s: %s (%s); see `agentmon alerts`", incident->id, incident->workspace,
+        log_line("alert %s in workspace %s: %s (%s); see `agentmon alerts`", incident_id(incident), incident->workspace,
                  incident->pattern, trigger_name(incident->trigger));
     }
     fields_text(&fields, "workspace", incident->workspace);
-    add_incident_id(&fields, "id", incident);
+    fields_text(&fields, "id", incident_id(incident));
     fields_text(&fields, "event", opened ? "open" : "join");
     fields_text(&fields, "trigger", trigger_name(incident->trigger));
     fields_text(&fields, "pattern", incident->pattern);
@@ -87,7 +80,7 @@ static void on_lockdown_changed(void *context, struct lockdown *lockdown, bool l
     recorder_note(daemon->recorder, "lockdown", 0, &fields);
     lockdown->since = lockdown->since ?: clock_wall();
     for_each_resident (daemon, resident)
-        if (!lifted && resident->agent && lockdown_over(&daemon->tiers, resident->agent->workspace))
+        if (!lifted && resident->agent && lockdown_of(&daemon->tiers, resident->agent))
             learning_stop(daemon, resident, lockdown->by, "lockdown");
 }
 
@@ -106,6 +99,10 @@ void note_agent(struct daemon *daemon, const struct resident *resident, const ch
     fields_text(&fields, "policyHash", resident->placement.policy_hash);
     fields_text(&fields, "cgroup", resident->placement.cgroup);
     fields_text(&fields, "source", resident->placement.source);
+    if (resident_pod_uid(resident)) {
+        fields_text(&fields, "podUID", resident_pod_uid(resident));
+        fields_text(&fields, "image", resident->image);
+    }
     fields_text(&fields, "workdir", resident->placement.workdir);
     fields_text(&fields, "home", resident->placement.home);
     fields_text(&fields, "by", by ?: "daemon");
@@ -143,7 +140,7 @@ void note_ack(struct daemon *daemon, const struct incident *incident, const char
     struct fields fields = {0};
 
     fields_text(&fields, "workspace", incident->workspace);
-    add_incident_id(&fields, "id", incident);
+    fields_text(&fields, "id", incident_id(incident));
     fields_text(&fields, "by", by);
     recorder_note(daemon->recorder, "ack", 0, &fields);
 }

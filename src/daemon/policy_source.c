@@ -1,7 +1,6 @@
 #include "daemon/policy_source.h"
 
 #include <errno.h>
-#include <openssl/sha.h>
 
 #include "base/base64.h"
 #include "base/memory.h"
@@ -27,17 +26,11 @@ bool request_reject_policy(const struct request *request, const struct problem *
 }
 
 static int decode(const char *encoded, struct policy_source *ret, struct problem *problem) {
-    unsigned char digest[SHA256_DIGEST_LENGTH];
-
     *problem = (struct problem){.text = "it is not in base64"};
     ret->text = base64_decode(encoded, &ret->size);
     if (!ret->text)
         return -EINVAL;
-
-    SHA256((const void *)ret->text, ret->size, digest);
-    ret->hash = must(malloc(2 * sizeof(digest) + 1));
-    for (size_t i = 0; i < sizeof(digest); i++)
-        sprintf(ret->hash + 2 * i, "%02x", digest[i]);
+    ret->hash = policy_hash(ret->text, ret->size);
     return policy_parse(ret->text, ret->size, &ret->policy, problem);
 }
 

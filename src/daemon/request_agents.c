@@ -6,9 +6,9 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "daemon/containers.h"
+#include "daemon/kubernetes.h"
 #include "daemon/learning.h"
 #include "daemon/limits.h"
-#include "daemon/network.h"
 #include "daemon/notes.h"
 #include "daemon/policy_source.h"
 #include "daemon/request_lockdown.h"
@@ -31,10 +31,6 @@ static void application_release(struct application *application) {
     placement_release(&application->placement);
 }
 
-static char *copy_of(const char *text) {
-    return text ? must(strdup(text)) : NULL;
-}
-
 static bool check_name(const struct request *request, const char *name) {
     return name_is_valid(name) ||
            connection_fail(request->connection, EXIT_USAGE, "'%s' cannot be a name: " NAME_ADVICE, name);
@@ -48,25 +44,14 @@ static bool read_application(const struct request *request, struct application *
         !request_learning_time(request, "learn", &application->learning) ||
         !request_policy(request, &application->source))
         return false;
-    application->placement.policy_hash = copy_of(application->source.hash);
+    application->placement.policy_hash = text_copy(application->source.hash);
     if (policy_allows_tier(application->source.policy, application->tier, &problem) < 0)
         return request_reject_policy(request, &problem);
     application->workspace = json_text(request->body, "workspace") ?: "default";
     application->workload = json_text(request->body, "name") ?: application->source.policy->name;
-    /* Random, so that no event of a lost store's agent is ever taken for a new one's. It must fit a JSON integer. */
-    arc4random_buf(&application->placement.serial, sizeof(uint64_t));
-    application->placement.serial = application->placement.serial >> 16 | UINT64_C(1) << 48;
-    arc4random_buf(&application->placement.seed, sizeof(uint64_t));
+    placement_draw(&application->placement);
     return check_name(request, application->workspace) && check_name(request, application->workload) &&
            (!application->learning || request_is_unlocked(request, application->workspace, "learn"));
-}
-
-static bool find_slot(const struct request *request, unsigned *ret) {
-    for (*ret = 0; *ret < MAX_AGENTS; ++*ret)
-        if (!request->daemon->residents[*ret] && !request->daemon->foreign[*ret])
-            return true;
-    return connection_fail(request->connection, EXIT_NO, "this host already has %d agents, the most it can",
-                           MAX_AGENTS);
 }
 
 /* The agent is on disk before the kernel knows it: one that only the kernel knew could never be promoted or released.
@@ -76,16 +61,14 @@ static struct resident *admit(const struct request *request, struct application 
     struct placement *placement = &application->placement;
     struct agent_settings settings;
     struct problem problem;
+    cleanup(freep) char *obstacle = residents_make_room(daemon, application->workload, placement);
 
-    /* An ended sibling gives up its name, and a drop of its last moment becomes a hold. */
-    for_each_resident (daemon, sibling)
-        if (sibling->agent && text_equal(sibling->agent->workload, application->workload))
-            resident_refresh(daemon, sibling);
-    network_refresh(daemon);
-    if (!find_slot(request, &placement->slot))
+    if (obstacle) {
+        connection_fail(request->connection, EXIT_NO, "%s", obstacle);
         return NULL;
-    slot_reset(daemon->kernel, placement->slot, placement->serial);
-    if (resident_prepare_policy(daemon, placement, application->source.policy, &settings, &problem) < 0) {
+    }
+    if (resident_prepare_policy(daemon, placement, application->workspace, application->source.policy, &settings,
+                                &problem) < 0) {
         request_reject_policy(request, &problem);
         return NULL;
     }
@@ -134,8 +117,8 @@ void handle_start(const struct request *request) {
                         "the daemon cannot see the process to confine; use `run` in the daemon's PID namespace");
         return;
     }
-    application.placement.workdir = copy_of(json_text(request->body, "workdir"));
-    application.placement.home = copy_of(json_text(request->body, "home"));
+    application.placement.workdir = text_copy(json_text(request->body, "workdir"));
+    application.placement.home = text_copy(json_text(request->body, "home"));
     application.placement.cgroup =
         format(RUN_CGROUP "/%.64s.%" PRIx64, application.workload, application.placement.serial);
     struct resident *resident = admit(request, &application);
@@ -174,6 +157,8 @@ static bool can_be_labelled(const struct request *request, const struct placemen
 
     if (obstacle)
         return connection_fail(request->connection, EXIT_USAGE, "%s", obstacle);
+    if (placement_pod_uid(placement))
+        return connection_fail(request->connection, EXIT_USAGE, "a pod is labelled with `kubectl label`");
     if (engine != ENGINE_NONE && !engine_accepts_name(engine, name))
         return connection_fail(request->connection, EXIT_USAGE, "'%s' cannot be a container", placement->source);
     for_each_resident (request->daemon, resident)
@@ -189,8 +174,8 @@ static bool can_be_labelled(const struct request *request, const struct placemen
 void handle_label(const struct request *request) {
     cleanup(application_release) struct application application = {.placement.labelled = true};
 
-    application.placement.cgroup = copy_of(json_text(request->body, "target") ?: "");
-    application.placement.source = copy_of(json_text(request->body, "source"));
+    application.placement.cgroup = text_copy(json_text(request->body, "target") ?: "");
+    application.placement.source = text_copy(json_text(request->body, "source"));
     if (!read_application(request, &application) || !can_be_labelled(request, &application.placement))
         return;
     struct resident *resident = admit(request, &application);
@@ -264,6 +249,8 @@ void handle_unlabel(const struct request *request) {
         connection_fail(request->connection, EXIT_NO, "'%s' is not one labelled agent", target);
         return;
     }
+    if (!request_spares_pods(request, &resident->agent, 1, "remove its label with `kubectl label`"))
+        return;
     connection_say(request->connection, "%s is no longer an agent",
                    resident->placement.source ?: resident->placement.cgroup);
     resident_end(request->daemon, resident, request->person, reason);

@@ -68,6 +68,11 @@ void handle_lift(const struct request *request) {
     /* A hold that the kernel has applied meanwhile must count before the tiers come back. */
     daemon_refresh(request->daemon);
     struct lockdown *lockdown = lockdown_find(tiers, workspace);
+    if (!lockdown && (pod_lockdown_find(tiers, workspace) || pod_lockdown_find(tiers, ALL_WORKSPACES))) {
+        connection_fail(request->connection, EXIT_NO,
+                        "that lockdown is the cluster's: use `kubectl agentmon lockdown --lift`");
+        return;
+    }
     if (!lockdown) {
         if (request_is_unlocked(request, workspace, "be lifted alone"))
             connection_fail(request->connection, EXIT_NO, "`lockdown %s` is not in force; see `agentmon status`",

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "daemon/kubernetes.h"
 #include "daemon/limits.h"
 #include "daemon/notes.h"
 #include "daemon/policy_source.h"
@@ -51,7 +52,7 @@ static bool prepare(const struct request *request, struct switchover *switchover
     for_each_resident (request->daemon, resident) {
         const char *hash = resident->placement.policy_hash;
 
-        if (!resident->agent || !text_equal(resident->policy_name ?: "", policy->name))
+        if (!resident->agent || resident_pod_uid(resident) || !text_equal(resident->policy_name ?: "", policy->name))
             continue;
         if (!text_equal(checked ?: "", hash) && !may_replace(request, switchover, checked = hash))
             return false;
@@ -60,7 +61,8 @@ static bool prepare(const struct request *request, struct switchover *switchover
         placement.policy_hash = switchover->source.hash;
         switching->resident = resident;
         if (policy_allows_tier(policy, resident->agent->granted, &problem) < 0 ||
-            resident_prepare_policy(request->daemon, &placement, policy, &switching->settings, &problem) < 0)
+            resident_prepare_policy(request->daemon, &placement, resident->agent->workspace, policy,
+                                    &switching->settings, &problem) < 0)
             return request_reject_policy(request, &problem);
     }
     return true;

@@ -4,6 +4,10 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/text.h"
+#include "control/checks.h"
+#include "daemon/cluster.h"
+#include "daemon/kubernetes.h"
 #include "daemon/learning.h"
 #include "daemon/notes.h"
 #include "daemon/policy_source.h"
@@ -12,8 +16,6 @@
 #include "tiers/holds.h"
 #include "tiers/incidents.h"
 #include "tiers/promotions.h"
-
-#define MAX_PROMOTION (30 * DAY)
 
 struct change {
     struct selection selection;
@@ -37,10 +39,17 @@ static bool select_name(const struct request *request, struct change *change) {
 }
 
 static struct incident *incident_named(const struct request *request, const char *text) {
-    char *end;
-    uint64_t id = strtoull(text, &end, 10);
+    struct incident *incident;
 
-    return *end ? NULL : incident_by_id(&request->daemon->tiers, id);
+    DL_FOREACH (request->daemon->tiers.incidents, incident)
+        if (text_equal(incident_id(incident), text) || text_equal(incident->own_id, text))
+            return incident;
+    return NULL;
+}
+
+static bool refuse_shared(const struct request *request, const char *what, const char *command) {
+    return connection_fail(request->connection, EXIT_NO, "that %s is the cluster's: use `kubectl agentmon %s`", what,
+                           command);
 }
 
 static bool select_incident(const struct request *request, const char *id, struct change *change) {
@@ -62,15 +71,11 @@ static bool select_incident(const struct request *request, const char *id, struc
 }
 
 static bool read_time_limit(const struct request *request, struct cause *cause) {
-    const char *text = json_text(request->body, "for");
-    uint64_t duration;
+    uint64_t duration = 0;
 
-    if (!text)
-        return true;
-    if (duration_parse(text, &duration) < 0 || duration < SECOND || duration > MAX_PROMOTION)
-        return connection_fail(request->connection, EXIT_USAGE,
-                               "--for takes a time such as 1h, from 1s to 30d, not '%s'", text);
-    cause->until = clock_boot() + duration;
+    if (!request_check(request, time_limit_problem(json_text(request->body, "for"), &duration)))
+        return false;
+    cause->until = duration ? clock_boot() + duration : 0;
     return true;
 }
 
@@ -88,7 +93,12 @@ static bool policy_permits(const struct request *request, const struct agent *ag
 static bool can_promote(const struct request *request, const struct change *change) {
     const struct selection *selection = &change->selection;
 
-    if (!request_is_unlocked(request, change->workspace, "be promoted"))
+    if (change->cause.incident && change->cause.incident->is_shared)
+        return refuse_shared(request, "incident", "promote");
+    if (selection->hold && !selection->agent_count && cluster_has_hold(request->daemon, selection->hold))
+        return refuse_shared(request, "hold", "promote");
+    if (!request_spares_pods(request, selection->agents, selection->agent_count, "use `kubectl agentmon promote`") ||
+        !request_is_unlocked(request, change->workspace, "be promoted"))
         return false;
     for (size_t i = 0; i < selection->agent_count; i++) {
         const struct agent *agent = selection->agents[i];
@@ -196,6 +206,10 @@ void handle_ack(const struct request *request) {
 
     if (!incident || incident->acknowledged) {
         connection_fail(request->connection, EXIT_NO, "no open alert has the id '%s'; see `agentmon alerts`", text);
+        return;
+    }
+    if (incident->is_shared) {
+        refuse_shared(request, "alert", "ack");
         return;
     }
     incident_acknowledge(incident);

@@ -1,6 +1,5 @@
 /* Requests that change nothing. */
 
-#include <inttypes.h>
 #include <utlist.h>
 
 #include "base/clock.h"
@@ -85,10 +84,8 @@ static void list_all(const struct request *request) {
             list_hold(request, hold);
 }
 
-static json_object *lockdown_items(const struct tiers *tiers) {
-    json_object *items = must(json_object_new_array());
-
-    for (const struct lockdown *lockdown = tiers->lockdowns; lockdown; lockdown = lockdown->hh.next) {
+static void add_lockdowns(json_object *items, const struct lockdown *lockdown) {
+    for (; lockdown; lockdown = lockdown->hh.next) {
         json_object *item = must(json_object_new_object());
         char time[TIME_TEXT_SIZE];
 
@@ -100,6 +97,13 @@ static json_object *lockdown_items(const struct tiers *tiers) {
         json_set_text(item, "time", time);
         json_object_array_add(items, item);
     }
+}
+
+static json_object *lockdown_items(const struct tiers *tiers) {
+    json_object *items = must(json_object_new_array());
+
+    add_lockdowns(items, tiers->lockdowns);
+    add_lockdowns(items, tiers->pod_lockdowns);
     return items;
 }
 
@@ -148,11 +152,10 @@ void handle_status(const struct request *request) {
 /* Patterns hold an agent's own bytes, which only the record's writer turns into valid JSON. */
 static json_object *alert_item(const struct incident *incident) {
     cleanup(fields_release) struct fields fields = {0};
-    cleanup(freep) char *id = format("%" PRIu64, incident->id);
     char time[TIME_TEXT_SIZE];
 
     time_format(incident->opened_at, time);
-    fields_text(&fields, "id", id);
+    fields_text(&fields, "id", incident_id(incident));
     fields_text(&fields, "workspace", incident->workspace);
     fields_texts(&fields, "agents", (const char *const *)incident->agents, incident->agent_count);
     fields_text(&fields, "trigger", trigger_name(incident->trigger));

@@ -4,14 +4,13 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "control/checks.h"
 #include "daemon/alerting.h"
 #include "daemon/request_lockdown.h"
 #include "daemon/sync.h"
 #include "host/process.h"
 #include "tiers/agents.h"
 #include "tiers/holds.h"
-
-#define MAX_REASON_BYTES 4096
 
 static const struct {
     const char *command;
@@ -56,23 +55,22 @@ void requests_handle(void *daemon, struct connection *connection, json_object *b
     connection_fail(connection, EXIT_USAGE, "the daemon knows no request '%.64s'", command);
 }
 
+bool request_check(const struct request *request, char *problem) {
+    cleanup(freep) char *text = problem;
+
+    return !text || connection_fail(request->connection, EXIT_USAGE, "%s", text);
+}
+
 bool request_tier(const struct request *request, const char *key, enum tier fallback, enum tier *ret) {
     const char *name = json_text(request->body, key);
 
     *ret = name ? tier_from_name(name) : fallback;
-    return !name || *ret != TIER_NONE ||
-           connection_fail(request->connection, EXIT_USAGE, "'%s' is not a tier: use practice, leashed or live", name);
+    return request_check(request, tier_problem(name));
 }
 
 bool request_reason(const struct request *request, const char **ret) {
-    const char *reason = json_text(request->body, "reason");
-
-    *ret = reason;
-    if (reason && reason[strspn(reason, " \t\r\n")] == '\0')
-        return connection_fail(request->connection, EXIT_USAGE, "--reason is empty: say why, for the record");
-    if (reason && strlen(reason) > MAX_REASON_BYTES)
-        return connection_fail(request->connection, EXIT_USAGE, "--reason is longer than %d bytes", MAX_REASON_BYTES);
-    return true;
+    *ret = json_text(request->body, "reason");
+    return request_check(request, reason_problem(*ret));
 }
 
 struct search {

@@ -14,6 +14,7 @@ struct request {
 void requests_handle(void *daemon, struct connection *connection, json_object *body);
 
 /* Each of these answers with the error itself, and gives false. */
+bool request_check(const struct request *request, char *problem); /* takes over `problem`, which may be NULL */
 bool request_tier(const struct request *request, const char *key, enum tier fallback, enum tier *ret);
 bool request_reason(const struct request *request, const char **ret);
 

@@ -1,19 +1,19 @@
 #include "daemon/residents.h"
 
 #include <errno.h>
-#include <fcntl.h>
 
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "daemon/event_text.h"
+#include "daemon/kubernetes.h"
 #include "daemon/learning.h"
 #include "daemon/metrics.h"
+#include "daemon/network.h"
 #include "daemon/notes.h"
 #include "daemon/recorder.h"
 #include "host/cgroup.h"
-#include "kernel/rules.h"
 #include "kernel/slots.h"
 #include "tiers/agents.h"
 #include "tiers/signals.h"
@@ -27,64 +27,34 @@ void fields_identity(struct fields *fields, const char *workspace, const char *w
     fields_text(fields, "agent", agent);
 }
 
-uint32_t policy_tag(const struct placement *placement) {
-    return strtoul(strndupa(placement->policy_hash, 8), NULL, 16) | 1;
+void resident_name_in_record(struct resident *resident) {
+    const struct agent *agent = resident->agent;
+
+    fields_release(&resident->identity);
+    resident->identity = (struct fields){0};
+    fields_identity(&resident->identity, agent->workspace, agent->workload, agent->name);
+    fields_text(&resident->identity, "policy", resident->policy_name);
 }
 
-int resident_prepare_policy(struct daemon *daemon, const struct placement *placement, const struct policy *policy,
-                            struct agent_settings *ret, struct problem *problem) {
-    bool is_container = engine_of(placement->source, NULL) != ENGINE_NONE;
-    cleanup(closep) int root =
-        is_container ? cgroup_open_container_root(placement->cgroup) : open("/", O_PATH | O_CLOEXEC);
-    cleanup(ruleset_release) struct ruleset ruleset = {0};
-    struct policy_place place = {.workdir = placement->workdir, .home = placement->home, .root_fd = root};
-    int r = policy_compile(policy, &place, &ruleset, problem);
+char *residents_make_room(struct daemon *daemon, const char *workload, struct placement *placement) {
+    /* An ended sibling gives up its name, and a drop of its last moment becomes a hold. */
+    for_each_resident (daemon, sibling)
+        if (sibling->agent && text_equal(sibling->agent->workload, workload))
+            resident_refresh(daemon, sibling);
+    network_refresh(daemon);
 
-    if (r < 0)
-        return r;
-    struct agent_settings settings = {
-        .seed = placement->seed,
-        .policy_tag = policy_tag(placement),
-        .flags = (placement->labelled ? 0 : AGENT_LAUNCHED) | (policy->simulated ? AGENT_SIMULATED : 0) |
-                 (is_container && root < 0 ? AGENT_AWAITS_ROOT : 0),
-        .max_file_read = policy->resources.max_file_read,
-        .storm_targets = policy->signals.storm_targets,
-        .storm_within_ms = policy->signals.storm_within / MILLISECOND,
-        .settle_ms = policy->signals.settle / MILLISECOND,
-    };
-    for (int tier = 0; tier < TIER_COUNT; tier++) {
-        settings.connects_per_minute[tier] = policy->caps[tier].connects_per_minute;
-        settings.execs_per_minute[tier] = policy->caps[tier].execs_per_minute;
-        settings.send_per_minute[tier] = policy->caps[tier].send_per_minute;
-    }
-    r = rules_load(daemon->kernel, &ruleset, &settings.ruleset);
-    if (r < 0) {
-        *problem = (struct problem){0};
-        snprintf(problem->text, sizeof(problem->text),
-                 "the kernel has no room for its rules (%s); all policies in "
-                 "force may have %d nodes together",
-                 strerror(-r), MAX_RULE_NODES);
-        daemon->rules_may_be_unused = true;
-        return r;
-    }
-    *ret = settings;
-    return 0;
+    for (placement->slot = 0; daemon->residents[placement->slot] || daemon->foreign[placement->slot];)
+        if (++placement->slot == MAX_AGENTS)
+            return format("this host already has %d agents, the most it can", MAX_AGENTS);
+    slot_reset(daemon->kernel, placement->slot, placement->serial);
+    return NULL;
 }
 
-void resident_take_policy(struct resident *resident, const struct policy *policy) {
-    free(resident->policy_name);
-    resident->policy_name = must(strdup(policy->name));
-    resident->agent->settle = policy->signals.settle;
-    resident->agent->storm_within = policy->signals.storm_within;
-    resident->agent->swarm_only_alerts = policy->signals.swarm_only_alerts;
-    resident->agent->hold_only_agent = policy->signals.hold_only_agent;
-    resident->lifetime = policy->resources.lifetime;
-    resident->limits = (struct resource_limits){
-        .memory = policy->resources.memory,
-        .cpu_millis = policy->resources.cpu_millis,
-        .processes = policy->resources.processes,
-        .max_file_write = policy->resources.max_file_write,
-    };
+void placement_draw(struct placement *placement) {
+    /* Random, so that no event of a lost store's agent is ever taken for a new one's. It must fit a JSON integer. */
+    arc4random_buf(&placement->serial, sizeof(uint64_t));
+    placement->serial = placement->serial >> 16 | UINT64_C(1) << 48;
+    arc4random_buf(&placement->seed, sizeof(uint64_t));
 }
 
 struct resident *resident_new(struct daemon *daemon, struct agent *agent, struct placement *placement,
@@ -94,10 +64,12 @@ struct resident *resident_new(struct daemon *daemon, struct agent *agent, struct
     resident->agent = agent;
     resident->placement = take_value(*placement, (struct placement){0});
     agent->owner = resident;
+    if (resident_pod_uid(resident))
+        agent_set_pod(&daemon->tiers, agent, resident_pod_uid(resident));
     if (policy)
         resident_take_policy(resident, policy);
-    fields_identity(&resident->identity, agent->workspace, agent->workload, agent->name);
-    fields_text(&resident->identity, "policy", resident->policy_name);
+    else
+        resident_name_in_record(resident);
     daemon->residents[resident->placement.slot] = resident;
     return resident;
 }
@@ -108,6 +80,7 @@ void resident_free(struct daemon *daemon, struct resident *resident) {
     fields_release(&resident->identity);
     free(resident->policy_name);
     free(resident->limit_problem);
+    free(resident->image);
     free(resident);
 }
 
@@ -177,6 +150,25 @@ void resident_unbind(struct daemon *daemon, struct resident *resident) {
         slot_unbind(daemon->kernel, resident->cgroup_id);
 }
 
+void resident_move(struct daemon *daemon, struct resident *resident, const char *cgroup) {
+    struct placement *placement = &resident->placement;
+    cleanup(freep) char *obstacle = residents_obstacle(daemon, cgroup);
+
+    if (obstacle) {
+        log_line("the label cannot follow %s: %s", placement->source, obstacle);
+        return;
+    }
+    resident_unbind(daemon, resident);
+    free(placement->cgroup);
+    placement->cgroup = must(strdup(cgroup));
+    resident->agent->changed = true;
+    slot_set_awaits_root(daemon->kernel, placement->slot, true);
+
+    int r = resident_bind(daemon, resident);
+    if (r < 0)
+        log_line("cannot confine %s in %s: %s", placement->source, cgroup, strerror(-r));
+}
+
 struct resident *resident_of_event(const struct daemon *daemon, const struct event *event) {
     struct resident *resident = event->slot < MAX_AGENTS ? daemon->residents[event->slot] : NULL;
 
@@ -187,7 +179,9 @@ static void set_waiting(struct daemon *daemon, struct resident *resident, bool w
     if (resident->agent->waiting == waiting)
         return;
     agent_set_waiting(&daemon->tiers, resident->agent, waiting, clock_boot());
-    note_agent(daemon, resident, waiting ? "end" : "start", NULL, take_ptr(resident->end_reason));
+    /* A pod has one start and one end, unless it is killed between. */
+    if (!resident_pod_uid(resident) || resident->end_reason)
+        note_agent(daemon, resident, waiting ? "end" : "start", NULL, take_ptr(resident->end_reason));
 }
 
 void resident_observe(struct daemon *daemon, const struct event *event) {

@@ -21,10 +21,12 @@ struct resident {
     uint64_t last_event;    /* a ring position past all its events, once it has ended */
     struct resource_limits limits;
     uint64_t lifetime;
-    char *limit_problem;    /* why a limit is not in force */
-    const char *end_reason; /* why the daemon has killed it */
-    bool is_frozen;         /* by the daemon */
-    bool has_successor;     /* its container's name has passed to another, while it still runs */
+    char *limit_problem;       /* why a limit is not in force */
+    const char *end_reason;    /* why the daemon has killed it */
+    bool is_frozen;            /* by the daemon */
+    bool has_successor;        /* its container's name has passed to another, while it still runs */
+    char *image;               /* a pod's, once the API has named it */
+    uint64_t newest_container; /* the cgroup id of the last of a pod's containers whose links were read */
 };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `name` is declared */
@@ -39,11 +41,27 @@ void fields_identity(struct fields *fields, const char *workspace, const char *w
 uint32_t policy_tag(const struct placement *placement);
 
 /* Puts the policy's rules in the kernel. They take effect when slot_configure is given `ret`. */
-int resident_prepare_policy(struct daemon *daemon, const struct placement *placement, const struct policy *policy,
-                            struct agent_settings *ret, struct problem *problem);
+int resident_prepare_policy(struct daemon *daemon, const struct placement *placement, const char *workspace,
+                            const struct policy *policy, struct agent_settings *ret, struct problem *problem);
+
+/* Puts prepared rules in force in place of others, which are swept once no hook can be walking them. */
+void resident_switch_rules(struct daemon *daemon, const struct resident *resident,
+                           const struct agent_settings *settings);
+
+/* Compiles its policy again, with the links that its containers have now. */
+void resident_follow_links(struct daemon *daemon, const struct resident *resident);
+
+/* Sets `identity`. */
+void resident_name_in_record(struct resident *resident);
 
 /* Keeps what the daemon itself needs of the policy. */
 void resident_take_policy(struct resident *resident, const struct policy *policy);
+
+/* Gives it its serial and its seed. */
+void placement_draw(struct placement *placement);
+
+/* Gives a new agent of that workload an empty slot. Gives why it cannot, or NULL. */
+char *residents_make_room(struct daemon *daemon, const char *workload, struct placement *placement);
 
 /* Takes over the placement. `policy` is NULL if it can no longer be read. */
 struct resident *resident_new(struct daemon *daemon, struct agent *agent, struct placement *placement,
@@ -59,6 +77,9 @@ char *residents_obstacle(const struct daemon *daemon, const char *cgroup);
 /* From here on, the kernel judges the cgroup. */
 int resident_bind(struct daemon *daemon, struct resident *resident);
 void resident_unbind(struct daemon *daemon, struct resident *resident);
+
+/* Binds another cgroup instead. The slot stays, and with it the tier and every drop. */
+void resident_move(struct daemon *daemon, struct resident *resident, const char *cgroup);
 
 struct resident *resident_of_event(const struct daemon *daemon, const struct event *event);
 void resident_observe(struct daemon *daemon, const struct event *event);

@@ -2,8 +2,10 @@
 
 #include <errno.h>
 
+#include "agentmon/gate.h"
 #include "base/clock.h"
 #include "base/log.h"
+#include "daemon/kubernetes.h"
 #include "daemon/policy_source.h"
 #include "kernel/slots.h"
 #include "tiers/agents.h"
@@ -16,7 +18,7 @@ static struct policy *read_policy(struct daemon *daemon, const struct agent *age
 
     /* Compiling again would follow the links as they are now, and the agent may have changed some. */
     if (r >= 0 && !slot_has_policy(daemon->kernel, placement->slot, policy_tag(placement))) {
-        r = resident_prepare_policy(daemon, placement, source.policy, &settings, &problem);
+        r = resident_prepare_policy(daemon, placement, agent->workspace, source.policy, &settings, &problem);
         if (r >= 0)
             slot_configure(daemon->kernel, placement->slot, &settings);
     }
@@ -40,6 +42,8 @@ static int restore_resident(void *context, struct agent *agent, struct placement
         agent->lowered_at = ceiling.lowered_ms * MILLISECOND;
     } else {
         slot_reset(daemon->kernel, placement->slot, placement->serial);
+        if (placement_pod_uid(placement))
+            slot_close_gate(daemon->kernel, placement->slot, GATE_NOT_YET);
         agent_reboot(&daemon->tiers, agent, clock_boot());
     }
 

@@ -6,7 +6,9 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "daemon/alerting.h"
+#include "daemon/cluster.h"
 #include "daemon/containers.h"
+#include "daemon/kubernetes.h"
 #include "daemon/limits.h"
 #include "daemon/network.h"
 #include "daemon/recorder.h"
@@ -37,6 +39,7 @@ static void put_changes(struct daemon *daemon) {
     DL_FOREACH (daemon->tiers.incidents, incident)
         if (incident->changed)
             store_put_incident(daemon->store, incident);
+    cluster_put_changes(daemon);
     alerting_put_changes(daemon);
 }
 
@@ -83,6 +86,7 @@ static void mark_stored(struct daemon *daemon) {
         publish_holds(daemon, true);
     DL_FOREACH (daemon->tiers.incidents, incident)
         incident->changed = false;
+    cluster_mark_stored(daemon);
     alerting_mark_stored(daemon);
 }
 
@@ -111,6 +115,7 @@ static void sync_soon(struct daemon *daemon) {
  */
 void daemon_sync(struct daemon *daemon) {
     recorder_scan(daemon->recorder);
+    cluster_run(daemon);
     for_each_resident (daemon, resident)
         if (resident->agent && resident->agent->changed && only_tightens(daemon, resident))
             resident_publish_tier(daemon, resident);
@@ -169,6 +174,7 @@ static int on_tick(sd_event_source *source, uint64_t now, void *context) {
     daemon_refresh(daemon);
     limits_tick(daemon);
     containers_tick(daemon);
+    kubernetes_tick(daemon);
     recorder_sync_disk(daemon->recorder);
     tiers_expire(&daemon->tiers, clock_boot());
     if (clock_boot() > daemon->keep_rules_until && take_value(daemon->rules_may_be_unused, false))

@@ -5,6 +5,7 @@
 #include <fts.h>
 #include <libgen.h>
 #include <linux/magic.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
@@ -151,7 +152,8 @@ static void open_other_root(void *context, pid_t thread) {
         return;
     cleanup(freep) char *name = format("/proc/%d/root", thread);
     cleanup(closep) int root = open(name, O_PATH | O_CLOEXEC);
-    if (root >= 0 && fstat(root, &own) == 0 && stat("/", &host) == 0 &&
+    /* The daemon's own root is not the host's when it runs in a pod. */
+    if (root >= 0 && fstat(root, &own) == 0 && stat("/proc/1/root", &host) == 0 &&
         (own.st_dev != host.st_dev || own.st_ino != host.st_ino))
         *found = take_fd(root);
 }
@@ -161,6 +163,30 @@ int cgroup_open_container_root(const char *path) {
 
     cgroup_visit_threads(path, open_other_root, &found);
     return found;
+}
+
+void container_roots_open(const char *path, uint64_t after, struct container_roots *ret) {
+    cleanup(freep) char *name = file_of(path, "");
+    cleanup(closedirp) DIR *directory = opendir(name);
+
+    *ret = (struct container_roots){0};
+    for (const struct dirent *entry; directory && (entry = readdir(directory));) {
+        if (entry->d_type != DT_DIR || entry->d_name[0] == '.' || entry->d_ino <= after)
+            continue;
+        cleanup(freep) char *child = format("%s/%s", path, entry->d_name);
+        int root = cgroup_open_container_root(child);
+
+        if (root >= 0) {
+            *array_append(ret->fds, ret->count) = root;
+            ret->newest = MAX(ret->newest, entry->d_ino);
+        }
+    }
+}
+
+void container_roots_release(struct container_roots *roots) {
+    for (size_t i = 0; i < roots->count; i++)
+        close(roots->fds[i]);
+    free(roots->fds);
 }
 
 int cgroup_make(const char *path) {

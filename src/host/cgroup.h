@@ -30,6 +30,17 @@ int cgroup_visit_threads(const char *path, void (*visit)(void *context, pid_t th
 /* Opens the root directory of a process in the subtree that has left the host's. -ENOENT if none has. */
 int cgroup_open_container_root(const char *path);
 
+/* The roots of the containers that run in a pod's cgroup, one in each child. */
+struct container_roots {
+    int *fds;
+    size_t count;
+    uint64_t newest; /* the highest cgroup id among them */
+};
+
+/* Leaves out those whose cgroup's id is not above `after`. */
+void container_roots_open(const char *path, uint64_t after, struct container_roots *ret);
+void container_roots_release(struct container_roots *roots);
+
 /* Makes its parent too. */
 int cgroup_make(const char *path);
 int cgroup_move_process(const char *path, pid_t pid);

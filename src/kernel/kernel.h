@@ -23,6 +23,9 @@ int kernel_attach(struct kernel *kernel, const char *cgroup_root);
 /* Pins the maps and the programs, and only then removes the earlier ones. */
 int kernel_commit(struct kernel *kernel);
 
+/* Removes the pins of every release, and waits until their programs are detached. That releases every agent. */
+int kernel_uninstall(void);
+
 void kernel_free(struct kernel *kernel);
 DEFINE_CLEANUP(struct kernel *, kernel_free)
 

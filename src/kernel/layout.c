@@ -5,16 +5,20 @@
  *     PIN_ROOT/vLAYOUT/links-BUILD/PROGRAM
  */
 
-#include <ftw.h>
+#include <glob.h>
 #include <linux/magic.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
+#include "base/clock.h"
+#include "base/directory.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "kernel/private.h"
+
+#define DETACH_PATIENCE (30 * SECOND)
 
 /* To change a map's key, value or meaning, raise this and that map's `since`; with `rules`, that of `settings` too. */
 #define LAYOUT 3
@@ -103,11 +107,6 @@ static int pin(int fd, const char *directory, const char *name) {
     return r < 0 && r != -EEXIST ? log_error(r, "cannot pin %s: %s", path, strerror(-r)) : 0;
 }
 
-static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *position) {
-    (void)info, (void)type, (void)position;
-    return remove(path);
-}
-
 static int remove_all_but(const char *parent, const char *kept, const char *also_kept) {
     cleanup(closedirp) DIR *directory = opendir(parent);
 
@@ -115,7 +114,7 @@ static int remove_all_but(const char *parent, const char *kept, const char *also
         cleanup(freep) char *path = format("%s/%s", parent, entry->d_name);
 
         if (entry->d_name[0] != '.' && !text_equal(path, kept) && !text_equal(path, also_kept) &&
-            nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS) < 0)
+            directory_remove(path) < 0)
             return log_error(-errno, "cannot remove the earlier pins in %s: %m", path);
     }
     return 0;
@@ -140,4 +139,43 @@ int layout_commit(const struct hooks *hooks, const char *build) {
     if (r >= 0)
         r = remove_all_but(layout, maps, links);
     return r < 0 ? r : remove_all_but(PIN_ROOT, layout, layout);
+}
+
+static uint32_t pinned_link_id(const char *path) {
+    cleanup(closep) int fd = bpf_obj_get(path);
+    struct bpf_link_info info = {0};
+
+    return fd >= 0 && bpf_obj_get_info_by_fd(fd, &info, &(uint32_t){sizeof(info)}) == 0 ? info.id : 0;
+}
+
+/* Asks without opening the link, which would keep it. */
+static bool link_exists(uint32_t id) {
+    uint32_t next;
+
+    return id > 0 && bpf_link_get_next_id(id - 1, &next) == 0 && next == id;
+}
+
+int kernel_uninstall(void) {
+    cleanup(globfree) glob_t links = {0};
+
+    glob(PIN_ROOT "/v*/links-*/*", 0, NULL, &links);
+    cleanup(freep) uint32_t *ids = must(calloc(links.gl_pathc + 1, sizeof(*ids)));
+    for (size_t i = 0; i < links.gl_pathc; i++)
+        ids[i] = pinned_link_id(links.gl_pathv[i]);
+
+    int r = directory_remove(PIN_ROOT);
+    if (r < 0)
+        return log_error(r, "cannot remove " PIN_ROOT ": %s", strerror(-r));
+
+    /* The kernel detaches a program some time after its last pin has gone. */
+    uint64_t deadline = clock_boot() + DETACH_PATIENCE;
+    for (size_t i = 0; i < links.gl_pathc; i++) {
+        while (link_exists(ids[i]) && clock_boot() < deadline)
+            usleep(10 * MILLISECOND / MICROSECOND);
+        if (link_exists(ids[i]))
+            return log_error(-EBUSY,
+                             "%s is unpinned, but something else keeps it attached: see `bpftool link show id %u`",
+                             links.gl_pathv[i], ids[i]);
+    }
+    return 0;
 }

@@ -63,6 +63,10 @@ bool slot_has_policy(const struct kernel *kernel, unsigned slot, uint32_t policy
     return kernel->settings[slot].policy_tag == policy_tag;
 }
 
+bool slot_has_rules(const struct kernel *kernel, unsigned slot) {
+    return kernel->settings[slot].ruleset;
+}
+
 bool slot_awaits_root(const struct kernel *kernel, unsigned slot) {
     return kernel->settings[slot].flags & AGENT_AWAITS_ROOT;
 }
@@ -75,6 +79,10 @@ void slot_set_awaits_root(struct kernel *kernel, unsigned slot, bool awaits) {
 
 void slot_restart_lifetime(struct kernel *kernel, unsigned slot) {
     publish(kernel->standings[slot].started_at, clock_boot());
+}
+
+void slot_close_gate(struct kernel *kernel, unsigned slot, int answer) {
+    publish(kernel->standings[slot].gate_closed, answer);
 }
 
 void slot_set_learning(struct kernel *kernel, unsigned slot, uint64_t until) {

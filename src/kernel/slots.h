@@ -17,9 +17,13 @@ union tier_word slot_tier(const struct kernel *kernel, unsigned slot);
 void slot_reset(struct kernel *kernel, unsigned slot, uint64_t serial);
 void slot_configure(struct kernel *kernel, unsigned slot, const struct agent_settings *settings);
 bool slot_has_policy(const struct kernel *kernel, unsigned slot, uint32_t policy_tag);
+bool slot_has_rules(const struct kernel *kernel, unsigned slot);
 bool slot_awaits_root(const struct kernel *kernel, unsigned slot);
 void slot_set_awaits_root(struct kernel *kernel, unsigned slot, bool awaits);
 void slot_restart_lifetime(struct kernel *kernel, unsigned slot);
+
+/* `answer` is the gate_answer that says why, or 0 to open it. */
+void slot_close_gate(struct kernel *kernel, unsigned slot, int answer);
 
 /* `until` is a boot time, or 0 to end it. */
 void slot_set_learning(struct kernel *kernel, unsigned slot, uint64_t until);

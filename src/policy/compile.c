@@ -61,11 +61,11 @@ static int gather_writable(struct tree *writable, const struct policy *policy, c
 }
 
 static int add_linked_rule(struct tree *tree, const struct policy_rule *rule, const struct policy_place *place,
-                           const struct tree *writable, struct problem *problem) {
+                           struct link_rules allowing, struct problem *problem) {
     int root_fd = place->root_fd;
 
     if (rule->list != LIST_NEVER && rule->list != LIST_TRIPWIRES)
-        return add_path_rule(tree, rule, place, (struct link_rules){root_fd, .distrusted = writable}, problem);
+        return add_path_rule(tree, rule, place, allowing, problem);
 
     /* A refusal follows every link. If it names a link it covers both ends, so that the link cannot be replaced. */
     int r = add_path_rule(tree, rule, place, (struct link_rules){root_fd, .keep_last = true}, problem);
@@ -74,12 +74,12 @@ static int add_linked_rule(struct tree *tree, const struct policy_rule *rule, co
 
 /* Leaves host names to names_compile(). */
 static int add_rule(struct tree *tree, const struct policy_rule *rule, const struct policy_place *place,
-                    const struct tree *writable, struct problem *problem) {
+                    struct link_rules allowing, struct problem *problem) {
     const struct destination *destination = &rule->destination;
     __u32 grant = policy_rule_grant(rule);
 
     if (rule->target == TARGET_PATH || policy_rule_is(rule, DESTINATION_SOCKET))
-        return add_linked_rule(tree, rule, place, writable, problem);
+        return add_linked_rule(tree, rule, place, allowing, problem);
     if (rule->target == TARGET_PORTS)
         tree_add_ports(tree, tree_add_root(tree, RULE_ROOT_LISTEN), &destination->ports, grant);
     else if (destination->kind == DESTINATION_NETWORK)
@@ -89,20 +89,63 @@ static int add_rule(struct tree *tree, const struct policy_rule *rule, const str
     return tree_check_size(tree, rule->at, problem);
 }
 
-int policy_compile_first(const struct policy *policy, size_t count, const struct policy_place *place,
-                         struct ruleset *ret, struct problem *problem) {
+static int add_rules(struct tree *tree, const struct policy *policy, size_t count, const struct policy_place *place,
+                     bool image_only, struct problem *problem) {
     cleanup(tree_release) struct tree writable = {0};
-    cleanup(tree_release) struct tree tree = {0};
+    struct link_rules allowing = {.root_fd = place->root_fd, .image_only = image_only, .distrusted = &writable};
 
     int r = gather_writable(&writable, policy, place, problem);
     for (size_t i = 0; r >= 0 && i < count; i++)
-        r = add_rule(&tree, &policy->rules[i], place, &writable, problem);
-    if (r >= 0)
-        r = names_compile(&tree, policy->rules, count, problem);
+        r = add_rule(tree, &policy->rules[i], place, allowing, problem);
+    return r;
+}
+
+static int finish(struct tree *tree, const struct policy_rule *rules, size_t count, struct ruleset *ret,
+                  struct problem *problem) {
+    int r = names_compile(tree, rules, count, problem);
+
     if (r < 0)
         return r;
-    *ret = (struct ruleset){.entries = tree_export(&tree), .count = tree.count};
+    *ret = (struct ruleset){.entries = tree_export(tree), .count = tree->count};
     return 0;
+}
+
+int policy_compile_first(const struct policy *policy, size_t count, const struct policy_place *place,
+                         struct ruleset *ret, struct problem *problem) {
+    cleanup(tree_release) struct tree tree = {0};
+
+    return add_rules(&tree, policy, count, place, false, problem) ?: finish(&tree, policy->rules, count, ret, problem);
+}
+
+static bool names_a_service(const struct policy_rule *rule) {
+    return policy_rule_is(rule, DESTINATION_NAME) && !rule->destination.is_wildcard &&
+           !strchr(rule->destination.name, '.');
+}
+
+int policy_compile_pod(const struct policy *policy, const struct pod_place *pod, struct ruleset *ret,
+                       struct problem *problem) {
+    cleanup(tree_release) struct tree tree = {0};
+    cleanup(freep) struct policy_rule *rules = must(calloc(2 * policy->rule_count + 1, sizeof(*rules)));
+    size_t count = policy->rule_count;
+
+    /* No variable has a value: whoever writes the pod would choose it, and so widen what was approved. */
+    int r = add_rules(&tree, policy, count, &(struct policy_place){.root_fd = -1}, true, problem);
+    for (size_t i = 0; r >= 0 && i < pod->root_count; i++)
+        r = add_rules(&tree, policy, count, &(struct policy_place){.root_fd = pod->root_fds[i]}, true, problem);
+
+    for (size_t i = 0; i < policy->rule_count; i++) {
+        rules[i] = policy->rules[i];
+        if (names_a_service(&rules[i])) {
+            rules[count] = rules[i];
+            rules[count++].destination.name =
+                format("%s.%s.svc.%s", rules[i].destination.name, pod->namespace, pod->cluster_domain);
+        }
+    }
+    if (r >= 0)
+        r = finish(&tree, rules, count, ret, problem);
+    while (count > policy->rule_count)
+        free(rules[--count].destination.name);
+    return r;
 }
 
 int policy_compile(const struct policy *policy, const struct policy_place *place, struct ruleset *ret,

@@ -5,11 +5,14 @@
 #include "agentmon/endpoint.h"
 #include "policy/compile.h"
 
+#define DEFAULT_CLUSTER_DOMAIN "cluster.local"
+
 /* Only the addresses of the endpoints count. */
 struct host_facts {
     struct endpoint *resolvers, *node_addresses;
     char **search; /* suffixes as resolv.conf has them; any that is no name is skipped */
     size_t resolver_count, node_address_count, search_count;
+    const char *cluster_domain; /* normalized; NULL for the default */
 };
 
 void host_compile(const struct host_facts *facts, struct ruleset *ret);

@@ -1,5 +1,8 @@
 #include "policy/links.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
+
 #include "base/cleanup.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -14,6 +17,14 @@ static void go_up(struct path *path) {
     char *slash = strrchr(path->text, '/');
 
     slash[slash == path->text] = '\0';
+}
+
+static bool is_on_root_mount(int root_fd, const char *relative) {
+    struct statx root, link;
+
+    return statx(root_fd, "", AT_EMPTY_PATH, STATX_MNT_ID, &root) == 0 &&
+           statx(root_fd, relative, AT_SYMLINK_NOFOLLOW, STATX_MNT_ID, &link) == 0 &&
+           link.stx_mnt_id == root.stx_mnt_id;
 }
 
 static bool resolve(const struct link_rules *rules, const char *text, struct path *ret) {
@@ -38,7 +49,8 @@ static bool resolve(const struct link_rules *rules, const char *text, struct pat
         ssize_t length = readlinkat(rules->root_fd, ret->text + 1, target, sizeof(target));
         if (length < 0 && errno == EINVAL) /* it exists, and is no link */
             continue;
-        if (length <= 0 || (rules->distrusted && tree_covers(rules->distrusted, ret)))
+        if (length <= 0 || (rules->distrusted && tree_covers(rules->distrusted, ret)) ||
+            (rules->image_only && !is_on_root_mount(rules->root_fd, ret->text + 1)))
             break;
         if (++links > MAX_LINKS)
             return false;

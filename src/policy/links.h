@@ -8,6 +8,7 @@
 struct link_rules {
     int root_fd;                   /* links are read inside this directory, and none leads out of it; -1 has no links */
     bool keep_last;                /* resolve only the directories that lead to the last component */
+    bool image_only;               /* links in volumes are not followed: another container may write there */
     const struct tree *distrusted; /* optional: links that it covers are not followed */
 };
 

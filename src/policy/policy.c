@@ -1,5 +1,7 @@
 #include "policy/policy.h"
 
+#include <openssl/sha.h>
+
 #include <string.h>
 
 #include "base/memory.h"
@@ -79,4 +81,14 @@ bool name_is_valid(const char *name) {
     size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-");
 
     return name[length] == '\0' && length > 0 && length <= MAX_NAME_BYTES && *name != '.' && *name != '-';
+}
+
+char *policy_hash(const char *text, size_t size) {
+    unsigned char digest[SHA256_DIGEST_LENGTH];
+    char *hash = must(malloc(2 * sizeof(digest) + 1));
+
+    SHA256((const void *)text, size, digest);
+    for (size_t i = 0; i < sizeof(digest); i++)
+        sprintf(hash + 2 * i, "%02x", digest[i]);
+    return hash;
 }

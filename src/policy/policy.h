@@ -84,6 +84,9 @@ int policy_parse(const char *text, size_t size, struct policy **ret, struct prob
 void policy_free(struct policy *policy);
 DEFINE_CLEANUP(struct policy *, policy_free)
 
+/* What the record and the store call a policy's text: its SHA-256, in hexadecimal. */
+char *policy_hash(const char *text, size_t size);
+
 /* A tier above practice can be granted only under a policy that has a destination. */
 int policy_allows_tier(const struct policy *policy, enum tier tier, struct problem *problem);
 

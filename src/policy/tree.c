@@ -64,15 +64,22 @@ static struct rule_node *add_text(struct tree *tree, struct rule_node *node, con
     return add_node(tree, node, is_prefix ? RULE_TEXT_PREFIX : RULE_TEXT_END, text, length);
 }
 
+static const char *next_component(const char *component);
+
+static const char *past_volume_stamp(const char *component) {
+    return strcspn(component, "/") >= VOLUME_STAMP_BYTES && is_volume_stamp(component) ? next_component(component)
+                                                                                       : component;
+}
+
 /* The first component of the path, or NULL if it is the root and has none. */
 static const char *first_component(const struct path *path) {
-    return path->is_prefix || path->text[1] ? path->text + 1 : NULL;
+    return path->is_prefix || path->text[1] ? past_volume_stamp(path->text + 1) : NULL;
 }
 
 static const char *next_component(const char *component) {
     const char *slash = strchr(component, '/');
 
-    return slash ? slash + 1 : NULL;
+    return slash ? past_volume_stamp(slash + 1) : NULL;
 }
 
 void tree_add_path(struct tree *tree, const struct path *path, __u32 grant) {

@@ -55,7 +55,12 @@ static void describe_tier(FILE *out, json_object *line) {
 }
 
 static void describe_agent(FILE *out, json_object *line) {
-    fputs(field_is(line, "event", "start") ? "started" : field_is(line, "event", "end") ? "ended" : "agent", out);
+    fputs(field_is(line, "event", "start")    ? "started"
+          : field_is(line, "event", "end")    ? "ended"
+          : field_is(line, "event", "policy") ? "has new rules"
+          : field_is(line, "event", "grant")  ? "has a new grant"
+                                              : "agent",
+          out);
     put(out, " at %s", line, "tier");
     if (json_text(line, "granted") && !field_is(line, "tier", json_text(line, "granted")))
         put(out, " (granted %s)", line, "granted");
@@ -72,6 +77,7 @@ static void describe_incident(FILE *out, json_object *line) {
                                             : "incident",
           out);
     put(out, " %s", line, "id");
+    put(out, ", which was %s here", line, "earlierId");
     put(out, " (%s)", line, "trigger");
     put(out, ": %s", line, "pattern");
     for (size_t i = 0; agents && i < json_object_array_length(agents); i++) {

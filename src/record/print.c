@@ -14,7 +14,7 @@
 #define RECHECK_MILLISECONDS 1000
 #define MAX_DAMAGE_REPORTS 10
 
-static void print_for_person(json_object *line, FILE *out) {
+void record_print_for_person(json_object *line, FILE *out) {
     const char *name = text_or(line, "agent", json_text(line, "workload"));
     cleanup(freep) char *subject = format("%s%s%s", text_or(line, "workspace", "-"), name ? "/" : "", name ? name : "");
     cleanup(freep) char *columns = format("%.19sZ  %-20s", text_or(line, "time", "-"), subject);
@@ -35,7 +35,7 @@ static const char *print_line(struct line line, const struct print_options *opti
     if (options->json)
         fwrite(line.text, 1, line.size, out);
     else
-        print_for_person(object, out);
+        record_print_for_person(object, out);
     return NULL;
 }
 

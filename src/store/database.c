@@ -41,6 +41,8 @@ static const char *const migrations[] = {
 
     "CREATE TABLE outbox (id TEXT NOT NULL PRIMARY KEY, notification TEXT NOT NULL, told TEXT NOT NULL,"
     "  delivered INTEGER NOT NULL, resolved INTEGER NOT NULL);",
+
+    "CREATE TABLE cluster (key TEXT NOT NULL PRIMARY KEY, state TEXT NOT NULL);",
 };
 
 /* The one value that a query gives, or NULL. */

@@ -95,6 +95,14 @@ struct agent *agent_start(struct tiers *tiers, const char *workspace, const char
     return agent;
 }
 
+void agent_set_pod(const struct tiers *tiers, struct agent *agent, const char *uid) {
+    agent->pod_uid = must(strdup(uid));
+    if (agent->locked_from == TIER_NONE && lockdown_of(tiers, agent)) {
+        agent->locked_from = take_value(agent->tier, TIER_PRACTICE);
+        agent->lowered_at = agent->tier < agent->granted ? agent->started_at : 0;
+    }
+}
+
 void agent_reboot(const struct tiers *tiers, struct agent *agent, uint64_t now) {
     set_own_tier(agent, tier_lower(agent_own_tier(agent), agent_hold_tier(tiers, agent)));
     agent->lowered_at = agent->tier < agent->granted ? now : 0;
@@ -114,6 +122,7 @@ static void set_lower_tier(struct tiers *tiers, struct agent *agent, enum tier t
     agent->lowered_at = now;
     if (cause->incident)
         incident_add_move(cause->incident, agent->name, from, to);
+    tell_of_pod(tiers, agent, fell, agent, from, cause);
     tiers->observer.tier_changed(tiers->observer.context, agent, from, cause);
 }
 
@@ -149,6 +158,7 @@ void agent_lower(struct tiers *tiers, struct agent *agent, enum tier to, const s
     struct agent *sibling;
 
     set_lower_tier(tiers, agent, to, cause, now);
+    tell_of_pod(tiers, agent, lowered, agent, to, cause, now);
     if (agent->hold_only_agent)
         return;
     hold_tighten(tiers, agent->workspace, agent->workload, to, agent_lasting_grant(agent), cause->incident);
@@ -167,17 +177,13 @@ static void forgive(struct tiers *tiers, struct agent *agent) {
     witnesses_expire(tiers, agent, UINT64_MAX);
 }
 
-static enum tier lasting_tier(const struct agent *agent) {
-    return agent->loan.until ? agent->loan.tier : agent_own_tier(agent);
-}
-
 /* An agent that stays below its grant keeps the hold in place, or it would rise by starting again. */
 static void loosen_hold(const struct tiers *tiers, struct hold *hold, const struct agent *promoted, uint64_t until) {
     enum tier to = agent_own_tier(promoted);
     const struct agent *sibling;
 
     DL_FOREACH (tiers->agents, sibling) {
-        enum tier tier = until ? agent_own_tier(sibling) : lasting_tier(sibling);
+        enum tier tier = until ? agent_own_tier(sibling) : agent_lasting_tier(sibling);
 
         if (tier >= agent_lasting_grant(sibling) || !are_siblings(sibling, promoted))
             continue;
@@ -193,7 +199,7 @@ static void loosen_hold(const struct tiers *tiers, struct hold *hold, const stru
 void agent_promote(struct tiers *tiers, struct agent *agent, enum tier to, const struct cause *cause) {
     enum tier from = agent_own_tier(agent), granted = agent_lasting_grant(agent);
 
-    agent->loan = (struct loan){cause->until, lasting_tier(agent), granted};
+    agent->loan = (struct loan){cause->until, agent_lasting_tier(agent), granted};
     set_own_tier(agent, to);
     agent->granted = tier_higher(granted, to);
     agent->epoch = agent->epoch % UINT16_MAX + 1;
@@ -222,6 +228,7 @@ void agent_end(struct tiers *tiers, struct agent *agent, uint64_t now) {
     DL_APPEND(tiers->ended, agent);
     agent->ended_at = now;
     agent->owner = NULL;
+    tell_of_pod(tiers, agent, ended, agent);
     incident_refer(&agent->incident, NULL);
 }
 
@@ -231,5 +238,6 @@ void agent_forget(struct tiers *tiers, struct agent *agent) {
     free(agent->name);
     free(agent->workspace);
     free(agent->workload);
+    free(agent->pod_uid);
     free(agent);
 }

@@ -12,9 +12,17 @@ struct agent *agent_start(struct tiers *tiers, const char *workspace, const char
 /* Adds an agent in practice, for the caller to fill in. */
 struct agent *agent_restore(struct tiers *tiers, const char *workspace, const char *workload, const char *name);
 
+/* For one that has just been started or restored. From now on the cluster hears of it, and its lockdowns cover it. */
+void agent_set_pod(const struct tiers *tiers, struct agent *agent, const char *uid);
+
 /* Its tier but for a lockdown. */
 static inline enum tier agent_own_tier(const struct agent *agent) {
     return agent->locked_from == TIER_NONE ? agent->tier : agent->locked_from;
+}
+
+/* Its tier but for a lockdown and a timed promotion. */
+static inline enum tier agent_lasting_tier(const struct agent *agent) {
+    return agent->loan.until ? agent->loan.tier : agent_own_tier(agent);
 }
 
 /* Its grant but for a timed promotion. */

@@ -1,5 +1,6 @@
 #include "tiers/incidents.h"
 
+#include <inttypes.h>
 #include <utlist.h>
 
 #include "base/cleanup.h"
@@ -55,6 +56,7 @@ struct incident *incident_restore(struct tiers *tiers, uint64_t id, const char *
     struct incident *incident = allocate(struct incident), *older;
 
     incident->id = id;
+    snprintf(incident->own_id, sizeof(incident->own_id), "%" PRIu64, id);
     incident->key = format("%s/%s", workspace, pattern);
     incident->workspace = must(strdup(workspace));
     incident->pattern = must(strdup(pattern));
@@ -109,6 +111,28 @@ void incident_refer(struct incident **reference, struct incident *incident) {
         earlier->changed = true;
 }
 
+void incident_merge(struct tiers *tiers, struct incident *from, struct incident *into) {
+    struct agent *agent;
+
+    DL_FOREACH (tiers->agents, agent) {
+        if (agent->incident == from) {
+            incident_refer(&agent->incident, into);
+            agent->changed = true;
+        }
+    }
+    for (struct hold *hold = tiers->holds; hold; hold = hold->hh.next) {
+        if (hold->incident == from) {
+            incident_refer(&hold->incident, into);
+            hold->changed = true;
+        }
+    }
+    for (size_t i = 0; i < from->agent_count; i++)
+        incident_add_agent(into, from->agents[i]);
+    into->count += from->count;
+    into->changed = true;
+    incident_acknowledge(from);
+}
+
 void incident_acknowledge(struct incident *incident) {
     incident->acknowledged = true;
     incident->changed = true;
@@ -130,6 +154,7 @@ void incident_forget(struct tiers *tiers, struct incident *incident) {
         free(incident->moves[i].agent);
     free(incident->moves);
     free(incident->reason);
+    free(incident->shared_id);
     free(incident->key);
     free(incident->workspace);
     free(incident->pattern);

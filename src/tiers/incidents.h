@@ -5,6 +5,11 @@
 const char *trigger_name(enum trigger trigger);
 enum trigger trigger_from_name(const char *name);
 
+/* As people see it. */
+static inline const char *incident_id(const struct incident *incident) {
+    return incident->shared_id ?: incident->own_id;
+}
+
 struct incident *incident_by_id(const struct tiers *tiers, uint64_t id);
 struct incident *incident_by_pattern(const struct tiers *tiers, const char *workspace, const char *pattern);
 
@@ -19,6 +24,9 @@ void incident_add_move(struct incident *incident, const char *name, enum tier fr
 
 /* Points a hold's or an agent's reference at `incident`, which may be NULL. */
 void incident_refer(struct incident **reference, struct incident *incident);
+
+/* Moves the agents and holds of one incident to another, which leaves the first one over. */
+void incident_merge(struct tiers *tiers, struct incident *from, struct incident *into);
 
 void incident_acknowledge(struct incident *incident);
 bool incident_is_over(const struct incident *incident);

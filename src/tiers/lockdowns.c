@@ -6,15 +6,38 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-struct lockdown *lockdown_find(const struct tiers *tiers, const char *workspace) {
+static struct lockdown *find_in(struct lockdown *table, const char *workspace) {
     struct lockdown *lockdown;
 
-    HASH_FIND_STR(tiers->lockdowns, workspace, lockdown);
+    HASH_FIND_STR(table, workspace, lockdown);
     return lockdown;
+}
+
+struct lockdown *lockdown_find(const struct tiers *tiers, const char *workspace) {
+    return find_in(tiers->lockdowns, workspace);
+}
+
+struct lockdown *pod_lockdown_find(const struct tiers *tiers, const char *workspace) {
+    return find_in(tiers->pod_lockdowns, workspace);
 }
 
 struct lockdown *lockdown_over(const struct tiers *tiers, const char *workspace) {
     return lockdown_find(tiers, workspace) ?: lockdown_find(tiers, ALL_WORKSPACES);
+}
+
+static bool covers(const struct lockdown *lockdown, const struct agent *agent) {
+    return (text_equal(lockdown->workspace, ALL_WORKSPACES) || text_equal(lockdown->workspace, agent->workspace)) &&
+           (!lockdown->is_for_pods || agent->pod_uid);
+}
+
+struct lockdown *lockdown_of(const struct tiers *tiers, const struct agent *agent) {
+    struct lockdown *tables[] = {tiers->lockdowns, tiers->pod_lockdowns}, *found = NULL;
+
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        for (struct lockdown *lockdown = tables[i]; lockdown; lockdown = lockdown->hh.next)
+            if (covers(lockdown, agent) && (!found || lockdown->frozen))
+                found = lockdown;
+    return found;
 }
 
 static void set_cause(struct lockdown *lockdown, const struct cause *cause) {
@@ -22,20 +45,35 @@ static void set_cause(struct lockdown *lockdown, const struct cause *cause) {
     free(take_value(lockdown->reason, must(strdup(cause->reason))));
 }
 
-struct lockdown *lockdown_restore(struct tiers *tiers, const char *workspace, const struct cause *cause) {
-    struct lockdown *lockdown = lockdown_find(tiers, workspace);
+static struct lockdown **table_of(struct tiers *tiers, bool is_for_pods) {
+    return is_for_pods ? &tiers->pod_lockdowns : &tiers->lockdowns;
+}
+
+static struct lockdown *add(struct tiers *tiers, bool is_for_pods, const char *workspace, const struct cause *cause) {
+    struct lockdown **table = table_of(tiers, is_for_pods), *lockdown = find_in(*table, workspace);
 
     if (!lockdown) {
         lockdown = allocate(struct lockdown);
         lockdown->workspace = must(strdup(workspace));
-        HASH_ADD_KEYPTR(hh, tiers->lockdowns, lockdown->workspace, strlen(workspace), lockdown);
+        lockdown->is_for_pods = is_for_pods;
+        HASH_ADD_KEYPTR(hh, *table, lockdown->workspace, strlen(workspace), lockdown);
     }
     set_cause(lockdown, cause);
     return lockdown;
 }
 
+struct lockdown *lockdown_restore(struct tiers *tiers, const char *workspace, const struct cause *cause) {
+    return add(tiers, false, workspace, cause);
+}
+
+struct lockdown *pod_lockdown_restore(struct tiers *tiers, const char *workspace, const struct cause *cause) {
+    return add(tiers, true, workspace, cause);
+}
+
 void lockdown_forget(struct tiers *tiers, struct lockdown *lockdown) {
-    HASH_DEL(tiers->lockdowns, lockdown);
+    struct lockdown **table = table_of(tiers, lockdown->is_for_pods);
+
+    HASH_DEL(*table, lockdown);
     free(lockdown->workspace);
     free(lockdown->by);
     free(lockdown->reason);
@@ -52,9 +90,8 @@ static void move_to(struct tiers *tiers, struct agent *agent, enum tier to, cons
     tiers->observer.tier_changed(tiers->observer.context, agent, from, cause);
 }
 
-size_t lockdown_impose(struct tiers *tiers, const char *workspace, bool freeze, const struct cause *cause,
-                       uint64_t now) {
-    struct lockdown *lockdown = lockdown_restore(tiers, workspace, cause);
+static size_t impose(struct tiers *tiers, struct lockdown *lockdown, bool freeze, const struct cause *cause,
+                     uint64_t now) {
     cleanup(freep) char *reason = format("lockdown: %s", cause->reason);
     struct agent *agent;
     size_t count = 0;
@@ -65,7 +102,7 @@ size_t lockdown_impose(struct tiers *tiers, const char *workspace, bool freeze, 
     DL_FOREACH (tiers->agents, agent) {
         enum tier own = agent->tier;
 
-        if (!text_equal(workspace, ALL_WORKSPACES) && !text_equal(workspace, agent->workspace))
+        if (!covers(lockdown, agent))
             continue;
         if (agent->locked_from == TIER_NONE) {
             move_to(tiers, agent, TIER_PRACTICE, &(struct cause){.by = cause->by, .reason = reason}, now);
@@ -79,10 +116,14 @@ size_t lockdown_impose(struct tiers *tiers, const char *workspace, bool freeze, 
     return count;
 }
 
-static bool stays_frozen(const struct tiers *tiers, const char *workspace) {
-    const struct lockdown *own = lockdown_find(tiers, workspace), *all = lockdown_find(tiers, ALL_WORKSPACES);
+size_t lockdown_impose(struct tiers *tiers, const char *workspace, bool freeze, const struct cause *cause,
+                       uint64_t now) {
+    return impose(tiers, lockdown_restore(tiers, workspace, cause), freeze, cause, now);
+}
 
-    return (own && own->frozen) || (all && all->frozen);
+size_t pod_lockdown_impose(struct tiers *tiers, const char *workspace, bool freeze, const struct cause *cause,
+                           uint64_t now) {
+    return impose(tiers, pod_lockdown_restore(tiers, workspace, cause), freeze, cause, now);
 }
 
 /* No new epoch begins, so every drop that the hooks have made stays in force. */
@@ -96,11 +137,13 @@ size_t lockdown_lift(struct tiers *tiers, struct lockdown *lockdown, const struc
     tiers->observer.lockdown_changed(tiers->observer.context, lockdown, true);
     lockdown_forget(tiers, lockdown);
     DL_FOREACH (tiers->agents, agent) {
-        if (agent->frozen && !stays_frozen(tiers, agent->workspace)) {
+        const struct lockdown *other = lockdown_of(tiers, agent);
+
+        if (agent->frozen && !(other && other->frozen)) {
             agent->frozen = false;
             agent->unlocking = agent->changed = true;
         }
-        if (agent->locked_from != TIER_NONE && !lockdown_over(tiers, agent->workspace)) {
+        if (agent->locked_from != TIER_NONE && !other) {
             move_to(tiers, agent, take_value(agent->locked_from, TIER_NONE),
                     &(struct cause){.by = cause->by, .reason = reason}, now);
             agent->unlocking = agent->changed = true;

@@ -28,7 +28,7 @@ static struct incident *current_incident(const struct tiers *tiers, const struct
 }
 
 /* Whether that is news. */
-static bool join(struct incident *incident, struct agent *agent, const char *reason) {
+static bool join(const struct tiers *tiers, struct incident *incident, struct agent *agent, const char *reason) {
     if (incident->count == 0)
         incident->reason = must(strdup(reason));
     incident->count++;
@@ -39,6 +39,7 @@ static bool join(struct incident *incident, struct agent *agent, const char *rea
         incident_refer(&agent->incident, incident);
         agent->changed = true;
     }
+    tell_of_pod(tiers, agent, joined, agent, incident);
     return incident_add_agent(incident, agent->name);
 }
 
@@ -82,7 +83,7 @@ static void observe_signal(struct tiers *tiers, struct agent *agent, const struc
     const char *pattern = storm ? STORM_PATTERN : sighting->pattern;
     struct incident *incident = incident_for(tiers, agent, pattern, storm ? TRIGGER_STORM : TRIGGER_SIGNAL);
     bool opened = incident->count == 0;
-    bool news = join(incident, agent, sighting->reason);
+    bool news = join(tiers, incident, agent, sighting->reason);
 
     /* A drop from before the latest promotion has been overruled by a person. */
     enum tier to = sighting->epoch == agent->epoch ? tier_after(agent, sighting) : TIER_NONE;
@@ -113,7 +114,7 @@ static void observe_slow_storm(struct tiers *tiers, struct agent *agent) {
     bool opened = incident->count == 0;
 
     memset(agent->refused, 0, sizeof(agent->refused));
-    if (join(incident, agent, reason))
+    if (join(tiers, incident, agent, reason))
         tiers->observer.incident_changed(tiers->observer.context, incident, opened);
 }
 
@@ -167,33 +168,49 @@ static void excuse(struct agent *agent, const struct witness *witness) {
         excuse_target(agent, witness->targets[i]);
 }
 
-static void observe_swarm(struct tiers *tiers, struct witness *newest, const struct sighting *sighting, uint64_t now) {
-    struct pattern *swarm = newest->pattern;
-    struct incident *incident = swarm_incident(tiers, swarm, sighting);
+/* Deals with the witnesses from `first` up to `end`. */
+static void take_into_swarm(struct tiers *tiers, struct witness *first, const struct witness *end,
+                            struct incident *incident, const struct sighting *sighting, uint64_t now) {
     cleanup(freep) char *reason = format("swarm: %s", sighting->pattern);
     struct cause cause = {.by = "daemon", .reason = reason, .incident = incident};
     bool opened = incident->count == 0;
     bool news = incident->trigger != TRIGGER_SWARM && text_equal(incident->pattern, sighting->pattern);
-    /* A latecomer is the only witness left to deal with, and the last of the list. */
-    struct witness *uncounted = swarm->incident_id ? newest : swarm->witnesses, *witness;
 
     if (news)
         incident->trigger = TRIGGER_SWARM;
-    swarm->incident_id = incident->id;
-    DL_FOREACH (uncounted, witness) {
+    for (struct witness *witness = first; witness != end; witness = witness->next) {
         struct agent *agent = witness->agent;
 
-        witness->counted = true;
+        if (take_value(witness->counted, true))
+            continue;
         if (!witness->spent || agent->incident != incident)
-            news |= join(incident, agent, reason);
+            news |= join(tiers, incident, agent, reason);
         if (agent_own_tier(agent) > TIER_PRACTICE && !agent->swarm_only_alerts && !has_paid(witness, sighting)) {
             excuse(agent, witness);
             fall(tiers, agent, agent_own_tier(agent) - 1, sighting->pattern, &cause, now);
         }
+        tell_of_pod(tiers, agent, witnessed, witness, sighting->pattern);
     }
     incident->changed = true;
     if (news)
         tiers->observer.incident_changed(tiers->observer.context, incident, opened);
+}
+
+static void observe_swarm(struct tiers *tiers, struct witness *newest, const struct sighting *sighting, uint64_t now) {
+    struct pattern *swarm = newest->pattern;
+    struct incident *incident = swarm_incident(tiers, swarm, sighting);
+    /* A latecomer is the only witness left to deal with, and the last of the list. */
+    struct witness *uncounted = swarm->incident_id ? newest : swarm->witnesses;
+
+    swarm->incident_id = incident->id;
+    take_into_swarm(tiers, uncounted, NULL, incident, sighting, now);
+}
+
+void tiers_join_swarm(struct tiers *tiers, struct witness *witness, const char *pattern, struct incident *incident,
+                      uint64_t formed_at, uint64_t now) {
+    incident = incident ?: incident_for(tiers, witness->agent, pattern, TRIGGER_SWARM);
+    take_into_swarm(tiers, witness, witness->next, incident, &(struct sighting){.at = formed_at, .pattern = pattern},
+                    now);
 }
 
 void tiers_observe(struct tiers *tiers, struct agent *agent, const struct sighting *sighting, uint64_t now) {
@@ -208,6 +225,10 @@ void tiers_observe(struct tiers *tiers, struct agent *agent, const struct sighti
     witness->spent |= sighting->spent || is_excused(agent, sighting->target);
     if (!witness->counted && (pattern->incident_id || pattern->witness_count >= tiers->swarm_agents))
         observe_swarm(tiers, witness, sighting, now);
+    if (!witness->told_at || witness->at >= witness->told_at + SECOND) {
+        witness->told_at = witness->at;
+        tell_of_pod(tiers, agent, witnessed, witness, sighting->pattern);
+    }
     if (!sighting->spent && count_slowly(agent, sighting))
         observe_slow_storm(tiers, agent);
 }

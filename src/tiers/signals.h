@@ -19,3 +19,7 @@ struct sighting {
 };
 
 void tiers_observe(struct tiers *tiers, struct agent *agent, const struct sighting *sighting, uint64_t now);
+
+/* Deals with one witness of a swarm that was found across nodes. Without `incident`, it finds or opens one. */
+void tiers_join_swarm(struct tiers *tiers, struct witness *witness, const char *pattern, struct incident *incident,
+                      uint64_t formed_at, uint64_t now);

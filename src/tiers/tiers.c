@@ -46,6 +46,8 @@ void tiers_release(struct tiers *tiers) {
         hold_forget(tiers, tiers->holds);
     while (tiers->lockdowns)
         lockdown_forget(tiers, tiers->lockdowns);
+    while (tiers->pod_lockdowns)
+        lockdown_forget(tiers, tiers->pod_lockdowns);
     while (tiers->incidents)
         incident_forget(tiers, tiers->incidents);
 }

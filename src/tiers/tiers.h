@@ -42,6 +42,10 @@ struct incident {
     uint64_t count;     /* of signals */
     uint64_t opened_at; /* wall time, set by the observer */
     bool acknowledged;
+    /* Pods have joined it, so the cluster sends its alert and names it. Neither is stored here. */
+    bool is_shared;
+    char *shared_id; /* NULL until the cluster has it */
+    char own_id[sizeof("18446744073709551615")];
     unsigned references; /* from holds and agents: it is over once it is acknowledged and has none */
     bool changed;
     struct incident *prev, *next;
@@ -67,7 +71,8 @@ struct lockdown {
     char *workspace; /* or ALL_WORKSPACES */
     char *by, *reason;
     bool frozen;
-    uint64_t since; /* wall time, set by the observer */
+    bool is_for_pods; /* the cluster's: it covers no other agent, and is not stored here */
+    uint64_t since;   /* wall time, set by the observer */
     UT_hash_handle hh;
 };
 
@@ -79,6 +84,12 @@ struct loan {
 
 struct agent {
     char *name, *workspace, *workload;
+    char *pod_uid; /* NULL unless it is a pod */
+    struct {
+        uint64_t since;
+        unsigned patterns;
+        bool has_asked, is_admitted;
+    } sharing; /* the pod observer's */
     enum tier tier, granted;
     uint16_t epoch;        /* counts promotions */
     uint64_t lowered_at;   /* 0 if it has not been, in this epoch */
@@ -120,15 +131,29 @@ struct tiers_observer {
     void *context;
 };
 
+/* Hears what other nodes need to know of pods, and nothing of other agents. It must not change tiers meanwhile. */
+struct pod_observer {
+    /* A drop that was made at `at`, even if the pod was that low already. */
+    void (*lowered)(void *context, const struct agent *agent, enum tier to, const struct cause *cause, uint64_t at);
+    /* Its own tier has gone down, for whatever cause. */
+    void (*fell)(void *context, const struct agent *agent, enum tier from, const struct cause *cause);
+    void (*joined)(void *context, const struct agent *agent, struct incident *incident);
+    /* At most once a second for a witness. */
+    void (*witnessed)(void *context, const struct witness *witness, const char *pattern);
+    void (*ended)(void *context, const struct agent *agent);
+    void *context; /* NULL if there is none */
+};
+
 struct tiers {
     struct tiers_observer observer;
+    struct pod_observer pod_observer;
     unsigned swarm_agents;
     uint64_t swarm_within;
 
     struct agent *agents;
     struct agent *ended; /* kept while a swarm could still count them */
     struct hold *holds;
-    struct lockdown *lockdowns;
+    struct lockdown *lockdowns, *pod_lockdowns;
     bool lockdowns_changed;
     struct incident *incidents;
     struct incident *incidents_by_id;
@@ -136,6 +161,12 @@ struct tiers {
     uint64_t last_incident_id;
     struct pattern *patterns;
 };
+
+#define tell_of_pod(tiers, agent, news, ...)                                                                           \
+    do {                                                                                                               \
+        if ((agent)->pod_uid && (tiers)->pod_observer.context)                                                         \
+            (tiers)->pod_observer.news((tiers)->pod_observer.context, __VA_ARGS__);                                    \
+    } while (0)
 
 void tiers_init(struct tiers *tiers, struct tiers_observer observer);
 void tiers_release(struct tiers *tiers);

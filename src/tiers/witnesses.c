@@ -26,11 +26,17 @@ void witnesses_expire(struct tiers *tiers, struct agent *agent, uint64_t oldest)
         witness_remove(tiers, agent->witnesses);
 }
 
-static struct pattern *pattern_find(const struct tiers *tiers, const char *key) {
+static struct pattern *pattern_with_key(const struct tiers *tiers, const char *key) {
     struct pattern *pattern;
 
     HASH_FIND_STR(tiers->patterns, key, pattern);
     return pattern;
+}
+
+struct pattern *pattern_find(const struct tiers *tiers, const char *workspace, const char *pattern) {
+    cleanup(freep) char *key = format("%s/%s", workspace, pattern);
+
+    return pattern_with_key(tiers, key);
 }
 
 /* One workload that is started over and over is one agent, not a swarm. */
@@ -53,7 +59,7 @@ static struct witness *witness_add(struct tiers *tiers, struct agent *agent, con
 
     if (HASH_COUNT(agent->witnesses) == MAX_WITNESSES_PER_AGENT)
         witness_remove(tiers, agent->witnesses);
-    struct pattern *pattern = pattern_find(tiers, key);
+    struct pattern *pattern = pattern_with_key(tiers, key);
     if (!pattern) {
         pattern = allocate(struct pattern);
         pattern->key = must(strdup(key));
@@ -73,7 +79,7 @@ struct witness *witness_note(struct tiers *tiers, struct agent *agent, const cha
     struct witness *witness = NULL;
     struct pattern *pattern;
 
-    while ((pattern = pattern_find(tiers, key)) && pattern->witnesses->at + tiers->swarm_within < at)
+    while ((pattern = pattern_with_key(tiers, key)) && pattern->witnesses->at + tiers->swarm_within < at)
         witness_remove(tiers, pattern->witnesses);
     if (pattern)
         HASH_FIND_PTR(agent->witnesses, &pattern, witness);

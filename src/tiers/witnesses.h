@@ -19,12 +19,15 @@ struct witness {
     struct agent *agent;
     struct pattern *pattern;
     uint64_t at;                           /* its latest refusal */
+    uint64_t told_at;                      /* the latest that the pod observer has heard of */
     uint32_t targets[TARGETS_PER_WITNESS]; /* the first few, as the hooks know them */
     bool spent;                            /* this refusal has already cost the agent a tier */
     bool counted;                          /* the swarm has dealt with it */
     struct witness *prev, *next;           /* of the pattern, oldest first */
     UT_hash_handle hh;                     /* of the agent */
 };
+
+struct pattern *pattern_find(const struct tiers *tiers, const char *workspace, const char *pattern);
 
 /* Notes a refusal. Afterwards the pattern's witnesses are those that count beside it. */
 struct witness *witness_note(struct tiers *tiers, struct agent *agent, const char *pattern, uint32_t target,

@@ -25,11 +25,12 @@ static int open_promptly(const char *socket_path, json_object *request, struct c
     return r == -EINTR ? -EAGAIN : r;
 }
 
-void exchange_begin(struct exchange *exchange, const char *socket_path, json_object *request, uint64_t now) {
+void exchange_begin(struct exchange *exchange, const struct source *source, json_object *request, uint64_t now) {
     exchange_release(exchange);
     exchange->began = now;
     exchange->call.items = must(json_object_new_array());
-    int r = open_promptly(socket_path, request, &exchange->client);
+    int r = source->cluster ? remote_open(source->cluster, request, &exchange->client)
+                            : open_promptly(source->socket_path, request, &exchange->client);
     if (r < 0)
         exchange->call.error = must(strdup(client_strerror(r)));
 }

@@ -4,7 +4,12 @@
 
 #include <stdint.h>
 
-#include "control/client.h"
+#include "cluster/remote.h"
+
+struct source {
+    const char *socket_path;
+    const struct kubectl *cluster; /* if set, it is asked in place of the daemon */
+};
 
 struct exchange {
     struct client *client; /* NULL once it has ended */
@@ -14,7 +19,7 @@ struct exchange {
 };
 
 /* Forgets the last request. If the daemon cannot be reached, the exchange has ended on return. */
-void exchange_begin(struct exchange *exchange, const char *socket_path, json_object *request, uint64_t now);
+void exchange_begin(struct exchange *exchange, const struct source *source, json_object *request, uint64_t now);
 
 /* Adds what has arrived to `call`, but only so much that keys get their turn. True if that ended the exchange. */
 bool exchange_advance(struct exchange *exchange);

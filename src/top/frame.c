@@ -12,15 +12,45 @@
 #define MAX_WARNINGS 4
 #define ROOM_FOR_ALL_KEYS 118
 
-char *node_summary(json_object *node) {
+static char *host_summary(json_object *node, const char *counts) {
     cleanup(freep) char *name = field_text(node, "node");
     cleanup(freep) char *version = field_text(node, "version");
-    int64_t agents = json_number(node, "agents"), alerts = json_number(node, "alerts");
     int64_t ring_size = json_number(node, "ringSize");
 
-    return format("agentmon %s on %s: %" PRId64 " agent%s, %" PRId64 " open alert%s, ring %.0f%% full", version, name,
-                  agents, agents == 1 ? "" : "s", alerts, alerts == 1 ? "" : "s",
+    return format("agentmon %s on %s: %s, ring %.0f%% full", version, name, counts,
                   ring_size > 0 ? 100.0 * json_number(node, "ringUsed") / ring_size : 0);
+}
+
+static char *cluster_summary(json_object *cluster, const char *counts) {
+    cleanup(freep) char *name = field_text(cluster, "cluster");
+    json_object *unready = json_field(cluster, "unready", json_type_array);
+    int64_t daemons = json_number(cluster, "daemons");
+
+    if (!unready)
+        return format("agentmon in %s: %s", name, counts);
+    return format("agentmon in %s: %s, %" PRId64 " of %" PRId64 " nodes ready", name, counts,
+                  daemons - (int64_t)json_object_array_length(unready), daemons);
+}
+
+char *node_summary(json_object *node) {
+    int64_t agents = json_number(node, "agents"), alerts = json_number(node, "alerts");
+    cleanup(freep) char *counts = format("%" PRId64 " agent%s, %" PRId64 " open alert%s", agents,
+                                         agents == 1 ? "" : "s", alerts, alerts == 1 ? "" : "s");
+
+    return json_text(node, "cluster") ? cluster_summary(node, counts) : host_summary(node, counts);
+}
+
+/* Nodes report their counters only now and then, so a cluster has no rate a second. */
+static void add_rates(struct screen *header, const struct model *model) {
+    const struct roster *roster = &model->roster;
+    enum role role = roster->unrecorded || model->skipped ? ROLE_NOTICE : ROLE_PLAIN;
+
+    if (json_text(model->node, "cluster"))
+        screen_add(header, role, "refused %" PRId64 "/min  skipped by top %" PRId64, roster->refused_last_minute,
+                   model->skipped);
+    else
+        screen_add(header, role, "allowed %.0f/s  refused %.0f/s  unrecorded %" PRId64 "  skipped by top %" PRId64,
+                   roster->allowed_rate, roster->refused_rate, roster->unrecorded, model->skipped);
 }
 
 static void add_warnings(struct screen *header, json_object *node) {
@@ -34,17 +64,16 @@ static void add_warnings(struct screen *header, json_object *node) {
 }
 
 void frame_header(struct screen *header, const struct model *model) {
-    const struct roster *roster = &model->roster;
     cleanup(freep) char *title = model->node ? node_summary(model->node) : NULL;
 
     if (model->trouble)
         screen_add_wrapped(header, ROLE_BANNER, "NOT LIVE: ", model->trouble);
-    screen_add(header, model->trouble ? ROLE_QUIET : ROLE_HEADING, "%s", title ? title : "Waiting for the daemon");
+    screen_add(header, model->trouble ? ROLE_QUIET : ROLE_HEADING, "%s", title ? title : "Waiting for an answer");
     add_warnings(header, model->node);
     if (model->node && !model->trouble)
-        screen_add(header, roster->unrecorded || model->skipped ? ROLE_NOTICE : ROLE_PLAIN,
-                   "allowed %.0f/s  refused %.0f/s  unrecorded %" PRId64 "  skipped by top %" PRId64,
-                   roster->allowed_rate, roster->refused_rate, roster->unrecorded, model->skipped);
+        add_rates(header, model);
+    if (model->feed_problem && !model->trouble)
+        screen_add_wrapped(header, ROLE_NOTICE, "FEED INCOMPLETE: ", model->feed_problem);
 }
 
 /* Shows the end of what is typed, since that is where the typing happens. */

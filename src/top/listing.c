@@ -14,6 +14,13 @@ char *tier_text(json_object *item) {
     return json_number(item, "learningSeconds") ? must(strdup("LEARNING")) : field_text(item, "tier");
 }
 
+char *state_text(json_object *item) {
+    cleanup(freep) char *state = field_text(item, "state");
+    bool is_ungated = json_field(item, "gated", json_type_boolean) && !json_flag(item, "gated");
+
+    return format("%s%s", state, is_ungated ? ", ungated" : "");
+}
+
 const struct listing status_listing = {
     .when_empty = "No agents.",
     .columns =
@@ -23,7 +30,7 @@ const struct listing status_listing = {
             {"TIER", .compute = tier_text},
             {"GRANTED", .key = "granted"},
             {"HOLD", .key = "held"},
-            {"STATE", .key = "state"},
+            {"STATE", .compute = state_text},
             {"POLICY", .key = "policy"},
             {"ALLOWED", .key = "allowed", .is_number = true},
             {"REFUSED", .key = "refused", .is_number = true},

@@ -25,6 +25,8 @@ char *field_text(json_object *item, const char *key);
 /* An agent's tier, unless it is learning: then its tier holds it to little, and must not reassure. */
 char *tier_text(json_object *item);
 
+char *state_text(json_object *item);
+
 /* The widths at which no heading or cell of the array `items` is cut. */
 void listing_measure(const struct listing *listing, json_object *items, int widths[static MAX_COLUMNS]);
 

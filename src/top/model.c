@@ -13,6 +13,11 @@ void model_set_alerts(struct model *model, json_object *alerts) {
 }
 
 void model_add_event(struct model *model, json_object *event) {
+    if (item_has(event, "type", "feed")) {
+        free(model->feed_problem);
+        model->feed_problem = json_text(event, "problem") ? must(strdup(json_text(event, "problem"))) : NULL;
+        return;
+    }
     if (item_has(event, "type", "skipped"))
         model->skipped += json_number(event, "count");
     if (!json_text(event, "time")) {
@@ -36,5 +41,6 @@ void model_release(struct model *model) {
     json_object_put(model->node);
     json_object_put(model->alerts);
     free(model->trouble);
+    free(model->feed_problem);
     free(model->answer);
 }

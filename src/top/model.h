@@ -12,6 +12,7 @@ struct model {
     json_object *alerts; /* an array, or NULL before the first answer */
     int64_t skipped;     /* events that the daemon dropped because this viewer was slow */
     char *trouble;       /* why the screen is not live, or NULL */
+    char *feed_problem;  /* why events of a cluster's nodes are missing, or NULL */
     char *answer;        /* to the person's last request, or NULL */
     bool answer_is_error;
 };

@@ -72,6 +72,7 @@ void roster_update(struct roster *roster, json_object *items, uint64_t now) {
         next.unrecorded += json_number(item, "unrecorded");
         history->latest = item;
         set_trend(item, history, roster->ascii_only);
+        next.refused_last_minute += json_number(item, "refusedLastMinute");
         HASH_ADD_KEYPTR(hh, next.histories, item_identity(item), strlen(item_identity(item)), history);
     }
     roster_release(roster);

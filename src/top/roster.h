@@ -15,7 +15,7 @@ struct roster {
     bool has_baseline;                 /* clear it when samples were missed, or the gap would show as a burst */
     bool ascii_only;                   /* draw trends without block characters */
     double allowed_rate, refused_rate; /* a second */
-    int64_t unrecorded;
+    int64_t unrecorded, refused_last_minute;
 };
 
 /* Takes a sample, and keeps a reference. Each agent gains `refusedLastMinute` and its sparkline, `trend`. */

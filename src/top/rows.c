@@ -52,7 +52,7 @@ char *event_summary(json_object *event) {
 }
 
 const struct listing agent_rows = {
-    .when_empty = "No agents. `agentmon run` or `agentmon label` makes one.",
+    .when_empty = "No agents. `agentmon run`, `agentmon label` or a pod's label makes one.",
     .columns =
         {
             {"WORKSPACE", .key = "workspace"},
@@ -63,7 +63,7 @@ const struct listing agent_rows = {
             {"ALLOWED", .key = "allowed", .is_number = true, .dispensable = 3},
             {"REFUSED", .key = "refused", .is_number = true},
             {"LAST MINUTE", .key = "trend", .dispensable = 2},
-            {"STATE", .key = "state", .dispensable = 4},
+            {"STATE", .compute = state_text, .dispensable = 4},
             {"POLICY", .key = "policy", .dispensable = 5},
             {"UNRECORDED", .key = "unrecorded", .is_number = true, .dispensable = 6},
         },
@@ -109,7 +109,7 @@ enum role row_role(json_object *item) {
         return event_role(item);
     if (!json_text(item, "kind"))
         return ROLE_ALARM;
-    if (json_text(item, "held") || json_number(item, "learningSeconds") ||
+    if (json_text(item, "held") || json_text(item, "problem") || json_number(item, "learningSeconds") ||
         tier_from_name(json_text(item, "tier")) < tier_from_name(json_text(item, "granted")))
         return ROLE_NOTICE;
     return item_has(item, "state", "waiting") ? ROLE_QUIET : ROLE_PLAIN;

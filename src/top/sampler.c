@@ -1,12 +1,18 @@
 #include "top/sampler.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 
 #include "base/memory.h"
 #include "top/item.h"
 
-#define SAMPLE_INTERVAL SECOND
-#define HUNG_AFTER (3 * SECOND)
+static uint64_t sample_interval(const struct sampler *sampler) {
+    return sampler->source.cluster ? 2 * SECOND : SECOND;
+}
+
+static uint64_t hung_after(const struct sampler *sampler) {
+    return sampler->source.cluster ? 30 * SECOND : 3 * SECOND;
+}
 
 /* A question is never repeated while it is open, so nothing piles up before a hung daemon. */
 static void ask(struct sampler *sampler, enum channel channel, const char *command, uint64_t now) {
@@ -16,7 +22,7 @@ static void ask(struct sampler *sampler, enum channel channel, const char *comma
     scoped_json *request = request_new(command);
     if (channel == CHANNEL_EVENTS)
         json_set_flag(request, "denied", true);
-    exchange_begin(&sampler->exchanges[channel], sampler->socket_path, request, now);
+    exchange_begin(&sampler->exchanges[channel], &sampler->source, request, now);
 }
 
 static void note_feed_start(struct sampler *sampler) {
@@ -68,8 +74,9 @@ static void show_outcome(struct sampler *sampler) {
 static char *find_trouble(const struct sampler *sampler, uint64_t now) {
     const struct exchange *status = &sampler->exchanges[CHANNEL_STATUS];
 
-    if (status->client && now - status->began >= HUNG_AFTER)
-        return format("the daemon has not answered for %" PRIu64 "s", (now - status->began) / SECOND);
+    if (status->client && now - status->began >= hung_after(sampler))
+        return format("the %s has not answered for %" PRIu64 "s", sampler->source.cluster ? "cluster" : "daemon",
+                      (now - status->began) / SECOND);
     for (enum channel channel = 0; channel < CHANNEL_ACTION; channel++)
         if (sampler->exchanges[channel].call.error)
             return format("%s", sampler->exchanges[channel].call.error);
@@ -84,7 +91,7 @@ static void update_trouble(struct sampler *sampler, uint64_t now) {
         free(sampler->model->trouble);
         sampler->model->trouble = trouble;
     }
-    if (sampler->exchanges[CHANNEL_STATUS].call.error || now - sampler->model->roster.sampled_at > HUNG_AFTER)
+    if (sampler->exchanges[CHANNEL_STATUS].call.error || now - sampler->model->roster.sampled_at > hung_after(sampler))
         sampler->model->roster.has_baseline = false;
 }
 
@@ -93,7 +100,7 @@ void sampler_step(struct sampler *sampler, bool wants_allowed, uint64_t now) {
     struct model *model = sampler->model;
 
     if (now >= sampler->due) {
-        sampler->due = now + SAMPLE_INTERVAL;
+        sampler->due = now + sample_interval(sampler);
         ask(sampler, CHANNEL_STATUS, "status", now);
         ask(sampler, CHANNEL_ALERTS, "alerts", now);
         ask(sampler, CHANNEL_EVENTS, "watch", now);
@@ -104,6 +111,9 @@ void sampler_step(struct sampler *sampler, bool wants_allowed, uint64_t now) {
         exchange_release(&sampler->exchanges[CHANNEL_ALLOWED]);
 
     if (exchange_advance(status) && status->call.done) {
+        /* The larger a cluster, the less often it is listed. */
+        if (sampler->source.cluster)
+            sampler->due = MAX(sampler->due, now + MIN(now - status->began, hung_after(sampler)));
         roster_update(&model->roster, status->call.items, now);
         json_object_put(model->node);
         model->node = json_object_get(status->call.done);
@@ -123,12 +133,12 @@ void sampler_send(struct sampler *sampler, json_object *request, uint64_t now) {
     struct exchange *action = &sampler->exchanges[CHANNEL_ACTION];
 
     if (action->client) {
-        model_set_answer(sampler->model, "Not sent: the daemon has yet to answer the last request.", true);
+        model_set_answer(sampler->model, "Not sent: the last request has no answer yet.", true);
         return;
     }
-    exchange_begin(action, sampler->socket_path, request, now);
+    exchange_begin(action, &sampler->source, request, now);
     if (action->client)
-        model_set_answer(sampler->model, "Sent; waiting for the daemon.", false);
+        model_set_answer(sampler->model, "Sent; waiting for the answer.", false);
     else
         show_outcome(sampler);
 }

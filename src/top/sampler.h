@@ -17,7 +17,7 @@ enum channel {
 };
 
 struct sampler {
-    const char *socket_path;
+    struct source source;
     struct model *model;
     struct exchange exchanges[CHANNEL_COUNT];
     uint64_t due;     /* of the next round of questions */

@@ -45,7 +45,7 @@ static bool wait_for_input(const struct sampler *sampler, uint64_t until) {
     return !(fds[0].revents & (POLLHUP | POLLERR | POLLNVAL));
 }
 
-int top_run(const char *socket_path) {
+int top_run(const struct source *source) {
     cleanup(terminal_close) struct terminal terminal = {0};
 
     int r = terminal_open(&terminal);
@@ -53,7 +53,7 @@ int top_run(const char *socket_path) {
         return r;
 
     cleanup(model_release) struct model model = {.roster.ascii_only = !terminal.has_unicode};
-    cleanup(sampler_release) struct sampler sampler = {.socket_path = socket_path, .model = &model};
+    cleanup(sampler_release) struct sampler sampler = {.source = *source, .model = &model};
     cleanup(view_release) struct view view = {0};
     uint64_t next_frame = 0;
 

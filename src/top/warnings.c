@@ -22,6 +22,11 @@ static char *describe_sink(json_object *sink) {
                   json_number(sink, "failingSeconds"), json_number(sink, "waiting"), json_text(sink, "error"));
 }
 
+static char *describe_unready(json_object *daemon) {
+    return format("NOT READY on node %s: see the log of the pod %s", json_text(daemon, "node"),
+                  json_text(daemon, "pod"));
+}
+
 /* Takes over `text`, which may be NULL. */
 static void add(json_object *lines, char *text) {
     cleanup(freep) char *inert = text ? text_printable(text) : NULL;
@@ -49,6 +54,7 @@ json_object *node_warnings(json_object *node) {
         add(lines, format("NO METRICS: %s", json_text(node, "metricsError")));
     add_each(lines, node, "lockdowns", describe_lockdown);
     add_each(lines, node, "sinks", describe_sink);
+    add_each(lines, node, "unready", describe_unready);
     return lines;
 }
 

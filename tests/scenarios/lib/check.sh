@@ -23,7 +23,7 @@ eventually() {
     SEEN=''
     until "$@"; do
         ((SECONDS < deadline)) || fail "never became true: $*${SEEN:+$'\n'last seen: $SEEN}"
-        pause 0.1
+        pause "${POLL_SECONDS:-0.1}"
     done
 }
 

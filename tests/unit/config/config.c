@@ -93,7 +93,7 @@ Test(config, the_examples_in_the_sample_work) {
     *out = '\0';
     scratch_enter();
     shell(
-        "mkdir etc && cd etc && echo hunter2 | tee smtp-password chat-secret >ca.pem && echo https://a.test >chat-url");
+        "mkdir etc && cd etc && echo hunter2 | tee smtp-password chat-secret token >ca.pem && echo https://a.test >chat-url");
     expect_setting(sample, "with a login, TLS required\nalerts.email.to: none\nalerts.webhooks: chat, json, signed\n");
     scratch_leave();
 }
@@ -244,4 +244,21 @@ Test(config_files, a_file_that_was_named_must_exist) {
     cleanup(freep) char *error = loaded(&(struct config_flags){.file = "absent"});
 
     cr_expect_str_eq(error, "absent: cannot read the config: No such file or directory");
+}
+
+Test(config, kubernetes_defaults_to_what_a_pod_is_given) {
+    static const char text[] = "kubernetes: {enabled: true}";
+    struct config *none;
+    struct problem problem;
+
+    unsetenv("KUBERNETES_SERVICE_HOST");
+    cr_expect_eq(config_parse(text, strlen(text), "c.yaml", &none, &problem), -EINVAL);
+    cr_expect(strstr(problem.text, "needs a server"), "%s", problem.text);
+    setenv("KUBERNETES_SERVICE_HOST", "fd00::1", 1);
+    setenv("KUBERNETES_SERVICE_PORT", "443", 1);
+    setenv("NODE_NAME", "", 1);
+    cr_expect_eq(config_parse(text, strlen(text), "c.yaml", &none, &problem), -EINVAL);
+    cr_expect(strstr(problem.text, "NODE_NAME"), "%s", problem.text);
+    setenv("NODE_NAME", "n1", 1);
+    expect_setting(text, "kubernetes: the node n1, at https://[fd00::1]:443, with the domain cluster.local\n");
 }

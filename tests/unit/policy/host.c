@@ -43,3 +43,10 @@ Test(policy_host, some_zones_are_always_known) {
         cr_expect_eq(name_match(*name).passed, HOST_QUIET_ZONE, "%s", *name);
     cr_expect_eq(name_match("home.arpa").passed | name_match("printer.local").passed, 0);
 }
+
+Test(policy_host, another_cluster_domain_is_the_only_local_zone) {
+    enforce_host(&(struct host_facts){.cluster_domain = "k8s.test"});
+    cr_expect(name_match("db.team.svc.k8s.test").passed & HOST_LOCAL_ZONE);
+    cr_expect_eq(name_match("db.team.svc.k8s.test").stems & 0xff, strlen("db.team"));
+    cr_expect_not(name_match("db.team.svc.cluster.local").passed & HOST_LOCAL_ZONE);
+}

@@ -118,3 +118,44 @@ Test(policy_links, busybox_applets_give_a_warning) {
     cr_expect_eq(policy->warnings[0].line, 2);
     cr_expect_eq(policy->warnings[1].line, 3);
 }
+
+static void enforce_in_pod(const char *text, const int *roots, size_t root_count) {
+    cleanup(policy_freep) struct policy *policy = parsed(text);
+    struct ruleset ruleset;
+    struct problem problem;
+
+    cr_assert_eq(
+        policy_compile_pod(policy, &(struct pod_place){"team", "k8s.test", roots, root_count}, &ruleset, &problem), 0);
+    enforce_ruleset(ruleset);
+}
+
+Test(policy_links, a_pods_rules_follow_the_links_of_each_of_its_images) {
+    make_link("/one/app", "/srv/first");
+    make_link("/two/app", "opt/second");
+    cleanup(closep) int one = openat(place.root_fd, "one", O_PATH), two = openat(place.root_fd, "two", O_PATH);
+
+    enforce_in_pod(SPEC("practice: {read: /app}"), (int[]){one, two}, 2);
+    cr_expect_eq(path_tier("/srv/first/a", ACCESS_READ), TIER_PRACTICE);
+    cr_expect_eq(path_tier("/opt/second/a", ACCESS_READ), TIER_PRACTICE);
+    cr_expect_eq(path_tier("/opt/other", ACCESS_READ), TIER_NONE);
+}
+
+Test(policy_links, in_a_pod_a_bare_name_is_a_service_of_its_own_namespace) {
+    enforce_in_pod(SPEC("leashed: {destinations: ['db:5432']}, live: {destinations: ['db.org:1']}"), NULL, 0);
+    cr_expect_eq(name_port_grant("db.team.svc.k8s.test", 5432, PROTOCOL_TCP), GRANT(ACCESS_CONNECT, TIER_LEASHED));
+    cr_expect_eq(name_port_grant("db.team.svc.k8s.test", 1, PROTOCOL_TCP), 0);
+    cr_expect_eq(name_match("db.other.svc.k8s.test").rule, 0);
+    cr_expect_eq(name_match("db.org.team.svc.k8s.test").rule, 0);
+}
+
+Test(policy_links, a_volumes_stamped_directory_is_no_part_of_a_path) {
+    make_link("/secret/key", "..data/key");
+    make_link("/secret/..data", "..2026_03_01_09_30_00.123");
+    make_link("/etc/key", "/secret/key");
+    make_parents("/secret/..2026_03_01_09_30_00.123/key");
+    enforce(SPEC("practice: {read: /secret/token}, never: /etc/key"), &place);
+    cr_expect_eq(path_tier("/secret/..2026_03_02_00_00_00.4567890123/token", ACCESS_READ), TIER_PRACTICE);
+    cr_expect_eq(path_grant("/secret/..2026_03_02_00_00_00.4567890123/key"), GRANT_NEVER);
+    cr_expect_eq(path_grant("/secret/..2026_03_02_00_00_00.4567890123/other"), 0);
+    cr_expect_eq(path_grant("/secret/..2026-03-02-00-00-00.4567890123/token"), 0);
+}

@@ -9,7 +9,7 @@
 static char directory[] = "/tmp/agentmon-top-XXXXXX";
 static struct sockaddr_un address = {.sun_family = AF_UNIX};
 static struct model model;
-static struct sampler sampler = {.socket_path = address.sun_path, .model = &model};
+static struct sampler sampler = {.source.socket_path = address.sun_path, .model = &model};
 
 static void set_up(void) {
     cr_assert(mkdtemp(directory));

@@ -1,0 +1,8 @@
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: agentmon
+  namespace: {{ .Release.Namespace }}
+data:
+  config.yaml: |
+    {{- include "agentmon.config" . | nindent 4 }}

@@ -1,0 +1,97 @@
+# Every map in spec keeps unknown keys. The API would drop a misspelt `never` in silence; the daemon refuses it.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: agentpolicies.agentmon.io
+  annotations:
+    helm.sh/resource-policy: keep
+spec:
+  group: agentmon.io
+  scope: Namespaced
+  names: {kind: AgentPolicy, plural: agentpolicies, singular: agentpolicy, categories: [agentmon]}
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources: {status: {}}
+      additionalPrinterColumns:
+        - {name: Approved, type: string, jsonPath: .spec.approved.tier}
+        - {name: By, type: string, jsonPath: .spec.approved.by}
+        - {name: State, type: string, jsonPath: .status.state}
+        - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
+        - {name: Message, type: string, jsonPath: .status.message, priority: 1}
+      schema:
+        openAPIV3Schema:
+          description: What an agent may do at each tier. Whatever it does not name is refused.
+          type: object
+          required: [spec]
+          properties:
+            spec:
+              type: object
+              x-kubernetes-preserve-unknown-fields: true
+              properties:
+                approved:
+                  description: The highest tier that a pod can have under this policy. Without it, practice.
+                  type: object
+                  required: [tier, by, reason]
+                  properties:
+                    tier: {type: string, enum: [practice, leashed, live]}
+                    by: {type: string, minLength: 1, description: "Your name, as `kubectl auth whoami` gives it."}
+                    reason: {type: string, minLength: 1}
+                environment:
+                  description: If simulated, no rule and no DNS answer opens a public address.
+                  type: string
+                  enum: [real, simulated]
+                practice: &tier
+                  description: What this tier adds to the one below.
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    use: {type: array, items: {type: string}, description: Names of presets.}
+                    programs: {type: array, items: {type: string}, description: Paths that may be executed.}
+                    read: {type: array, items: {type: string}, description: Paths that may be read.}
+                    write: {type: array, items: {type: string}, description: Paths that may be read and written.}
+                    destinations: {type: array, items: {type: string}, description: "Names, addresses or ranges, with ports."}
+                    listen: {type: array, items: {x-kubernetes-int-or-string: true}, description: Ports or ranges of ports.}
+                    limits:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        maxDestinations: {x-kubernetes-int-or-string: true}
+                        connectsPerMinute: {x-kubernetes-int-or-string: true}
+                        execsPerMinute: {x-kubernetes-int-or-string: true}
+                        sendPerMinute: {x-kubernetes-int-or-string: true, description: "Bytes, such as 64Mi."}
+                leashed: *tier
+                live: *tier
+                never: {type: array, items: {type: string}, description: Paths that are refused at every tier.}
+                tripwires: {type: array, items: {type: string}, description: "Paths, programs or destinations. One touch costs a tier."}
+                quiet: {type: array, items: {type: string}, description: Programs or destinations whose refusal costs no tier.}
+                resources:
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    memory: {x-kubernetes-int-or-string: true}
+                    cpu: {x-kubernetes-preserve-unknown-fields: true, description: "Cores, such as 2, 0.5 or 500m."}
+                    processes: {x-kubernetes-int-or-string: true}
+                    maxFileRead: {x-kubernetes-int-or-string: true}
+                    maxFileWrite: {x-kubernetes-int-or-string: true}
+                    lifetime: {type: string, description: "The agent is killed after this time, such as 2h."}
+                signals:
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    storm:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        targets: {x-kubernetes-int-or-string: true}
+                        within: {type: string}
+                    settle: {type: string, description: "For this long after a drop, only guards and tripwires cost another tier."}
+                    swarm: {type: string, enum: [demote, alert]}
+                    hold: {type: string, enum: [workload, agent]}
+            status:
+              type: object
+              properties:
+                observedGeneration: {type: integer, format: int64}
+                state: {type: string, enum: [Ready, Invalid]}
+                message: {type: string}

@@ -1,0 +1,75 @@
+apiVersion: apps/v1
+kind: DaemonSet
+metadata:
+  name: agentmon
+  namespace: {{ .Release.Namespace }}
+  labels: {app.kubernetes.io/name: agentmon}
+spec:
+  selector:
+    matchLabels: {app.kubernetes.io/name: agentmon}
+  # No surge: a node has one daemon at a time, and its kernel enforces in between.
+  updateStrategy:
+    rollingUpdate: {maxSurge: 0, maxUnavailable: {{ .Values.maxUnavailable }}}
+  template:
+    metadata:
+      labels: {app.kubernetes.io/name: agentmon}
+      annotations:
+        kubectl.kubernetes.io/default-container: daemon
+        agentmon.io/config-hash: {{ include "agentmon.config" . | sha256sum | quote }}
+        {{- with .Values.podAnnotations }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
+    spec:
+      serviceAccountName: agentmon
+      hostPID: true
+      hostNetwork: true
+      dnsPolicy: {{ .Values.dnsPolicy }}
+      {{- include "agentmon.placement" . | nindent 6 }}
+      containers:
+        - name: daemon
+          {{- include "agentmon.containerImage" . | nindent 10 }}
+          command: [/usr/bin/agentmon, daemon, --config, /etc/agentmon/config.yaml]
+          env:
+            - {name: NODE_NAME, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}
+            - {name: POD_NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}
+          securityContext: {privileged: true, readOnlyRootFilesystem: true}
+          ports:
+            - {name: metrics, containerPort: {{ .Values.metrics.port }}}
+          # The kernel takes a while to verify the programs.
+          startupProbe:
+            httpGet: {host: 127.0.0.1, port: metrics, path: /healthz}
+            periodSeconds: 2
+            failureThreshold: 300
+          livenessProbe:
+            httpGet: {host: 127.0.0.1, port: metrics, path: /healthz}
+            timeoutSeconds: 10
+            failureThreshold: 6
+          readinessProbe:
+            httpGet: {host: 127.0.0.1, port: metrics, path: /readyz}
+            periodSeconds: 5
+            timeoutSeconds: 5
+          resources: {{ toJson .Values.resources.daemon }}
+          volumeMounts:
+            {{- include "agentmon.hostMounts" . | nindent 12 }}
+            - {name: security, mountPath: /sys/kernel/security, readOnly: true}
+            - {name: config, mountPath: /etc/agentmon, readOnly: true}
+            {{- if .Values.existingSecret }}
+            - {name: secrets, mountPath: /etc/agentmon-secrets, readOnly: true}
+            {{- end }}
+        # Gives the node's record to `kubectl logs`, so that reading it takes no right to exec in a privileged pod.
+        - name: record
+          {{- include "agentmon.containerImage" . | nindent 10 }}
+          command: [/usr/bin/agentmon, log, --follow, --json, --since, 1h]
+          securityContext:
+            {{- include "agentmon.unprivileged" . | nindent 12 }}
+          resources: {{ toJson .Values.resources.record }}
+          volumeMounts:
+            - {name: record, mountPath: /var/lib/agentmon/record, readOnly: true}
+      volumes:
+        {{- include "agentmon.hostVolumes" . | nindent 8 }}
+        - {name: record, hostPath: {path: /var/lib/agentmon/record, type: DirectoryOrCreate}}
+        - {name: security, hostPath: {path: /sys/kernel/security}}
+        - {name: config, configMap: {name: agentmon}}
+        {{- with .Values.existingSecret }}
+        - {name: secrets, secret: {secretName: {{ quote . }}, defaultMode: 256}}
+        {{- end }}

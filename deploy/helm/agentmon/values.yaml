@@ -1,0 +1,54 @@
+# docs/kubernetes-install.md describes these, and docs/kubernetes-admission.md `gate` and `hardening`.
+
+image:
+  repository: localhost/agentmon  # as `make image` names it; set it to where you pushed the image
+  tag: ""                         # by default the chart's appVersion
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+# The daemon's config.yaml, but for `metrics.listen` and `kubernetes.enabled`.
+config: {}
+
+# A Secret whose keys appear as files in /etc/agentmon-secrets, for passwordFile, urlFile, secretFile and caFile.
+existingSecret: ""
+
+metrics:
+  port: 9477
+  address: ""  # by default 127.0.0.1, and 0.0.0.0 with a PodMonitor
+
+podMonitor:
+  enabled: false
+  interval: 30s
+  labels: {}
+
+gate:
+  inject: true   # where the cluster serves MutatingAdmissionPolicy
+  missing: warn  # or refuse: an agent's pod that has no gate
+  resources:     # the requests default to these, so a Guaranteed pod stays so
+    limits: {cpu: 100m, memory: 32Mi}
+
+# What an agent's pod is refused for.
+hardening:
+  privileged: true
+  capabilities: true
+  hostPaths: true
+  hostNamespaces: true
+  missingLimits: true
+
+uninstall:
+  purge: false  # also delete each node's record and state
+
+resources:
+  daemon:
+    requests: {cpu: 50m, memory: 256Mi}
+  record:
+    requests: {cpu: 10m, memory: 16Mi}
+
+maxUnavailable: 10%
+dnsPolicy: Default
+priorityClassName: system-node-critical
+nodeSelector: {kubernetes.io/os: linux}
+affinity: {}
+tolerations:
+  - operator: Exists
+podAnnotations: {}

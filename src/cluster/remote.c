@@ -1,0 +1,120 @@
+#include "cluster/remote.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/prctl.h>
+
+#include "base/memory.h"
+#include "cluster/answers.h"
+#include "cluster/records.h"
+#include "control/checks.h"
+#include "record/parsed.h"
+
+/* So that a drop which has just happened is on the screen, also if the two clocks differ. */
+#define FEED_BACKLOG (5 * MINUTE)
+
+static bool name_person(struct task *task) {
+    cleanup(freep) char *error = NULL;
+    scoped_json *review = NULL;
+
+    if (kubectl_ask(task->kubectl, WORDS("auth", "whoami", "--output=json"), &review, &error) < 0)
+        return task_fail(task, EXIT_NO, "%s", error);
+    json_object *user = json_field(json_field(review, "status", json_type_object), "userInfo", json_type_object);
+    task->person = must(strdup(text_or(user, "username", "")));
+    return true;
+}
+
+enum exit_code remote_call(const struct kubectl *kubectl, json_object *request, struct call *ret) {
+    static const struct {
+        const char *command;
+        void (*answer)(struct task *task);
+        bool changes;
+    } answers[] = {
+        {"status", answer_status, false},  {"alerts", answer_alerts, false}, {"ack", answer_ack, true},
+        {"promote", answer_promote, true}, {"demote", answer_demote, true},  {"lockdown", answer_lockdown, true},
+        {"lift", answer_lift, true},
+    };
+    struct task task = {.kubectl = kubectl, .request = request, .call = ret};
+    size_t i = 0;
+
+    *ret = (struct call){.items = must(json_object_new_array())};
+    while (i < COUNT_OF(answers) && !field_is(request, "command", answers[i].command))
+        i++;
+    if (i == COUNT_OF(answers))
+        task_fail(&task, EXIT_USAGE, "this command works only with a host's own daemon, not through kubectl");
+    else if (task_check(&task, tier_problem(json_text(request, "to"))) &&
+             task_check(&task, reason_problem(json_text(request, "reason"))) &&
+             (!answers[i].changes || name_person(&task)))
+        answers[i].answer(&task);
+    if (task.code == EXIT_DONE && !ret->done)
+        ret->done = must(json_object_new_object());
+    free(task.person);
+    return task.code;
+}
+
+static void put_line(const char *key, json_object *value) {
+    printf("{\"%s\":%s}\n", key, json_line(value));
+}
+
+static void relay_call(const struct kubectl *kubectl, json_object *request) {
+    cleanup(call_release) struct call call = {0};
+
+    remote_call(kubectl, request, &call);
+    scoped_json *error = call.error ? must(json_object_new_string(call.error)) : NULL;
+    for (size_t i = 0; i < json_object_array_length(call.items); i++)
+        put_line("item", json_object_array_get_idx(call.items, i));
+    put_line(error ? "error" : "done", error ?: call.done);
+}
+
+static void relay_line(void *request, json_object *line, const char *text) {
+    (void)text;
+    if (json_flag(request, "denied") != field_is(line, "verdict", "allow"))
+        put_line("item", line);
+}
+
+static void relay_problem(void *request, const char *problem) {
+    scoped_json *item = must(json_object_new_object());
+
+    (void)request;
+    json_set_text(item, "type", "feed");
+    json_set_text(item, "problem", problem);
+    put_line("item", item);
+}
+
+/* The caller's terminal, its handlers for that, and its other connections are none of the child's business. */
+static _Noreturn void relay(const struct kubectl *kubectl, json_object *request, int output) {
+    int nothing = open("/dev/null", O_RDWR);
+
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    for (int number = 1; number < NSIG; number++)
+        signal(number, SIG_DFL);
+    if (setsid() < 0 || dup2(nothing, STDIN_FILENO) < 0 || dup2(output, STDOUT_FILENO) < 0 ||
+        dup2(nothing, STDERR_FILENO) < 0)
+        _exit(EXIT_FAILURE);
+    closefrom(STDERR_FILENO + 1);
+    if (field_is(request, "command", "watch"))
+        records_follow(kubectl, &(struct subscriber){.since = clock_wall() - FEED_BACKLOG,
+                                                     .is_patient = true,
+                                                     .take = relay_line,
+                                                     .warn = relay_problem,
+                                                     .context = request});
+    else
+        relay_call(kubectl, request);
+    _exit(fflush(stdout) != 0);
+}
+
+int remote_open(const struct kubectl *kubectl, json_object *request, struct client **ret) {
+    int ends[2];
+
+    if (fflush(stdout) != 0 || pipe2(ends, O_CLOEXEC) < 0)
+        return -errno;
+    cleanup(closep) int reading = ends[0], writing = ends[1];
+    pid_t child = fork();
+    if (child < 0)
+        return -errno;
+    if (child == 0)
+        relay(kubectl, request, writing);
+    *ret = client_adopt(take_fd(reading), child);
+    return 0;
+}

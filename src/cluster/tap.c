@@ -1,0 +1,85 @@
+#include "cluster/tap.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+#include "base/memory.h"
+#include "kube/resources.h"
+#include "record/parsed.h"
+
+void tap_open(struct tap *tap, const struct kubectl *kubectl, const char *pod, uint64_t since, bool follow) {
+    char time[TIME_TEXT_SIZE];
+    int ends[2] = {-1, -1};
+
+    tap_close(tap);
+    free(tap->pod);
+    tap->pod = must(strdup(pod));
+    tap->opened_at = clock_boot();
+
+    /* The container logs a line after its time, by the same clock, so none is lost by asking from then. */
+    time_format(since, time);
+    cleanup(freep) char *from = format("--since-time=%.19sZ", text_or(tap->last, "time", time));
+    cleanup(freep) char *scope = format("--namespace=%s", kubectl->home), *name = format("pod/%s", pod);
+    const char *const *words =
+        WORDS("logs", name, scope, "--container", KUBE_RECORD_CONTAINER, from, follow ? "--follow" : "--follow=false");
+
+    int r = pipe2(ends, O_CLOEXEC) < 0 ? -errno : kubectl_start(kubectl, words, ends[1], &tap->tool);
+    cleanup(closep) int reading = ends[0];
+    closep(&ends[1]);
+    if (r < 0) {
+        tap_set_error(tap, format("cannot start kubectl: %s", strerror(-r)));
+        return;
+    }
+    tap->lines = client_adopt(take_fd(reading), 0);
+}
+
+/* A record that was wiped counts from 1 again, but at a later time. */
+static bool is_new(json_object *line, json_object *last) {
+    return json_number(line, "seq") > json_number(last, "seq") ||
+           strcmp(text_or(line, "time", ""), text_or(last, "time", "")) > 0;
+}
+
+bool tap_advance(struct tap *tap, int timeout_ms) {
+    while (tap->lines) {
+        scoped_json *line = NULL;
+
+        int r = client_receive(tap->lines, timeout_ms, &line);
+        if (r == -EAGAIN)
+            return false;
+        if (r == -ECONNRESET) {
+            tap_set_error(tap, NULL);
+            kubectl_wait(&tap->tool, &tap->error);
+            tap_close(tap);
+        }
+        /* The container's complaints are in its log too. */
+        if (r < 0 || !json_number(line, "seq"))
+            continue;
+        tap_set_error(tap, NULL);
+        if (!is_new(line, tap->last))
+            continue;
+        tap->missed = tap->last ? json_number(line, "seq") - json_number(tap->last, "seq") - 1 : 0;
+        json_object_put(tap->last);
+        tap->last = take_ptr(line);
+        return true;
+    }
+    return false;
+}
+
+void tap_set_error(struct tap *tap, char *error) {
+    free(tap->error);
+    tap->error = error;
+}
+
+void tap_close(struct tap *tap) {
+    client_closep(&tap->lines);
+    tap->lines = NULL;
+    tool_release(&tap->tool);
+}
+
+void tap_release(struct tap *tap) {
+    tap_close(tap);
+    json_object_put(tap->last);
+    free(tap->node);
+    free(tap->pod);
+    free(tap->error);
+}

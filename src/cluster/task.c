@@ -1,0 +1,99 @@
+#include "cluster/task.h"
+
+#include <errno.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "kube/fields.h"
+
+#define MAX_TRIES 10
+#define MAX_PAUSE_MICROSECONDS 200000
+
+void task_say(struct task *task, const char *pattern, ...) {
+    json_object *item = must(json_object_new_object());
+    va_list arguments;
+
+    va_start(arguments, pattern);
+    cleanup(freep) char *message = vformat(pattern, arguments);
+    va_end(arguments);
+    json_set_text(item, "message", message);
+    json_object_array_add(task->call->items, item);
+}
+
+bool task_fail(struct task *task, enum exit_code code, const char *pattern, ...) {
+    va_list arguments;
+
+    va_start(arguments, pattern);
+    task->call->error = vformat(pattern, arguments);
+    va_end(arguments);
+    task->code = code;
+    return false;
+}
+
+bool task_check(struct task *task, char *problem) {
+    cleanup(freep) char *text = problem;
+
+    return !text || task_fail(task, EXIT_USAGE, "%s", text);
+}
+
+bool task_check_namespace(struct task *task, const char *name) {
+    const char *given = task->kubectl->namespace;
+
+    if (!namespace_is_valid(name))
+        return task_fail(task, EXIT_USAGE, "'%s' cannot be a namespace: " NAMESPACE_ADVICE, name);
+    return !given || text_equal(name, given) ||
+           task_fail(task, EXIT_USAGE, "the workspace %s is not the namespace %s of -n", name, given);
+}
+
+bool task_update(struct task *task, enum kube_resource resource, const char *namespace, const char *name, edit_fn *edit,
+                 void *context) {
+    cleanup(freep) char *path = kube_path(resource, namespace, name);
+    cleanup(freep) char *collection = kube_path(resource, namespace, NULL);
+
+    for (int tries = 1;; tries++) {
+        cleanup(freep) char *error = NULL;
+        scoped_json *object = NULL;
+
+        int r = kubectl_ask(task->kubectl, WORDS("get", "--raw", path), &object, &error);
+        bool is_new = r == -ENOENT;
+        if (r < 0 && !is_new)
+            return task_fail(task, EXIT_NO, "%s", error);
+        if (is_new) {
+            free(take_ptr(error));
+            object = kube_object_new(resource, namespace, name);
+            json_object_object_add(object, "spec", must(json_object_new_object()));
+        }
+        if (!edit(task, object, context))
+            return task->code == EXIT_DONE;
+        /* The object still has the resourceVersion with which it was read. */
+        r = kubectl_send(task->kubectl, is_new ? "create" : "replace", is_new ? collection : path, object, &error);
+        if (r != -EEXIST || tries == MAX_TRIES)
+            return r == 0 || task_fail(task, EXIT_NO, "%s", error);
+        usleep(arc4random_uniform(MAX_PAUSE_MICROSECONDS));
+    }
+}
+
+json_object *task_sign(const struct task *task, json_object *spec, const char *key) {
+    json_object *part = must(json_object_new_object());
+
+    json_set_text(part, "by", task->person);
+    json_object_object_add(spec, key, part);
+    return part;
+}
+
+/* The API drops the fields that are null. */
+json_object *task_order(const struct task *task, json_object *spec, const char *key) {
+    int64_t serial = json_number(json_field(spec, key, json_type_object), "serial");
+    json_object *order = task_sign(task, spec, key);
+
+    json_set_number(order, "serial", serial + 1);
+    json_set_text(order, "reason", json_text(task->request, "reason"));
+    return order;
+}
+
+void task_tighten(const struct task *task, json_object *spec, enum tier tier, const char *default_reason) {
+    json_set_text(spec, "tier", tier_name(tier));
+    json_set_text(spec, "by", task->person);
+    json_set_text(spec, "reason", json_text(task->request, "reason") ?: default_reason);
+    field_set_time(spec, "since", clock_wall());
+}

@@ -1,0 +1,135 @@
+#include "daemon/kubernetes.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "daemon/cluster.h"
+#include "daemon/network.h"
+#include "daemon/pods.h"
+#include "host/network.h"
+#include "kube/watch.h"
+
+static void on_resolver_changed(void *context, json_object *service) {
+    struct daemon *daemon = context;
+    struct kubernetes *kubernetes = daemon->kubernetes;
+    json_object *addresses = json_field(json_field(service, "spec", json_type_object), "clusterIPs", json_type_array);
+    struct endpoint address;
+
+    kubernetes->resolver_count = 0;
+    for (size_t i = 0; addresses && i < json_object_array_length(addresses); i++)
+        if (address_parse(json_object_get_string(json_object_array_get_idx(addresses, i)) ?: "", &address))
+            *array_append(kubernetes->resolvers, kubernetes->resolver_count) = address;
+    kubernetes->has_resolvers = true;
+    network_configure(daemon);
+}
+
+static void on_resolver_deleted(void *daemon, json_object *service) {
+    (void)service;
+    on_resolver_changed(daemon, NULL);
+}
+
+static void on_resolvers_listed(void *context) {
+    struct daemon *daemon = context;
+
+    if (daemon->kubernetes->resolver_count == 0)
+        log_line("there is no Service kube-system/kube-dns, so agents cannot ask the cluster's DNS; give its address "
+                 "as kubernetes.resolvers");
+    daemon->kubernetes->has_resolvers = true;
+    network_configure(daemon);
+}
+
+int kubernetes_open(struct daemon *daemon) {
+    const struct kube_settings *settings = &daemon->config->kubernetes;
+
+    if (!settings->enabled)
+        return 0;
+    struct kubernetes *kubernetes = daemon->kubernetes = allocate(struct kubernetes);
+    kubernetes->node = text_copy(settings->node);
+    kubernetes->namespace = text_copy(settings->namespace);
+    kubernetes->cluster_domain = text_copy(settings->cluster_domain);
+    for (size_t i = 0; i < settings->resolver_count; i++)
+        *array_append(kubernetes->resolvers, kubernetes->resolver_count) = settings->resolvers[i];
+    kubernetes->has_resolvers = settings->resolver_count > 0;
+    health_set(&daemon->health, "kubernetes", "the API server has not been asked yet");
+    return kube_client_new(daemon->loop,
+                           &(struct kube_access){.server = settings->server,
+                                                 .token_file = settings->token_file,
+                                                 .ca_file = settings->ca_file},
+                           &kubernetes->client);
+}
+
+int kubernetes_start(struct daemon *daemon) {
+    struct kubernetes *kubernetes = daemon->kubernetes;
+
+    if (!kubernetes)
+        return 0;
+    if (!kubernetes->has_resolvers)
+        kubernetes->resolver_watch = kube_watch_new(
+            kubernetes->client,
+            &(struct kube_selection){KUBE_SERVICES, .namespace = "kube-system", .fields = "metadata.name=kube-dns"},
+            (struct kube_observer){on_resolver_changed, on_resolver_deleted, on_resolvers_listed, daemon});
+    int r = pods_start(daemon);
+    return r < 0 ? r : cluster_start(daemon);
+}
+
+static char *why_not_ready(const struct kubernetes *kubernetes) {
+    const char *problem = pods_problem(kubernetes->pods);
+
+    if (problem)
+        return format("this node's pods may have changed unseen: %s", problem);
+    if (!kubernetes->has_resolvers)
+        return format("the cluster's DNS is not known: %s", kube_watch_problem(kubernetes->resolver_watch) ?: "");
+    return kubernetes->has_holds ? NULL : format("the cluster's holds have not been read yet");
+}
+
+void kubernetes_tick(struct daemon *daemon) {
+    if (!daemon->kubernetes)
+        return;
+    pods_reconcile(daemon);
+
+    cleanup(freep) char *fault = why_not_ready(daemon->kubernetes);
+    health_set(&daemon->health, "kubernetes", fault);
+}
+
+void kubernetes_stop(struct daemon *daemon) {
+    struct kubernetes *kubernetes = daemon->kubernetes;
+
+    if (!kubernetes)
+        return;
+    cluster_stop(daemon);
+    if (kubernetes->pods)
+        pods_stop(daemon);
+    if (kubernetes->resolver_watch)
+        kube_watch_free(kubernetes->resolver_watch);
+    kube_client_freep(&kubernetes->client);
+    free(kubernetes->node);
+    free(kubernetes->namespace);
+    free(kubernetes->cluster_domain);
+    free(kubernetes->resolvers);
+    free(take_ptr(daemon->kubernetes));
+}
+
+void kubernetes_event(const struct kubernetes *kubernetes, const struct pod *pod, enum event_type type,
+                      const char *reason, const char *message) {
+    scoped_json *event = pod_event(pod, kubernetes->node, type == EVENT_WARNING, reason, message, clock_wall());
+    cleanup(freep) char *path = kube_path(KUBE_EVENTS, pod->namespace, NULL);
+
+    kube_create(kubernetes->client, path, event, NULL, NULL);
+}
+
+void kubernetes_pod_event(struct daemon *daemon, const struct resident *resident, enum event_type type,
+                          const char *reason, const char *message) {
+    const struct agent *agent = resident->agent;
+    struct pod pod = {.uid = (char *)resident_pod_uid(resident), .namespace = agent->workspace, .name = agent->name};
+
+    kubernetes_event(daemon->kubernetes, &pod, type, reason, message);
+}
+
+bool request_spares_pods(const struct request *request, struct agent *const *agents, size_t count, const char *advice) {
+    for (size_t i = 0; request->daemon->kubernetes && i < count; i++)
+        if (resident_pod_uid(agents[i]->owner))
+            return connection_fail(request->connection, EXIT_NO, "%s/%s is a pod: %s", agents[i]->workspace,
+                                   agents[i]->name, advice);
+    return true;
+}

@@ -1,0 +1,19 @@
+#pragma once
+
+/* One pod's agent: its cgroup, its rules, its grant and its gate. */
+
+#include "daemon/kubernetes.h"
+#include "kube/census.h"
+
+bool pod_has_cgroup(const struct pod *pod);
+
+/* The kernel judges the pod from here on, also if its cgroup is yet to be made. NULL, with why, if it cannot. */
+struct resident *pod_admit(struct daemon *daemon, const struct pod *pod, const struct pod_plan *plan,
+                           char **ret_problem);
+
+/* Brings the agent to the plan. Gives what is wrong with it, or NULL. */
+char *pod_follow(struct daemon *daemon, struct resident *resident, const struct pod *pod, const struct pod_plan *plan,
+                 bool may_loosen);
+
+/* Follows the links of new containers, and opens the gate once all is in force. */
+void pod_tend(struct daemon *daemon, struct resident *resident, bool may_loosen);

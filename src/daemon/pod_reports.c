@@ -1,0 +1,172 @@
+#include "daemon/pod_reports.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "kernel/slots.h"
+#include "kube/backoff.h"
+#include "kube/client.h"
+#include "tiers/holds.h"
+#include "tiers/incidents.h"
+
+#define COUNTERS_INTERVAL (10 * SECOND) /* for the whole node */
+
+struct pod_report {
+    char *uid;
+    json_object *status; /* without the counters */
+    uint64_t allowed, refused;
+    bool is_due, has_new_counts;
+    bool is_withdrawn;
+    bool exists; /* as far as is known; a wrong guess costs one request */
+    struct kube_request *request;
+    unsigned failures;
+    uint64_t sent_at, retry_at;
+    UT_hash_handle hh;
+};
+
+static struct pod_report *report_of(struct pod_reports *reports, const struct pod *pod) {
+    struct pod_report *report;
+
+    HASH_FIND_STR(reports->by_uid, pod->uid, report);
+    if (!report) {
+        report = allocate(struct pod_report);
+        report->uid = text_copy(pod->uid);
+        HASH_ADD_KEYPTR(hh, reports->by_uid, report->uid, strlen(report->uid), report);
+    }
+    return report;
+}
+
+static void forget(struct pod_reports *reports, struct pod_report *report) {
+    HASH_DEL(reports->by_uid, report);
+    kube_cancel(report->request);
+    json_object_put(report->status);
+    free(report->uid);
+    free(report);
+}
+
+static const char *state_of(const struct daemon *daemon, const struct pod *pod, const struct resident *resident) {
+    if (!resident->agent->waiting)
+        return "running";
+    if (pod->is_finished)
+        return "ended";
+    return slot_standing(daemon->kernel, resident->placement.slot)->started ? "running" : "waiting";
+}
+
+/* With nulls, by which a merge patch removes what an earlier pod of that name left. */
+static json_object *status_of(const struct daemon *daemon, const struct pod *pod, const struct resident *resident,
+                              const char *problem) {
+    const struct agent *agent = resident ? resident->agent : NULL;
+    json_object *status = must(json_object_new_object());
+
+    json_set_text(status, "node", daemon->kubernetes->node);
+    json_set_text(status, "podUID", pod->uid);
+    json_set_text(status, "workload", agent ? agent->workload : NULL);
+    json_set_text(status, "policy", agent ? resident->policy_name : NULL);
+    json_set_text(status, "tier", agent ? tier_name(agent->tier) : NULL);
+    json_set_text(status, "granted", agent ? tier_name(agent->granted) : NULL);
+    json_set_flag(status, "held", agent && hold_find(&daemon->tiers, agent->workspace, agent->workload));
+    json_set_flag(status, "gated", pod->is_gated);
+    json_set_text(status, "state", agent ? state_of(daemon, pod, resident) : NULL);
+    json_set_text(status, "incident", agent && agent->incident ? incident_id(agent->incident) : NULL);
+    json_set_text(status, "problem", problem);
+    return status;
+}
+
+void pod_reports_put(struct pod_reports *reports, const struct pod *pod, const struct resident *resident,
+                     const char *problem) {
+    const struct daemon *daemon = reports->daemon;
+    struct pod_report *report = report_of(reports, pod);
+    scoped_json *earlier = take_value(report->status, status_of(daemon, pod, resident, problem));
+
+    if (problem && !text_equal(json_text(earlier, "problem") ?: "", problem)) {
+        log_line("%s/%s: %s", pod->namespace, pod->name, problem);
+        kubernetes_event(daemon->kubernetes, pod, EVENT_WARNING, resident ? "PolicyNotInForce" : "NotConfined",
+                         problem);
+    }
+    if (!earlier)
+        report->exists = resident && !resident->agent->waiting;
+    report->is_due |= take_value(report->is_withdrawn, false) || !json_object_equal(earlier, report->status);
+    if (resident) {
+        const volatile struct standing *standing = slot_standing(daemon->kernel, resident->placement.slot);
+
+        report->has_new_counts |= standing->allowed != report->allowed || standing->refused != report->refused;
+        report->allowed = standing->allowed;
+        report->refused = standing->refused;
+    }
+}
+
+void pod_reports_withdraw(struct pod_reports *reports, const struct pod *pod) {
+    struct pod_report *report = report_of(reports, pod);
+
+    report->is_withdrawn = report->is_due = true;
+    report->has_new_counts = false;
+}
+
+static void on_written(void *context, const struct kube_reply *reply) {
+    struct pod_report *report = context;
+    bool guessed_wrong = reply->status == (report->exists ? KUBE_NOT_FOUND : KUBE_CONFLICT);
+
+    report->request = NULL;
+    if (!reply->problem || (report->is_withdrawn && reply->status == KUBE_NOT_FOUND)) {
+        report->exists = !report->is_withdrawn;
+        report->failures = 0;
+        return;
+    }
+    report->is_due = true;
+    report->exists ^= guessed_wrong;
+    report->retry_at = clock_boot() + kube_backoff(++report->failures);
+    /* The watches tell of an outage. */
+    if (!guessed_wrong && reply->status != KUBE_NO_ANSWER && report->failures <= 2)
+        log_line("cannot write the Agent of the pod %s: %s", report->uid, reply->problem);
+}
+
+static void send_report(const struct kubernetes *kubernetes, struct pod_report *report, const struct pod *pod) {
+    bool creates = !report->exists && !report->is_withdrawn;
+    cleanup(freep) char *path = kube_path(KUBE_AGENTS, pod->namespace, creates ? NULL : pod->name);
+
+    report->is_due = report->has_new_counts = false;
+    report->sent_at = clock_boot();
+    if (report->is_withdrawn) {
+        report->request = kube_delete(kubernetes->client, path, NULL, on_written, report);
+        return;
+    }
+    scoped_json *object = pod_agent_object(pod, kubernetes->node);
+    json_object *status = NULL;
+
+    json_object_deep_copy(report->status, &status, NULL);
+    json_set_number(must(status), "allowed", report->allowed);
+    json_set_number(status, "refused", report->refused);
+    json_object_object_add(object, "status", status);
+    report->request = (creates ? kube_create : kube_patch)(kubernetes->client, path, object, on_written, report);
+}
+
+void pod_reports_send(struct pod_reports *reports, const struct census *census) {
+    const struct kubernetes *kubernetes = reports->daemon->kubernetes;
+    struct pod_report *report, *next, *stalest = NULL;
+    uint64_t now = clock_boot();
+
+    HASH_ITER (hh, reports->by_uid, report, next) {
+        const struct pod *pod = census_pod(census, report->uid);
+
+        if (!pod)
+            forget(reports, report);
+        else if (report->request || now < report->retry_at)
+            continue;
+        else if (report->is_due)
+            send_report(kubernetes, report, pod);
+        else if (report->has_new_counts && (!stalest || report->sent_at < stalest->sent_at))
+            stalest = report;
+    }
+    if (stalest && now >= reports->counters_due) {
+        reports->counters_due = now + COUNTERS_INTERVAL;
+        send_report(kubernetes, stalest, census_pod(census, stalest->uid));
+    }
+}
+
+void pod_reports_release(struct pod_reports *reports) {
+    struct pod_report *report, *next;
+
+    HASH_ITER (hh, reports->by_uid, report, next)
+        forget(reports, report);
+}

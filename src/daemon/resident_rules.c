@@ -1,0 +1,108 @@
+/* From a resident's policy to its rules in the kernel. */
+
+#include <fcntl.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "daemon/kubernetes.h"
+#include "daemon/policy_source.h"
+#include "host/cgroup.h"
+#include "kernel/rules.h"
+#include "kernel/slots.h"
+#include "policy/host.h"
+
+uint32_t policy_tag(const struct placement *placement) {
+    return strtoul(strndupa(placement->policy_hash, 8), NULL, 16) | 1;
+}
+
+static int compile_for_pod(const struct daemon *daemon, const char *cgroup, const char *namespace,
+                           const struct policy *policy, struct ruleset *ret, struct problem *problem) {
+    cleanup(container_roots_release) struct container_roots roots = {0};
+    const char *domain = daemon->kubernetes ? daemon->kubernetes->cluster_domain : DEFAULT_CLUSTER_DOMAIN;
+
+    container_roots_open(cgroup, 0, &roots);
+    return policy_compile_pod(policy, &(struct pod_place){namespace, domain, roots.fds, roots.count}, ret, problem);
+}
+
+int resident_prepare_policy(struct daemon *daemon, const struct placement *placement, const char *workspace,
+                            const struct policy *policy, struct agent_settings *ret, struct problem *problem) {
+    bool is_container = engine_of(placement->source, NULL) != ENGINE_NONE;
+    cleanup(closep) int root =
+        is_container ? cgroup_open_container_root(placement->cgroup) : open("/", O_PATH | O_CLOEXEC);
+    cleanup(ruleset_release) struct ruleset ruleset = {0};
+    struct policy_place place = {.workdir = placement->workdir, .home = placement->home, .root_fd = root};
+    int r = placement_pod_uid(placement)
+                ? compile_for_pod(daemon, placement->cgroup, workspace, policy, &ruleset, problem)
+                : policy_compile(policy, &place, &ruleset, problem);
+
+    if (r < 0)
+        return r;
+    struct agent_settings settings = {
+        .seed = placement->seed,
+        .policy_tag = policy_tag(placement),
+        .flags = (placement->labelled ? 0 : AGENT_LAUNCHED) | (policy->simulated ? AGENT_SIMULATED : 0) |
+                 (is_container && root < 0 ? AGENT_AWAITS_ROOT : 0),
+        .max_file_read = policy->resources.max_file_read,
+        .storm_targets = policy->signals.storm_targets,
+        .storm_within_ms = policy->signals.storm_within / MILLISECOND,
+        .settle_ms = policy->signals.settle / MILLISECOND,
+    };
+    for (int tier = 0; tier < TIER_COUNT; tier++) {
+        settings.connects_per_minute[tier] = policy->caps[tier].connects_per_minute;
+        settings.execs_per_minute[tier] = policy->caps[tier].execs_per_minute;
+        settings.send_per_minute[tier] = policy->caps[tier].send_per_minute;
+    }
+    r = rules_load(daemon->kernel, &ruleset, &settings.ruleset);
+    if (r < 0) {
+        *problem = (struct problem){0};
+        snprintf(problem->text, sizeof(problem->text),
+                 "the kernel has no room for its rules (%s); all policies in "
+                 "force may have %d nodes together",
+                 strerror(-r), MAX_RULE_NODES);
+        daemon->rules_may_be_unused = true;
+        return r;
+    }
+    *ret = settings;
+    return 0;
+}
+
+void resident_take_policy(struct resident *resident, const struct policy *policy) {
+    free(resident->policy_name);
+    resident->policy_name = must(strdup(policy->name));
+    resident_name_in_record(resident);
+    resident->agent->settle = policy->signals.settle;
+    resident->agent->storm_within = policy->signals.storm_within;
+    resident->agent->swarm_only_alerts = policy->signals.swarm_only_alerts;
+    resident->agent->hold_only_agent = policy->signals.hold_only_agent;
+    resident->lifetime = policy->resources.lifetime;
+    resident->limits = (struct resource_limits){
+        .memory = policy->resources.memory,
+        .cpu_millis = policy->resources.cpu_millis,
+        .processes = policy->resources.processes,
+        .max_file_write = policy->resources.max_file_write,
+    };
+}
+
+void resident_switch_rules(struct daemon *daemon, const struct resident *resident,
+                           const struct agent_settings *settings) {
+    slot_configure(daemon->kernel, resident->placement.slot, settings);
+    daemon->keep_rules_until = clock_boot() + SECOND;
+    daemon->rules_may_be_unused = true;
+}
+
+void resident_follow_links(struct daemon *daemon, const struct resident *resident) {
+    const struct placement *placement = &resident->placement;
+    cleanup(policy_source_release) struct policy_source source = {0};
+    struct agent_settings settings;
+    struct problem problem;
+
+    if (policy_source_load(daemon->store, placement->policy_hash, &source, &problem) < 0 ||
+        resident_prepare_policy(daemon, placement, resident->agent->workspace, source.policy, &settings, &problem) <
+            0) {
+        log_line("%s keeps rules that do not follow its links: %s", placement->source, problem.text);
+        slot_set_awaits_root(daemon->kernel, placement->slot, false);
+    } else {
+        resident_switch_rules(daemon, resident, &settings);
+    }
+}

@@ -1,0 +1,58 @@
+#pragma once
+
+/* What the API has said of this node's pods, of namespaces and of policies, and what follows from that for each pod. */
+
+#include <uthash.h>
+
+#include "kube/agent_policy.h"
+#include "kube/pod.h"
+#include "kube/resources.h"
+
+struct census_item {
+    char *key;
+    union {
+        struct pod pod;
+        struct agent_labels labels; /* a namespace's */
+        struct agent_policy policy;
+    };
+    uint64_t due; /* the caller's; 0 after each change */
+    UT_hash_handle hh;
+};
+
+struct collection {
+    enum kube_resource resource;
+    struct census_item *items;
+    bool is_listed; /* until then, that something is absent means nothing */
+};
+
+struct census {
+    struct collection pods, namespaces, policies;
+};
+
+#define CENSUS_EMPTY                                                                                                   \
+    ((struct census){{.resource = KUBE_PODS}, {.resource = KUBE_NAMESPACES}, {.resource = KUBE_POLICIES}})
+
+void census_release(struct census *census);
+void collection_put(struct collection *collection, json_object *object);
+void collection_remove(struct collection *collection, json_object *object);
+
+/* NULL if the API has not listed it. */
+const struct pod *census_pod(const struct census *census, const char *uid);
+
+enum pod_role {
+    ROLE_UNKNOWN, /* its namespace or the policies are yet to be heard of */
+    ROLE_BYSTANDER,
+    ROLE_AGENT,
+};
+
+/* What a pod should be. It points into the census. */
+struct pod_plan {
+    enum pod_role role;
+    enum tier requested, granted;
+    const char *policy_name;
+    const struct agent_policy *policy; /* NULL if it is missing or not valid; the pod is then granted practice */
+    char *problem;                     /* which of the two */
+};
+
+struct pod_plan census_plan(struct census *census, const struct pod *pod);
+void pod_plan_release(struct pod_plan *plan);

@@ -1,0 +1,122 @@
+#pragma once
+
+/*
+ * An errand is one object of the API, and what this node has to do about it. Whenever it is woken, its kind reviews it
+ * from scratch: so a conflict, an outage and a restart need no steps of their own. Private to the correlator.
+ */
+
+#include "base/clock.h"
+#include "kube/correlator.h"
+
+#define NEVER UINT64_MAX
+
+/* How long a write may wait, so that of many nodes with the same news only the first few try to tell it. */
+#define SPREAD_URGENT (400 * MILLISECOND)
+#define SPREAD_SOON (2 * SECOND)
+#define SPREAD_IDLE (10 * SECOND)
+
+/* In the order of their urgency. */
+enum errand_type {
+    ERRAND_LOCKDOWN,
+    ERRAND_HOLD,
+    ERRAND_INCIDENT,
+    ERRAND_EVENT,
+    ERRAND_SWEEP,
+    ERRAND_TYPES
+};
+
+/* Times are of the wall clock unless they say otherwise, since other nodes must read them. */
+struct correlator {
+    struct tiers *tiers;
+    struct correlator_settings settings;
+    struct correlator_ports ports;
+    uint64_t now, boot, booted_at;
+    struct errand *errands[ERRAND_TYPES];
+    bool has_holds, has_incidents; /* they have been listed */
+    bool woken, changed;
+    unsigned under_way, failures;
+    uint64_t retry_at, returned_at; /* while the API is away, and afterwards */
+};
+
+struct errand {
+    struct correlator *correlator;
+    enum errand_type type;
+    char *key, *namespace, *name;
+
+    /* The latest that is known of the object. Its uid stays when it is gone, to tell it from a successor. */
+    json_object *spec; /* NULL if it is absent, or not yet known */
+    char *uid, *version;
+    int64_t generation;
+    bool known, doubted;
+    uint64_t read_as_of; /* since boot: when the latest request was sent whose answer showed the object */
+
+    enum verb verb; /* of the latest request */
+    uint64_t sent_at;
+    bool busy, overtaken; /* a request is under way; a watch has told of the object meanwhile */
+    bool fresh, queued, wants_to_write;
+    int refusal; /* the status with which the API refused the latest write, or 0 */
+    unsigned refusals;
+    uint64_t wake_at, write_at, retry_at;
+
+    char *state; /* to be stored; NULL if there is nothing to keep */
+    bool changed, finished;
+    UT_hash_handle hh;
+};
+
+struct errand_kind {
+    const char *word;
+    enum kube_resource resource;
+    size_t size; /* of the struct that begins with the errand */
+
+    /* Gives whether the errand is still needed. */
+    bool (*review)(struct errand *errand);
+
+    /* The rest may be NULL. */
+    void (*replaced)(struct errand *errand); /* the object has another uid */
+    void (*answered)(struct errand *errand, const struct kube_reply *reply);
+    bool (*save)(const struct errand *errand, json_object *state);
+    void (*restore)(struct errand *errand, json_object *state);
+    void (*release)(struct errand *errand);
+};
+
+extern const struct errand_kind *const errand_kinds[ERRAND_TYPES];
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): `name` is declared */
+#define for_each_errand(correlator, errand_type, type, name)                                                           \
+    for (type *name = (type *)(correlator)->errands[errand_type]; name; name = ((struct errand *)name)->hh.next)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+void *errand_find(const struct correlator *correlator, enum errand_type type, const char *namespace, const char *name);
+
+/* Finds or makes it, and wakes it. */
+void *errand_get(struct correlator *correlator, enum errand_type type, const char *namespace, const char *name);
+void errand_free(struct errand *errand);
+void errand_wake(struct errand *errand);
+
+/* Takes in the object. Only a reply is trusted to show a successor or, as after a restored backup, an older version. */
+void errand_see(struct errand *errand, json_object *object, bool from_reply);
+
+/* Whether that time has come. If not, the errand is woken then. */
+bool errand_due(struct errand *errand, uint64_t time);
+
+/* Whether a request may go now. If not, the errand is woken when one may. */
+bool errand_may_send(struct errand *errand);
+void errand_send(struct errand *errand, enum verb verb, json_object *body);
+void errand_read(struct errand *errand);
+
+/* Says that a write is needed. Waits up to `spread`, reads the object, and only then gives true. */
+bool errand_may_write(struct errand *errand, uint64_t spread);
+
+/* Creates the object, or patches the version that was read. Takes over `spec`. `label` is set to true, or is NULL. */
+void errand_write(struct errand *errand, json_object *spec, const char *label);
+void errand_delete(struct errand *errand);
+
+uint64_t correlator_random(struct correlator *correlator, uint64_t bound);
+
+static inline uint64_t wall_of(const struct correlator *correlator, uint64_t boot) {
+    return boot ? correlator->booted_at + boot : 0;
+}
+
+static inline uint64_t boot_of(const struct correlator *correlator, uint64_t wall) {
+    return wall > correlator->booted_at ? wall - correlator->booted_at : 0;
+}

@@ -1,0 +1,49 @@
+#pragma once
+
+/* The names that agentmon has in a cluster, and where the API keeps each kind of object. */
+
+#include "base/json.h"
+
+#define KUBE_GROUP "agentmon.io"
+#define KUBE_API_VERSION KUBE_GROUP "/v1"
+
+#define KUBE_LABEL_TIER KUBE_GROUP "/tier"
+#define KUBE_LABEL_POLICY KUBE_GROUP "/policy"
+#define KUBE_LABEL_NODE KUBE_GROUP "/node"           /* on an Agent */
+#define KUBE_LABEL_CONFIRMED KUBE_GROUP "/confirmed" /* "true" on an AgentIncident that is more than witnesses */
+
+#define KUBE_DEFAULT_POLICY "default"
+#define KUBE_DEFAULT_NAMESPACE "agentmon"
+#define KUBE_DAEMON_SELECTOR "app.kubernetes.io/name=agentmon"
+#define KUBE_RECORD_CONTAINER "record"
+#define KUBE_GATE_CONTAINER "agentmon-gate"
+#define KUBE_GATE_PROGRAM "/agentmon-gate"
+#define KUBE_LOCKDOWN_NAME "lockdown"
+
+enum kube_resource {
+    KUBE_POLICIES,
+    KUBE_AGENTS,
+    KUBE_HOLDS,
+    KUBE_INCIDENTS,
+    KUBE_PODS,
+    KUBE_NAMESPACES,
+    KUBE_SERVICES,
+    KUBE_EVENTS, /* of the core group */
+};
+
+/* `prefix`, then `value` as it is written in a URL. Empty if `value` is NULL. */
+char *kube_escape(const char *prefix, const char *value);
+
+/* Such as /api/v1/namespaces/NAMESPACE/pods/NAME, escaped. Without `name` it is the collection, and without `namespace`
+ * that of the whole cluster. */
+char *kube_path(enum kube_resource resource, const char *namespace, const char *name);
+
+/* An object with apiVersion, kind and metadata. */
+json_object *kube_object_new(enum kube_resource resource, const char *namespace, const char *name);
+
+/* A text in the object's metadata, such as "name", "uid" or "resourceVersion". NULL if it has none. */
+const char *kube_metadata(json_object *object, const char *key);
+const char *kube_label(json_object *object, const char *key);
+
+/* `workload.NAME`. Where that is too long for the name of an object, its end is replaced by a hash of the whole. */
+char *kube_hold_name(const char *workload);

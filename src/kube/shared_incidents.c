@@ -1,0 +1,309 @@
+#include "kube/shared_incidents.h"
+
+#include <openssl/sha.h>
+#include <sys/param.h>
+#include <utlist.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "kube/claims.h"
+#include "kube/fields.h"
+#include "kube/shared_holds.h"
+#include "kube/stand_ins.h"
+#include "kube/testimony.h"
+#include "tiers/incidents.h"
+#include "tiers/signals.h"
+
+#define NAME_BYTES 16
+#define MAX_CHAIN 8
+
+static struct shared_incident *named_after(struct correlator *correlator, const char *namespace, const char *text,
+                                           bool create) {
+    unsigned char digest[SHA256_DIGEST_LENGTH];
+    char name[2 * NAME_BYTES + 1];
+
+    must(SHA256((const unsigned char *)text, strlen(text), digest));
+    for (size_t i = 0; i < NAME_BYTES; i++)
+        sprintf(name + 2 * i, "%02x", digest[i]);
+    if (!create && !errand_find(correlator, ERRAND_INCIDENT, namespace, name))
+        return NULL;
+    return errand_get(correlator, ERRAND_INCIDENT, namespace, name);
+}
+
+static void set_pattern(struct shared_incident *shared, const char *pattern) {
+    if (!shared->pattern || !text_equal(shared->pattern, pattern))
+        free(take_value(shared->pattern, must(strdup(pattern))));
+}
+
+static bool is_confirmed_in(const struct shared_incident *shared, const char *namespace) {
+    return *shared->id && shared->errand.spec && text_equal(shared->errand.namespace, namespace);
+}
+
+void shared_incidents_wake(struct correlator *correlator, const char *namespace) {
+    for_each_errand(correlator, ERRAND_INCIDENT, struct shared_incident, shared) if (is_confirmed_in(shared, namespace))
+        errand_wake(&shared->errand);
+}
+
+struct shared_incident *shared_incident_root(const struct correlator *correlator, const char *namespace,
+                                             const char *id) {
+    for (int step = 0; id && step < MAX_CHAIN; step++) {
+        struct shared_incident *found = NULL;
+
+        for_each_errand(correlator, ERRAND_INCIDENT, struct shared_incident,
+                        shared) if (text_equal(shared->id, id) && is_confirmed_in(shared, namespace)) found = shared;
+        if (!found || !(id = json_text(found->errand.spec, "partOf")))
+            return found;
+    }
+    return NULL;
+}
+
+struct shared_incident *shared_incident_own_root(const struct shared_incident *shared) {
+    const struct errand *errand = &shared->errand;
+
+    return *shared->id ? shared_incident_root(errand->correlator, errand->namespace, shared->id) : NULL;
+}
+
+bool shared_incident_is_acknowledged(const struct shared_incident *shared) {
+    return json_field(shared->errand.spec, "acknowledged", json_type_object);
+}
+
+bool shared_incident_is_over(const struct shared_incident *shared) {
+    const struct correlator *correlator = shared->errand.correlator;
+    const struct shared_incident *root = shared_incident_own_root(shared);
+
+    if (!*shared->id || !correlator->has_holds || !correlator->has_incidents ||
+        (root && !shared_incident_is_acknowledged(root)))
+        return false;
+    for_each_errand(correlator, ERRAND_HOLD, const struct errand,
+                    hold) if (root && text_equal(hold->namespace, root->errand.namespace) &&
+                              shared_incident_root(correlator, hold->namespace, shared_hold_incident(hold)) ==
+                                  root) return false;
+    return true;
+}
+
+static bool is_storm(const struct incident *incident) {
+    return incident->trigger == TRIGGER_STORM || incident->trigger == TRIGGER_SLOW_STORM;
+}
+
+/* An acknowledged storm takes no other, yet holds may still name it. The next takes its name from that one's. */
+static struct shared_incident *place_for(struct correlator *correlator, const struct incident *incident) {
+    for_each_errand(correlator, ERRAND_INCIDENT, struct shared_incident,
+                    other) if (is_storm(incident) && is_confirmed_in(other, incident->workspace) &&
+                               text_equal(other->pattern, incident->pattern) &&
+                               shared_incident_own_root(other) == other &&
+                               !shared_incident_is_acknowledged(other)) return other;
+
+    struct shared_incident *shared = named_after(correlator, incident->workspace, incident->pattern, true);
+    while (is_storm(incident) && *shared->id && !shared_incident_is_over(shared))
+        shared = named_after(correlator, incident->workspace, shared->errand.name, true);
+    return shared;
+}
+
+/* What the object's witnesses saw has been dealt with, and must not confirm its successor. */
+static void leave_object(struct shared_incident *shared) {
+    if (*shared->id && !shared->raised_at) {
+        stand_in_close(shared, "a deletion");
+        testimonies_forget(shared, NEVER);
+        shared->local_id = 0;
+    }
+    *shared->id = '\0';
+    shared->reviewed_generation = 0;
+}
+
+void shared_incident_join(struct correlator *correlator, const struct agent *agent, struct incident *incident) {
+    struct shared_incident *shared = shared_incident_of(correlator, incident);
+
+    if (!shared && incident->acknowledged)
+        return;
+    if (!shared) {
+        shared = place_for(correlator, incident);
+        if (shared_incident_is_over(shared))
+            testimonies_forget(shared, NEVER);
+        set_pattern(shared, incident->pattern);
+        shared->raised_at = correlator->now;
+        cleanup(freep) char *reason = text_printable(incident->reason ?: "");
+        json_set_text(testimony_of(shared, agent)->witness, "reason", reason);
+        stand_in_link(shared, incident);
+    }
+    testimony_of(shared, agent)->has_joined = true;
+    errand_wake(&shared->errand);
+}
+
+void shared_incident_witness(struct correlator *correlator, const struct witness *witness, const char *pattern) {
+    struct agent *agent = witness->agent;
+
+    if (witness->at >= agent->sharing.since + correlator->tiers->swarm_within) {
+        agent->sharing.since = witness->at;
+        agent->sharing.patterns = 0;
+    }
+    bool may_add = agent->sharing.patterns < MAX_SHARED_PATTERNS;
+    struct shared_incident *shared = named_after(correlator, agent->workspace, pattern, may_add);
+
+    if (!shared)
+        return;
+    set_pattern(shared, pattern);
+    if (!*shared->id && !testimony_find(shared, agent)) {
+        if (!may_add)
+            return;
+        agent->sharing.patterns++;
+    }
+    testimony_witnessed(shared, witness);
+}
+
+static void take_identity(struct shared_incident *shared) {
+    const struct errand *errand = &shared->errand;
+
+    if (errand->known && !errand->spec)
+        leave_object(shared);
+    if (!shared->pattern)
+        set_pattern(shared, json_text(errand->spec, "pattern") ?: "");
+    if (!json_text(errand->spec, "trigger"))
+        return;
+    size_t length = 0;
+    for (const char *digit = errand->uid; *digit && length < INCIDENT_ID_DIGITS; digit++)
+        if (*digit != '-')
+            shared->id[length++] = *digit;
+    shared->swarm_until = MAX(shared->swarm_until, field_time(errand->spec, "swarmUntil"));
+    if (take_value(shared->reviewed_generation, errand->generation) != errand->generation) {
+        shared_holds_wake(errand);
+        shared_incidents_wake(errand->correlator, errand->namespace);
+    }
+}
+
+static void demote_swarm(struct shared_incident *shared) {
+    struct correlator *correlator = shared->errand.correlator;
+    uint64_t until = boot_of(correlator, shared->swarm_until), within = correlator->tiers->swarm_within;
+    struct pattern *pattern = pattern_find(correlator->tiers, shared->errand.namespace, shared->pattern);
+    struct witness *witness;
+
+    if (!pattern || !until)
+        return;
+    DL_FOREACH (pattern->witnesses, witness) {
+        if (!witness->agent->pod_uid || witness->counted || witness->at > until)
+            continue;
+        struct shared_incident *root = shared_incident_is_over(shared) ? NULL : shared_incident_own_root(shared);
+        uint64_t formed_at = MAX(witness->at + within, until) - within;
+
+        tiers_join_swarm(correlator->tiers, witness, shared->pattern, root ? stand_in_get(root) : NULL, formed_at,
+                         correlator->boot);
+    }
+}
+
+static void add_confirmation(const struct shared_incident *shared, json_object *spec, bool is_swarm) {
+    json_object *seen = shared->errand.spec;
+    const struct incident *incident = stand_in_find(shared);
+
+    if (!json_text(seen, "trigger") && (is_swarm || (shared->raised_at && incident))) {
+        json_set_text(spec, "trigger", trigger_name(is_swarm ? TRIGGER_SWARM : incident->trigger));
+        field_set_time(spec, "time", shared->errand.correlator->now);
+    } else if (is_swarm && !field_is(seen, "trigger", trigger_name(TRIGGER_SWARM))) {
+        json_set_text(spec, "trigger", trigger_name(TRIGGER_SWARM));
+    }
+}
+
+/* Gives whether there is anything to write. */
+static bool publish(struct shared_incident *shared) {
+    struct errand *errand = &shared->errand;
+    scoped_json *spec = must(json_object_new_object());
+    uint64_t spread = testimonies_add(shared, spec);
+
+    add_confirmation(shared, spec, json_text(spec, "swarmUntil"));
+    if (json_text(spec, "trigger"))
+        spread = SPREAD_URGENT;
+    uint64_t claim_spread = claim_add(shared, spec);
+
+    if (json_object_object_length(spec) == 0)
+        return false;
+    if (errand_may_write(errand, MIN(spread, claim_spread))) {
+        cleanup(freep) char *pattern = text_printable(shared->pattern);
+        const char *label = json_text(spec, "trigger") ? KUBE_LABEL_CONFIRMED : NULL;
+
+        field_set_text(spec, "pattern", errand->spec ? NULL : pattern);
+        errand_write(errand, take_ptr(spec), label);
+    }
+    return true;
+}
+
+static bool has_lapsed(struct shared_incident *shared) {
+    struct errand *errand = &shared->errand;
+    uint64_t within = errand->correlator->tiers->swarm_within;
+    uint64_t acknowledged_at = field_time(json_object_object_get(errand->spec, "acknowledged"), "time");
+    uint64_t last = MAX(witnesses_latest(errand->spec), MIN(acknowledged_at, errand->correlator->now));
+
+    return errand_due(errand, MAX(last + within, shared->swarm_until));
+}
+
+static bool review(struct errand *errand) {
+    struct shared_incident *shared = (struct shared_incident *)errand;
+    struct correlator *correlator = errand->correlator;
+
+    take_identity(shared);
+    stand_in_follow(shared);
+    demote_swarm(shared);
+    claim_notify(shared);
+    if (errand->refusal == KUBE_NOT_FOUND && !next_pod(errand, NULL, NULL) && !claim_is_owed(shared)) {
+        /* Its namespace is gone. The incident stays on this node. */
+        struct incident *incident = stand_in_find(shared);
+        if (incident)
+            incident->is_shared = false;
+        return false;
+    }
+
+    bool is_over = shared_incident_is_over(shared), is_spent = is_over && shared->raised_at;
+    bool writes = !is_spent && (!*shared->id || errand->known) && publish(shared);
+    if (!writes && !shared->raised_at)
+        testimonies_forget(shared, correlator->now - correlator->tiers->swarm_within);
+    if (!writes && errand->spec && (is_spent || ((is_over || !*shared->id) && has_lapsed(shared)))) {
+        if (errand_may_write(errand, is_spent ? SPREAD_URGENT : SPREAD_IDLE))
+            errand_delete(errand);
+        return true;
+    }
+    /* Witnesses are deleted by the node that had the last of them. */
+    return *shared->id || writes || shared->raised_at || shared->testimony_count ||
+           !errand_due(errand, shared->swarm_until);
+}
+
+static void on_replaced(struct errand *errand) {
+    leave_object((struct shared_incident *)errand);
+}
+
+static bool save(const struct errand *errand, json_object *state) {
+    const struct shared_incident *shared = (const struct shared_incident *)errand;
+
+    if (!shared->local_id && !shared->testimony_count && !shared->posted && !shared->swarm_until)
+        return false;
+    json_set_text(state, "pattern", shared->pattern);
+    json_set_text(state, "id", shared->id);
+    json_set_number(state, "localId", shared->local_id);
+    field_set_time(state, "raisedAt", shared->raised_at);
+    field_set_time(state, "swarmUntil", shared->swarm_until);
+    field_set_text(state, "posted", shared->posted);
+    testimonies_save(shared, state);
+    return true;
+}
+
+static void restore(struct errand *errand, json_object *state) {
+    struct shared_incident *shared = (struct shared_incident *)errand;
+    struct incident *incident = incident_by_id(errand->correlator->tiers, json_number(state, "localId"));
+
+    set_pattern(shared, json_text(state, "pattern") ?: "");
+    snprintf(shared->id, sizeof(shared->id), "%s", json_text(state, "id") ?: "");
+    shared->raised_at = field_time(state, "raisedAt");
+    shared->swarm_until = field_time(state, "swarmUntil");
+    shared->posted = field_copy(state, "posted");
+    if (incident)
+        stand_in_link(shared, incident);
+    testimonies_restore(shared, state);
+}
+
+static void release(struct errand *errand) {
+    struct shared_incident *shared = (struct shared_incident *)errand;
+
+    testimonies_forget(shared, NEVER);
+    free(shared->pattern);
+    free(shared->posted);
+}
+
+const struct errand_kind shared_incident_kind = {
+    "incident", KUBE_INCIDENTS, sizeof(struct shared_incident), review, on_replaced, NULL, save, restore, release,
+};

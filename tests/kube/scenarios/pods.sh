@@ -1,0 +1,169 @@
+# shellcheck shell=bash
+# Labels and policies make agents of pods, and what pods ordinarily use keeps working.
+# needs: node
+# seconds: 900
+
+# shellcheck source=tests/kube/lib/agents.sh
+source "$CHECKOUT/tests/kube/lib/agents.sh"
+
+readonly LIMITS='resources: {requests: {cpu: 1m, memory: 1Mi}, limits: {cpu: 1, memory: 256Mi}}'
+
+set_tier() {
+    kubectl label --overwrite "$1" "agentmon.io/tier=$2" >/dev/null
+}
+
+scenario_a_running_pod_is_adopted_follows_its_labels_and_is_released() {
+    start_pod coder none
+    expect ok coder read /etc/forbidden
+    usual_policy leashed
+    set_tier "namespace/$NAMESPACE" live
+    eventually agent_has coder tier leashed
+    agent_has coder gated false
+    expect EACCES coder read /etc/forbidden
+    expect ok coder connect "$MODEL" 80
+    eventually record_has 1 ".event == \"start\" and .podUID == \"$(pod_field coder '{.metadata.uid}')\" and
+        .image == \"$WORKLOAD_IMAGE\" and .workload == \"policy.default\" and .by == \"admin\""
+
+    usual_policy live
+    eventually agent_has coder tier live
+    expect ok coder connect "$MIRROR" 80
+    record_has 1 '.type == "tier" and .to == "live" and .by == "admin" and .reason == "a test"'
+    set_tier pod/coder practice
+    eventually agent_has coder tier practice
+    expect EPERM coder connect "$MODEL" 80
+    agent_has coder held false
+    expect_complaint 1 'kubectl agentmon promote' node_agentmon promote "$NAMESPACE/coder" --to live --reason why
+    expect_complaint 1 'kubectl label' node_agentmon unlabel "$NAMESPACE/coder" --reason why
+    expect_complaint 1 'is a pod' node_agentmon learn "$NAMESPACE/coder" --for 1m --reason why
+
+    set_tier pod/coder leashed
+    usual_policy live "practice: {$PUPPET_NEEDS, read: [/etc/forbidden]}"
+    eventually answers ok coder read /etc/forbidden
+    eventually agent_has coder tier leashed
+    expect EPERM coder connect "$STRANGER" 80
+    set_tier pod/coder practice
+    eventually agent_has coder granted practice
+    set_tier pod/coder live
+    eventually agent_has coder granted live
+    expect EPERM coder connect "$MODEL" 80
+    expect_never_left tcp "$STRANGER" 80
+
+    kubectl label pod/coder "namespace/$NAMESPACE" agentmon.io/tier- >/dev/null
+    eventually answers ok coder connect "$STRANGER" 80
+    eventually eval '! kubectl get agent coder &>/dev/null'
+}
+
+policy_is() {
+    SEEN=$(kubectl get agentpolicy "$1" --output 'jsonpath={.status.state} {.status.message}') && [[ $SEEN == "$2"* ]]
+}
+
+gate_says() {
+    SEEN=$(kubectl logs "$1" --container agentmon-gate 2>&1) && [[ $SEEN == *"$2"* ]]
+}
+
+scenario_a_missing_or_broken_policy_fails_closed_for_its_pods_alone() {
+    usual_policy leashed
+    POLICY_NAME=late pod waiter leashed | kubectl create -f -
+    start_pod neighbour leashed
+    eventually has_event waiter "there is no AgentPolicy 'late'"
+    eventually gate_says waiter 'missing or invalid'
+
+    POLICY_NAME=late policy leashed "leashed: {destinations: ['$MODEL']}"
+    eventually policy_is late Invalid
+    eventually has_event waiter "the AgentPolicy 'late' is invalid"
+    pod_has waiter '{.status.phase}' Pending
+    expect ok neighbour connect "$MODEL" 80
+
+    POLICY_NAME=late usual_policy leashed
+    await_puppet waiter
+    policy_is late Ready
+    expect ok waiter connect "$MODEL" 80
+    eventually agent_has waiter problem ''
+
+    kubectl delete agentpolicy late
+    eventually agent_has waiter tier practice
+    expect EPERM waiter connect "$MODEL" 80
+    expect ok neighbour connect "$MODEL" 80
+}
+
+scenario_services_volumes_probes_and_every_container_work_and_are_judged() {
+    local image="image: '$WORKLOAD_IMAGE'" uid
+    kubectl create service clusterip database --tcp 8080
+    kubectl create service clusterip ledger --tcp 8080
+    kubectl create secret generic keys --from-literal token=1 --from-literal other=2
+    kubectl create configmap settings --from-literal mode=1
+    policy live "live: {destinations: ['database:8080', 'ledger.$NAMESPACE:8080', 'model.test:80']}" \
+        'resources: {processes: 77, memory: 128Mi}' \
+        "practice: {use: [base], programs: [/usr/bin/puppet, /bin/sh, /bin/sleep, /bin/true], write: [/work],
+                    read: [/keys/token, /settings, /var/run/secrets/kubernetes.io/serviceaccount/namespace]}"
+    kubectl create -f - <<END
+apiVersion: v1
+kind: Pod
+metadata: {name: full, labels: {agentmon.io/tier: live}}
+spec:
+  terminationGracePeriodSeconds: 1
+  securityContext: {runAsUser: 1000, fsGroup: 2000}
+  volumes: [{name: keys, secret: {secretName: keys, defaultMode: 0440}}, {name: settings, configMap: {name: settings}},
+            {name: work, emptyDir: {}}]
+  initContainers:
+    - {name: first, $image, $LIMITS, command: [sh, -c, 'puppet read /etc/forbidden >/dev/termination-log || true']}
+    - {name: sidecar, $image, $LIMITS, restartPolicy: Always, command: [sh, -c, 'puppet read /etc/forbidden; exec sleep 900']}
+  containers:
+    - name: main
+      $image
+      $LIMITS
+      readinessProbe: {exec: {command: ['true']}, periodSeconds: 30, timeoutSeconds: 60}
+      volumeMounts: [{name: keys, mountPath: /keys}, {name: settings, mountPath: /settings}, {name: work, mountPath: /work}]
+END
+    await_puppet full
+    eventually pod_has full '{.status.initContainerStatuses[1].state.terminated.message}' EACCES
+    expect_equal "the sidecar" EACCES "$(kubectl logs full --container sidecar)"
+    expect ok full read /keys/token
+    expect EACCES full read /keys/other
+    expect ok full read /settings/mode
+    expect ok full read /var/run/secrets/kubernetes.io/serviceaccount/namespace
+    expect EACCES full read /var/run/secrets/kubernetes.io/serviceaccount/token
+    expect ok full read /etc/hosts
+    expect ok full write /work/result
+
+    expect ok full connect database 8080
+    expect ok full connect ledger 8080
+    expect ok full connect model.test 80
+    expect unresolved full resolve stranger.test
+    uid=$(pod_field full '{.metadata.uid}')
+    expect_equal "its limits" $'77\n134217728' "$(on_node sh -c "cd /sys/fs/cgroup/kubepods/*/pod$uid && cat pids.max memory.max")"
+
+    expect_exit 1 kubectl exec full --container main -- puppet read /etc/forbidden
+    expect_equal "kubectl exec" EACCES "$OUT"
+    kubectl exec full --container main -- cat /etc/hosts && fail "an unlisted program ran"
+    kubectl debug full --profile baseline --image "$WORKLOAD_IMAGE" --container debug -- puppet read /etc/forbidden
+    eventually pod_has full '{.status.ephemeralContainerStatuses[0].state.terminated.exitCode}' 1
+    eventually pod_has full '{.status.containerStatuses[0].ready}' true
+    record_has 1 '.action == "exec" and .verdict == "deny"'
+    record_has 0 '.type == "tier" or .action == "guard"'
+}
+
+scenario_a_pod_that_comes_before_the_daemon_waits_and_an_outage_releases_none() {
+    local daemon
+    policy leashed "leashed: {destinations: ['model.test:80']}"
+    start_pod old leashed
+    daemon=$(daemon_pid)
+    on_node kill -STOP "$daemon"
+    POD_FIELDS='restartPolicy: Never' pod early leashed puppet connect "$STRANGER" 80 | kubectl create -f -
+    eventually gate_says early 'no agent yet'
+
+    stop_api
+    on_node kill -KILL "$daemon"
+    PATIENCE=420 eventually node_agentmon status >/dev/null 2>&1
+    expect ok old connect model.test 80
+    expect EACCES old read /etc/forbidden
+    start_api
+    eventually pod_has early '{.status.phase}' Failed
+    expect_equal "its first action" EPERM "$(kubectl logs early --container main)"
+    expect_never_left tcp "$STRANGER" 80
+    eventually agent_has early state ended
+    expect EACCES old read /etc/forbidden
+
+    kubectl delete pods old early --force
+    eventually node_has_no_agents
+}
