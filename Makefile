@@ -14,6 +14,7 @@ include mk/check.mk
 include mk/fuzz.mk
 include mk/rig.mk
 include mk/programs.mk
+include mk/install.mk
 include mk/kube.mk
 include mk/bench.mk
 

@@ -8,9 +8,20 @@
 #define MINUTE_NS 60000000000ULL
 
 /* A packet cannot be split, so the last one may overdraw; the debt is repaid before anything else passes. */
+static __always_inline int tokens_take(__u64 *full_at, __u64 amount, __u64 per_minute) {
+    __u64 now = bpf_ktime_get_boot_ns(), then = *(volatile __u64 *)full_at;
+
+    if (then < now)
+        __sync_val_compare_and_swap(full_at, then, now);
+    else if (then - now + MINUTE_NS / per_minute > MINUTE_NS)
+        return 0;
+    __sync_fetch_and_add(full_at, amount * MINUTE_NS / per_minute);
+    return 1;
+}
+
 static __always_inline int bucket_take(__u32 slot, enum bucket bucket, __u64 amount, __u64 per_minute) {
     struct traffic *traffic = traffic_of(slot);
-    __u64 now = bpf_ktime_get_boot_ns(), epoch = tier_of(slot).epoch;
+    __u64 epoch = tier_of(slot).epoch;
 
     if (!traffic || !per_minute)
         return 0;
@@ -18,13 +29,7 @@ static __always_inline int bucket_take(__u32 slot, enum bucket bucket, __u64 amo
         traffic->epoch = epoch;
         __builtin_memset(traffic->full_at, 0, sizeof(traffic->full_at));
     }
-    __u64 full_at = *(volatile __u64 *)&traffic->full_at[bucket];
-    if (full_at < now)
-        __sync_val_compare_and_swap(&traffic->full_at[bucket], full_at, now);
-    else if (full_at - now + MINUTE_NS / per_minute > MINUTE_NS)
-        return 0;
-    __sync_fetch_and_add(&traffic->full_at[bucket], amount * MINUTE_NS / per_minute);
-    return 1;
+    return tokens_take(&traffic->full_at[bucket], amount, per_minute);
 }
 
 static __always_inline __u64 cap_at(const __u64 caps[static TIER_COUNT], __u32 slot) {

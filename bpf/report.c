@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "report.h"
+#include "buckets.h"
 #include "membership.h"
 #include "scratch.h"
 
@@ -111,7 +112,16 @@ SUBPROGRAM int draft_arguments(__u32 index, __u64 vector) {
 static __always_inline bool within_share(__u64 unread) {
     __u64 half = bpf_ringbuf_query(&ring, BPF_RB_RING_SIZE) / 2;
 
-    return unread < half / MAX_AGENTS || unread + bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) < half;
+    return unread <= half / MAX_AGENTS || unread + bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) <= half;
+}
+
+/* The ring's shares keep a place for everyone; this keeps the daemon's time and the disk for them too. */
+SUBPROGRAM int within_budget(__u32 slot) {
+    const struct agent_settings *host = settings_of(HOST_SLOT);
+    struct standing *standing = standing_of(slot);
+    __u64 per_minute = host ? host->records_per_minute : 0;
+
+    return standing && (!per_minute || tokens_take(&standing->budget_full_at, 1, per_minute));
 }
 
 SUBPROGRAM int draft_send(__u32 index, __u64 unread) {
@@ -127,6 +137,8 @@ SUBPROGRAM int draft_send(__u32 index, __u64 unread) {
     size += sizeof(struct event);
 
     __u64 charge = RING_HEADER_BYTES + ((size + 7) & ~7ULL);
+    if (draft->event.signal == SIGNAL_NONE && !within_share(unread + charge))
+        return 0;
     draft->event.ring_written = __sync_fetch_and_add(&standing->ring_written, charge) + charge;
     /* The daemon reads in batches. What may demote, or is about to fill a share, should not wait for the next. */
     bool urgent =
@@ -162,13 +174,15 @@ SUBPROGRAM int report(const struct event *event, const struct decision *decision
         return 0;
     if (agent->flags & AGENT_SILENT)
         return 1;
+    const struct agent_settings *host = settings_of(HOST_SLOT);
+    if (!host || ((host->flags & HOST_RECORD_FAILS) && reason_allows(event->reason)))
+        return 0;
 
     __s64 unread = standing->ring_written - standing->ring_read;
     if (unread < 0)
         unread = 0;
-    /* Drops may exceed the share, since an agent can fall only twice. So may one other signal, which raises the alert.
-     */
-    if (event->dropped_to == TIER_NONE && !within_share(unread)) {
+    /* Drops may exceed both, since an agent can fall only twice. So may one other signal, which raises the alert. */
+    if (event->dropped_to == TIER_NONE && !(within_share(unread + sizeof(*event)) && within_budget(decision->slot))) {
         if (event->signal == SIGNAL_NONE || standing->overdrawn == standing->ring_read + 1)
             return 0;
         standing->overdrawn = standing->ring_read + 1;

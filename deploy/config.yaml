@@ -8,6 +8,9 @@ network:
 
 record:
   arguments: true      # programs' arguments, with secrets masked
+  budgetPerMinute: 500000    # decisions of each agent; past it, that agent alone is refused
+  maxSize: off         # or from 1Mi, such as 10Gi: past it, the oldest lines are deleted
+  maxAge: off          # or from 1h, such as 90d: older lines are deleted
 
 swarm:                 # one refused pattern from this many agents of a workspace, within this time
   agents: 3            # 2 to 1024

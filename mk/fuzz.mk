@@ -1,9 +1,10 @@
-# Fuzzes the packet parsers natively. Each corpus grows in $(FUZZ)/corpus, and a failing input is saved in $(FUZZ).
+# Fuzzes each parser natively. Its corpus grows in $(FUZZ)/corpus, and a failing input is saved in $(FUZZ).
 
 FUZZ_SECONDS ?= 30
 FUZZ := $(BUILD)/fuzz
-FUZZERS := dns tls
-FUZZ_SUPPORT := $(patsubst %.c,$(FUZZ)/%.o,tests/unit/packets/builders.c tests/unit/packets/events.c src/base/memory.c)
+FUZZERS := dns tls policy config control record watch
+FUZZ_LIBRARY := $(patsubst %.c,$(FUZZ)/%.o,tests/unit/packets/builders.c tests/unit/packets/events.c \
+	$(filter $(addprefix src/,base/% policy/% config/% alert/% control/% record/% tiers/% kube/% host/network.c),$(SOURCES)))
 
 # The builders ask OpenSSL for real hellos.
 $(BUILD)/unit-tests: LDLIBS += -lssl
@@ -12,12 +13,19 @@ $(FUZZ)/%.o: %.c
 	@mkdir -p $(@D)
 	$(CLANG) $(TEST_FLAGS) $(SANITIZE) -fsanitize=fuzzer-no-link -MMD -MP -c -o $@ $<
 
-$(FUZZERS:%=$(FUZZ)/%): FUZZ_MAIN := -fsanitize=fuzzer
-$(FUZZERS:%=$(FUZZ)/%) $(FUZZ)/seeds: $(FUZZ)/%: $(FUZZ)/tests/fuzz/%.o $(FUZZ_SUPPORT)
-	$(CLANG) $(SANITIZE) $(FUZZ_MAIN) -o $@ $^ -lresolv -lssl -lcrypto
+$(FUZZ)/library.a: $(FUZZ_LIBRARY)
+	rm -f $@ && $(AR) qcs $@ $^
 
-$(FUZZ)/seeded: $(FUZZ)/seeds
+$(FUZZERS:%=$(FUZZ)/%): FUZZ_MAIN := -fsanitize=fuzzer
+$(FUZZ)/config: FUZZ_MAIN += -Wl,--wrap=file_read
+$(FUZZERS:%=$(FUZZ)/%) $(FUZZ)/seeds: $(FUZZ)/%: $(FUZZ)/tests/fuzz/%.o $(FUZZ)/library.a
+	$(CLANG) $(SANITIZE) $(FUZZ_MAIN) -o $@ $^ -lresolv -lssl $(LDLIBS)
+
+$(FUZZ)/seeded: $(FUZZ)/seeds $(wildcard tests/fuzz/seeds/*/*)
 	mkdir -p $(FUZZERS:%=$(FUZZ)/corpus/%)
+	cp -r tests/fuzz/seeds/* $(FUZZ)/corpus
+	cp policy/examples/* $(FUZZ)/corpus/policy
+	cp deploy/config.yaml $(FUZZ)/corpus/config
 	cd $(FUZZ)/corpus && ../seeds
 	touch $@
 
@@ -29,4 +37,4 @@ $(FUZZERS:%=fuzz-%): fuzz-%: $(FUZZ)/% $(FUZZ)/seeded
 		|| { tail -n 60 $<.log; exit 1; }
 	@echo "$*: $$(tail -n 1 $<.log)"
 
--include $(wildcard $(FUZZ)/tests/fuzz/*.d) $(FUZZ_SUPPORT:.o=.d)
+-include $(wildcard $(FUZZ)/tests/fuzz/*.d) $(FUZZ_LIBRARY:.o=.d)

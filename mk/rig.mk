@@ -21,3 +21,7 @@ test: test-programs
 
 test-docker: test-programs
 	@tests/run docker/
+
+.PHONY: test-slow
+test-slow: test-programs
+	@tests/run $(patsubst tests/scenarios/%.sh,%/,$(shell grep -l '^# slow' tests/scenarios/*.sh))

@@ -48,7 +48,8 @@ struct standing {
     __u64 ipc_objects;
     /* The daemon's. A tier word: in its epoch, the ceiling is no higher from `lowered_ms` on. */
     __u64 fallback;
-    __u64 spare[4];
+    __u64 budget_full_at; /* the hooks': boot time at which its record budget is whole again */
+    __u64 spare[3];
     __u64 gate_closed; /* the daemon's: the gate_answer that keeps a pod's gate waiting, or 0 */
 };
 
@@ -57,6 +58,7 @@ struct standing {
 #define AGENT_SIMULATED (1U << 2)
 #define HOST_HIDES_ARGUMENTS (1U << 3)
 #define AGENT_AWAITS_ROOT (1U << 8) /* for the daemon: its rules do not follow its container's links yet */
+#define HOST_RECORD_FAILS (1U << 16)
 
 /* Written by the daemon alone. */
 struct agent_settings {
@@ -69,7 +71,10 @@ struct agent_settings {
     __u64 connects_per_minute[TIER_COUNT];
     __u64 send_per_minute[TIER_COUNT];
     __u64 execs_per_minute[TIER_COUNT];
-    __u64 max_file_read;                /* 0 for no limit */
+    union {
+        __u64 max_file_read;      /* 0 for no limit, here and below */
+        __u64 records_per_minute; /* the host's, for each agent */
+    };
     __u32 address_grace_s;              /* the host's */
     __u32 policy_tag;                   /* changes with the policy, so that open connections are judged again */
     __u32 excused[MAX_EXCUSED_TARGETS]; /* targets for which the daemon has already taken a tier */

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "control/protocol.h"
 #include "record/parsed.h"
+#include "record/progress.h"
 #include "record/reader.h"
 
 int history_read(const char *directory, const struct filter *filter, history_reader *take, void *context) {
@@ -16,10 +17,8 @@ int history_read(const char *directory, const struct filter *filter, history_rea
     bool is_damaged = false;
     struct line line;
 
-    int r = reader_open(directory, 0, &reader);
+    int r = reader_open(directory, at_any_time, &reader);
     while (reader && r != -EACCES && (r = reader_next(reader, &line)) != 0) {
-        if (r > 0 && !memmem(line.text, line.size, name, strlen(name)))
-            continue;
         scoped_json *object = r > 0 ? json_parse_object(line.text, line.size - 1) : NULL;
 
         is_damaged |= !object;
@@ -27,9 +26,11 @@ int history_read(const char *directory, const struct filter *filter, history_rea
             continue;
         if (filter_keeps(filter, object)) {
             workspace = workspace ?: must(strdup(text_or(object, "workspace", "")));
-            if (!text_equal(workspace, text_or(object, "workspace", "")))
+            if (!text_equal(workspace, text_or(object, "workspace", ""))) {
+                progress_clear();
                 return log_error(EXIT_USAGE, "'%s' is in several workspaces; name one, as in %s/%s", name, workspace,
                                  name);
+            }
         }
         take(context, object);
     }

@@ -3,42 +3,11 @@
 #include "base/cleanup.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "cli/command.h"
-
-extern const struct command daemon_command, run_command, label_command, unlabel_command, status_command, top_command,
-    promote_command, demote_command, lockdown_command, learn_command, policy_apply_command, alerts_command, ack_command,
-    log_command, log_verify_command, policy_init_command, policy_check_command, policy_explain_command,
-    policy_suggest_command, doctor_command, uninstall_command, kube_inject_command, kube_await_uninstall_command;
-
-static const struct command *const commands[] = {
-    &daemon_command,
-    &run_command,
-    &label_command,
-    &unlabel_command,
-    &status_command,
-    &top_command,
-    &promote_command,
-    &demote_command,
-    &lockdown_command,
-    &learn_command,
-    &alerts_command,
-    &ack_command,
-    &log_command,
-    &log_verify_command,
-    &policy_init_command,
-    &policy_check_command,
-    &policy_explain_command,
-    &policy_suggest_command,
-    &policy_apply_command,
-    &doctor_command,
-    &uninstall_command,
-    &kube_inject_command,
-    &kube_await_uninstall_command,
-};
+#include "cli/commands.h"
 
 static void list_commands(FILE *out, const char *prefix) {
     fputs("Usage: agentmon COMMAND [OPTIONS]\n\n", out);
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
+    for (size_t i = 0; commands[i]; i++)
         if (text_after(commands[i]->name, prefix))
             fprintf(out, "  %-16s %s\n", commands[i]->name, commands[i]->summary);
     fputs("\n`agentmon COMMAND --help` describes one command; `agentmon --version` names the release.\n", out);
@@ -60,7 +29,7 @@ static int dispatch(int argc, char **argv) {
         puts("agentmon " AGENTMON_VERSION);
         return EXIT_DONE;
     }
-    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+    for (size_t i = 0; commands[i]; i++) {
         const char *rest = text_after(commands[i]->name, argv[1]);
 
         if (rest && *rest == '\0')

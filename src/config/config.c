@@ -44,6 +44,7 @@ static struct config *config_new(void) {
 
     *config = (struct config){
         .network.address_grace = 10 * MINUTE,
+        .records_per_minute = 500000,
         .swarm_agents = 3,
         .swarm_within = 5 * MINUTE,
         .alerts = ALERT_SETTINGS_DEFAULT,

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "kube/settings.h"
 #include "policy/problem.h"
+#include "record/retention.h"
 
 #define DEFAULT_CONFIG_FILE "/etc/agentmon/config.yaml"
 #define MAX_ADDRESS_GRACE (7 * DAY)
@@ -23,6 +24,8 @@ struct config {
     char *file; /* NULL if none was read */
     struct network_settings network;
     bool hides_arguments;
+    unsigned records_per_minute; /* of each agent */
+    struct retention_limits retention;
     unsigned swarm_agents;
     uint64_t swarm_within;
     struct alert_settings alerts;

@@ -1,6 +1,7 @@
 #include "config/describe.h"
 
 #include <arpa/inet.h>
+#include <inttypes.h>
 
 #include "base/memory.h"
 #include "config/reading.h"
@@ -29,6 +30,11 @@ static void describe_network(FILE *out, const struct network_settings *network) 
     fprintf(out, "%s\nnetwork.search:", network->resolver_count ? "" : " none");
     put_texts(out, network->search, network->search_count);
     fprintf(out, "network.addressGrace: %.10gs\n", (double)network->address_grace / SECOND);
+}
+
+static void describe_retention(FILE *out, struct retention_limits limits) {
+    fprintf(out, limits.bytes ? "record.maxSize: %" PRIu64 "\n" : "record.maxSize: off\n", limits.bytes);
+    fprintf(out, limits.age ? "record.maxAge: %" PRIu64 "s\n" : "record.maxAge: off\n", limits.age / SECOND);
 }
 
 static void describe_alerts(FILE *out, const struct alert_settings *alerts) {
@@ -62,6 +68,8 @@ void config_describe(FILE *out, const struct config *config) {
 
     describe_network(out, &config->network);
     fprintf(out, "record.arguments: %s\n", config->hides_arguments ? "false" : "true");
+    fprintf(out, "record.budgetPerMinute: %u\n", config->records_per_minute);
+    describe_retention(out, config->retention);
     fprintf(out, "swarm.agents: %u\nswarm.within: %.10gs\n", config->swarm_agents,
             (double)config->swarm_within / SECOND);
     describe_alerts(out, &config->alerts);

@@ -40,6 +40,34 @@ static int read_arguments(struct reading *reading, const struct field *field, co
     return r;
 }
 
+static int read_budget(struct reading *reading, const struct field *field, const struct value *value) {
+    if (!number_parse(value->text, 60, 1000000000, &reading->config->records_per_minute))
+        return refuse_value(reading, field, value, "a whole number from 60 to 1000000000");
+    return 0;
+}
+
+/* Tools that turn YAML into JSON write `off` as false. */
+static bool is_off(const struct value *value) {
+    return strcasecmp(value->text, "off") == 0 || strcasecmp(value->text, "false") == 0;
+}
+
+static int read_max_size(struct reading *reading, const struct field *field, const struct value *value) {
+    uint64_t *bytes = &reading->config->retention.bytes;
+
+    if (!is_off(value) && (!size_parse(value->text, INT64_MAX, bytes) || *bytes < 1 << 20))
+        return refuse_value(reading, field, value, "a size such as 10Gi, from 1Mi, or off");
+    return 0;
+}
+
+/* The least keeps `6m`, meant as months, from deleting the record. */
+static int read_max_age(struct reading *reading, const struct field *field, const struct value *value) {
+    uint64_t *age = &reading->config->retention.age;
+
+    if (!is_off(value) && (duration_parse(value->text, age) < 0 || *age < HOUR))
+        return refuse_value(reading, field, value, "a time such as 90d, from 1h, or off");
+    return 0;
+}
+
 static int read_swarm_agents(struct reading *reading, const struct field *field, const struct value *value) {
     _Static_assert(MAX_AGENTS == 1024, "the message names it");
     if (!number_parse(value->text, 2, MAX_AGENTS, &reading->config->swarm_agents))
@@ -73,8 +101,7 @@ static bool listen_parse(const char *text, struct endpoint *ret) {
 }
 
 static int read_listen(struct reading *reading, const struct field *field, const struct value *value) {
-    /* Tools that turn YAML into JSON write `off` as false. */
-    if (strcasecmp(value->text, "off") == 0 || strcasecmp(value->text, "false") == 0)
+    if (is_off(value))
         reading->config->metrics_listen = (struct endpoint){0};
     else if (!listen_parse(value->text, &reading->config->metrics_listen))
         return refuse_value(reading, field, value,
@@ -91,6 +118,9 @@ static const struct field network_fields[] = {
 
 static const struct field record_fields[] = {
     {.key = "arguments", .shape = FIELD_TEXT, .read = read_arguments},
+    {.key = "budgetPerMinute", .shape = FIELD_TEXT, .read = read_budget},
+    {.key = "maxSize", .shape = FIELD_TEXT, .read = read_max_size},
+    {.key = "maxAge", .shape = FIELD_TEXT, .read = read_max_age},
     {0},
 };
 

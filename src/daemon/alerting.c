@@ -15,26 +15,16 @@
 
 #define BUSY_TICK (20 * MILLISECOND)
 #define IDLE_TICK (500 * MILLISECOND)
-#define CHECKPOINT_INTERVAL (10 * MINUTE)
 
 struct alerting {
     struct dispatcher dispatcher;
     struct trial trial;
     sd_event_source *timer;
     uint64_t last_posted; /* an incident's id */
-    uint64_t checkpoint_due, checkpoint_seq;
 };
 
 static struct chain checkpoint(void *recorder) {
     return recorder_checkpoint(recorder);
-}
-
-static void log_checkpoint(struct daemon *daemon) {
-    struct chain chain = recorder_checkpoint(daemon->recorder);
-
-    if (chain.seq != take_value(daemon->alerting->checkpoint_seq, chain.seq))
-        log_line("checkpoint: line %" PRIu64 " of the record has SHA-256 %s", chain.seq, chain.hash);
-    daemon->alerting->checkpoint_due = clock_boot() + CHECKPOINT_INTERVAL;
 }
 
 static int on_tick(sd_event_source *source, uint64_t now, void *context) {
@@ -46,8 +36,6 @@ static int on_tick(sd_event_source *source, uint64_t now, void *context) {
     /* At once: a kill between a delivery and this sends the message again. */
     if (alerting->dispatcher.outbox.changed && !daemon->store_error)
         daemon_sync(daemon);
-    if (clock_boot() >= alerting->checkpoint_due)
-        log_checkpoint(daemon);
     sd_event_source_set_time_relative(source, (busy ? BUSY_TICK : IDLE_TICK) / MICROSECOND);
     return sd_event_source_set_enabled(source, SD_EVENT_ONESHOT);
 }
@@ -57,7 +45,6 @@ int alerting_start(struct daemon *daemon) {
 
     alerting->dispatcher.origin = (struct origin){recorder_state(daemon->recorder).node, checkpoint, daemon->recorder};
     alerting->last_posted = daemon->tiers.last_incident_id;
-    alerting->checkpoint_due = clock_boot() + CHECKPOINT_INTERVAL;
     alerting_configure(daemon);
     int r = store_load_outbox(daemon->store, &alerting->dispatcher.outbox);
     if (r < 0)

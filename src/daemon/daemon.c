@@ -21,6 +21,7 @@
 #include "daemon/reload.h"
 #include "daemon/requests.h"
 #include "daemon/sync.h"
+#include "daemon/upkeep.h"
 #include "host/cgroup.h"
 #include "host/network_watch.h"
 
@@ -85,6 +86,8 @@ static int start_enforcing(struct daemon *daemon) {
     for_each_resident (daemon, resident)
         resident_bind(daemon, resident);
     int r = recorder_open(daemon, &daemon->recorder);
+    if (r >= 0)
+        r = upkeep_start(daemon);
     return r < 0 ? r : alerting_start(daemon);
 }
 
@@ -114,6 +117,8 @@ static int make_loop(struct daemon *daemon) {
         r = sd_event_add_signal(daemon->loop, NULL, SIGTERM | SD_EVENT_SIGNAL_PROCMASK, NULL, NULL);
     if (r >= 0)
         r = sd_event_add_signal(daemon->loop, NULL, SIGINT | SD_EVENT_SIGNAL_PROCMASK, NULL, NULL);
+    if (r >= 0)
+        r = sd_event_set_watchdog(daemon->loop, true);
     return r < 0 ? log_error(r, "cannot set up the event loop: %s", strerror(-r)) : 0;
 }
 
@@ -132,6 +137,8 @@ static void daemon_release(struct daemon *daemon) {
     sd_event_source_disable_unref(daemon->tick_timer);
     if (daemon->alerting)
         alerting_free(daemon->alerting);
+    if (daemon->upkeep)
+        upkeep_free(daemon->upkeep);
     if (daemon->recorder)
         recorder_close(daemon->recorder);
     for_each_resident (daemon, resident)
@@ -166,6 +173,7 @@ int daemon_run(const struct config_flags *flags, struct config *config) {
     alerting_finish(&daemon);
     note_daemon(daemon.recorder, "stop", 0);
     daemon_sync(&daemon);
+    upkeep_finish(&daemon);
     if (r < 0)
         return log_error(EXIT_NO, "the event loop failed: %s", strerror(-r));
     return log_error(EXIT_DONE, "stopped; the kernel goes on enforcing");

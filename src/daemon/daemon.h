@@ -26,6 +26,7 @@ struct daemon {
     struct kernel *kernel;
     struct store *store;
     struct recorder *recorder;
+    struct upkeep *upkeep;
     struct alerting *alerting;
     struct server *server;
     struct kubernetes *kubernetes;

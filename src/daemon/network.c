@@ -21,6 +21,7 @@ void network_configure(struct daemon *daemon) {
     cleanup(network_facts_release) struct network_facts found = {0};
     cleanup(ruleset_release) struct ruleset ruleset = {0};
     struct agent_settings settings = {.flags = daemon->config->hides_arguments ? HOST_HIDES_ARGUMENTS : 0,
+                                      .records_per_minute = daemon->config->records_per_minute,
                                       .address_grace_s = options->address_grace / SECOND};
 
     /* Or a restart while the API is away would take the cluster's DNS from running pods. */

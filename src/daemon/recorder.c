@@ -102,16 +102,21 @@ static void add_batch(struct recorder *recorder, uint64_t end, uint64_t skip) {
         add_decision(recorder, &storage[i], boot_to_wall);
 }
 
-static bool flush(struct recorder *recorder) {
-    int r = record_flush(recorder->record);
-
+/* What waits in the ring would be lost to a reboot, and a disk can stay bad for long. So the hooks stop at once. */
+static void set_error(struct recorder *recorder, int r) {
+    slots_set_record_fails(recorder->daemon->kernel, r < 0);
     if (r < 0 && !recorder->error)
-        log_line("cannot write the record: %s; agents' connections and programs are refused once their events fill "
-                 "the ring",
+        log_line("cannot write the record: %s; agents' connections and programs are refused until it can be written",
                  strerror(-r));
     if (r >= 0 && recorder->error)
         log_line("the record is being written again");
     recorder->error = r < 0 ? r : 0;
+}
+
+static bool flush(struct recorder *recorder) {
+    int r = record_flush(recorder->record);
+
+    set_error(recorder, r);
     if (r >= 0)
         recorder->written = recorder->batched;
     return r >= 0;
@@ -188,13 +193,17 @@ void recorder_note(struct recorder *recorder, const char *type, uint64_t serial,
 void recorder_sync_disk(struct recorder *recorder) {
     int r = record_sync(recorder->record);
 
-    if (r < 0 && !recorder->error)
-        log_line("cannot sync the record: %s", strerror(-r));
+    if (r < 0)
+        set_error(recorder, r);
 }
 
 struct chain recorder_checkpoint(struct recorder *recorder) {
     recorder_sync_disk(recorder);
     return record_checkpoint(recorder->record);
+}
+
+struct record *recorder_record(const struct recorder *recorder) {
+    return recorder->record;
 }
 
 struct recorder_state recorder_state(const struct recorder *recorder) {

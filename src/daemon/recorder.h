@@ -26,12 +26,14 @@ void recorder_sync_disk(struct recorder *recorder);
 /* Syncs first, or a power cut would look like a record that was cut short. */
 struct chain recorder_checkpoint(struct recorder *recorder);
 
+struct record *recorder_record(const struct recorder *recorder);
+
 struct recorder_state {
     const char *node;
     int ring_fd;
     uint64_t ring_size, head, scanned, written, released;
     bool has_notes;
-    int error; /* of the last write */
+    int error; /* of the last write or sync */
 };
 
 struct recorder_state recorder_state(const struct recorder *recorder);

@@ -232,6 +232,9 @@ static void catch_up(struct daemon *daemon, struct resident *resident, uint64_t 
         };
         tiers_observe(&daemon->tiers, agent, &sighting, clock_boot());
     }
+    /* The kernel keeps the count meanwhile. A note each second would crowd out those of demotions. */
+    if (delay && recorder_state(daemon->recorder).error)
+        return;
     uint64_t losses = slot_take_losses(daemon->kernel, resident->placement.slot);
     metrics_of(daemon, agent)->unrecorded += losses;
     if (losses)

@@ -70,6 +70,8 @@ static void mark_stored(struct daemon *daemon) {
         if (resident->agent && resident->agent->changed && !recorder_state(daemon->recorder).error) {
             if (!only_tightens(daemon, resident))
                 recorder_sync_disk(daemon->recorder);
+            if (recorder_state(daemon->recorder).error)
+                continue;
             resident_publish_tier(daemon, resident);
             resident->agent->changed = false;
         } else if (!resident->agent && resident->last_event <= recorder_state(daemon->recorder).written) {

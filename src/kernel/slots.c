@@ -44,7 +44,7 @@ void slot_configure(struct kernel *kernel, unsigned slot, const struct agent_set
     struct agent_settings *live = &kernel->settings[slot];
 
     publish(live->seed, settings->seed);
-    publish(live->flags, settings->flags);
+    publish(live->flags, settings->flags | (live->flags & HOST_RECORD_FAILS));
     publish(live->storm_targets, settings->storm_targets);
     publish(live->storm_within_ms, settings->storm_within_ms);
     publish(live->settle_ms, settings->settle_ms);
@@ -119,6 +119,12 @@ void slot_credit(struct kernel *kernel, unsigned slot, uint64_t serial, uint64_t
 
     if (standing->serial == serial && standing->ring_read < ring_written)
         publish(standing->ring_read, ring_written);
+}
+
+void slots_set_record_fails(struct kernel *kernel, bool fails) {
+    struct agent_settings *live = &kernel->settings[HOST_SLOT];
+
+    publish(live->flags, (live->flags & ~HOST_RECORD_FAILS) | (fails ? HOST_RECORD_FAILS : 0));
 }
 
 uint64_t slot_take_losses(struct kernel *kernel, unsigned slot) {

@@ -38,6 +38,9 @@ void slot_set_hold(struct kernel *kernel, unsigned slot, enum tier tier);
 /* Gives the agent back its share of the ring, up to an event's `ring_written`. Safe to repeat. */
 void slot_credit(struct kernel *kernel, unsigned slot, uint64_t serial, uint64_t ring_written);
 
+/* While it does, every agent is refused what would be allowed and recorded. Refusals still go into the ring. */
+void slots_set_record_fails(struct kernel *kernel, bool fails);
+
 /* How many actions went unrecorded since the last call. */
 uint64_t slot_take_losses(struct kernel *kernel, unsigned slot);
 

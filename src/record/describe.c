@@ -127,8 +127,20 @@ static void describe_daemon(FILE *out, json_object *line) {
 }
 
 static void describe_loss(FILE *out, json_object *line) {
-    fputs("refusals went unrecorded, as the ring was full", out);
+    fputs("refusals went unrecorded, as the ring or the disk had no room", out);
     put(out, ": %s", line, "count");
+}
+
+static void describe_checkpoint(FILE *out, json_object *line) {
+    fputs("checkpoint", out);
+    put(out, ": line %s of the record", line, "through");
+    put(out, " has SHA-256 %s", line, "hash");
+}
+
+static void describe_prune(FILE *out, json_object *line) {
+    fputs("pruned the record", out);
+    put(out, " by %s", line, "reason");
+    put(out, ", up to line %s", line, "through");
 }
 
 /* A type from a later release: all that it holds, but for what every line has. */
@@ -153,10 +165,18 @@ char *record_describe(json_object *line) {
         const char *type;
         void (*describe)(FILE *out, json_object *line);
     } types[] = {
-        {"decision", describe_decision}, {"tier", describe_tier},   {"agent", describe_agent},
-        {"incident", describe_incident}, {"ack", describe_ack},     {"daemon", describe_daemon},
-        {"loss", describe_loss},         {"learn", describe_learn}, {"policy", describe_policy},
+        {"decision", describe_decision},
+        {"tier", describe_tier},
+        {"agent", describe_agent},
+        {"incident", describe_incident},
+        {"ack", describe_ack},
+        {"daemon", describe_daemon},
+        {"loss", describe_loss},
+        {"learn", describe_learn},
+        {"policy", describe_policy},
         {"lockdown", describe_lockdown},
+        {"checkpoint", describe_checkpoint},
+        {"prune", describe_prune},
     };
     void (*describe)(FILE *, json_object *) = describe_unknown;
     cleanup(freep) char *text = NULL;

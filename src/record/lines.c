@@ -6,7 +6,6 @@
 #include <sys/stat.h>
 #include <zlib.h>
 
-#include "base/clock.h"
 #include "base/memory.h"
 #include "record/chain.h"
 
@@ -15,7 +14,6 @@
 struct lines {
     int fd;
     gzFile gzip; /* owns `fd`, if set */
-    uint64_t modified;
     struct position position;
     size_t start, end; /* what has been read and not yet given out */
     char buffer[MAX_LINE_BYTES + READ_SIZE];
@@ -38,7 +36,6 @@ int lines_open(int directory_fd, uint64_t first, struct lines **ret) {
     struct lines *lines = allocate(struct lines);
     lines->fd = take_fd(fd);
     lines->gzip = gzipped ? must(gzdopen(lines->fd, "r")) : NULL;
-    lines->modified = status.st_mtim.tv_sec * SECOND + status.st_mtim.tv_nsec;
     lines->position = (struct position){.first = first, .file = segment_name(first, gzipped), .gzipped = gzipped};
     *ret = lines;
     return 0;
@@ -106,10 +103,6 @@ int lines_next(struct lines *lines, struct line *ret) {
 
 const struct position *lines_position(const struct lines *lines) {
     return &lines->position;
-}
-
-uint64_t lines_modified(const struct lines *lines) {
-    return lines->modified;
 }
 
 const char *lines_strerror(int error) {

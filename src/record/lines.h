@@ -34,8 +34,5 @@ int lines_next(struct lines *lines, struct line *ret);
 
 const struct position *lines_position(const struct lines *lines);
 
-/* When the segment was last written, on the wall clock. */
-uint64_t lines_modified(const struct lines *lines);
-
 /* An error met while reading, for a person. */
 const char *lines_strerror(int error);

@@ -9,6 +9,7 @@
 #include "base/memory.h"
 #include "record/describe.h"
 #include "record/parsed.h"
+#include "record/progress.h"
 #include "record/reader.h"
 
 #define RECHECK_MILLISECONDS 1000
@@ -28,6 +29,7 @@ void record_print_for_person(json_object *line, FILE *out) {
 static const char *print_line(struct line line, const struct print_options *options, FILE *out) {
     scoped_json *object = json_parse_object(line.text, line.size - 1);
 
+    progress_clear();
     if (!object)
         return "the line is not a JSON object";
     if (!filter_keeps(&options->filter, object))
@@ -64,7 +66,7 @@ int record_print(const char *directory, const struct print_options *options, FIL
     uint64_t damaged = 0;
     struct line line;
 
-    int r = reader_open(directory, options->filter.since, &reader);
+    int r = reader_open(directory, options->filter, &reader);
     if (r == -ENOENT)
         return log_error(r, "there is no record in %s yet; `sudo agentmon daemon` starts one", directory);
     if (r < 0)

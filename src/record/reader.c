@@ -7,22 +7,29 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-
-#define FILE_TIME_SLACK (2 * SECOND) /* file times are coarser than those of lines */
+#include "record/glance.h"
+#include "record/progress.h"
+#include "record/summary.h"
 
 struct reader {
     int directory_fd;
-    uint64_t since;
+    struct filter filter;
+    const char *name; /* see glance_name */
+    char earliest[TIME_TEXT_SIZE];
     struct segments segments;
     size_t next;         /* the first of `segments` that has not been opened */
     struct lines *lines; /* NULL between segments */
     struct position position;
+    bool in_oldest;
 };
 
-int reader_open(const char *directory, uint64_t since, struct reader **ret) {
+int reader_open(const char *directory, struct filter filter, struct reader **ret) {
     cleanup(reader_closep) struct reader *reader = allocate(struct reader);
 
-    reader->since = since;
+    reader->filter = filter;
+    reader->name = filter.agent ? glance_name(filter.agent) : NULL;
+    time_format(filter.since, reader->earliest);
+    progress_start();
     reader->directory_fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     int r = reader->directory_fd < 0 ? -errno : segments_list(reader->directory_fd, &reader->segments);
     if (r < 0)
@@ -32,6 +39,7 @@ int reader_open(const char *directory, uint64_t since, struct reader **ret) {
 }
 
 void reader_close(struct reader *reader) {
+    progress_clear();
     lines_closep(&reader->lines);
     segments_release(&reader->segments);
     closep(&reader->directory_fd);
@@ -52,18 +60,32 @@ static bool finds_later_segment(struct reader *reader) {
 }
 
 static int open_next_segment(struct reader *reader) {
+    progress_show(reader->next, reader->segments.count);
+    reader->in_oldest = reader->next == 0;
     uint64_t first = reader->segments.firsts[reader->next++];
 
     reader->position = (struct position){.first = first, .file = segment_name(first, false)};
+    if (summary_rules_out(reader->directory_fd, first, &reader->filter))
+        return 0;
     int r = lines_open(reader->directory_fd, first, &reader->lines);
-    if (r >= 0 && knows_later_segment(reader) && lines_modified(reader->lines) + FILE_TIME_SLACK < reader->since)
-        lines_close(take_ptr(reader->lines));
-    return r;
+    bool was_pruned = r == -ENOENT && finds_later_segment(reader) && reader->next == 0;
+    return was_pruned ? 0 : r;
+}
+
+static bool is_ruled_out(const struct reader *reader, struct line line) {
+    const char *time = glance_time(line);
+
+    return time && ((reader->filter.since && memcmp(time, reader->earliest, TIME_TEXT_SIZE - 1) < 0) ||
+                    (reader->name && !glance_after(line, reader->name)) ||
+                    (reader->filter.denied && !glance_after(line, "\"deny\"")));
 }
 
 static int read_line(struct reader *reader, struct line *ret) {
-    int r = lines_next(reader->lines, ret);
+    int r;
 
+    do
+        r = lines_next(reader->lines, ret);
+    while (r > 0 && is_ruled_out(reader, *ret));
     reader->position = *lines_position(reader->lines);
     if (r > 0 || r == -EMSGSIZE || (r == 0 && !knows_later_segment(reader)))
         return r;
@@ -82,10 +104,20 @@ int reader_next(struct reader *reader, struct line *ret) {
         if (r == 0 && !reader->lines && knows_later_segment(reader))
             r = open_next_segment(reader);
         else if (r == 0 && !finds_later_segment(reader))
-            return 0;
-        if (r != 0)
+            break;
+        if (r > 0)
             return r;
+        if (r < 0) {
+            progress_clear();
+            return r;
+        }
     }
+    progress_clear();
+    return 0;
+}
+
+bool reader_in_oldest(const struct reader *reader) {
+    return reader->in_oldest;
 }
 
 const struct position *reader_position(const struct reader *reader) {

@@ -79,3 +79,18 @@ int segment_create(int directory_fd, const char *name, int flags) {
         return -errno;
     return take_fd(fd);
 }
+
+int write_at(int fd, const char *bytes, size_t size, uint64_t offset) {
+    for (size_t done = 0; done < size;) {
+        ssize_t written = pwrite(fd, bytes + done, size - done, offset + done);
+
+        if (written < 0)
+            return -errno;
+        done += written;
+    }
+    return 0;
+}
+
+int remove_if_there(int directory_fd, const char *name) {
+    return unlinkat(directory_fd, name, 0) < 0 && errno != ENOENT ? -errno : 0;
+}

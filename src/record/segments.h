@@ -23,3 +23,8 @@ void segments_release(struct segments *segments);
 
 /* Opens a file for writing, and creates it if need be, readable by the directory's group. Gives the descriptor. */
 int segment_create(int directory_fd, const char *name, int flags);
+
+/* Writes it all, or fails. */
+int write_at(int fd, const char *bytes, size_t size, uint64_t offset);
+
+int remove_if_there(int directory_fd, const char *name);

@@ -2,11 +2,13 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <sys/param.h>
 
 #include "base/json.h"
 #include "base/log.h"
 #include "base/memory.h"
-#include "base/text.h"
+#include "record/parsed.h"
+#include "record/progress.h"
 #include "record/reader.h"
 
 #define WRITE_PATIENCE_MICROSECONDS 200000
@@ -15,7 +17,10 @@ struct check {
     const char *directory;
     struct reader *reader;
     struct chain chain;
-    struct position previous;
+    struct position start, previous;
+    uint64_t missing;                      /* lines before the start */
+    uint64_t excused;                      /* by `prune` lines */
+    const struct chain *awaited, *no_more; /* the checkpoints that have not been reached, ascending */
 };
 
 static void check_release(struct check *check) {
@@ -26,6 +31,7 @@ static void check_release(struct check *check) {
 static int bad_line(const struct check *check, const struct position *position, char *problem) {
     cleanup(freep) char *place = position_text(check->directory, position);
 
+    progress_clear();
     log_line("%s: %s", place, problem);
     free(problem);
     return -EBADMSG;
@@ -56,14 +62,36 @@ static int check_name(const struct check *check, const struct position *at) {
                     format("the file's name does not fit seq %" PRIu64 ", which is due", check->chain.seq + 1));
 }
 
-static int check_line(const struct check *check, struct line line) {
+/* Whether lines may be missing before the oldest that is there shows only at the end. */
+static void begin_at(struct check *check, const struct position *at, json_object *object) {
+    check->start = *at;
+    check->chain.seq = check->missing = at->first - 1;
+    snprintf(check->chain.hash, sizeof(check->chain.hash), "%s", json_text(object, "prev"));
+}
+
+static int check_checkpoints(struct check *check) {
+    for (; check->awaited < check->no_more && check->awaited->seq == check->chain.seq; check->awaited++)
+        if (!text_equal(check->awaited->hash, check->chain.hash))
+            return bad_line(check,
+                            check->chain.seq > check->missing ? &check->previous : reader_position(check->reader),
+                            format("line %" PRIu64 " has SHA-256 %s, not the checkpoint's: the chain was rewritten, or "
+                                   "the checkpoint is from another record",
+                                   check->chain.seq, check->chain.hash));
+    return 0;
+}
+
+static int check_line(struct check *check, struct line line) {
     const struct position *at = reader_position(check->reader);
     scoped_json *object = json_parse_object(line.text, line.size - 1);
     const char *problem = form_problem(line, object);
-    uint64_t seq = json_number(object, "seq"), due = check->chain.seq + 1;
 
     if (problem)
         return bad_line(check, at, format("%s", problem));
+    if (at->number == 1 && reader_in_oldest(check->reader) && at->first > check->chain.seq + 1)
+        begin_at(check, at, object);
+    uint64_t seq = json_number(object, "seq"), due = check->chain.seq + 1;
+    if (field_is(object, "type", "prune") && (uint64_t)json_number(object, "through") < seq)
+        check->excused = MAX(check->excused, (uint64_t)json_number(object, "through"));
     if (seq != due)
         return bad_line(check, at,
                         format("seq is %" PRIu64 " where %" PRIu64 " is due: lines are %s", seq, due,
@@ -89,7 +117,25 @@ static int check_end(const struct check *check) {
     if (check->chain.seq == 0)
         return log_error(-ENODATA, "%s holds no record: no lines in files named like %s", check->directory,
                          segment_name(1, false).text);
+    if (check->missing > check->excused)
+        return bad_line(check, &check->start,
+                        format("seq is %" PRIu64 " where %" PRIu64 " is due: lines are missing that were not pruned",
+                               check->missing + 1, check->excused + 1));
     return end.number == 0 ? check_name(check, &end) : 0;
+}
+
+static int check_none_awaited(const struct check *check) {
+    if (check->awaited == check->no_more)
+        return 0;
+    if (check->awaited->seq < check->missing)
+        return log_error(-EBADMSG,
+                         "the checkpoint's line %" PRIu64
+                         " has been pruned, so it proves nothing; give one from line %" PRIu64 " on",
+                         check->awaited->seq, check->missing);
+    return log_error(-EBADMSG,
+                     "the record ends at line %" PRIu64 ", before the checkpoint's line %" PRIu64
+                     ": its tail was cut, or the checkpoint is from another record",
+                     check->chain.seq, check->awaited->seq);
 }
 
 /* A running daemon's write can be seen half done, so a partial last line gets a second look. */
@@ -102,23 +148,53 @@ static int next_line(struct reader *reader, struct line *ret) {
     return reader_next(reader, ret);
 }
 
-int record_verify(const char *directory, struct chain *ret) {
-    cleanup(check_release) struct check check = {.directory = directory, .chain = CHAIN_EMPTY};
+static int check_lines(struct check *check) {
     struct line line;
+    int r;
 
-    int r = reader_open(directory, 0, &check.reader);
-    if (r < 0)
-        return log_error(r, "cannot read the record in %s: %s", directory, lines_strerror(r));
-    while ((r = next_line(check.reader, &line)) > 0) {
-        r = check_line(&check, line);
+    while ((r = next_line(check->reader, &line)) > 0) {
+        r = check_line(check, line);
+        if (r >= 0)
+            r = check_checkpoints(check);
         if (r < 0)
             return r;
-        chain_extend(&check.chain, line.text, line.size);
-        check.previous = *reader_position(check.reader);
+        chain_extend(&check->chain, line.text, line.size);
+        check->previous = *reader_position(check->reader);
     }
-    r = r < 0 ? bad_line(&check, reader_position(check.reader), format("%s", lines_strerror(r))) : check_end(&check);
+    if (r < 0)
+        return bad_line(check, reader_position(check->reader), format("%s", lines_strerror(r)));
+    return check_end(check) ?: check_checkpoints(check) ?: check_none_awaited(check);
+}
+
+static int compare_seqs(const void *a, const void *b) {
+    const struct chain *left = a, *right = b;
+
+    return (left->seq > right->seq) - (left->seq < right->seq);
+}
+
+int record_verify_against(const char *directory, struct checkpoints *checkpoints, struct verified *ret) {
+    cleanup(check_release) struct check check = {.directory = directory, .chain = CHAIN_EMPTY};
+
+    if (checkpoints->count > 0) {
+        qsort(checkpoints->items, checkpoints->count, sizeof(*checkpoints->items), compare_seqs);
+        check.awaited = checkpoints->items;
+        check.no_more = checkpoints->items + checkpoints->count;
+    }
+    int r = reader_open(directory, (struct filter){0}, &check.reader);
+    if (r < 0)
+        return log_error(r, "cannot read the record in %s: %s", directory, lines_strerror(r));
+    r = check_lines(&check);
     if (r < 0)
         return r;
-    *ret = check.chain;
+    *ret = (struct verified){.end = check.chain, .pruned = check.missing};
     return 0;
+}
+
+int record_verify(const char *directory, struct chain *ret) {
+    struct verified verified = {0};
+    int r = record_verify_against(directory, &(struct checkpoints){0}, &verified);
+
+    if (r >= 0)
+        *ret = verified.end;
+    return r;
 }

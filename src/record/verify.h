@@ -1,9 +1,18 @@
 #pragma once
 
-#include "record/chain.h"
+#include "record/checkpoint.h"
+
+struct verified {
+    struct chain end;
+    uint64_t pruned; /* how many lines at the start are gone */
+};
 
 /*
- * Checks every line's number and link. Logs why it fails: -EBADMSG for a bad line, -ENODATA for a record with no lines,
- * or the error that kept it from reading.
+ * Checks every line's number and link, that a `prune` line covers any that are missing at the start, and that the
+ * record holds each checkpoint; those it sorts. Logs why it fails: -EBADMSG for a bad line or checkpoint, -ENODATA for
+ * a record with no lines, or the error that kept it from reading.
  */
+int record_verify_against(const char *directory, struct checkpoints *checkpoints, struct verified *ret);
+
+/* With no checkpoints. */
 int record_verify(const char *directory, struct chain *ret);

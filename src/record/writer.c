@@ -4,24 +4,27 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "record/compressor.h"
+#include "record/archiver.h"
 #include "record/segments.h"
 #include "record/tail.h"
 
 #define DIRECTORY_MODE 0750
+#define MAX_UNSYNCED_BYTES (2 << 20)
 
 struct record {
     int directory_fd, fd;
-    uint64_t size, segment_bytes;
-    bool unsynced;
+    uint64_t first, size, segment_bytes;
+    bool needs_sync, sync_failed, segment_ends;
     size_t repaired_bytes;
-    struct chain written;
+    struct chain synced, written;
     struct chain chain; /* includes what is buffered */
     struct fields buffer;
-    struct compressor *compressor;
+    struct fields unsynced; /* a copy of the segment's end */
+    struct archiver *archiver;
 };
 
 static int open_directory(const char *path) {
@@ -42,8 +45,10 @@ static int use_segment(struct record *record, uint64_t first, uint64_t size) {
         return -errno;
     closep(&record->fd);
     record->fd = take_fd(fd);
+    record->first = first;
     record->size = size;
-    compressor_wake(record->compressor, first);
+    record->segment_ends = false;
+    archiver_wake(record->archiver, first);
     return 0;
 }
 
@@ -56,14 +61,14 @@ int record_open(const char *directory, struct record **ret) {
         return record->directory_fd;
     int r = tail_find(record->directory_fd, &tail);
     if (r >= 0)
-        r = compressor_start(record->directory_fd, &record->compressor);
+        r = archiver_start(record->directory_fd, &record->archiver);
     if (r >= 0)
         r = use_segment(record, tail.first, tail.size);
     if (r < 0)
         return r;
-    record->chain = record->written = tail.chain;
+    record->chain = record->written = record->synced = tail.chain;
     record->repaired_bytes = tail.unfinished;
-    record->unsynced = tail.size > 0; /* the last writer may have been killed before it synced */
+    record->needs_sync = tail.size > 0; /* the last writer may have been killed before it synced */
     *ret = take_ptr(record);
     return 0;
 }
@@ -71,11 +76,12 @@ int record_open(const char *directory, struct record **ret) {
 void record_close(struct record *record) {
     record_flush(record);
     record_sync(record);
-    if (record->compressor)
-        compressor_stop(record->compressor);
+    if (record->archiver)
+        archiver_stop(record->archiver);
     closep(&record->fd);
     closep(&record->directory_fd);
     fields_release(&record->buffer);
+    fields_release(&record->unsynced);
     free(record);
 }
 
@@ -88,11 +94,27 @@ uint64_t record_last_seq(const struct record *record) {
 }
 
 struct chain record_checkpoint(const struct record *record) {
-    return record->written;
+    return record->synced;
 }
 
 void record_set_segment_bytes(struct record *record, uint64_t bytes) {
     record->segment_bytes = bytes;
+}
+
+void record_end_segment(struct record *record) {
+    record->segment_ends = record->size > 0;
+}
+
+uint64_t record_open_segment(const struct record *record) {
+    return record->first;
+}
+
+int record_directory(const struct record *record) {
+    return record->directory_fd;
+}
+
+void record_prune(struct record *record, uint64_t through) {
+    archiver_prune(record->archiver, through);
 }
 
 size_t record_buffered(const struct record *record) {
@@ -126,8 +148,13 @@ static int rotate_if_due(struct record *record) {
     if (fstat(record->fd, &status) < 0)
         return -errno;
     /* Lines written to a file that someone has deleted or replaced would reach nobody. */
-    if (record->size < record->segment_bytes && status.st_nlink > 0)
+    if (record->buffer.size > 0 && (record->size >= record->segment_bytes || status.st_nlink == 0))
+        record->segment_ends = true;
+    if (!record->segment_ends)
         return 0;
+    /* A failed write may have left part of a batch. */
+    if ((uint64_t)status.st_size > record->size && ftruncate(record->fd, record->size) < 0)
+        return -errno;
     /* Synced first, or a power cut could keep the new segment and lose the end of the old. */
     int r = record_sync(record);
     return r < 0 ? r : use_segment(record, record->written.seq + 1, 0);
@@ -136,30 +163,47 @@ static int rotate_if_due(struct record *record) {
 int record_flush(struct record *record) {
     struct fields *buffer = &record->buffer;
 
-    if (buffer->size == 0)
-        return 0;
-    int r = rotate_if_due(record);
-    if (r < 0)
+    int r = record->sync_failed || record->unsynced.size > MAX_UNSYNCED_BYTES ? record_sync(record) : 0;
+    if (r < 0 || (buffer->size == 0 && !record->segment_ends))
         return r;
-    for (size_t done = 0; done < buffer->size;) {
-        ssize_t size = pwrite(record->fd, buffer->text + done, buffer->size - done, record->size + done);
-        if (size < 0) {
-            r = -errno;
-            /* Should the cut fail too, the next flush lays the same bytes over those that are there. */
-            return ftruncate(record->fd, record->size) < 0 ? -errno : r;
-        }
-        done += size;
-    }
+    r = rotate_if_due(record);
+    if (r < 0 || buffer->size == 0)
+        return r;
+    r = write_at(record->fd, buffer->text, buffer->size, record->size);
+    /* Should the cut fail too, the next flush lays the same bytes over those that are there. */
+    if (r < 0)
+        return ftruncate(record->fd, record->size) < 0 ? -errno : r;
     record->size += buffer->size;
     record->written = record->chain;
-    record->unsynced = true;
+    record->needs_sync = true;
+    fields_append(&record->unsynced, buffer->text, buffer->size);
     fields_reset(buffer);
     return 0;
 }
 
-int record_sync(struct record *record) {
-    if (record->unsynced && fdatasync(record->fd) < 0)
+/* Forced read-only, ext4 can go on taking writes to an open file, and reports each sync as done without doing it. */
+static int sync_data(int fd) {
+    struct statvfs file_system;
+
+    if (fdatasync(fd) < 0 || fstatvfs(fd, &file_system) < 0)
         return -errno;
-    record->unsynced = false;
+    return file_system.f_flag & ST_RDONLY ? -EROFS : 0;
+}
+
+int record_sync(struct record *record) {
+    struct fields *unsynced = &record->unsynced;
+
+    if (!record->needs_sync)
+        return 0;
+    /* Linux takes pages that it failed to write for clean, so a second sync alone would succeed and save nothing. */
+    int r =
+        record->sync_failed ? write_at(record->fd, unsynced->text, unsynced->size, record->size - unsynced->size) : 0;
+    if (r >= 0)
+        r = sync_data(record->fd);
+    record->needs_sync = record->sync_failed = r < 0;
+    if (r < 0)
+        return r;
+    record->synced = record->written;
+    fields_reset(unsynced);
     return 0;
 }

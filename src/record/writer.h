@@ -27,11 +27,23 @@ size_t record_repaired_bytes(const struct record *record);
 /* Of the last line in the file; 0 if there is none. */
 uint64_t record_last_seq(const struct record *record);
 
-/* The number and the hash of that line. */
+/* The number and the hash of the last line that has been synced. */
 struct chain record_checkpoint(const struct record *record);
 
 /* The size at which a segment is closed, in place of SEGMENT_BYTES. The lines of one flush stay together. */
 void record_set_segment_bytes(struct record *record, uint64_t bytes);
+
+/* Has the next flush begin a new segment, if the open one holds any line. */
+void record_end_segment(struct record *record);
+
+/* The seq by which the open segment is known. */
+uint64_t record_open_segment(const struct record *record);
+
+/* Borrowed. */
+int record_directory(const struct record *record);
+
+/* Removes lines 1 to `through`, the last of a closed segment, in the background. */
+void record_prune(struct record *record, uint64_t through);
 
 /* Buffers one line. Fields that would take it past MAX_LINE_BYTES are replaced by `oversize`, their size. */
 void record_add(struct record *record, uint64_t wall_ns, const char *type, const struct fields *fields);
@@ -42,5 +54,6 @@ size_t record_buffered(const struct record *record);
 /* Writes all that is buffered, or none of it: after a failure, the next flush writes the same lines. */
 int record_flush(struct record *record);
 
-/* Makes what has been flushed survive a power cut. */
+/* Makes what has been flushed survive a power cut. After a failure, every flush tries again, and fails until it works.
+ */
 int record_sync(struct record *record);

@@ -29,14 +29,6 @@ END
     runc run --detach "$WORKSPACE"
 }
 
-prepare_podman() {
-    prepare_workload "$@"
-    [[ ! -e /etc/containers/containers.conf ]] || return 0
-    printf '%s\n' '[engine]' 'events_logger = "file"' >/etc/containers/containers.conf
-    mount_storage /var/lib/containers
-    podman import --quiet "$IMAGE.tar" localhost/workload
-}
-
 scenario_runc_sets_up_in_silence_and_what_it_starts_is_judged() {
     prepare_bundle
     run_bundle /usr/bin/bash

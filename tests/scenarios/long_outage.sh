@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # only when named
+# slow
 # alerts.sh has the same with a short outage.
 
 # shellcheck source=tests/scenarios/lib/sinks.sh

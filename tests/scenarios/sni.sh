@@ -1,23 +1,7 @@
 # shellcheck shell=bash
 # git.test, wiki.test and tenant.test share an address. A connection allowed by name must name an allowed one.
-# shellcheck source=tests/scenarios/lib/dns.sh
-source "$CHECKOUT/tests/scenarios/lib/dns.sh"
-
-readonly SITE=/usr/local/share/site
-readonly CERTIFICATE=$SITE/certificate.pem
-
-ensure_site() {
-    [[ ! -d $SITE ]] || return 0
-    install -D -m 644 "$LIB/nginx-tls.conf" $SITE/nginx.conf
-    openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -keyout $SITE/key.pem -out $CERTIFICATE \
-        -subj /CN=site -addext 'subjectAltName=DNS:git.test,DNS:wiki.test,DNS:tenant.test,DNS:example.com' 2>/dev/null
-    git init --quiet --bare --template= --initial-branch=main $SITE/project.git
-    printf '%s\n' 'commit refs/heads/main' 'committer Ann <ann@git.test> 0 +0000' 'data 0' 'M 644 inline README' \
-        'data 6' hello | git -C $SITE/project.git fast-import --quiet
-    git -C $SITE/project.git update-server-info
-    ip -netns peer address add $SHARED_HOST6 dev lo nodad
-    nsenter --net=/run/netns/peer "/proc/$(<"$RUN/nginx.pid")/exe" -p $SITE -e $SITE/errors.log -c $SITE/nginx.conf
-}
+# shellcheck source=tests/scenarios/lib/site.sh
+source "$CHECKOUT/tests/scenarios/lib/site.sh"
 
 before_each() {
     nsenter --net=/run/netns/peer python3 -IS "$LIB/payloads.py" >payloads &
@@ -147,18 +131,6 @@ scenario_the_kernel_needs_no_daemon() {
     expect_never_sent tenant.test
 }
 
-# The guest has no network: example.com is the peer.
 scenario_the_readme_steps_run_as_written() {
-    local step
-    step=$(grep -m1 '^sudo agentmon run .*first.yaml' "$CHECKOUT/README.md")
-    cp $CERTIFICATE /etc/ssl/certs/ca-certificates.crt
-    cd "$CHECKOUT" || exit
-    SUDO_UID=65534 expect_exit 6 bash -c "${step#sudo }"
-    expect_in "$OUT" HTTP/
-    expect_in "$ERR" 'dropped leashed -> practice'
-    expect_never_asked example.org
-    expect_exit 0 agentmon top --once
-    expect_in "$OUT" 'resolve example.org'
-    expect_exit 0 agentmon promote first --reason why
-    expect_in "$OUT" 'no longer on hold'
+    expect_readme_steps "$CHECKOUT"
 }

@@ -69,3 +69,11 @@ mount_storage() {
     mkdir -p "$1"
     mount -t tmpfs storage "$1"
 }
+
+prepare_podman() {
+    prepare_workload "$@"
+    [[ ! -e /etc/containers/containers.conf ]] || return 0
+    printf '%s\n' '[engine]' 'events_logger = "file"' >/etc/containers/containers.conf
+    mount_storage /var/lib/containers
+    podman import --quiet "$IMAGE.tar" localhost/workload
+}

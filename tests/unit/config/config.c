@@ -157,6 +157,15 @@ Test(config, names_the_line_and_the_value) {
     expect_refusal(WEBHOOK("url: 'https://a.test', format: xml"), 1, "'xml'");
 }
 
+Test(config, the_record_is_pruned_only_when_asked) {
+    expect_setting("{}", "record.maxSize: off\nrecord.maxAge: off");
+    expect_setting("record: {maxSize: false, maxAge: OFF}", "record.maxSize: off\nrecord.maxAge: off");
+    expect_setting("record: {maxSize: 1Mi, maxAge: 1h}", "record.maxSize: 1048576\nrecord.maxAge: 3600s");
+    expect_refusal("record: {maxSize: 10}", 1, "'10'");
+    expect_refusal("record: {maxAge: 6m}", 1, "'6m'");
+    expect_refusal("record: {maxAge: 0}", 1, "'0'");
+}
+
 Test(config, refuses_a_sink_that_could_not_work) {
     expect_refusal("alerts: {email: {to: a@b.test}}", 1, "needs a server");
     expect_refusal("alerts: {email: {server: 'smtp://m.test', to: a@b.test}}", 1, "needs a from");

@@ -53,7 +53,10 @@ Test(describe, other_types) {
                      "opened incident 7 (swarm): p by a, b");
     expect_described("{'type':'ack','id':'7','by':'ann'}", "acknowledged incident 7 by ann");
     expect_described("{'type':'daemon','event':'repair','bytes':12}", "daemon repair: cut a torn line of 12 bytes");
-    expect_described("{'type':'loss','count':9}", "refusals went unrecorded, as the ring was full: 9");
+    expect_described("{'type':'loss','count':9}", "refusals went unrecorded, as the ring or the disk had no room: 9");
+    expect_described("{'type':'prune','through':9,'reason':'age'}", "pruned the record by age, up to line 9");
+    expect_described("{'type':'checkpoint','through':9,'hash':'ab'}",
+                     "checkpoint: line 9 of the record has SHA-256 ab");
 }
 
 Test(describe, unknown_and_incomplete_lines) {

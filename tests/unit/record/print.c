@@ -38,15 +38,6 @@ Test(print, people_get_time_agent_and_description) {
     shell("grep -qx '2026-03-01T09:30:00Z  w/a\\\\x1b  *acknowledged incident' out && [ $(wc -l < out) = 1 ]");
 }
 
-Test(print, old_segments_are_not_even_read) {
-    cr_redirect_stderr();
-    scratch_fill();
-    shell("echo garbage > " SEGMENT_1 ".gz && touch -d @1000 " SEGMENT_1 ".gz");
-    cr_expect_eq(print_to_file((struct print_options){.filter.since = DAY}), 0);
-    shell("[ $(wc -l < out) = 6 ]");
-    cr_expect_eq(print_to_file((struct print_options){.filter.since = SECOND}), -EBADMSG);
-}
-
 Test(print, damage_is_named_and_passed_over) {
     cr_redirect_stderr();
     scratch_fill();

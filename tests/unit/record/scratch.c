@@ -38,6 +38,11 @@ void scratch_add(struct record *record, int count) {
         record_add(record, DAY, "note", &fields);
 }
 
+void scratch_await(const char *path) {
+    for (uint64_t deadline = clock_boot() + 30 * SECOND; access(path, F_OK) < 0; usleep(1000))
+        cr_assert_lt(clock_boot(), deadline, "%s is not there", path);
+}
+
 void scratch_await_removal(const char *path) {
     for (uint64_t deadline = clock_boot() + 30 * SECOND; access(path, F_OK) == 0; usleep(1000))
         cr_assert_lt(clock_boot(), deadline, "%s is still there", path);
@@ -51,7 +56,7 @@ void scratch_fill(void) {
         scratch_add(record, 3);
         cr_assert_eq(record_flush(record), 0);
     }
-    scratch_await_removal(SEGMENT_4);
+    scratch_await(SUMMARY_4);
 }
 
 void expect_logged(const char *part) {

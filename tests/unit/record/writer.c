@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 
 #include "base/memory.h"
 #include "record/chain.h"
@@ -51,7 +52,7 @@ Test(writer, the_first_line_and_the_modes) {
 
 Test(writer, the_chain_crosses_segments_and_restarts) {
     scratch_fill();
-    shell("gzip -t " SEGMENT_1 ".gz " SEGMENT_4 ".gz && [ $(ls -A " SCRATCH " | wc -l) = 3 ]");
+    shell("gzip -t " SEGMENT_1 ".gz " SEGMENT_4 ".gz && [ $(ls -A " SCRATCH " | wc -l) = 5 ]");
     reopen_and_add(9, 0);
     shell("gzip " SEGMENT_7);
     reopen_and_add(10, 0);
@@ -82,7 +83,7 @@ Test(writer, compression_that_a_crash_interrupted_is_done_again) {
 
     scratch_await_removal(SEGMENT_4);
     record_close(record);
-    shell("[ $(ls -A " SCRATCH " | wc -l) = 3 ] && [ $(stat -c %Y " SEGMENT_1 ".gz) = 1000 ]");
+    shell("[ $(ls -A " SCRATCH " | wc -l) = 5 ] && [ $(stat -c %Y " SEGMENT_1 ".gz) = 1000 ]");
     expect_chain(9);
 }
 
@@ -105,6 +106,39 @@ Test(writer, a_failed_flush_loses_and_doubles_nothing) {
     scratch_add(record, 1);
     cr_assert_eq(record_flush(record), 0);
     expect_chain(13);
+}
+
+static off_t disk_keeps = -1;
+
+/* As Linux on a bad disk: the failure is told once, and what was to be written is gone when the cache lets go of it. */
+int fdatasync(int fd) { /* NOLINT(readability-inconsistent-declaration-parameter-name) */
+    if (disk_keeps < 0)
+        return (int)syscall(SYS_fdatasync, fd);
+    off_t size = lseek(fd, 0, SEEK_END);
+    cr_assert(ftruncate(fd, disk_keeps) == 0 && ftruncate(fd, size) == 0);
+    errno = EIO;
+    return -1;
+}
+
+Test(writer, lines_whose_sync_failed_are_written_again) {
+    cleanup(record_closep) struct record *record = scratch_open();
+    struct stat status;
+
+    scratch_add(record, 2);
+    cr_assert(record_flush(record) == 0 && record_sync(record) == 0 && stat(SEGMENT_1, &status) == 0);
+    disk_keeps = status.st_size;
+    scratch_add(record, 3);
+    cr_assert_eq(record_flush(record), 0);
+    cr_expect_eq(record_sync(record), -EIO);
+    cr_expect_eq(record_flush(record), -EIO, "even with nothing to write");
+    scratch_add(record, 1);
+    cr_expect_eq(record_flush(record), -EIO);
+    cr_expect_eq(record_checkpoint(record).seq, 2);
+
+    disk_keeps = -1;
+    cr_assert(record_flush(record) == 0 && record_sync(record) == 0);
+    cr_expect_eq(record_checkpoint(record).seq, 6);
+    expect_chain(6);
 }
 
 Test(writer, damage_stays_and_the_record_goes_on) {
@@ -158,11 +192,13 @@ Test(writer, what_cannot_be_opened) {
     cr_expect_null(record);
 }
 
-Test(writer, the_checkpoint_is_of_what_has_been_written) {
+Test(writer, the_checkpoint_is_of_what_has_been_synced) {
     cleanup(record_closep) struct record *record = scratch_open();
 
     scratch_add(record, 2);
     cr_assert_eq(record_flush(record), 0);
+    cr_expect_eq(record_checkpoint(record).seq, 0);
+    cr_assert_eq(record_sync(record), 0);
     scratch_add(record, 1);
     struct chain checkpoint = record_checkpoint(record);
     cleanup(freep) char *script = format("sed -n 2p " SEGMENT_1 " | sha256sum | grep -q '^%s '", checkpoint.hash);

@@ -1,0 +1,11 @@
+#pragma once
+
+/* What the record needs from time to time: checkpoints and pruning. */
+
+#include "daemon/daemon.h"
+
+int upkeep_start(struct daemon *daemon);
+void upkeep_free(struct upkeep *upkeep);
+
+/* Tells the journal where the record ends. */
+void upkeep_finish(struct daemon *daemon);

@@ -1,0 +1,90 @@
+#include "record/retention.h"
+
+#include <sys/param.h>
+#include <sys/stat.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+
+#define SEGMENTS_PER_LIMIT 8
+
+void retention_init(struct retention *retention, struct record *record, struct uptime uptime) {
+    *retention = (struct retention){.record = record};
+    ages_load(&retention->ages, record_directory(record), uptime);
+}
+
+void retention_release(struct retention *retention) {
+    ages_release(&retention->ages);
+}
+
+static uint64_t segment_limit(struct retention_limits limits) {
+    return limits.bytes ? MIN(limits.bytes / SEGMENTS_PER_LIMIT, SEGMENT_BYTES) : SEGMENT_BYTES;
+}
+
+/* A large plain segment, from before the limit was set, is about to shrink. It must not push out all the others. */
+static uint64_t segment_bytes(int directory_fd, uint64_t first, struct retention_limits limits) {
+    struct stat status;
+
+    if (fstatat(directory_fd, segment_name(first, true).text, &status, 0) == 0)
+        return status.st_size;
+    if (fstatat(directory_fd, segment_name(first, false).text, &status, 0) == 0)
+        return MIN((uint64_t)status.st_size, segment_limit(limits));
+    return 0;
+}
+
+static struct pruning choose(const struct retention *retention, struct retention_limits limits) {
+    const struct segment_age *segments = retention->ages.items;
+    size_t count = retention->ages.count, oldest = 0;
+    cleanup(freep) uint64_t *sizes = must(calloc(count + 1, sizeof(*sizes)));
+    uint64_t total = 0, open_first = record_open_segment(retention->record);
+    struct pruning pruning = {0};
+
+    while (oldest < count && segments[oldest].first <= retention->pruned_through)
+        oldest++;
+    for (size_t i = oldest; i < count; i++) {
+        sizes[i] = segment_bytes(record_directory(retention->record), segments[i].first, limits);
+        total += sizes[i];
+    }
+    for (size_t i = oldest; i + 1 < count && segments[i + 1].first <= open_first; i++) {
+        /* Every line of a segment was written before the next was begun. */
+        bool is_old = limits.age && segments[i + 1].age >= limits.age;
+
+        if (!is_old && (!limits.bytes || total - pruning.bytes <= limits.bytes))
+            break;
+        pruning.through = segments[i + 1].first - 1;
+        pruning.segments++;
+        pruning.bytes += sizes[i];
+        pruning.reason = is_old ? "age" : "size";
+    }
+    return pruning;
+}
+
+int retention_review(struct retention *retention, struct retention_limits limits, struct uptime uptime,
+                     struct pruning *ret) {
+    cleanup(segments_release) struct segments segments = {0};
+    struct record *record = retention->record;
+
+    record_set_segment_bytes(record, segment_limit(limits));
+    int r = segments_list(record_directory(record), &segments);
+    if (r < 0)
+        return r;
+    ages_update(&retention->ages, record_directory(record), &segments, uptime);
+    if (segments.count == 0 || (!limits.bytes && !limits.age))
+        return 0;
+    if (limits.age && retention->ages.items[segments.count - 1].age >= MIN(limits.age / SEGMENTS_PER_LIMIT, DAY))
+        record_end_segment(record);
+
+    struct pruning pruning = choose(retention, limits);
+    if (pruning.segments == 0)
+        return 0;
+    retention->pruned_through = pruning.through;
+    *ret = pruning;
+    return 1;
+}
+
+void pruning_fields(const struct pruning *pruning, struct fields *fields) {
+    fields_number(fields, "through", pruning->through);
+    fields_number(fields, "segments", pruning->segments);
+    fields_number(fields, "bytes", pruning->bytes);
+    fields_text(fields, "reason", pruning->reason);
+}

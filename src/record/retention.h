@@ -1,0 +1,35 @@
+#pragma once
+
+/* Decides which segments go. The caller records that in a `prune` line, and only then calls record_prune. */
+
+#include "record/ages.h"
+#include "record/writer.h"
+
+/* 0 is no limit. */
+struct retention_limits {
+    uint64_t bytes, age;
+};
+
+struct pruning {
+    uint64_t through; /* the last line that goes */
+    uint64_t segments, bytes;
+    const char *reason;
+};
+
+struct retention {
+    struct record *record;
+    struct ages ages;
+    uint64_t pruned_through;
+};
+
+void retention_init(struct retention *retention, struct record *record, struct uptime uptime);
+void retention_release(struct retention *retention);
+
+/*
+ * 1 if there is something to prune, which no later call gives again; else 0 or an error. Since only closed segments
+ * can go, it also keeps segments small and short beside the limits.
+ */
+int retention_review(struct retention *retention, struct retention_limits limits, struct uptime uptime,
+                     struct pruning *ret);
+
+void pruning_fields(const struct pruning *pruning, struct fields *fields);

@@ -1,0 +1,129 @@
+# shellcheck shell=bash
+# only when named, by `make test-packages`
+# guest: --systemd --with podman --with runc --with crun
+# The Debian package and `make install`, under systemd, from installing to leaving nothing.
+
+# shellcheck source=tests/scenarios/lib/site.sh
+source "$CHECKOUT/tests/scenarios/lib/site.sh"
+# shellcheck source=tests/scenarios/lib/services.sh
+source "$CHECKOUT/tests/scenarios/lib/services.sh"
+
+readonly DOCS=/usr/share/doc/agentmon
+
+# The guest's systemd reads none of the usual directories, lest it start the host's units.
+before_each() {
+    forget_everything
+    rm -f /usr/bin/agentmon /usr/sbin/policy-rc.d /etc/dpkg/dpkg.cfg.d/*
+    mkdir -p /run/systemd/system /etc/systemd/system /usr/local/lib/systemd/system
+    mountpoint -q /etc/systemd/system || {
+        mount --bind /run/systemd/system /etc/systemd/system
+        mount --bind /run/rig/units /lib/systemd/system
+        mount --bind /run/rig/units /usr/local/lib/systemd/system
+        # Reading the host's lists of files and running its triggers would take minutes.
+        mount -t tmpfs lists /var/lib/dpkg/info && echo 1 >/var/lib/dpkg/info/format
+        : >/var/lib/dpkg/triggers/File
+    }
+    ensure_resolver
+    ensure_site
+    cp "$BUILT"/deb/agentmon_*.deb agentmon.deb
+}
+
+dpkg() {
+    command dpkg "$@" 2> >(grep -v 'files list file' >&2)
+}
+
+main_pid() {
+    systemctl show --value --property MainPID agentmon
+}
+
+restarted_since() {
+    [[ $(main_pid) != @(0|$1) ]] && systemctl is-active --quiet agentmon
+}
+
+has_no_programs() {
+    SEEN=$(bpftool prog show | grep -E '^[0-9]+: (lsm|tracing|sock_ops|cgroup_sock)') || return 0
+    return 1
+}
+
+expect_nothing_left() {
+    [[ ! -e $PINS && ! -e /sys/fs/cgroup/agentmon && ! -e $CONTROL_SOCKET ]]
+    eventually has_no_programs
+    [[ ! $(compgen -G '/usr/bin/*agentmon*'; find /usr/local/{bin,lib/sysusers.d,share} /lib/systemd/system/ -name '*agentmon*') ]]
+}
+
+scenario_the_package_runs_the_readme_steps_without_a_checkout_and_leaves_nothing() {
+    local pid
+    usual_policy
+    mount -t tmpfs hidden "$CHECKOUT"
+    trap 'umount -l "$CHECKOUT"' EXIT
+    dpkg --install agentmon.deb
+    systemctl is-active agentmon
+    mkdir policy && ln -s $DOCS/README.md . && ln -s $DOCS/examples policy
+    expect_readme_steps "$HERE"
+    expect_exit 0 setpriv --reuid nobody --regid agentmon --clear-groups agentmon status
+    expect_exit 1 as_nobody agentmon status
+    systemctl reload agentmon
+
+    start_agent coder leashed
+    trip coder
+    pid=$(main_pid)
+    dpkg --install agentmon.deb
+    eventually restarted_since "$pid"
+    expect_reach coder practice
+
+    dpkg --remove agentmon
+    expect_reach coder live
+    expect_nothing_left
+    [[ -s $STATE/state.db ]]
+    dpkg --purge agentmon
+    [[ ! -e $STATE ]]
+}
+
+install_from_the_clone() {
+    make --silent -C "$BUILT/clone" -o build/agentmon install
+    export PATH=/usr/local/bin:$PATH
+    systemd-sysusers
+    systemctl daemon-reload
+    systemctl enable --now agentmon
+}
+
+uninstall_from_the_clone() {
+    systemctl disable --now agentmon
+    make --silent -C "$BUILT/clone" uninstall
+    expect_nothing_left
+}
+
+scenario_make_install_runs_the_readme_steps_and_leaves_nothing() {
+    install_from_the_clone
+    expect_readme_steps "$BUILT/clone"
+    # shellcheck source=/dev/null
+    source /usr/local/share/bash-completion/completions/agentmon
+    COMP_WORDS=(agentmon promote --rea) COMP_CWORD=2 _agentmon
+    expect_equal 'the completion' --reason "${COMPREPLY[*]}"
+    expect_exit 2 make --silent -C "$BUILT/clone" uninstall
+    uninstall_from_the_clone
+}
+
+scenario_the_unit_replaces_a_hung_daemon_precedes_services_and_follows_containers() {
+    local pid
+    mkdir -p /run/systemd/system/agentmon.service.d
+    printf '%s\n' '[Service]' WatchdogSec=10 TimeoutAbortSec=1 >/run/systemd/system/agentmon.service.d/sooner.conf
+    install_from_the_clone
+    expect_in "$(systemctl show --value --property Before agentmon)" basic.target
+    pid=$(main_pid)
+    pause 12
+    expect_equal 'a healthy daemon' "$pid" "$(main_pid)"
+    kill -STOP "$pid"
+    PATIENCE=90 eventually restarted_since "$pid"
+
+    prepare_podman 'environment: real'
+    start_container podman run --detach --
+    expect_start ok
+    label "podman:$WORKSPACE" service leashed
+    podman rm --force --time 0 "$WORKSPACE"
+    start_container podman run --detach --
+    hear service
+    eventually answers_with EACCES service read /etc/forbidden
+    podman rm --force --time 0 "$WORKSPACE"
+    uninstall_from_the_clone
+}
