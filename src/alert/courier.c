@@ -31,7 +31,18 @@ static void drop_transfer(struct courier *courier) {
 void courier_release(struct courier *courier) {
     drop_transfer(courier);
     free(courier->sink.name);
+    free(courier->url);
     free(courier->error);
+}
+
+void courier_assign(struct courier *courier, struct sink sink) {
+    cleanup(freep) char *earlier_url = take_value(courier->url, must(strdup(sink.webhook ? sink.webhook->url : "")));
+
+    free(courier->sink.name);
+    courier->sink = sink;
+    courier->retry_at = courier->backoff = 0; /* the change may be the cure */
+    if (earlier_url && !text_equal(earlier_url, courier->url))
+        courier->asked_to_wait_until = 0;
 }
 
 static const char *workspace_of(const struct outbox_entry *entry) {
@@ -112,14 +123,15 @@ void courier_send(struct courier *courier, struct outbox *outbox, const struct o
     size_t count = choose(courier, outbox, now, chosen), allowed = allowance(courier, now);
     if (count == 0 || allowed == 0)
         return;
+    /* All of them: one that stayed untried would keep the backoff from ever applying. */
+    for (size_t i = 0; i < count && courier->sink.kind == SINK_EMAIL; i++)
+        chosen[i]->mailed_at = now;
     if (is_paced(courier) && count <= MIN(allowed, MAX_SEPARATE_MESSAGES))
         count = 1; /* else they are a digest */
     for (size_t i = 0; i < count; i++) {
         items[i] = (struct message_item){chosen[i]->notification, chosen[i]->resolved};
         *array_append(courier->parcels, courier->parcel_count) =
             (struct parcel){must(strdup(chosen[i]->id)), chosen[i]->resolved};
-        if (courier->sink.kind == SINK_EMAIL)
-            chosen[i]->mailed_at = now;
     }
     struct message message = {items, count, origin->node, origin->checkpoint(origin->context), clock_wall()};
     courier->transfer = sink_send(&courier->sink, &message);

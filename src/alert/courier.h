@@ -7,6 +7,7 @@
 
 struct courier {
     struct sink sink;
+    char *url; /* to tell when a named webhook has moved */
     struct transfer *transfer; /* under way */
     struct parcel {
         char *id;
@@ -30,6 +31,8 @@ struct origin {
     void *context;
 };
 
+/* Takes over the sink's name. */
+void courier_assign(struct courier *courier, struct sink sink);
 void courier_release(struct courier *courier);
 
 /* Whether the sink has yet to hear of the entry, or of its end. */

@@ -19,7 +19,6 @@ void dispatcher_configure(struct dispatcher *dispatcher, const struct alert_sett
         while (same < count && !text_equal(sinks[same].name, old->sink.name))
             same++;
         if (same < count) {
-            free(old->sink.name);
             couriers[same] = *old;
             continue;
         }
@@ -29,10 +28,8 @@ void dispatcher_configure(struct dispatcher *dispatcher, const struct alert_sett
         }
         courier_release(old);
     }
-    for (size_t i = 0; i < count; i++) {
-        couriers[i].sink = sinks[i];
-        couriers[i].retry_at = couriers[i].backoff = 0; /* the change may be the cure */
-    }
+    for (size_t i = 0; i < count; i++)
+        courier_assign(&couriers[i], sinks[i]);
     free(dispatcher->couriers);
     dispatcher->couriers = couriers;
     dispatcher->courier_count = count;

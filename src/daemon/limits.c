@@ -16,6 +16,11 @@ const char *limits_apply(struct resident *resident) {
     return resident->limit_problem;
 }
 
+/* A frozen agent's processes are evidence. */
+static bool is_spared(const struct agent *agent) {
+    return agent->waiting || agent->frozen;
+}
+
 /* The start is kept in the kernel, which also notes it when a labelled cgroup is made while no daemon runs. */
 static void enforce_lifetime(struct daemon *daemon, struct resident *resident) {
     unsigned slot = resident->placement.slot;
@@ -23,7 +28,7 @@ static void enforce_lifetime(struct daemon *daemon, struct resident *resident) {
 
     if (!started_at) { /* an older release started it */
         slot_restart_lifetime(daemon->kernel, slot);
-    } else if (resident->lifetime && !resident->agent->waiting && clock_boot() - started_at >= resident->lifetime) {
+    } else if (resident->lifetime && !is_spared(resident->agent) && clock_boot() - started_at >= resident->lifetime) {
         int r = cgroup_write(resident->placement.cgroup, "cgroup.kill", "1");
 
         if (r < 0 && !resident->end_reason)

@@ -23,18 +23,22 @@ static void apply(struct daemon *daemon) {
     http_listen(daemon->http, &daemon->config->metrics_listen);
 }
 
-/* A pipe would stall the loop. No bytes at all are what a failed write leaves, and would silence every sink. */
+/* A pipe would stall the loop. A failed write leaves no bytes or no file, which would silence every sink. */
 static int read_again(const struct daemon *daemon, struct config **ret, char **ret_error) {
     const char *file = daemon->flags->file ?: DEFAULT_CONFIG_FILE;
+    const char *problem = NULL;
     struct stat info;
 
-    if (stat(file, &info) == 0 && (!S_ISREG(info.st_mode) || info.st_size == 0)) {
-        *ret_error = format("%s: %s", file,
-                            S_ISREG(info.st_mode) ? "the file is empty; for the defaults, write {}"
-                                                  : "only a regular file can be read again");
-        return -EINVAL;
-    }
-    return config_load(daemon->flags, ret, ret_error);
+    if (stat(file, &info) < 0)
+        problem = errno == ENOENT && daemon->config->file ? "the file is gone; for the defaults, write {}" : NULL;
+    else if (!S_ISREG(info.st_mode))
+        problem = "only a regular file can be read again";
+    else if (info.st_size == 0)
+        problem = "the file is empty; for the defaults, write {}";
+    if (!problem)
+        return config_load(daemon->flags, ret, ret_error);
+    *ret_error = format("%s: %s", file, problem);
+    return -EINVAL;
 }
 
 static void note_reload(struct daemon *daemon, const struct signalfd_siginfo *sender) {

@@ -51,7 +51,7 @@ void handle_lockdown(const struct request *request) {
     size_t count = lockdown_impose(&request->daemon->tiers, workspace, freeze, &cause, clock_boot());
     connection_say(request->connection, "%s is under lockdown: %zu %s in practice%s, and new ones start there",
                    in_words(workspace), count, count == 1 ? "agent is" : "agents are", freeze ? " and frozen" : "");
-    connection_done(request->connection, NULL);
+    request_finish_tightening(request);
 }
 
 void handle_lift(const struct request *request) {

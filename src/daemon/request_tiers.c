@@ -197,7 +197,7 @@ void handle_demote(const struct request *request) {
             note_hold(request->daemon, hold, from, to, &change.cause);
         say_hold(request, hold->workspace, hold->workload);
     }
-    connection_done(request->connection, NULL);
+    request_finish_tightening(request);
 }
 
 void handle_ack(const struct request *request) {

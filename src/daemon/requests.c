@@ -46,13 +46,23 @@ void requests_handle(void *daemon, struct connection *connection, json_object *b
         }
         handlers[i].handle(&(struct request){daemon, connection, body, person});
         /* The answer leaves only after this returns, so what it reports is in force and on disk. */
-        if (handlers[i].effect != READS)
-            daemon_sync(daemon);
-        if (handlers[i].effect == LOOSENS && sync_error(daemon))
+        if (handlers[i].effect != LOOSENS)
+            return;
+        daemon_sync(daemon);
+        if (sync_error(daemon))
             connection_fail(connection, EXIT_NO, "not done until it can be recorded: %s", sync_error(daemon));
         return;
     }
     connection_fail(connection, EXIT_USAGE, "the daemon knows no request '%.64s'", command);
+}
+
+void request_finish_tightening(const struct request *request) {
+    daemon_sync(request->daemon);
+    if (request->daemon->store_error)
+        connection_fail(request->connection, EXIT_NO, "in force, but not stored yet, so a restart may undo it: %s",
+                        request->daemon->store_error);
+    else
+        connection_done(request->connection, NULL);
 }
 
 bool request_check(const struct request *request, char *problem) {

@@ -13,6 +13,9 @@ struct request {
 
 void requests_handle(void *daemon, struct connection *connection, json_object *body);
 
+/* Puts the change in force, and answers whether it is also stored. */
+void request_finish_tightening(const struct request *request);
+
 /* Each of these answers with the error itself, and gives false. */
 bool request_check(const struct request *request, char *problem); /* takes over `problem`, which may be NULL */
 bool request_tier(const struct request *request, const char *key, enum tier fallback, enum tier *ret);

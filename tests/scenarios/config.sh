@@ -118,6 +118,10 @@ scenario_a_bad_reload_keeps_the_old_config_and_says_why() {
     expect_not_in "$OUT$(<"$DAEMON_LOG")" made-up-secret
     reload
     expect_in "$OUT" 'the file is empty'
+    rm $CONFIG
+    kill -HUP "$(<"$DAEMON_PID")"
+    catch_up
+    expect_in "$(agentmon status 2>&1)" 'the file is gone'
     reload ''
     expect_not_in "$OUT" $CONFIG
     expect_metrics 'config_refused 0'

@@ -11,9 +11,11 @@ scenario_agents_stop_and_alerts_go_on_until_pruning_makes_room() {
     fill "$STATE"
     expect_stop 'No space left'
     has_segment 1
+    expect_complaint 1 'not stored yet' agentmon lockdown elsewhere
 
     configure "alerts: {webhooks: [{url: '$HOOKS/hook'}]}" 'record: {maxSize: 1Mi}'
     expect_recovery
+    expect_exit 0 agentmon lockdown --lift elsewhere --reason reviewed
     expect_in "$OUT" 'begins at line 21'
     expect_in "$(agentmon log --since 1h)" 'pruned the record by size, up to line 20'
 

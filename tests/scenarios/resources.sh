@@ -116,6 +116,16 @@ scenario_a_lifetime_runs_on_while_the_daemon_is_down() {
     expect_no_signal
 }
 
+scenario_a_frozen_agent_outlasts_its_lifetime() {
+    limited 'lifetime: 6s'
+    start_agent coder leashed
+    expect_exit 0 agentmon lockdown "$WORKSPACE" --freeze
+    pause 7.5
+    ! process_is_gone "${PIDS[coder]}" || fail "the evidence was killed"
+    expect_exit 0 agentmon lockdown --lift "$WORKSPACE" --reason inspected
+    eventually process_is_gone "${PIDS[coder]}"
+}
+
 scenario_each_start_of_a_labelled_agent_has_its_own_lifetime() {
     limited 'lifetime: 4s'
     new_cgroup

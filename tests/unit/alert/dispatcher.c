@@ -280,3 +280,30 @@ Test(dispatcher, a_new_mail_does_not_wait_out_the_failure_of_another) {
     cr_expect_eq(state().failures, 1);
     cr_expect(sends_after(SECOND / 2));
 }
+
+Test(dispatcher, two_failing_mails_of_one_workspace_back_off) {
+    cleanup(freep) char *server = format("smtp%s", peers[0].url + strlen("http"));
+    char *to = "ann@example.org";
+
+    settings.email = (struct email_settings){.server = server, .from = "a@example.org", .to = {&to, 1}};
+    configure(0);
+    shutdown(peers[0].fd, SHUT_RDWR);
+    post(1, 1);
+    post(2, 1);
+    for (sends_after(GATHER_QUIET); sends_after(0) && state().failures < 2;)
+        usleep(1000);
+    cr_expect_eq(state().failures, 1);
+    cr_expect(sends_after(SECOND));
+}
+
+Test(dispatcher, retry_after_binds_only_the_url_that_asked) {
+    webhooks[0].name = "chat";
+    configure(1);
+    post(1, 1);
+    sends_after(GATHER_QUIET);
+    answer(0, 0, "429 Slow\r\nRetry-After: 120");
+    webhooks[0].url = peers[1].url;
+    configure(1);
+    cr_assert(sends_after(0));
+    cr_expect(strstr(answer(1, 0, "200 OK"), "id-1"));
+}
