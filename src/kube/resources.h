@@ -14,7 +14,7 @@
 
 #define KUBE_DEFAULT_POLICY "default"
 #define KUBE_DEFAULT_NAMESPACE "agentmon"
-#define KUBE_DAEMON_SELECTOR "app.kubernetes.io/name=agentmon"
+#define KUBE_DAEMON_SELECTOR "app.kubernetes.io/name=agentmon,app.kubernetes.io/component!=uninstall"
 #define KUBE_RECORD_CONTAINER "record"
 #define KUBE_GATE_CONTAINER "agentmon-gate"
 #define KUBE_GATE_PROGRAM "/agentmon-gate"

@@ -36,7 +36,8 @@ hardening:
   missingLimits: true
 
 uninstall:
-  purge: false  # also delete each node's record and state
+  purge: false       # also delete each node's record and state
+  asManifest: false  # for `helm template`: print what uninstalls as soon as it is applied
 
 resources:
   daemon:

@@ -55,6 +55,10 @@ scenario_status_lists_agents_holds_and_what_is_wrong() {
 
     stage_daemon daemon-1 n1 False
     expect_complaint 1 'no daemon is ready' here status
+    stage_daemon cleaner n3
+    expect_exit 0 here status
+    kubectl label pod cleaner --namespace "$AGENTMON_NAMESPACE" app.kubernetes.io/component=uninstall >/dev/null
+    expect_complaint 1 'no daemon is ready' here status
     AGENTMON_NAMESPACE=default expect_complaint 1 'set AGENTMON_NAMESPACE' here status
 }
 

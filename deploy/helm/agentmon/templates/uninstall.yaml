@@ -5,6 +5,8 @@ annotations:
   helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded
 {{- end -}}
 
+{{- /* What `helm template` prints gets applied, hooks and all. Only a Helm that talks to a cluster finds a namespace. */}}
+{{- if or .Values.uninstall.asManifest (lookup "v1" "Namespace" "" "kube-system") }}
 # This takes the place of the daemons' DaemonSet, under its name, so that the two can never exist together. Nothing
 # else removes a pin: no signal, probe or preStop hook can tell an uninstall from an upgrade or an eviction.
 apiVersion: apps/v1
@@ -15,7 +17,12 @@ metadata:
   {{- include "agentmon.uninstallHook" 1 | nindent 2 }}
 spec:
   selector:
+    {{- if .Values.uninstall.asManifest }}
     matchLabels: {app.kubernetes.io/name: agentmon}
+    {{- else }}
+    # A selector cannot change, so this is never applied over the daemons: Helm deletes them first.
+    matchLabels: {app.kubernetes.io/name: agentmon, app.kubernetes.io/component: uninstall}
+    {{- end }}
   updateStrategy:
     rollingUpdate: {maxSurge: 0, maxUnavailable: 100%}
   template:
@@ -92,3 +99,4 @@ spec:
           securityContext:
             runAsUser: 65532
             {{- include "agentmon.unprivileged" . | nindent 12 }}
+{{- end }}
