@@ -10,6 +10,7 @@
 #include "daemon/pods.h"
 #include "daemon/recorder.h"
 #include "daemon/sync.h"
+#include "kernel/slots.h"
 #include "kube/correlator.h"
 #include "kube/watch.h"
 #include "store/cluster.h"
@@ -93,7 +94,7 @@ static void on_listed(void *context) {
 
     correlator_listed(cluster_of(daemon)->correlator, follower->resource);
     if (follower->resource == KUBE_HOLDS)
-        daemon->kubernetes->has_holds = cluster_of(daemon)->has_pods_asking = true;
+        cluster_of(daemon)->has_pods_asking = true;
     take_news(daemon);
 }
 
@@ -175,6 +176,10 @@ int cluster_start(struct daemon *daemon) {
     struct correlator_ports ports = {send_exchange,      notify,          is_delivered, resolve, on_hold_moved,
                                      on_incident_shared, on_acknowledged, daemon};
 
+    /* Only the kernel remembers when a pod started, which decides whether a late hold takes it. */
+    for_each_resident (daemon, resident)
+        if (resident->agent && resident_pod_uid(resident))
+            resident->agent->started_at = slot_standing(daemon->kernel, resident->placement.slot)->started_at;
     cluster->correlator = correlator_new(&daemon->tiers, &settings, &ports, now());
     follow(daemon, &cluster->holds, KUBE_HOLDS, NULL);
     follow(daemon, &cluster->incidents, KUBE_INCIDENTS, KUBE_LABEL_CONFIRMED "=true");
@@ -196,14 +201,26 @@ void cluster_stop(struct daemon *daemon) {
     free(take_ptr(daemon->kubernetes->cluster));
 }
 
+const char *cluster_holds_problem(const struct daemon *daemon) {
+    return kube_watch_problem(cluster_of(daemon)->holds.watch);
+}
+
+const char *cluster_incidents_problem(const struct daemon *daemon) {
+    return kube_watch_problem(cluster_of(daemon)->incidents.watch);
+}
+
 bool cluster_admits(struct daemon *daemon, struct agent *agent) {
     struct cluster *cluster = cluster_of(daemon);
 
     if (correlator_admits(cluster->correlator, agent))
-        return true;
+        return !cluster_holds_problem(daemon);
     cluster->has_pods_asking = true;
     cluster_run(daemon);
     return false;
+}
+
+void cluster_move_pod(struct daemon *daemon, struct agent *agent, const char *workload) {
+    correlator_move_pod(cluster_of(daemon)->correlator, agent, workload, clock_boot());
 }
 
 bool cluster_has_hold(const struct daemon *daemon, const struct hold *hold) {

@@ -1,6 +1,5 @@
 #include "daemon/kubernetes.h"
 
-#include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -73,14 +72,16 @@ int kubernetes_start(struct daemon *daemon) {
     return r < 0 ? r : cluster_start(daemon);
 }
 
-static char *why_not_ready(const struct kubernetes *kubernetes) {
+static char *why_not_ready(const struct daemon *daemon) {
+    const struct kubernetes *kubernetes = daemon->kubernetes;
     const char *problem = pods_problem(kubernetes->pods);
 
     if (problem)
         return format("this node's pods may have changed unseen: %s", problem);
     if (!kubernetes->has_resolvers)
         return format("the cluster's DNS is not known: %s", kube_watch_problem(kubernetes->resolver_watch) ?: "");
-    return kubernetes->has_holds ? NULL : format("the cluster's holds have not been read yet");
+    problem = cluster_holds_problem(daemon) ?: cluster_incidents_problem(daemon);
+    return problem ? format("the cluster's holds and incidents may have changed unseen: %s", problem) : NULL;
 }
 
 void kubernetes_tick(struct daemon *daemon) {
@@ -88,7 +89,7 @@ void kubernetes_tick(struct daemon *daemon) {
         return;
     pods_reconcile(daemon);
 
-    cleanup(freep) char *fault = why_not_ready(daemon->kubernetes);
+    cleanup(freep) char *fault = why_not_ready(daemon);
     health_set(&daemon->health, "kubernetes", fault);
 }
 
@@ -108,22 +109,6 @@ void kubernetes_stop(struct daemon *daemon) {
     free(kubernetes->cluster_domain);
     free(kubernetes->resolvers);
     free(take_ptr(daemon->kubernetes));
-}
-
-void kubernetes_event(const struct kubernetes *kubernetes, const struct pod *pod, enum event_type type,
-                      const char *reason, const char *message) {
-    scoped_json *event = pod_event(pod, kubernetes->node, type == EVENT_WARNING, reason, message, clock_wall());
-    cleanup(freep) char *path = kube_path(KUBE_EVENTS, pod->namespace, NULL);
-
-    kube_create(kubernetes->client, path, event, NULL, NULL);
-}
-
-void kubernetes_pod_event(struct daemon *daemon, const struct resident *resident, enum event_type type,
-                          const char *reason, const char *message) {
-    const struct agent *agent = resident->agent;
-    struct pod pod = {.uid = (char *)resident_pod_uid(resident), .namespace = agent->workspace, .name = agent->name};
-
-    kubernetes_event(daemon->kubernetes, &pod, type, reason, message);
 }
 
 bool request_spares_pods(const struct request *request, struct agent *const *agents, size_t count, const char *advice) {

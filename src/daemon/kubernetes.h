@@ -15,7 +15,6 @@ struct kubernetes {
     size_t resolver_count;
     struct kube_watch *resolver_watch;
     bool has_resolvers;
-    bool has_holds; /* set once the cluster's holds are in `tiers`; no gate opens before */
     struct pods *pods;
     struct cluster *cluster;
 };
@@ -43,14 +42,3 @@ static inline const char *resident_pod_uid(const struct resident *resident) {
 
 /* Only the API loosens a pod, since it names the person. Else this answers with `advice`, and gives false. */
 bool request_spares_pods(const struct request *request, struct agent *const *agents, size_t count, const char *advice);
-
-enum event_type {
-    EVENT_NORMAL,
-    EVENT_WARNING,
-};
-
-/* Shows in `kubectl describe pod`. `reason` is one word, such as Demoted. Not sent again if the API is away. */
-void kubernetes_pod_event(struct daemon *daemon, const struct resident *resident, enum event_type type,
-                          const char *reason, const char *message);
-void kubernetes_event(const struct kubernetes *kubernetes, const struct pod *pod, enum event_type type,
-                      const char *reason, const char *message);

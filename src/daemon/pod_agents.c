@@ -43,6 +43,12 @@ bool pod_has_cgroup(const struct pod *pod) {
     return cgroup_exists(cgroup);
 }
 
+bool pod_has_processes(const struct pod *pod) {
+    cleanup(freep) char *cgroup = find_cgroup(pod);
+
+    return cgroup_is_populated(cgroup);
+}
+
 /* Loads the rules aside. `source` is to be released also after a failure. */
 static int prepare(struct daemon *daemon, const struct placement *placement, const char *namespace, const char *text,
                    struct policy_source *source, struct agent_settings *ret, struct problem *problem) {
@@ -82,7 +88,7 @@ struct resident *pod_admit(struct daemon *daemon, const struct pod *pod, const s
     }
     placement.policy_hash = text_copy(source.hash);
     slot_configure(daemon->kernel, placement.slot, &settings);
-    slot_close_gate(daemon->kernel, placement.slot, GATE_NOT_YET);
+    slot_close_gate(daemon->kernel, placement.slot, has_rules ? GATE_NOT_YET : GATE_NO_POLICY);
 
     struct agent *agent =
         agent_start(&daemon->tiers, pod->namespace, workload, has_rules ? plan->granted : TIER_PRACTICE, clock_boot());
@@ -145,6 +151,17 @@ static void regrant(struct daemon *daemon, struct resident *resident, enum tier 
         note_agent(daemon, resident, "grant", cause->by, cause->reason);
 }
 
+static void follow_workload(struct daemon *daemon, struct resident *resident, const struct pod *pod,
+                            const struct pod_plan *plan) {
+    cleanup(freep) char *workload = pod_next_workload(pod, resident->agent->workload, plan->policy_name);
+
+    if (!workload)
+        return;
+    resident_refresh(daemon, resident);
+    cluster_move_pod(daemon, resident->agent, workload);
+    resident_name_in_record(resident);
+}
+
 char *pod_follow(struct daemon *daemon, struct resident *resident, const struct pod *pod, const struct pod_plan *plan,
                  bool may_loosen) {
     const struct agent *agent = resident->agent;
@@ -154,6 +171,8 @@ char *pod_follow(struct daemon *daemon, struct resident *resident, const struct 
     free(take_value(resident->image, text_copy(pod->image)));
     if (cgroup && !text_equal(cgroup, resident->placement.cgroup))
         resident_move(daemon, resident, cgroup);
+    /* Before its grant changes, which can hide a drop, and rises as far as the workload's hold. */
+    follow_workload(daemon, resident, pod, plan);
     /* Before its new rules, so that it never has those at its earlier tier. */
     if (plan->granted < agent->granted) {
         const char *why =
@@ -165,7 +184,7 @@ char *pod_follow(struct daemon *daemon, struct resident *resident, const struct 
         problem = switch_policy(daemon, resident, plan);
     if (problem && agent->granted > TIER_PRACTICE)
         regrant(daemon, resident, TIER_PRACTICE, &(struct cause){.by = "daemon", .reason = problem});
-    if (!problem && plan->granted > agent->granted && may_loosen && daemon->kubernetes->has_holds) {
+    if (!problem && plan->granted > agent->granted && may_loosen && !cluster_holds_problem(daemon)) {
         struct cause approval = approval_of(plan);
 
         regrant(daemon, resident, plan->granted, &approval);
@@ -188,8 +207,13 @@ void pod_tend(struct daemon *daemon, struct resident *resident, bool may_loosen)
         resident->newest_container = started.newest;
         resident_follow_links(daemon, resident);
     }
-    if (slot_standing(daemon->kernel, slot)->gate_closed == GATE_NOT_YET && cluster_admits(daemon, agent) &&
-        may_loosen && kubernetes->has_resolvers && !agent->waiting && !agent->changed && !sync_error(daemon) &&
-        !limits_apply(resident))
+    bool is_ready = slot_standing(daemon->kernel, slot)->gate_closed == GATE_NOT_YET && cluster_admits(daemon, agent) &&
+                    may_loosen && kubernetes->has_resolvers && !agent->waiting && !sync_error(daemon) &&
+                    !limits_apply(resident);
+    if (!is_ready)
+        return;
+    /* Its gate is a process, so it has counted as running, and a hold that came since has spared it. */
+    agent_apply_hold(&daemon->tiers, agent, clock_boot());
+    if (!agent->changed)
         slot_close_gate(daemon->kernel, slot, 0);
 }

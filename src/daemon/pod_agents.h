@@ -6,6 +6,7 @@
 #include "kube/census.h"
 
 bool pod_has_cgroup(const struct pod *pod);
+bool pod_has_processes(const struct pod *pod);
 
 /* The kernel judges the pod from here on, also if its cgroup is yet to be made. NULL, with why, if it cannot. */
 struct resident *pod_admit(struct daemon *daemon, const struct pod *pod, const struct pod_plan *plan,

@@ -11,6 +11,8 @@
 #include "tiers/incidents.h"
 
 #define COUNTERS_INTERVAL (10 * SECOND) /* for the whole node */
+/* A pod's status lags behind its cgroup, at its end and after a reboot. */
+#define CGROUP_PATIENCE (30 * SECOND)
 
 struct pod_report {
     char *uid;
@@ -22,6 +24,9 @@ struct pod_report {
     struct kube_request *request;
     unsigned failures;
     uint64_t sent_at, retry_at;
+    uint64_t lost_at;   /* since when it is said to run, and has no cgroup */
+    json_object *event; /* of its latest problem, until the API has taken or refused it */
+    struct kube_request *event_request;
     UT_hash_handle hh;
 };
 
@@ -40,7 +45,9 @@ static struct pod_report *report_of(struct pod_reports *reports, const struct po
 static void forget(struct pod_reports *reports, struct pod_report *report) {
     HASH_DEL(reports->by_uid, report);
     kube_cancel(report->request);
+    kube_cancel(report->event_request);
     json_object_put(report->status);
+    json_object_put(report->event);
     free(report->uid);
     free(report);
 }
@@ -73,16 +80,34 @@ static json_object *status_of(const struct daemon *daemon, const struct pod *pod
     return status;
 }
 
+static char *why_lost(struct pod_report *report, const struct pod *pod, const struct resident *resident) {
+    uint64_t now = clock_boot();
+
+    report->lost_at = resident && pod->is_running && !resident->cgroup_id ? report->lost_at ?: now : 0;
+    if (!resident || !report->lost_at || now - report->lost_at < CGROUP_PATIENCE)
+        return NULL;
+    return format("it runs, but not in the cgroup %s: it is a static pod, or the kubelet makes no cgroups for pods",
+                  resident->placement.cgroup);
+}
+
 void pod_reports_put(struct pod_reports *reports, const struct pod *pod, const struct resident *resident,
                      const char *problem) {
     const struct daemon *daemon = reports->daemon;
     struct pod_report *report = report_of(reports, pod);
+    cleanup(freep) char *lost = why_lost(report, pod, resident);
+
+    if (lost) {
+        resident = NULL;
+        problem = lost;
+    }
     scoped_json *earlier = take_value(report->status, status_of(daemon, pod, resident, problem));
 
     if (problem && !text_equal(json_text(earlier, "problem") ?: "", problem)) {
         log_line("%s/%s: %s", pod->namespace, pod->name, problem);
-        kubernetes_event(daemon->kubernetes, pod, EVENT_WARNING, resident ? "PolicyNotInForce" : "NotConfined",
-                         problem);
+        report->event_request = kube_cancel(report->event_request);
+        json_object_put(report->event);
+        report->event = pod_event(pod, daemon->kubernetes->node, true, resident ? "PolicyNotInForce" : "NotConfined",
+                                  problem, clock_wall());
     }
     if (!earlier)
         report->exists = resident && !resident->agent->waiting;
@@ -141,6 +166,25 @@ static void send_report(const struct kubernetes *kubernetes, struct pod_report *
     report->request = (creates ? kube_create : kube_patch)(kubernetes->client, path, object, on_written, report);
 }
 
+static void on_event_written(void *context, const struct kube_reply *reply) {
+    struct pod_report *report = context;
+
+    report->event_request = NULL;
+    if (kube_is_away(reply->status)) {
+        report->retry_at = clock_boot() + kube_backoff(++report->failures);
+        return;
+    }
+    if (reply->problem)
+        log_line("cannot write an Event for the pod %s: %s", report->uid, reply->problem);
+    json_object_put(take_ptr(report->event));
+}
+
+static void send_event(const struct kubernetes *kubernetes, struct pod_report *report, const struct pod *pod) {
+    cleanup(freep) char *path = kube_path(KUBE_EVENTS, pod->namespace, NULL);
+
+    report->event_request = kube_create(kubernetes->client, path, report->event, on_event_written, report);
+}
+
 void pod_reports_send(struct pod_reports *reports, const struct census *census) {
     const struct kubernetes *kubernetes = reports->daemon->kubernetes;
     struct pod_report *report, *next, *stalest = NULL;
@@ -149,6 +193,8 @@ void pod_reports_send(struct pod_reports *reports, const struct census *census) 
     HASH_ITER (hh, reports->by_uid, report, next) {
         const struct pod *pod = census_pod(census, report->uid);
 
+        if (pod && report->event && !report->event_request && now >= report->retry_at)
+            send_event(kubernetes, report, pod);
         if (!pod)
             forget(reports, report);
         else if (report->request || now < report->retry_at)

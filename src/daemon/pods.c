@@ -8,10 +8,13 @@
 #include "daemon/pod_reports.h"
 #include "daemon/sync.h"
 #include "host/cgroup.h"
+#include "kube/second_look.h"
 #include "kube/watch.h"
 
-/* Nodes that do not use a policy leave its status to those that do, and then to whichever comes first. */
+/* A policy's status is left to the first node that comes to it, and those that use the policy come sooner. */
+#define STATUS_SPREAD_IN_USE (2 * SECOND)
 #define STATUS_SPREAD (10 * SECOND)
+#define SECOND_LOOK_INTERVAL (5 * SECOND) /* for one pod */
 
 struct pods {
     struct census census;
@@ -22,6 +25,7 @@ struct pods {
     } followers[3];
     sd_event_source *reconciler;
     struct pod_reports reports;
+    struct second_look second_look;
     struct kube_request *status_request;
 };
 
@@ -68,9 +72,10 @@ static void write_a_policy_status(struct daemon *daemon, struct pods *pods) {
 
     for (struct census_item *item = pods->census.policies.items; item && !pods->status_request; item = item->hh.next) {
         struct agent_policy *policy = &item->policy;
+        uint64_t spread = policy->is_checked ? STATUS_SPREAD_IN_USE : STATUS_SPREAD;
 
         if (!item->due)
-            item->due = policy->is_checked ? now : now + arc4random_uniform(STATUS_SPREAD / MILLISECOND) * MILLISECOND;
+            item->due = now + arc4random_uniform(spread / MILLISECOND) * MILLISECOND;
         if (policy->has_status || now < item->due)
             continue;
         scoped_json *patch = agent_policy_status(policy);
@@ -89,16 +94,38 @@ static struct resident *resident_of_pod(const struct daemon *daemon, const char 
     return NULL;
 }
 
+static void on_second_look(void *context, const char *uid, bool is_unlabelled) {
+    struct daemon *daemon = context;
+    struct pods *pods = daemon->kubernetes->pods;
+    const struct pod *pod = census_pod(&pods->census, uid);
+    struct resident *resident = resident_of_pod(daemon, uid);
+
+    pods_reconcile(daemon);
+    if (!is_unlabelled || !pod || !resident)
+        return;
+    cleanup(pod_plan_release) struct pod_plan plan = census_plan(&pods->census, pod);
+    if (plan.role == ROLE_BYSTANDER) {
+        resident_end(daemon, resident, "kubernetes", "its label was removed");
+        pod_reports_withdraw(&pods->reports, pod);
+    }
+}
+
 /* Each watch can lag behind the others, so nothing is loosened unless all are current. */
-static void reconcile_pod(struct daemon *daemon, struct pods *pods, const struct pod *pod, bool is_current) {
+static void reconcile_pod(struct daemon *daemon, struct pods *pods, struct census_item *item, bool is_current) {
+    const struct pod *pod = &item->pod;
     cleanup(pod_plan_release) struct pod_plan plan = census_plan(&pods->census, pod);
     struct resident *resident = resident_of_pod(daemon, pod->uid);
     cleanup(freep) char *problem = NULL;
 
-    if (plan.role == ROLE_BYSTANDER && resident && is_current) {
-        resident_end(daemon, resident, "kubernetes", "its label was removed");
-        pod_reports_withdraw(&pods->reports, pod);
+    if (plan.role == ROLE_BYSTANDER && resident && is_current && !pods->second_look.request &&
+        clock_boot() >= item->due) {
+        item->due = clock_boot() + SECOND_LOOK_INTERVAL;
+        second_look_start(&pods->second_look, pod);
     }
+    /* It gets no rules until the rest is known. That would break one that runs, as when agentmon is installed. */
+    if (plan.role == ROLE_UNKNOWN && plan.requested != TIER_NONE && !resident && !pod->is_finished &&
+        !pod_has_processes(pod))
+        pod_admit(daemon, pod, &plan, &problem);
     if (plan.role != ROLE_AGENT)
         return;
     /* The API's word alone would not do: a pod's status can be forged. */
@@ -129,8 +156,8 @@ static int reconcile(sd_event_source *source, void *context) {
         if (uid && is_current && !census_pod(&pods->census, uid) && !cgroup_exists(resident->placement.cgroup))
             resident_end(daemon, resident, NULL, NULL);
     }
-    for (const struct census_item *item = pods->census.pods.items; item; item = item->hh.next)
-        reconcile_pod(daemon, pods, &item->pod, is_current);
+    for (struct census_item *item = pods->census.pods.items; item; item = item->hh.next)
+        reconcile_pod(daemon, pods, item, is_current);
     daemon_sync(daemon);
     for_each_resident (daemon, resident)
         if (resident->agent && resident_pod_uid(resident))
@@ -151,6 +178,7 @@ int pods_start(struct daemon *daemon) {
 
     pods->census = CENSUS_EMPTY;
     pods->reports.daemon = daemon;
+    pods->second_look = (struct second_look){daemon->kubernetes->client, on_second_look, .context = daemon};
     for (size_t i = 0; i < COUNT_OF(pods->followers); i++) {
         enum kube_resource resource = collections[i]->resource;
         struct kube_selection selection = {resource, .fields = resource == KUBE_PODS ? on_this_node : NULL};
@@ -170,6 +198,7 @@ void pods_stop(struct daemon *daemon) {
         kube_watch_free(pods->followers[i].watch);
     sd_event_source_disable_unref(pods->reconciler);
     kube_cancel(pods->status_request);
+    second_look_release(&pods->second_look);
     pod_reports_release(&pods->reports);
     census_release(&pods->census);
     free(pods);

@@ -70,22 +70,24 @@ const struct pod *census_pod(const struct census *census, const char *uid) {
 
 struct pod_plan census_plan(struct census *census, const struct pod *pod) {
     const struct census_item *namespace = find(&census->namespaces, pod->namespace);
+    struct agent_labels inherited = namespace ? namespace->labels : (struct agent_labels){TIER_NONE, NULL};
+    struct pod_plan plan = {
+        .role = ROLE_UNKNOWN,
+        .requested = tier_lower(pod->labels.tier, inherited.tier),
+        .granted = TIER_PRACTICE,
+        .policy_name = pod->labels.policy ?: inherited.policy ?: KUBE_DEFAULT_POLICY,
+    };
 
     if (!namespace)
-        return (struct pod_plan){.role = ROLE_UNKNOWN};
-    struct pod_plan plan = {
-        .role = ROLE_AGENT,
-        .requested = tier_lower(pod->labels.tier, namespace->labels.tier),
-        .granted = TIER_PRACTICE,
-        .policy_name = pod->labels.policy ?: namespace->labels.policy ?: KUBE_DEFAULT_POLICY,
-    };
+        return plan;
     if (plan.requested == TIER_NONE)
         return (struct pod_plan){.role = ROLE_BYSTANDER};
 
     cleanup(freep) char *key = format("%s/%s", pod->namespace, plan.policy_name);
     struct census_item *found = find(&census->policies, key);
     if (!found && !census->policies.is_listed)
-        return (struct pod_plan){.role = ROLE_UNKNOWN};
+        return plan;
+    plan.role = ROLE_AGENT;
     if (!found) {
         plan.problem = format("there is no AgentPolicy '%s' in the namespace %s", plan.policy_name, pod->namespace);
     } else if (!agent_policy_check(&found->policy)) {

@@ -40,6 +40,11 @@ enum kube_status {
     KUBE_TIMEOUT = 504,
 };
 
+/* Whether the failure says nothing about the request, which is worth sending again. */
+static inline bool kube_is_away(int status) {
+    return status == KUBE_NO_ANSWER || status == KUBE_UNAUTHORIZED || status == KUBE_TOO_MANY_REQUESTS || status >= 500;
+}
+
 /* Lent to the callback; json_object_get() keeps the body. */
 struct kube_reply {
     int status;          /* of HTTP */

@@ -78,6 +78,9 @@ void *correlator_replied(struct errand *errand, const struct kube_reply *reply);
 /* Whether the hold of the pod's workload has been read since it became an agent. If not, the next run reads it. */
 bool correlator_admits(struct correlator *correlator, struct agent *agent);
 
+/* The pod brings its drop along as a hold, and falls to the hold that it finds. Its earlier workload's hold stays. */
+void correlator_move_pod(struct correlator *correlator, struct agent *agent, const char *workload, uint64_t boot);
+
 bool correlator_has_hold(const struct correlator *correlator, const struct hold *hold);
 
 /*

@@ -202,8 +202,7 @@ static void take_refusal(struct errand *errand, const struct kube_reply *reply) 
 void *correlator_replied(struct errand *errand, const struct kube_reply *reply) {
     struct correlator *correlator = errand->correlator;
     int status = reply->status;
-    bool is_away =
-        status == KUBE_NO_ANSWER || status == KUBE_UNAUTHORIZED || status == KUBE_TOO_MANY_REQUESTS || status >= 500;
+    bool is_away = kube_is_away(status);
 
     errand->busy = false;
     correlator->under_way--;

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "kube/resources.h"
 
+#define POLICY_WORKLOAD "policy."
 #define SLICE ".slice"
 #define MAX_LABEL_VALUE 63
 
@@ -78,6 +79,7 @@ void pod_read(json_object *object, struct pod *ret) {
                : says(status, "qosClass", "Burstable") ? QOS_BURSTABLE
                                                        : QOS_BEST_EFFORT,
         .is_gated = has_gate(spec),
+        .is_running = says(status, "phase", "Running"),
         .is_finished = says(status, "phase", "Succeeded") || says(status, "phase", "Failed"),
     };
 }
@@ -92,7 +94,13 @@ void pod_release(struct pod *pod) {
 }
 
 char *pod_workload(const struct pod *pod, const char *policy_name) {
-    return pod->controller ? text_copy(pod->controller) : format("policy.%s", policy_name);
+    return pod->controller ? text_copy(pod->controller) : format(POLICY_WORKLOAD "%s", policy_name);
+}
+
+char *pod_next_workload(const struct pod *pod, const char *workload, const char *policy_name) {
+    const char *earlier = text_after(workload, POLICY_WORKLOAD);
+
+    return !pod->controller && earlier && !text_equal(earlier, policy_name) ? pod_workload(pod, policy_name) : NULL;
 }
 
 char *kubepods_above(const char *cgroup) {

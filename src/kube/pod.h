@@ -27,13 +27,16 @@ struct pod {
     struct agent_labels labels;
     enum qos_class qos;
     bool is_gated;
-    bool is_finished; /* so says its status, which others than the kubelet can write */
+    bool is_running, is_finished; /* so says its status, which others than the kubelet can write */
 };
 
 void pod_read(json_object *object, struct pod *ret);
 void pod_release(struct pod *pod);
 
 char *pod_workload(const struct pod *pod, const char *policy_name);
+
+/* NULL if it stays in `workload`. It moves only with its policy: whoever can edit a pod can change its owner. */
+char *pod_next_workload(const struct pod *pod, const char *workload, const char *policy_name);
 
 /* The kubelet's cgroup for all pods, given any cgroup within it. NULL for one outside. */
 char *kubepods_above(const char *cgroup);

@@ -84,6 +84,20 @@ bool shared_hold_admits(struct correlator *correlator, struct agent *agent) {
     return agent->sharing.is_admitted;
 }
 
+void correlator_move_pod(struct correlator *correlator, struct agent *agent, const char *workload, uint64_t boot) {
+    struct cause cause = {"daemon", "a pod that is below its grant has joined the workload",
+                          .incident = agent->incident};
+
+    /* So that it ends, if it was kept for this pod alone. */
+    shared_hold_of(correlator, agent->workspace, agent->workload);
+    free(take_value(agent->workload, must(strdup(workload))));
+    agent->sharing.has_asked = agent->sharing.is_admitted = false;
+    agent->changed = true;
+    if (agent_lasting_tier(agent) < agent_lasting_grant(agent))
+        agent_lower(correlator->tiers, agent, agent_lasting_tier(agent), &cause, boot);
+    agent_apply_hold(correlator->tiers, agent, boot);
+}
+
 bool correlator_has_hold(const struct correlator *correlator, const struct hold *hold) {
     const struct shared_hold *shared = shared_hold_find(correlator, hold->workspace, hold->workload);
 

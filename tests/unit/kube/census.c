@@ -110,6 +110,20 @@ Test(kube_census, nothing_follows_from_what_has_not_been_listed) {
     cr_expect_eq(plan.role, ROLE_AGENT);
 }
 
+Test(kube_census, a_label_is_known_before_the_rest) {
+    census.policies.is_listed = false;
+    plan_pod("");
+    cr_expect_eq(plan.requested, TIER_NONE);
+    plan_pod(TIER("live") ", " POLICY("own"));
+    cr_expect(plan.role == ROLE_UNKNOWN && plan.requested == TIER_LIVE);
+    cr_expect(!plan.policy && plan.granted == TIER_PRACTICE);
+    cr_expect_str_eq(plan.policy_name, "own");
+    put_namespace(TIER("leashed"));
+    plan_pod("");
+    cr_expect(plan.role == ROLE_UNKNOWN && plan.requested == TIER_LEASHED);
+    cr_expect(!plan.policy && plan.granted == TIER_PRACTICE);
+}
+
 Test(kube_census, the_policy_is_the_pods_else_the_namespaces_and_never_from_another_namespace) {
     put_namespace(TIER("live") ", " POLICY("shared"));
     put_policy("team", "shared", RULES ", " APPROVED("leashed"));
@@ -187,6 +201,18 @@ Test(kube_census, a_workload_is_a_controller_whose_name_lasts_or_else_the_policy
 
         cr_expect_str_eq(workload, cases[i][3]);
     }
+}
+
+Test(kube_census, a_pod_changes_its_workload_with_its_policy_and_never_with_its_owner) {
+    const struct pod *pod = put_pod(LABELS(""), "");
+    cleanup(freep) char *next = pod_next_workload(pod, "policy.default", "coder");
+
+    cr_expect_str_eq(next, "policy.coder");
+    cr_expect_null(pod_next_workload(pod, "policy.coder", "coder"));
+    cr_expect_null(pod_next_workload(pod, "web", "coder"));
+    pod = put_pod(
+        "'ownerReferences': [{'apiVersion': 'apps/v1', 'kind': 'StatefulSet', 'name': 'db', 'controller': true}]", "");
+    cr_expect_null(pod_next_workload(pod, "policy.default", "coder"));
 }
 
 #define GATE "'name': 'agentmon-gate', 'command': ['/agentmon-gate']"

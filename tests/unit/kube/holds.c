@@ -73,6 +73,40 @@ Test(shared_holds, a_late_hold_takes_the_pods_that_started_after_the_drop) {
     expect_at(earlier, TIER_LIVE);
 }
 
+static void move(struct fleet_pod *pod, const char *workload) {
+    correlator_move_pod(pod->node->correlator, pod->agent, workload, fleet.now - pod->node->booted_at);
+    node_sync(pod->node);
+    settle();
+}
+
+Test(shared_holds, a_pod_that_has_moved_holds_its_new_workload_when_it_falls) {
+    struct fleet_pod *pod = live(0, "first");
+
+    move(pod, "coder");
+    expect_at(pod, TIER_LIVE);
+    expect_count(objects(KUBE_HOLDS), 0);
+    pod_signal(pod, 1);
+    settle();
+    expect_hold("first", TIER_NONE);
+    expect_at(live(1, "coder"), TIER_LEASHED);
+}
+
+Test(shared_holds, a_pod_that_moves_brings_its_drop_and_takes_the_hold_that_it_finds) {
+    struct fleet_pod *pod = live(0, "first"), *blameless = live(1, "second");
+
+    pod_signal(pod, 1);
+    settle();
+    move(pod, "coder");
+    expect_hold("first", TIER_LEASHED);
+    expect_hold("coder", TIER_LEASHED);
+    move(blameless, "coder");
+    expect_at(blameless, TIER_LEASHED);
+    expect_count(fleet.delivery_count, 1);
+    promote("");
+    expect_at(pod, TIER_LIVE);
+    expect_at(blameless, TIER_LIVE);
+}
+
 Test(shared_holds, a_promotion_raises_pods_once_and_is_recorded) {
     struct fleet_pod *pod = fallen(0), *newcomer = live(1, "coder");
 
