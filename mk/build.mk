@@ -22,7 +22,7 @@ $(BUILD)/objects/%.o: %.c
 $(BUILD)/objects/src/policy/presets.o $(BUILD)/sanitized/src/policy/presets.o: $(wildcard policy/presets/*.yaml)
 
 BPF_FLAGS = -target bpf -mcpu=v3 -std=gnu17 -O2 -g -Wall -Wextra -Werror -Wno-unused-parameter -Iinclude -Ivmlinux \
-	-idirafter /usr/include/$(shell $(CC) -print-multiarch)
+	-idirafter /usr/include/$(shell uname -m)-linux-gnu
 BPF_SOURCES := $(wildcard bpf/*.c)
 BPF_OBJECTS := $(BPF_SOURCES:%.c=$(BUILD)/objects/%.o)
 SKELETON := $(BUILD)/generated/hooks.skel.h
