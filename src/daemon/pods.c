@@ -177,6 +177,7 @@ int pods_start(struct daemon *daemon) {
     cleanup(freep) char *on_this_node = format("spec.nodeName=%s", daemon->kubernetes->node);
 
     pods->census = CENSUS_EMPTY;
+    pods->census.own_namespace = daemon->kubernetes->namespace;
     pods->reports.daemon = daemon;
     pods->second_look = (struct second_look){daemon->kubernetes->client, on_second_look, .context = daemon};
     for (size_t i = 0; i < COUNT_OF(pods->followers); i++) {

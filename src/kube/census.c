@@ -1,6 +1,7 @@
 #include "kube/census.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 
 static char *key_of(const struct collection *collection, json_object *object) {
     if (collection->resource == KUBE_POLICIES)
@@ -70,7 +71,8 @@ const struct pod *census_pod(const struct census *census, const char *uid) {
 
 struct pod_plan census_plan(struct census *census, const struct pod *pod) {
     const struct census_item *namespace = find(&census->namespaces, pod->namespace);
-    struct agent_labels inherited = namespace ? namespace->labels : (struct agent_labels){TIER_NONE, NULL};
+    bool inherits = namespace && !text_equal(pod->namespace, census->own_namespace);
+    struct agent_labels inherited = inherits ? namespace->labels : (struct agent_labels){TIER_NONE, NULL};
     struct pod_plan plan = {
         .role = ROLE_UNKNOWN,
         .requested = tier_lower(pod->labels.tier, inherited.tier),

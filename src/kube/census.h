@@ -27,10 +27,11 @@ struct collection {
 
 struct census {
     struct collection pods, namespaces, policies;
+    const char *own_namespace; /* agentmon's, whose labels would confine its own pods, and so count for nothing */
 };
 
 #define CENSUS_EMPTY                                                                                                   \
-    ((struct census){{.resource = KUBE_PODS}, {.resource = KUBE_NAMESPACES}, {.resource = KUBE_POLICIES}})
+    ((struct census){{.resource = KUBE_PODS}, {.resource = KUBE_NAMESPACES}, {.resource = KUBE_POLICIES}, ""})
 
 void census_release(struct census *census);
 void collection_put(struct collection *collection, json_object *object);

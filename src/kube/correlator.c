@@ -90,6 +90,8 @@ static void note_state(struct errand *errand) {
     if (!errand->finished && kind->save && kind->save(errand, state)) {
         field_set_text(state, "uid", errand->uid);
         json_set_number(state, "generation", errand->generation);
+        field_set_time(state, "createdAt", errand->created_at);
+        field_set_time(state, "orphanedAt", kind->resource == KUBE_HOLDS ? errand->orphaned_at : 0);
         text = json_line(state);
     }
     if (text && errand->state ? text_equal(text, errand->state) : text == errand->state)
@@ -114,14 +116,22 @@ static void review(struct errand *errand) {
         errand_free(errand);
 }
 
+static bool goes_first(const struct errand *errand) {
+    return errand->type == ERRAND_LOCKDOWN || errand->is_awaited;
+}
+
+static bool is_due(struct errand *errand) {
+    return errand->wake_at <= errand->correlator->now || (errand->queued && errand_may_send(errand));
+}
+
 uint64_t correlator_run(struct correlator *correlator, struct instant now) {
     uint64_t next = NEVER;
 
     set_time(correlator, now);
     do {
         correlator->woken = false;
-        for_all_errands(correlator, errand) if (errand->wake_at <= correlator->now ||
-                                                (errand->queued && errand_may_send(errand))) review(errand);
+        for_all_errands(correlator, errand) if (goes_first(errand) && is_due(errand)) review(errand);
+        for_all_errands(correlator, errand) if (is_due(errand)) review(errand);
     } while (correlator->woken);
     for (int type = 0; type < ERRAND_TYPES; type++)
         for_each_errand(correlator, type, struct errand, errand) next = MIN(next, errand->wake_at);
@@ -193,6 +203,10 @@ void correlator_restore(struct correlator *correlator, const char *key, const ch
 
         errand->uid = field_copy(state, "uid");
         errand->generation = json_number(state, "generation");
+        errand->created_at = field_time(state, "createdAt");
+        errand->orphaned_at = field_time(state, "orphanedAt");
+        /* If it has come back, the list will show it. */
+        errand->known = errand->orphaned_at;
         errand->state = must(strdup(text));
         errand_kinds[type]->restore(errand, state);
     }

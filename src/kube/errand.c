@@ -58,6 +58,7 @@ void errand_see(struct errand *errand, json_object *object, bool from_reply) {
     json_object *metadata = json_field(object, "metadata", json_type_object);
     json_object *spec = json_field(object, "spec", json_type_object);
     int64_t generation = json_number(metadata, "generation");
+    uint64_t created_at = field_time(metadata, "creationTimestamp");
     bool is_same = field_is(metadata, "uid", errand->uid);
     bool is_odd = errand->uid && (!is_same || generation < errand->generation || (errand->known && !errand->spec));
 
@@ -69,11 +70,13 @@ void errand_see(struct errand *errand, json_object *object, bool from_reply) {
         return;
     }
     if (errand->uid && !is_same && errand_kinds[errand->type]->replaced)
-        errand_kinds[errand->type]->replaced(errand);
+        errand_kinds[errand->type]->replaced(errand, created_at && created_at <= errand->created_at ? spec : NULL);
     free(take_value(errand->uid, field_copy(metadata, "uid")));
     free(take_value(errand->version, field_copy(metadata, "resourceVersion")));
     json_object_put(take_value(errand->spec, json_object_get(spec)));
     errand->generation = generation;
+    errand->created_at = MAX(errand->created_at, created_at);
+    errand->orphaned_at = 0;
     errand->known = true;
 }
 
@@ -186,7 +189,7 @@ static void take_answer(struct errand *errand, const struct kube_reply *reply) {
     errand->read_as_of = errand->sent_at;
     errand->fresh = errand->verb == VERB_GET;
     if (errand->verb != VERB_GET)
-        errand->refusal = errand->refusals = 0;
+        errand->refusals = 0;
 }
 
 static void take_refusal(struct errand *errand, const struct kube_reply *reply) {
@@ -194,7 +197,7 @@ static void take_refusal(struct errand *errand, const struct kube_reply *reply) 
 
     if (errand->refusals == 0)
         log_line("the Kubernetes API refused a request for %s: %s", errand->key, reply->problem);
-    errand->refusal = reply->status;
+    errand->orphaned_at = reply->status == KUBE_NOT_FOUND ? correlator->now : 0;
     errand->retry_at = correlator->now + random_wait(correlator, SECOND << MIN(errand->refusals, 8));
     errand->refusals++;
 }

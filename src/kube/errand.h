@@ -47,6 +47,8 @@ struct errand {
     json_object *spec; /* NULL if it is absent, or not yet known */
     char *uid, *version;
     int64_t generation;
+    uint64_t created_at;  /* of the newest object that has had the name */
+    uint64_t orphaned_at; /* when its namespace was found to be gone; 0 again once the object is seen */
     bool known, doubted;
     uint64_t read_as_of; /* since boot: when the latest request was sent whose answer showed the object */
 
@@ -54,7 +56,7 @@ struct errand {
     uint64_t sent_at;
     bool busy, overtaken; /* a request is under way; a watch has told of the object meanwhile */
     bool fresh, queued, wants_to_write;
-    int refusal; /* the status with which the API refused the latest write, or 0 */
+    bool is_awaited; /* by a pod at its gate, so only lockdowns go before it */
     unsigned refusals;
     uint64_t wake_at, write_at, retry_at;
 
@@ -72,7 +74,8 @@ struct errand_kind {
     bool (*review)(struct errand *errand);
 
     /* The rest may be NULL. */
-    void (*replaced)(struct errand *errand); /* the object has another uid */
+    /* The object has another uid. `older` is its spec if it is no successor but from a backup, else NULL. */
+    void (*replaced)(struct errand *errand, json_object *older);
     void (*answered)(struct errand *errand, const struct kube_reply *reply);
     bool (*save)(const struct errand *errand, json_object *state);
     void (*restore)(struct errand *errand, json_object *state);

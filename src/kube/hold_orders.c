@@ -7,7 +7,7 @@
 #include "tiers/agents.h"
 #include "tiers/holds.h"
 
-static void note_hold(const struct shared_hold *shared, enum tier from, enum tier to, const struct cause *cause) {
+void hold_note_move(const struct shared_hold *shared, enum tier from, enum tier to, const struct cause *cause) {
     const struct correlator_ports *ports = &shared->errand.correlator->ports;
     struct hold hold = {.workspace = shared->errand.namespace, .workload = shared->workload};
 
@@ -46,7 +46,7 @@ static void promote(struct shared_hold *shared, json_object *promotion) {
     struct hold *hold = shared_hold_local(shared);
 
     if (to > from)
-        note_hold(shared, from, to, &cause);
+        hold_note_move(shared, from, to, &cause);
     if (until) {
         /* A node that is new knows only from the promotion where it ends. */
         shared_hold_tighten(shared, tier_lower(to, field_tier(promotion, "from")),
@@ -67,8 +67,8 @@ static void pass_over(const struct shared_hold *shared, json_object *promotion) 
         format("not promoted on this node, where a pod fell before the promotion by %s arrived",
                json_text(promotion, "by") ?: "");
 
-    note_hold(shared, shared_hold_in_force(shared), shared_hold_in_force(shared),
-              &(struct cause){"daemon", .reason = reason});
+    hold_note_move(shared, shared_hold_in_force(shared), shared_hold_in_force(shared),
+                   &(struct cause){"daemon", .reason = reason});
 }
 
 static void lower(struct shared_hold *shared, struct agent *agent, enum tier to, const struct cause *cause) {
@@ -114,7 +114,7 @@ void hold_take_tier(struct shared_hold *shared, struct incident *incident) {
     shared_hold_tighten(shared, tier, tier_lower(field_tier(spec, "granted"), TIER_LIVE), json_text(spec, "by"),
                         json_text(spec, "reason"));
     struct cause cause = {"daemon", "its workload is on hold in the cluster", .incident = incident};
-    note_hold(shared, from, tier, &cause);
+    hold_note_move(shared, from, tier, &cause);
     /* These would have started under it, had it come at once. */
     for_each_pod(shared, agent) if (since && wall_of(shared->errand.correlator, agent->started_at) > since)
         lower(shared, agent, tier, &cause);

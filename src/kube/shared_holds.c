@@ -80,6 +80,7 @@ bool shared_hold_admits(struct correlator *correlator, struct agent *agent) {
         struct shared_hold *shared = shared_hold_of(correlator, agent->workspace, agent->workload);
 
         shared->read_after = MAX(shared->read_after, MAX(agent->started_at, 1));
+        shared->errand.is_awaited = true;
     }
     return agent->sharing.is_admitted;
 }
@@ -136,7 +137,7 @@ static void apply(struct shared_hold *shared, struct incident *incident) {
 }
 
 bool may_publish(struct errand *errand, bool has_pods, bool has_news) {
-    if (errand->refusal == KUBE_NOT_FOUND && !has_pods)
+    if (errand->orphaned_at && !has_pods)
         return false;
     return errand_may_write(errand, has_pods || has_news ? SPREAD_URGENT : SPREAD_IDLE);
 }
@@ -206,6 +207,7 @@ static bool review(struct errand *errand) {
         agent->sharing.has_asked && was_read_since(errand, agent->started_at);
 
     bool has_read = was_read_since(errand, shared->read_after);
+    errand->is_awaited &= !has_read;
     if (has_read && field_tier(errand->spec, "tier") <= shared_hold_in_force(shared))
         shared->dropped_at = 0;
     publish(shared, incident && !field_is(errand->spec, "incident", incident_id(incident)));
@@ -216,10 +218,40 @@ static bool review(struct errand *errand) {
            next_pod(errand, shared->workload, NULL);
 }
 
-static void on_replaced(struct errand *errand) {
+static void on_replaced(struct errand *errand, json_object *older) {
     struct shared_hold *shared = (struct shared_hold *)errand;
 
-    shared->promotion = shared->demotion = 0;
+    shared->promotion = order_serial(older, "promotion");
+    shared->demotion = order_serial(older, "demotion");
+}
+
+static void forget_orphan(struct shared_hold *shared) {
+    struct hold *hold = shared_hold_local(shared);
+
+    hold_note_move(shared, shared->tier, TIER_NONE,
+                   &(struct cause){"daemon", .reason = "forgotten, as the oldest hold of a deleted namespace"});
+    if (hold)
+        hold_loosen(hold, TIER_NONE);
+    shared->tier = TIER_NONE;
+    shared->dropped_at = shared->lent_until = 0;
+    errand_wake(&shared->errand);
+}
+
+static void on_answered(struct errand *errand, const struct kube_reply *reply) {
+    struct shared_hold *oldest = NULL;
+    unsigned count = 0;
+
+    if (errand->verb != VERB_CREATE || reply->status != KUBE_NOT_FOUND)
+        return;
+    for_each_errand(errand->correlator, ERRAND_HOLD, struct shared_hold, other) {
+        if (!other->errand.orphaned_at || other->tier == TIER_NONE || next_pod(&other->errand, other->workload, NULL))
+            continue;
+        if (!oldest || other->errand.orphaned_at < oldest->errand.orphaned_at)
+            oldest = other;
+        count++;
+    }
+    if (count > MAX_ORPHANED_HOLDS)
+        forget_orphan(oldest);
 }
 
 static bool save(const struct errand *errand, json_object *state) {
@@ -263,5 +295,5 @@ static void release(struct errand *errand) {
 }
 
 const struct errand_kind shared_hold_kind = {
-    "hold", KUBE_HOLDS, sizeof(struct shared_hold), review, on_replaced, NULL, save, restore, release,
+    "hold", KUBE_HOLDS, sizeof(struct shared_hold), review, on_replaced, on_answered, save, restore, release,
 };

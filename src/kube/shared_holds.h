@@ -4,6 +4,8 @@
 
 #include "kube/errand.h"
 
+#define MAX_ORPHANED_HOLDS 1024 /* those of deleted namespaces */
+
 struct shared_hold {
     struct errand errand;
     char *workload; /* NULL until the object or a pod has shown it; the rest counts only then */

@@ -241,7 +241,7 @@ static bool review(struct errand *errand) {
     stand_in_follow(shared);
     demote_swarm(shared);
     claim_notify(shared);
-    if (errand->refusal == KUBE_NOT_FOUND && !next_pod(errand, NULL, NULL) && !claim_is_owed(shared)) {
+    if (errand->orphaned_at && !next_pod(errand, NULL, NULL) && !claim_is_owed(shared)) {
         /* Its namespace is gone. The incident stays on this node. */
         struct incident *incident = stand_in_find(shared);
         if (incident)
@@ -263,7 +263,8 @@ static bool review(struct errand *errand) {
            !errand_due(errand, shared->swarm_until);
 }
 
-static void on_replaced(struct errand *errand) {
+static void on_replaced(struct errand *errand, json_object *older) {
+    (void)older;
     leave_object((struct shared_incident *)errand);
 }
 

@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "kube/fields.h"
-#include "kube/shared_holds.h"
+#include "kube/hold_orders.h"
 #include "tiers/lockdowns.h"
 
 struct shared_lockdown {
@@ -77,8 +77,8 @@ static bool review(struct errand *errand) {
     return errand->spec || shared->by;
 }
 
-static void on_replaced(struct errand *errand) {
-    ((struct shared_lockdown *)errand)->promotion = 0;
+static void on_replaced(struct errand *errand, json_object *older) {
+    ((struct shared_lockdown *)errand)->promotion = order_serial(older, "promotion");
 }
 
 static bool save(const struct errand *errand, json_object *state) {

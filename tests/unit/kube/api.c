@@ -67,8 +67,10 @@ static json_object *put(struct api *api, enum kube_resource resource, json_objec
     cleanup(freep) char *uid =
         format("%08" PRIx32 "-abcd-4000-8000-000000000000", (uint32_t)api->version * 2654435761U);
 
-    if (!old)
+    if (!old) {
         json_set_text(metadata, "uid", uid);
+        field_set_time(metadata, "creationTimestamp", api->creation_time);
+    }
     json_set_text(metadata, "resourceVersion", version);
     json_set_number(metadata, "generation", json_number(metadata, "generation") + 1);
     publish(api, resource, object, false);

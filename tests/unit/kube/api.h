@@ -24,6 +24,7 @@ struct api {
     struct change *history;                /* of holds and confirmed incidents */
     size_t history_count;
     uint64_t version;
+    uint64_t creation_time; /* what new objects show; none if it is 0 */
     const char *missing_namespace;
     struct traffic traffic;
 };

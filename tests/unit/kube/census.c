@@ -110,6 +110,17 @@ Test(kube_census, nothing_follows_from_what_has_not_been_listed) {
     cr_expect_eq(plan.role, ROLE_AGENT);
 }
 
+Test(kube_census, in_agentmons_namespace_only_a_pods_own_label_counts) {
+    put_namespace(TIER("live"));
+    plan_pod("");
+    cr_expect_eq(plan.role, ROLE_AGENT);
+    census.own_namespace = "team";
+    plan_pod("");
+    cr_expect_eq(plan.role, ROLE_BYSTANDER);
+    plan_pod(TIER("live"));
+    cr_expect_eq(plan.role, ROLE_AGENT);
+}
+
 Test(kube_census, a_label_is_known_before_the_rest) {
     census.policies.is_listed = false;
     plan_pod("");

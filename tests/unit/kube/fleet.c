@@ -354,6 +354,7 @@ static int restore_pod(void *context, struct agent *agent, struct placement *pla
 
     /* The kernel and the policy know these. */
     agent->lowered_at = placement->seed;
+    agent->started_at = pod->started_at;
     agent->settle = 30 * SECOND;
     agent->owner = pod;
     pod->agent = agent;
@@ -390,7 +391,8 @@ struct fleet_pod *pod_place(struct node *node, const char *namespace, const char
     struct fleet_pod *pod = *array_append(fleet.pods, fleet.pod_count) = allocate(struct fleet_pod);
     struct agent *agent = agent_start(&node->tiers, namespace, workload, granted, boot_time(node));
 
-    *pod = (struct fleet_pod){node, agent, .name = format("%s-pod%zu", workload, fleet.pod_count)};
+    *pod = (struct fleet_pod){node, agent, .name = format("%s-pod%zu", workload, fleet.pod_count),
+                              .started_at = agent->started_at};
     free(take_value(agent->name, must(strdup(pod->name))));
     agent->owner = pod;
     agent->settle = 30 * SECOND;

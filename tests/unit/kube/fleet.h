@@ -32,6 +32,7 @@ struct fleet_pod {
     bool is_running; /* past its gate */
     unsigned drops;
     uint64_t dropped_at;
+    uint64_t started_at; /* since its node booted */
 };
 
 struct delivery {

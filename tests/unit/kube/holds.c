@@ -1,5 +1,6 @@
 #include "tiers/holds.h"
 #include "kube/expect.h"
+#include "kube/shared_holds.h"
 #include "tiers/lockdowns.h"
 
 TestSuite(shared_holds, .init = five_nodes, .fini = fleet_end);
@@ -67,6 +68,7 @@ Test(shared_holds, a_late_hold_takes_the_pods_that_started_after_the_drop) {
     settle();
     struct fleet_pod *later = live(1, "coder");
     expect_at(later, TIER_LIVE);
+    node_restart(NODE(1));
     NODE(0)->is_cut_off = false;
     settle();
     expect_at(later, TIER_LEASHED);
@@ -260,6 +262,107 @@ Test(shared_holds, a_restored_backup_lifts_nothing_and_can_be_promoted_from) {
     expect_at(pod, TIER_LIVE);
 }
 
+/* Deletes the object, and gives the nodes time to publish a successor. */
+static void replace(const char *name) {
+    fleet.api.creation_time = fleet.now;
+    api_remove(&fleet.api, KUBE_HOLDS, TEAM, name);
+    settle();
+}
+
+static void restore(json_object *backup) {
+    cleanup(freep) char *key = format(TEAM "/%s", kube_metadata(backup, "name"));
+
+    node_restart(NODE(0));
+    json_object_object_add(fleet.api.objects[KUBE_HOLDS], key, json_object_get(backup));
+    tell_all(backup, false);
+    settle();
+}
+
+Test(shared_holds, a_backup_of_an_earlier_object_repeats_no_promotion) {
+    fleet.api.creation_time = fleet.now;
+    struct fleet_pod *pod = fallen(0);
+
+    promote("");
+    scoped_json *backup = snapshot();
+    pod_signal(pod, 2);
+    settle();
+    replace("workload.coder");
+    restore(backup);
+    expect_at(pod, TIER_LEASHED);
+    expect_hold("coder", TIER_LEASHED);
+    promote("");
+    expect_at(pod, TIER_LIVE);
+}
+
+Test(shared_holds, a_successor_can_bring_a_promotion) {
+    fleet.api.creation_time = fleet.now;
+    struct fleet_pod *pod = fallen(0);
+
+    NODE(0)->is_cut_off = true;
+    replace("workload.coder");
+    settle();
+    promote("");
+    NODE(0)->is_cut_off = false;
+    node_restart(NODE(0));
+    settle();
+    expect_at(pod, TIER_LIVE);
+}
+
+static void hold_many(const char *namespace, unsigned count) {
+    for (unsigned i = 0; i < count; i++) {
+        cleanup(freep) char *name = format("workload.w%u", i);
+        cleanup(freep) char *spec = format("{'workload': 'w%u', 'tier': 'leashed'}", i);
+
+        api_edit(&fleet.api, KUBE_HOLDS, namespace, name, spec);
+    }
+    settle();
+}
+
+static void delete_namespace(const char *namespace, unsigned holds) {
+    fleet.api.missing_namespace = namespace;
+    for (unsigned i = 0; i < holds; i++) {
+        cleanup(freep) char *name = format("workload.w%u", i);
+
+        api_remove(&fleet.api, KUBE_HOLDS, namespace, name);
+    }
+}
+
+Test(shared_holds, a_gate_is_served_before_the_holds_that_have_gone) {
+    hold_many("old", 40);
+    fleet.least_delay = fleet.most_delay = 100 * MILLISECOND;
+    delete_namespace("old", 40);
+    fleet_wait(150 * MILLISECOND);
+    struct fleet_pod *pod = pod_place(NODE(0), TEAM, "coder", TIER_LIVE);
+    /* Simulated time: the rest of one round trip, and its own. */
+    fleet_wait(400 * MILLISECOND);
+    cr_expect(pod_pass_gate(pod));
+}
+
+/* They are restored, since a thousand deletions take seconds to simulate. */
+Test(shared_holds, only_the_oldest_holds_of_deleted_namespaces_are_forgotten) {
+    hold_many("first", 1);
+    delete_namespace("first", 1);
+    fleet_wait(MINUTE);
+    hold_many("second", 1);
+    delete_namespace("second", 1);
+    fleet_wait(MINUTE);
+    for (unsigned i = 2; i < MAX_ORPHANED_HOLDS; i++) {
+        cleanup(freep) char *key = format("hold/n%u/workload.w0", i);
+
+        json_set_text(NODE(0)->stored, key, json_text(NODE(0)->stored, "hold/second/workload.w0"));
+    }
+    node_restart(NODE(0));
+    hold_many("last", 1);
+    cr_expect(hold_find(&NODE(0)->tiers, "first", "w0"));
+
+    delete_namespace("last", 1);
+    fleet_wait(MINUTE);
+    cr_expect_null(hold_find(&NODE(0)->tiers, "first", "w0"));
+    cr_expect(hold_find(&NODE(0)->tiers, "second", "w0") && hold_find(&NODE(0)->tiers, "last", "w0"));
+    cr_expect(node_has_recorded(NODE(0), "hold w0 leashed to live by daemon: forgotten"));
+    expect_count(json_object_object_length(NODE(0)->stored), MAX_ORPHANED_HOLDS);
+}
+
 Test(shared_holds, a_hold_whose_namespace_is_gone_waits_quietly_for_a_pod) {
     pod_stop(fallen(0));
     fleet.api.missing_namespace = TEAM;
@@ -267,7 +370,11 @@ Test(shared_holds, a_hold_whose_namespace_is_gone_waits_quietly_for_a_pod) {
     fleet_wait(MINUTE);
     uint64_t refused = fleet.api.traffic.conflicts;
     fleet_wait(HOUR);
+    uint64_t reads = fleet.api.traffic.reads;
+    node_restart(NODE(1));
+    fleet_wait(MINUTE);
     expect_count(fleet.api.traffic.conflicts, refused);
+    expect_count(fleet.api.traffic.reads - reads, 2); /* the lists */
 
     fleet.api.missing_namespace = NULL;
     expect_at(live(1, "coder"), TIER_LEASHED);
@@ -339,6 +446,23 @@ Test(shared_holds, a_lockdown_outlasts_deletion_and_restart_until_a_person_lifts
     expect_at(newcomer, TIER_LIVE);
     cr_expect_not(pod->agent->frozen);
     cr_expect(node_has_recorded(NODE(0), "lift team by alice: reviewed"));
+}
+
+Test(shared_holds, a_backup_of_an_earlier_lockdown_repeats_no_lift) {
+    struct fleet_pod *pod = live(0, "coder");
+
+    fleet.api.creation_time = fleet.now;
+    api_edit(&fleet.api, KUBE_HOLDS, TEAM, "lockdown", LOCKED "}");
+    person_promotes(TEAM, "lockdown", TIER_NONE, "");
+    scoped_json *backup = json_object_get(api_find(&fleet.api, KUBE_HOLDS, TEAM, "lockdown"));
+    api_edit(&fleet.api, KUBE_HOLDS, TEAM, "lockdown", LOCKED "}");
+    settle();
+    replace("lockdown");
+    restore(backup);
+    expect_at(pod, TIER_PRACTICE);
+    person_promotes(TEAM, "lockdown", TIER_NONE, "");
+    settle();
+    expect_at(pod, TIER_LIVE);
 }
 
 Test(shared_holds, only_the_daemons_namespace_locks_down_all_and_only_pods) {
