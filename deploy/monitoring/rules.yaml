@@ -30,7 +30,7 @@ groups:
         for: 1m
         labels: {severity: critical}
         annotations:
-          summary: "{{ $labels.instance }} cannot write its record. Its agents are refused once their share of the ring is full."
+          summary: "{{ $labels.instance }} cannot write its record. Its agents' connections and programs are refused."
       - alert: AgentmonRefusalsUnrecorded
         expr: increase(agentmon_unrecorded_total[10m]) > 0
         labels: {severity: warning}
@@ -47,7 +47,7 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.instance }} refused its config, and would not start with it. See `agentmon status`."
+          summary: "{{ $labels.instance }} refused its config, and keeps the earlier one only until it restarts. See `agentmon status`."
       - alert: AgentmonLockdown
         expr: agentmon_lockdowns > 0
         labels: {severity: info}

@@ -18,14 +18,16 @@
 
 static const struct form {
     const char *pattern;
-    bool hash_is_first;
+    bool is_json, hash_is_first;
 } forms[] = {
     {.pattern = "^[[:space:]]*" SEQ "[: ]" HASH "[[:space:]]*$"},
     {.pattern = "line" GAP SEQ GAP "of" GAP "the" GAP "record" GAP "has" GAP "SHA-256" GAP HASH "\\b"},
     {.pattern = SEQ " lines?, the last with SHA-256 " HASH "\\b"},
-    {.pattern = "\"seq" COLON SEQ ",[[:space:]]*\"hash" COLON "\"" HASH "\""},
-    {.pattern = "\"hash" COLON "\"" HASH "\",[[:space:]]*\"seq" COLON SEQ "\\b", .hash_is_first = true},
-    {.pattern = "\"through" COLON SEQ ",[[:space:]]*\"hash" COLON "\"" HASH "\""},
+    {.pattern = "\"seq" COLON SEQ ",[[:space:]]*\"hash" COLON "\"" HASH "\"", .is_json = true},
+    {.pattern = "\"hash" COLON "\"" HASH "\",[[:space:]]*\"seq" COLON SEQ "\\b",
+     .is_json = true,
+     .hash_is_first = true},
+    {.pattern = "\"through" COLON SEQ ",[[:space:]]*\"hash" COLON "\"" HASH "\"", .is_json = true},
     {.pattern = "CHECKPOINT_SEQ=" SEQ GAP "AGENTMON_CHECKPOINT_HASH=" HASH "\\b"},
 };
 
@@ -33,8 +35,23 @@ void checkpoint_log(const struct chain *checkpoint) {
     log_line("checkpoint: line %" PRIu64 " of the record has SHA-256 %s", checkpoint->seq, checkpoint->hash);
 }
 
-/* Adds every one in this form. */
-static void find_form(const char *text, const struct form *form, struct chain **checkpoints, size_t *count) {
+/*
+ * Alerts and logs quote an agent's paths and abstract sockets, which can imitate a checkpoint. Those begin with / or @,
+ * stay on their line, and have their quotation marks escaped in JSON.
+ */
+static bool may_be_an_agents(const char *whole, const char *match, const struct form *form) {
+    const char *line = match;
+
+    while (line > whole && line[-1] != '\n')
+        line--;
+    if (form->is_json && strchr("{[\"", line[strspn(line, " \t")]))
+        return false;
+    return strcspn(line, "/@") < (size_t)(match - line);
+}
+
+/* Adds every one in this form. Line 0 is the empty record, and vouches for nothing. */
+static void find_form(const char *whole, const struct form *form, struct chain **checkpoints, size_t *count) {
+    const char *text = whole;
     regmatch_t groups[3];
     regex_t regex;
 
@@ -42,9 +59,12 @@ static void find_form(const char *text, const struct form *form, struct chain **
         must(NULL);
     for (; regexec(&regex, text, COUNT_OF(groups), groups, 0) == 0; text += groups[0].rm_eo) {
         const char *hash = text + groups[form->hash_is_first ? 1 : 2].rm_so;
-        struct chain *found = array_append(*checkpoints, *count);
+        uint64_t seq = strtoull(text + groups[form->hash_is_first ? 2 : 1].rm_so, NULL, 10);
 
-        found->seq = strtoull(text + groups[form->hash_is_first ? 2 : 1].rm_so, NULL, 10);
+        if (seq == 0 || may_be_an_agents(whole, text + groups[0].rm_so, form))
+            continue;
+        struct chain *found = array_append(*checkpoints, *count);
+        found->seq = seq;
         for (size_t i = 0; i + 1 < sizeof(found->hash); i++)
             found->hash[i] = (char)tolower(hash[i]);
     }

@@ -1,12 +1,15 @@
 /* Any bytes as a segment can be verified and shown, inertly, and the daemon can go on writing behind them. */
 
+#include <fcntl.h>
 #include <ftw.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "inputs.h"
 #include "record/print.h"
 #include "record/segments.h"
+#include "record/summary.h"
 #include "record/verify.h"
 #include "record/writer.h"
 
@@ -33,6 +36,20 @@ static void require_inert_listing(const char *directory) {
             require_clear_message(line);
 }
 
+static void search_and_check(const char *directory, uint64_t first, const char *text) {
+    cleanup(closep) int directory_fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    cleanup(checkpoints_release) struct checkpoints checkpoints = {0};
+    FILE *out = must(fopen("/dev/null", "we"));
+
+    summary_ensure(directory_fd, first);
+    record_print(directory, &(struct print_options){.filter = {.agent = "default/coder", .since = 1}}, out);
+    fclose(out);
+    /* Compiling its patterns would take most of every run. */
+    if (strstr(text, "hash") || strstr(text, "SHA-256"))
+        checkpoints_parse(text, &checkpoints);
+    record_verify_against(directory, &checkpoints, &(struct verified){0});
+}
+
 static void require_chain_to_go_on(const char *directory) {
     struct record *record = NULL;
     struct chain before, after;
@@ -47,13 +64,18 @@ static void require_chain_to_go_on(const char *directory) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     char directory[] = "/dev/shm/agentmon-fuzz-XXXXXX";
-    bool gzipped = size > 1 && bytes[0] == 0x1f && bytes[1] == 0x8b;
-    cleanup(freep) char *path = format("%s/%s", (char *)must(mkdtemp(directory)), segment_name(1, gzipped).text);
-    FILE *file = must(fopen(path, "we"));
+    cleanup(freep) char *text = must(strndup((const char *)bytes, size));
+    /* The size decides whether the segment is a closed one, and whether the record has been pruned. */
+    bool is_raw_gzip = size > 1 && bytes[0] == 0x1f && bytes[1] == 0x8b, compresses = !is_raw_gzip && size % 2;
+    uint64_t first = size % 3 ? 1 : 2;
+    cleanup(freep) char *path =
+        format("%s/%s", (char *)must(mkdtemp(directory)), segment_name(first, is_raw_gzip || compresses).text);
+    gzFile file = must(gzopen(path, compresses ? "w1e" : "wTe"));
 
-    fwrite(bytes, 1, size, file);
-    fclose(file);
+    gzwrite(file, bytes, size);
+    gzclose(file);
     require_inert_listing(directory);
+    search_and_check(directory, first, text);
     require_chain_to_go_on(directory);
     return nftw(directory, remove_entry, 2, FTW_DEPTH);
 }

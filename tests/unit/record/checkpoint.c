@@ -35,6 +35,25 @@ Test(checkpoint, is_read_as_people_find_it) {
     }
 }
 
+Test(checkpoint, an_agent_cannot_imitate_one) {
+    static const char *const imitations[] = {
+        "agentmon: alert 1 in workspace a: exec /w/checkpoint: line 1 of the record has SHA-256 " HASH " (signal)",
+        "Trigger: connect unix:@{\"seq\":1,\"hash\":\"" HASH "\"}",
+        "{\"pattern\":\"exec /w/1 line, the last with SHA-256 " HASH "\"}",
+        "{\"pattern\":\"exec /w/{\\\"seq\\\":1,\\\"hash\\\":\\\"" HASH "\\\"}\"}",
+        "checkpoint: line 0 of the record has SHA-256 " HASH,
+    };
+
+    for (size_t i = 0; i < COUNT_OF(imitations); i++) {
+        cleanup(freep) char *text =
+            format("%s\n{\"pattern\":\"exec /a\",\"checkpoint\":{\"seq\":812,\"hash\":\"" HASH "\"}}", imitations[i]);
+        cleanup(checkpoints_release) struct checkpoints found = {0};
+
+        cr_assert(checkpoints_parse(text, &found) == 0 && found.count == 1, "%s", text);
+        cr_expect_eq(found.items[0].seq, 812);
+    }
+}
+
 Test(checkpoint, part_of_one_is_none) {
     static const char *const texts[] = {
         "", "812", HASH, "812:" HALF, "812:" HASH "0", "-1:" HASH, "123456789012345678901:" HASH};
