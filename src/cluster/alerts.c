@@ -81,11 +81,11 @@ void answer_alerts(struct task *task) {
 
 static bool acknowledge(struct task *task, json_object *incident, void *context) {
     const char *wanted = json_text(task->request, "id");
-    char id[INCIDENT_ID_SIZE];
+    char id[KUBE_INCIDENT_ID_SIZE];
 
     (void)context;
     /* A later incident of the same pattern has the same name. */
-    incident_id_of(incident, id);
+    kube_incident_id(kube_metadata(incident, "uid"), id);
     if (!text_equal(id, wanted) || json_field(body_of(incident), "acknowledged", json_type_object))
         return task_fail(task, EXIT_NO, NO_SUCH_ALERT, wanted);
     field_set_time(task_sign(task, body_of(incident), "acknowledged"), "time", clock_wall());

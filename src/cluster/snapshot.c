@@ -24,15 +24,6 @@ uint64_t promotion_left(json_object *hold) {
     return until > now ? until - now : 0;
 }
 
-void incident_id_of(json_object *incident, char ret[static INCIDENT_ID_SIZE]) {
-    size_t size = 0;
-
-    for (const char *uid = kube_metadata(incident, "uid") ?: ""; *uid && size < INCIDENT_ID_SIZE - 1; uid++)
-        if (*uid != '-')
-            ret[size++] = *uid;
-    ret[size] = '\0';
-}
-
 char *hold_key(json_object *object) {
     return format("%s/%s", kube_metadata(object, "namespace"), body_text(object, "workload"));
 }
@@ -54,7 +45,7 @@ static void add_hold(struct snapshot *snapshot, json_object *hold, const char *h
 }
 
 static void add(struct snapshot *snapshot, json_object *object, const char *home) {
-    char id[INCIDENT_ID_SIZE];
+    char id[KUBE_INCIDENT_ID_SIZE];
 
     if (!kube_metadata(object, "namespace") || !kube_metadata(object, "name"))
         return;
@@ -64,7 +55,7 @@ static void add(struct snapshot *snapshot, json_object *object, const char *home
         if (body_text(object, "workload") && !field_is(body_of(object), "state", "ended"))
             json_object_array_add(snapshot->agents, json_object_get(object));
     } else if (text_equal(kube_label(object, KUBE_LABEL_CONFIRMED) ?: "", "true")) {
-        incident_id_of(object, id);
+        kube_incident_id(kube_metadata(object, "uid"), id);
         json_object_object_add(snapshot->incidents, id, json_object_get(object));
     }
 }

@@ -4,8 +4,6 @@
 
 #include "cluster/task.h"
 
-#define INCIDENT_ID_SIZE 11
-
 struct snapshot {
     json_object *agents;    /* an array of those that have not ended */
     json_object *incidents; /* the confirmed ones by id */
@@ -42,8 +40,6 @@ const char *snapshot_alert_id(const struct snapshot *snapshot, const char *id);
 /* Whether it is an incident with an alert of its own, which nobody has acknowledged. */
 bool snapshot_has_alert(const struct snapshot *snapshot, const char *id);
 size_t snapshot_alert_count(const struct snapshot *snapshot);
-
-void incident_id_of(json_object *incident, char ret[static INCIDENT_ID_SIZE]);
 
 /* An Agent's status, or the spec of any other object. */
 json_object *body_of(json_object *object);

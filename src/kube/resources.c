@@ -72,3 +72,12 @@ char *kube_hold_name(const char *workload) {
         sprintf(name + MAX_NAME - 2 * (HASH_BYTES - i), "%02x", digest[i]);
     return name;
 }
+
+void kube_incident_id(const char *uid, char ret[static KUBE_INCIDENT_ID_SIZE]) {
+    size_t length = 0;
+
+    for (; uid && *uid && length < KUBE_INCIDENT_ID_SIZE - 1; uid++)
+        if (*uid != '-')
+            ret[length++] = *uid;
+    ret[length] = '\0';
+}

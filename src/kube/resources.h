@@ -20,6 +20,8 @@
 #define KUBE_GATE_PROGRAM "/agentmon-gate"
 #define KUBE_LOCKDOWN_NAME "lockdown"
 
+#define KUBE_INCIDENT_ID_SIZE 11
+
 enum kube_resource {
     KUBE_POLICIES,
     KUBE_AGENTS,
@@ -47,3 +49,6 @@ const char *kube_label(json_object *object, const char *key);
 
 /* `workload.NAME`. Where that is too long for the name of an object, its end is replaced by a hash of the whole. */
 char *kube_hold_name(const char *workload);
+
+/* The first hex digits of an AgentIncident's UID. Empty if that is NULL. */
+void kube_incident_id(const char *uid, char ret[static KUBE_INCIDENT_ID_SIZE]);

@@ -159,10 +159,7 @@ static void take_identity(struct shared_incident *shared) {
         set_pattern(shared, json_text(errand->spec, "pattern") ?: "");
     if (!json_text(errand->spec, "trigger"))
         return;
-    size_t length = 0;
-    for (const char *digit = errand->uid; *digit && length < INCIDENT_ID_DIGITS; digit++)
-        if (*digit != '-')
-            shared->id[length++] = *digit;
+    kube_incident_id(errand->uid, shared->id);
     shared->swarm_until = MAX(shared->swarm_until, field_time(errand->spec, "swarmUntil"));
     if (take_value(shared->reviewed_generation, errand->generation) != errand->generation) {
         shared_holds_wake(errand);

@@ -8,15 +8,14 @@
 #include "kube/errand.h"
 #include "tiers/witnesses.h"
 
-#define INCIDENT_ID_DIGITS 10
 #define MAX_SHARED_PATTERNS 50 /* for one agent in one swarm's window: to keep that up is a slow storm */
 
 struct shared_incident {
     struct errand errand;
-    char *pattern;                   /* as this node's agents have it; NULL until one of them or the object shows it */
-    char id[INCIDENT_ID_DIGITS + 1]; /* of the confirmed object, or empty */
-    uint64_t local_id;               /* of the incident in `tiers`, or 0 */
-    uint64_t raised_at;              /* when that one opened here, until the API has it */
+    char *pattern;                  /* as this node's agents have it; NULL until one of them or the object shows it */
+    char id[KUBE_INCIDENT_ID_SIZE]; /* of the confirmed object, or empty */
+    uint64_t local_id;              /* of the incident in `tiers`, or 0 */
+    uint64_t raised_at;             /* when that one opened here, until the API has it */
     uint64_t swarm_until;
     struct testimony *testimonies;
     size_t testimony_count;

@@ -29,3 +29,12 @@ Test(kube_resources, long_workloads_get_distinct_holds_of_the_longest_length) {
     cr_assert(strlen(first) == 253 && strlen(second) == 253);
     cr_assert_str_neq(first, second);
 }
+
+Test(kube_resources, an_incidents_id_is_the_start_of_its_uid) {
+    char id[KUBE_INCIDENT_ID_SIZE];
+
+    kube_incident_id("0123abcd-ef45-6789-abcd-ef0123456789", id);
+    cr_assert_str_eq(id, "0123abcdef");
+    kube_incident_id(NULL, id);
+    cr_assert_str_empty(id);
+}
