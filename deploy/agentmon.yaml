@@ -24,6 +24,8 @@ data:
       enabled: true
     metrics:
       listen: 127.0.0.1:9477
+    record:
+      maxSize: 2Gi
 ---
 # Source: agentmon/templates/crds/agentholds.yaml
 apiVersion: apiextensions.k8s.io/v1
@@ -375,7 +377,7 @@ spec:
       labels: {app.kubernetes.io/name: agentmon}
       annotations:
         kubectl.kubernetes.io/default-container: daemon
-        agentmon.io/config-hash: "4606002a4c602ed6c8091c932993e814a41d02762369b654bcb4bbd7f1002502"
+        agentmon.io/config-hash: "d2f9c7132694e3f74941e9149d1bf07ad673b90516afd6220753f9373b43d5d2"
     spec:
       serviceAccountName: agentmon
       hostPID: true

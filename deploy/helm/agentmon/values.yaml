@@ -7,7 +7,8 @@ image:
   pullSecrets: []
 
 # The daemon's config.yaml, but for `metrics.listen` and `kubernetes.enabled`.
-config: {}
+config:
+  record: {maxSize: 2Gi}  # on the node's own disk, which the kubelet needs too; "off" keeps everything
 
 # A Secret whose keys appear as files in /etc/agentmon-secrets, for passwordFile, urlFile, secretFile and caFile.
 existingSecret: ""
