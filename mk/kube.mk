@@ -1,4 +1,4 @@
-# The tests on Kubernetes, and the programs and images that their pods run.
+# The demo and the tests on Kubernetes, and the programs and images that their pods run.
 
 KUBE := $(BUILD)/kube
 
@@ -20,10 +20,13 @@ $(KUBE)/pause.tar: $(KUBE)/pause tests/kube/image
 $(KUBE)/workload.tar: $(KUBE)/puppet tests/kube/image
 	tests/kube/image workload $< $@
 
-.PHONY: test-kube test-kube-programs
+.PHONY: demo-kube test-kube test-kube-programs
 test-kube-programs: deps
 	@echo "Building in $(BUILD)/"
 	@$(MAKE) $(BUILD_IN_PARALLEL) --silent all image $(addprefix $(KUBE)/,api_client pause.tar workload.tar)
 
 test-kube: test-kube-programs
 	@tests/kube/run
+
+demo-kube: test-kube-programs
+	@tests/kube/demo
