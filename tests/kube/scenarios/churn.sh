@@ -2,6 +2,7 @@
 # Many pods come and go, on the node that has no kubelet, where a pod costs one process.
 # needs: two-nodes
 # runs: when named
+# seconds: 900
 
 # shellcheck source=tests/kube/lib/agents.sh
 source "$CHECKOUT/tests/kube/lib/agents.sh"
@@ -12,6 +13,18 @@ agents_are() {
     SEEN=$(on_second agentmon status --json | jq -s 'map(select(.kind == "agent")) | length') && ((SEEN == $1))
 }
 
+# The entries of each map that can grow. The others are arrays, evict by themselves, or go with a socket or a task.
+map_use() {
+    # shellcheck disable=SC2016
+    on_second bash -ec 'bpftool --json map show | jq -r "$0" | sort | while read -r name id; do
+        echo "$name $(bpftool map dump id $id --json | jq length)"
+    done' '.[] | select(.type == "hash" or .type == "lpm_trie") | "\(.name) \(.id)"' | paste -sd ,
+}
+
+maps_are() {
+    SEEN=$(map_use) && [[ $SEEN == "$1" ]]
+}
+
 # Each batch has a policy of its own, so that rules come and go too.
 come_and_go() {
     local manifest uids i
@@ -19,6 +32,7 @@ come_and_go() {
     manifest=$(pod_of_second NUMBER leashed)
     for ((i = 0; i < BATCH; i++)); do printf '%s\n' --- "${manifest/NUMBER/pod-$1-$i}"; done | kubectl create -f - >/dev/null
     eventually agents_are $BATCH
+    [[ $1 != 4 ]] || FULL_MAPS=$(map_use)
     read -ra uids <<<"$(kubectl get pods --output 'jsonpath={.items[*].metadata.uid}')"
     # shellcheck disable=SC2016
     on_second bash -ec 'for uid; do
@@ -31,13 +45,6 @@ come_and_go() {
     eventually agents_are 0
 }
 
-maps_are() {
-    # shellcheck disable=SC2016
-    SEEN=$(on_second sh -c 'for map in bindings labels rules; do
-        echo $map $(bpftool --json map dump pinned $(find /sys/fs/bpf/agentmon -name $map) | jq length); done')
-    [[ $SEEN == "$1" ]]
-}
-
 daemon_kib() {
     on_second sh -c "sed -n 's/^RssAnon:\s*\([0-9]*\) kB/\1/p' /proc/\$(cat $SECOND_PID)/status"
 }
@@ -45,14 +52,15 @@ daemon_kib() {
 scenario_memory_and_maps_are_back_where_they_began_after_200_pods() {
     local maps before after batch
     eventually agents_are 0
-    maps_are '' || maps=$SEEN
+    maps=$(map_use)
     # The first pods fill caches and buffers that are kept.
     come_and_go 0
     before=$(daemon_kib)
     for batch in 1 2 3 4; do come_and_go $batch; done
+    expect_in "$FULL_MAPS" "labels $BATCH"
     eventually maps_are "$maps"
     after=$(daemon_kib)
     NODE=second eventually record_has $((5 * BATCH)) '.action == "connect" and .verdict == "allow"'
-    echo "the daemon had $before KiB, and has $after KiB; maps: ${maps//$'\n'/, }" | tee "$BUILT/churn.txt"
+    echo "the daemon had $before KiB, and has $after KiB; maps: $maps; with pods: $FULL_MAPS" | tee "$BUILT/churn.txt"
     ((after <= before + 1024)) || fail "the daemon has grown by more than 1 MiB"
 }
