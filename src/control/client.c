@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 
 #include "base/memory.h"
+#include "control/peer.h"
 
 #define PATIENCE_SECONDS 30
 #define READ_SIZE 65536
@@ -44,6 +45,9 @@ int client_open(const char *socket_path, json_object *request, struct client **r
     if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience)) < 0 ||
         connect(fd, (struct sockaddr *)&address, sizeof(address)) < 0)
         return -errno;
+    /* Before the request is sent, or it would be carried out whenever the daemon goes on. */
+    if (peer_is_stopped(fd))
+        return -EHOSTDOWN;
 
     cleanup(freep) char *line = format("%s\n", json_line(request));
     /* A daemon that turns the caller away closes at once; its reason is still there to be read. */
@@ -116,7 +120,9 @@ const char *client_strerror(int error) {
     case EPERM:
         return "permission denied: only root or group agentmon, outside every agent, may talk to the daemon";
     case EAGAIN:
-        return "the daemon does not answer";
+        return "the daemon does not answer: it is hung or overloaded, and may yet do what was asked";
+    case EHOSTDOWN:
+        return "the daemon does not answer: it has been stopped by a signal; continue it with SIGCONT, or restart it";
     case ECONNRESET:
         return "the daemon went away before it answered";
     default:

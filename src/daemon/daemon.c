@@ -10,7 +10,9 @@
 #include <sys/un.h>
 #include <systemd/sd-daemon.h>
 
+#include "base/file.h"
 #include "base/log.h"
+#include "control/peer.h"
 #include "daemon/alerting.h"
 #include "daemon/containers.h"
 #include "daemon/kubernetes.h"
@@ -25,6 +27,7 @@
 #include "host/cgroup.h"
 #include "host/network_watch.h"
 
+#define BOOT_ID_FILE "/proc/sys/kernel/random/boot_id"
 #define LOCK_FILE RUNTIME_DIRECTORY "/daemon.lock"
 
 /* Members of group agentmon, where there is one, are people too. */
@@ -63,7 +66,10 @@ static int become_the_only_daemon(void) {
     if (geteuid() != 0)
         return log_error(-EPERM, "the daemon needs root; try again with sudo");
     int lock = daemon_lock();
-    return lock == -EBUSY ? log_error(lock, "another agentmon daemon is already running") : lock;
+    if (lock != -EBUSY)
+        return lock;
+    cleanup(freep) char *holder = lock_holder(LOCK_FILE);
+    return log_error(lock, "another agentmon daemon is already running: " LOCK_FILE " is held by %s", holder);
 }
 
 static int open_state(struct daemon *daemon) {
@@ -72,6 +78,10 @@ static int open_state(struct daemon *daemon) {
     for (size_t i = 0; i < COUNT_OF(directories); i++)
         if (make_directory(directories[i], 0700) < 0 || open_to_operators(directories[i], 0750) < 0)
             return -EIO;
+    int r = file_read(BOOT_ID_FILE, 64, &daemon->boot_id, NULL);
+    if (r < 0)
+        return log_error(r, "cannot read " BOOT_ID_FILE ": %s", strerror(-r));
+    daemon->boot_id[strcspn(daemon->boot_id, "\n")] = '\0';
     return store_open(STORE_FILE, &daemon->store);
 }
 
@@ -147,6 +157,7 @@ static void daemon_release(struct daemon *daemon) {
     store_closep(&daemon->store);
     kernel_freep(&daemon->kernel);
     sd_event_unref(daemon->loop);
+    free(daemon->boot_id);
     free(daemon->store_error);
     free(daemon->config_error);
     config_free(daemon->config);

@@ -38,7 +38,9 @@ struct daemon {
     bool foreign[MAX_AGENTS];               /* slots that still confine agents of which the store knows nothing */
     bool rules_may_be_unused;
     uint64_t keep_rules_until;
+    bool has_stored_raises;
     char *store_error;
+    char *boot_id;
 };
 
 /* Gives a descriptor that keeps any daemon from starting. Logs every failure but -EBUSY: a daemon is running. */

@@ -33,7 +33,7 @@ static void on_tier_changed(void *daemon, const struct agent *agent, enum tier f
     struct fields fields = {0};
 
     if (resident && agent_own_tier(agent) < from) {
-        metrics_of(daemon, agent)->drops[agent->tier]++;
+        metrics_of(daemon, agent)->drops[agent_own_tier(agent)]++;
         resident->has_cut_sockets = true;
         learning_stop(daemon, resident, cause->by, cause->reason);
     }
@@ -150,7 +150,23 @@ void note_losses(struct daemon *daemon, const struct resident *resident, uint64_
 
     fields_append(&fields, resident->identity.text, resident->identity.size);
     fields_number(&fields, "count", count);
-    recorder_note(daemon->recorder, "loss", resident->placement.serial, &fields);
+    recorder_note_losses(daemon->recorder, resident->placement.serial, resident->losses_noted, &fields);
+}
+
+void note_outage(struct recorder *recorder, const char *reason, uint64_t since) {
+    struct fields fields = {0};
+
+    fields_text(&fields, "event", "outage");
+    fields_text(&fields, "version", AGENTMON_VERSION);
+    fields_text(&fields, "reason", reason);
+    if (since) {
+        char time[TIME_TEXT_SIZE];
+
+        time_format(clock_wall() - clock_boot() + since, time);
+        fields_text(&fields, "since", time);
+        fields_number(&fields, "seconds", (clock_boot() - since + SECOND - 1) / SECOND);
+    }
+    recorder_note(recorder, "daemon", 0, &fields);
 }
 
 void note_daemon(struct recorder *recorder, const char *event, size_t bytes) {

@@ -19,5 +19,8 @@ void note_policy(struct daemon *daemon, const char *name, const char *hash, size
 void note_ack(struct daemon *daemon, const struct incident *incident, const char *by);
 void note_losses(struct daemon *daemon, const struct resident *resident, uint64_t count);
 
+/* `since` is a boot time, or 0 if it is not known. */
+void note_outage(struct recorder *recorder, const char *reason, uint64_t since);
+
 /* `bytes` is left out if it is 0. */
 void note_daemon(struct recorder *recorder, const char *event, size_t bytes);

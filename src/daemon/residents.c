@@ -1,6 +1,7 @@
 #include "daemon/residents.h"
 
 #include <errno.h>
+#include <sys/param.h>
 
 #include "base/clock.h"
 #include "base/log.h"
@@ -202,43 +203,66 @@ void resident_observe(struct daemon *daemon, const struct event *event) {
         .reason = cause,
         .target = event->target_id,
         .unlisted = event->allowed_at == TIER_NONE && !reason_is_cap(event->reason),
+        .in_practice = event->tier == TIER_PRACTICE,
         .spent = event->flags & EVENT_SPENT,
         .signal = event->signal,
         .dropped_to = event->dropped_to,
     };
     tiers_observe(&daemon->tiers, resident->agent, &sighting, clock_boot());
-    if (cause)
-        learning_stop(daemon, resident, "kernel", cause);
+    if (!cause)
+        return;
+    resident->signal_seen_at = MAX(resident->signal_seen_at, event->time);
+    learning_stop(daemon, resident, "kernel", cause);
 }
 
-static void catch_up(struct daemon *daemon, struct resident *resident, uint64_t delay) {
+static void charge_lost_signal(struct daemon *daemon, struct agent *agent, uint64_t at, enum tier to) {
+    struct sighting sighting = {
+        .at = at,
+        .epoch = agent->epoch,
+        .pattern = "unrecorded signal",
+        .reason = "a signal whose record was lost",
+        .signal = SIGNAL_SINGLE,
+        .dropped_to = to,
+    };
+
+    tiers_observe(&daemon->tiers, agent, &sighting, clock_boot());
+}
+
+static void catch_up_on_drops(struct daemon *daemon, struct resident *resident, uint64_t delay) {
+    const volatile struct standing *standing = slot_standing(daemon->kernel, resident->placement.slot);
     struct agent *agent = resident->agent;
+    bool is_locked = agent->locked_from != TIER_NONE;
     /* A lockdown's ceiling is no drop, and may hide one. */
-    union tier_word now = agent->locked_from != TIER_NONE || agent->unlocking
-                              ? (union tier_word){slot_standing(daemon->kernel, resident->placement.slot)->drop}
-                              : slot_tier(daemon->kernel, resident->placement.slot);
-    uint64_t lowered_at = now.lowered_ms * MILLISECOND;
+    union tier_word ceiling = {is_locked || agent->unlocking ? standing->drop : standing->ceiling};
+    union tier_word now = tier_in_force(ceiling.bits, standing->drop);
+    uint64_t lowered_at = now.lowered_ms * MILLISECOND, signalled_at = standing->signalled_at, settled = clock_boot() - delay;
 
     recorder_scan(daemon->recorder);
     agent_expire_loan(&daemon->tiers, agent, clock_boot());
-    if (now.epoch == agent->epoch && now.tier < agent_own_tier(agent) && lowered_at + delay <= clock_boot()) {
-        struct sighting sighting = {
-            .at = lowered_at,
-            .epoch = now.epoch,
-            .pattern = "unrecorded signal",
-            .reason = "a signal whose record was lost",
-            .signal = SIGNAL_SINGLE,
-            .dropped_to = now.tier,
-        };
-        tiers_observe(&daemon->tiers, agent, &sighting, clock_boot());
-    }
+    /* No event is on its way for a ceiling that a killed daemon lowered, and the next sync would raise it again. */
+    bool is_due = lowered_at <= settled || (ceiling.bits == standing->ceiling && ceiling.tier < agent->tier);
+    if (now.epoch == agent->epoch && now.tier < agent_own_tier(agent) && is_due)
+        charge_lost_signal(daemon, agent, lowered_at, now.tier);
+    /* Under a lockdown a signal leaves only its time. The lockdown, and each signal paid for, has set `lowered_at`. */
+    if (is_locked && agent->locked_from > TIER_PRACTICE && agent->lowered_at && signalled_at <= settled &&
+        signalled_at > MAX(resident->signal_seen_at, agent->lowered_at + MILLISECOND))
+        charge_lost_signal(daemon, agent, signalled_at, agent->locked_from - 1);
+}
+
+static void catch_up(struct daemon *daemon, struct resident *resident, uint64_t delay) {
+    const volatile struct standing *standing = slot_standing(daemon->kernel, resident->placement.slot);
+
+    catch_up_on_drops(daemon, resident, delay);
     /* The kernel keeps the count meanwhile. A note each second would crowd out those of demotions. */
     if (delay && recorder_state(daemon->recorder).error)
         return;
-    uint64_t losses = slot_take_losses(daemon->kernel, resident->placement.slot);
-    metrics_of(daemon, agent)->unrecorded += losses;
-    if (losses)
-        note_losses(daemon, resident, losses);
+    uint64_t told = MAX(resident->losses_noted, standing->losses_recorded), losses = standing->unrecorded - told;
+
+    if (!losses)
+        return;
+    resident->losses_noted = told + losses;
+    metrics_of(daemon, resident->agent)->unrecorded += losses;
+    note_losses(daemon, resident, losses);
 }
 
 void resident_end(struct daemon *daemon, struct resident *resident, const char *by, const char *reason) {

@@ -1,6 +1,7 @@
 /* One path for a restart, an upgrade and a reboot: the store says what should be, and the kernel is brought to that. */
 
 #include <errno.h>
+#include <sys/param.h>
 
 #include "agentmon/gate.h"
 #include "base/clock.h"
@@ -8,6 +9,8 @@
 #include "daemon/kubernetes.h"
 #include "daemon/policy_source.h"
 #include "kernel/slots.h"
+#include "store/raises.h"
+#include "store/witnesses.h"
 #include "tiers/agents.h"
 
 static struct policy *read_policy(struct daemon *daemon, const struct agent *agent, const struct placement *placement) {
@@ -28,6 +31,25 @@ static struct policy *read_policy(struct daemon *daemon, const struct agent *age
     return take_ptr(source.policy);
 }
 
+/* A killed daemon may have stored a raise and not published it, or published a drop and not stored it. */
+static void reconcile(struct agent *agent, const volatile struct standing *standing, struct raise raise) {
+    union tier_word ceiling = {standing->ceiling}, fallback = {standing->fallback};
+    bool is_unfinished = raise.ceiling == ceiling.bits;
+
+    /* A promotion voids every drop before it, so it is given up if the agent has signalled since. */
+    if (is_unfinished && agent->epoch != ceiling.epoch && standing->signalled_at < raise.at)
+        return;
+    agent->unlocking = is_unfinished && agent->epoch == ceiling.epoch;
+    /* After a reboot the kernel has the true end, and the store may still have one of the boot before. */
+    if (agent->loan.until && fallback.epoch == agent->epoch)
+        agent->loan.until = MIN(agent->loan.until, fallback.lowered_ms * MILLISECOND);
+    agent->epoch = ceiling.epoch;
+    if (agent->unlocking)
+        agent->lowered_at = clock_boot();
+    else if (ceiling.tier >= agent->tier || agent->lowered_at > clock_boot())
+        agent->lowered_at = ceiling.lowered_ms * MILLISECOND;
+}
+
 static int restore_resident(void *context, struct agent *agent, struct placement *placement) {
     struct daemon *daemon = context;
 
@@ -35,22 +57,31 @@ static int restore_resident(void *context, struct agent *agent, struct placement
         return log_error(-EINVAL, "the stored state gives %s slot %u, which is not free", agent->name, placement->slot);
     const volatile struct standing *standing = slot_standing(daemon->kernel, placement->slot);
     union tier_word ceiling = {standing->ceiling};
-    bool kernel_knows_it = standing->serial == placement->serial;
+    bool kernel_knows_it = standing->serial == placement->serial && ceiling.epoch;
+    struct raise raise = store_find_raise(daemon->store, placement->serial);
 
     if (kernel_knows_it) {
-        agent->epoch = ceiling.epoch;
-        agent->lowered_at = ceiling.lowered_ms * MILLISECOND;
+        reconcile(agent, standing, raise);
     } else {
         slot_reset(daemon->kernel, placement->slot, placement->serial);
         if (placement_pod_uid(placement))
             slot_close_gate(daemon->kernel, placement->slot, GATE_NOT_YET);
         agent_reboot(&daemon->tiers, agent, clock_boot());
     }
+    if (!placement_pod_uid(placement))
+        agent->started_at = standing->started_at;
 
     cleanup(policy_freep) struct policy *policy = read_policy(daemon, agent, placement);
     struct resident *resident = resident_new(daemon, agent, placement, policy);
-    /* A lower ceiling in the kernel is a drop that was never stored. resident_refresh takes it in. */
-    if (!kernel_knows_it || ceiling.tier >= agent->tier)
+    /* It is kept only for its name, which events that wait in the ring need. */
+    if (agent->ended_at) {
+        agent_end(&daemon->tiers, take_ptr(resident->agent), clock_boot());
+        return 0;
+    }
+    resident->is_frozen = kernel_knows_it && raise.thaws;
+    daemon->has_stored_raises |= raise.at != 0;
+    /* A raise waits for its record. Any other lower ceiling is a drop, which resident_refresh takes in. */
+    if (!kernel_knows_it || (ceiling.tier >= agent->tier && ceiling.epoch == agent->epoch))
         resident_publish_tier(daemon, resident);
     resident->has_cut_sockets = agent->tier < agent->granted;
     int r = resident_bind(daemon, resident);
@@ -61,6 +92,8 @@ int residents_restore(struct daemon *daemon) {
     bool bound[SLOT_COUNT] = {false}, labelled[SLOT_COUNT] = {false};
     int r = store_load(daemon->store, &daemon->tiers, restore_resident, daemon);
 
+    if (r >= 0)
+        r = store_load_witnesses(daemon->store, &daemon->tiers, daemon->boot_id);
     if (r < 0)
         return r;
     slots_bound(daemon->kernel, bound);

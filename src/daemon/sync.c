@@ -15,6 +15,8 @@
 #include "daemon/residents.h"
 #include "kernel/rules.h"
 #include "kernel/slots.h"
+#include "store/raises.h"
+#include "store/witnesses.h"
 #include "tiers/agents.h"
 
 /* Repeats fold within this time. */
@@ -22,15 +24,48 @@
 #define BATCH_BYTES (256 << 10)
 #define TICK SECOND
 
+static bool only_tightens(const struct daemon *daemon, const struct resident *resident) {
+    union tier_word now = slot_tier(daemon->kernel, resident->placement.slot);
+
+    return (now.epoch == resident->agent->epoch && !resident->agent->unlocking) || !now.epoch ||
+           resident->agent->tier < now.tier;
+}
+
+static bool is_done_with(const struct daemon *daemon, const struct resident *resident) {
+    return !resident->agent && resident->last_event <= recorder_state(daemon->recorder).written;
+}
+
+/* Gives whether there are any. */
+static bool put_raises(struct daemon *daemon) {
+    bool any = false;
+
+    if (daemon->has_stored_raises)
+        store_forget_raises(daemon->store);
+    for_each_resident (daemon, resident) {
+        if (!resident->agent || !resident->agent->changed || only_tightens(daemon, resident))
+            continue;
+        uint64_t ceiling = slot_standing(daemon->kernel, resident->placement.slot)->ceiling;
+
+        store_put_raise(daemon->store, resident->placement.serial,
+                        (struct raise){ceiling, clock_boot(), resident->is_frozen});
+        any = true;
+    }
+    return any;
+}
+
 static void put_changes(struct daemon *daemon) {
     struct incident *incident;
 
     for_each_resident (daemon, resident)
         if (resident->agent && resident->agent->changed)
             store_put_agent(daemon->store, resident->agent, &resident->placement);
-    for_each_resident (daemon, resident)
-        if (!resident->agent && resident->last_event <= recorder_state(daemon->recorder).written)
+    for_each_resident (daemon, resident) {
+        if (is_done_with(daemon, resident))
             store_remove_agent(daemon->store, resident->placement.serial);
+        else if (!resident->agent)
+            store_end_agent(daemon->store, resident->placement.serial, clock_boot());
+    }
+    store_put_witnesses(daemon->store, &daemon->tiers, daemon->boot_id, clock_boot());
     if (daemon->tiers.lockdowns_changed)
         store_put_lockdowns(daemon->store, &daemon->tiers);
     for (struct hold *hold = daemon->tiers.holds; hold; hold = hold->hh.next)
@@ -41,13 +76,6 @@ static void put_changes(struct daemon *daemon) {
             store_put_incident(daemon->store, incident);
     cluster_put_changes(daemon);
     alerting_put_changes(daemon);
-}
-
-static bool only_tightens(const struct daemon *daemon, const struct resident *resident) {
-    union tier_word now = slot_tier(daemon->kernel, resident->placement.slot);
-
-    return (now.epoch == resident->agent->epoch && !resident->agent->unlocking) || !now.epoch ||
-           resident->agent->tier < now.tier;
 }
 
 static void publish_holds(struct daemon *daemon, bool may_loosen) {
@@ -74,12 +102,13 @@ static void mark_stored(struct daemon *daemon) {
                 continue;
             resident_publish_tier(daemon, resident);
             resident->agent->changed = false;
-        } else if (!resident->agent && resident->last_event <= recorder_state(daemon->recorder).written) {
+        } else if (is_done_with(daemon, resident)) {
             slot_reset(daemon->kernel, resident->placement.slot, 0);
             resident_free(daemon, resident);
             daemon->rules_may_be_unused = true;
         }
     }
+    witnesses_mark_stored(&daemon->tiers);
     daemon->tiers.lockdowns_changed = false;
     bool holds_changed = false;
     for (struct hold *hold = daemon->tiers.holds; hold && !recorder_state(daemon->recorder).error; hold = hold->hh.next)
@@ -93,15 +122,21 @@ static void mark_stored(struct daemon *daemon) {
 }
 
 static void store_changes(struct daemon *daemon) {
+    bool has_raises = put_raises(daemon);
+
     put_changes(daemon);
+    recorder_put_changes(daemon->recorder);
     const char *error = store_commit(daemon->store);
 
     if (error && !daemon->store_error)
         log_line("cannot store holds and alerts: %s; they stay in force, and this is tried again", error);
     free(daemon->store_error);
     daemon->store_error = error ? must(strdup(error)) : NULL;
-    if (!error)
-        mark_stored(daemon);
+    recorder_write_notes(daemon->recorder, !error);
+    if (error)
+        return;
+    daemon->has_stored_raises = has_raises;
+    mark_stored(daemon);
 }
 
 static void sync_soon(struct daemon *daemon) {
@@ -134,7 +169,7 @@ void daemon_sync(struct daemon *daemon) {
 
     /* A hook wakes the daemon for an ordinary event only if the ring was empty. */
     struct recorder_state state = recorder_state(daemon->recorder);
-    if (state.head != state.released && !state.error)
+    if ((state.head != state.released || state.has_unsynced) && !state.error)
         sync_soon(daemon);
 }
 
@@ -163,9 +198,12 @@ static int on_ring(sd_event_source *source, int fd, uint32_t events, void *conte
     return 0;
 }
 
-static int on_batch_due(sd_event_source *source, uint64_t now, void *daemon) {
+static int on_batch_due(sd_event_source *source, uint64_t now, void *context) {
+    struct daemon *daemon = context;
+
     (void)source, (void)now;
     daemon_sync(daemon);
+    recorder_sync_disk_if_due(daemon->recorder);
     return 0;
 }
 
@@ -173,6 +211,7 @@ static int on_tick(sd_event_source *source, uint64_t now, void *context) {
     struct daemon *daemon = context;
 
     (void)now;
+    recorder_beat(daemon->recorder);
     daemon_refresh(daemon);
     limits_tick(daemon);
     containers_tick(daemon);

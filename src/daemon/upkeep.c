@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "base/file.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "daemon/recorder.h"
@@ -12,13 +11,11 @@
 #include "record/checkpoint.h"
 #include "record/retention.h"
 
-#define BOOT_ID_FILE "/proc/sys/kernel/random/boot_id"
 #define TICK (2 * SECOND)
 #define CHECKPOINT_INTERVAL MINUTE
 
 struct upkeep {
     sd_event_source *timer;
-    char *boot_id;
     struct retention retention;
     uint64_t noted_through; /* of a `prune` line that may not be on disk yet, or 0 */
     uint64_t checkpoint_due, checkpoint_line;
@@ -45,7 +42,7 @@ static void checkpoint_if_due(struct daemon *daemon) {
 
 static void note_pruning(struct daemon *daemon) {
     struct upkeep *upkeep = daemon->upkeep;
-    struct uptime uptime = {upkeep->boot_id, clock_boot()};
+    struct uptime uptime = {daemon->boot_id, clock_boot()};
     struct fields fields = {0};
     struct pruning pruning;
 
@@ -80,14 +77,10 @@ static int on_tick(sd_event_source *source, uint64_t now, void *daemon) {
 int upkeep_start(struct daemon *daemon) {
     struct upkeep *upkeep = daemon->upkeep = allocate(struct upkeep);
 
-    int r = file_read(BOOT_ID_FILE, 64, &upkeep->boot_id, NULL);
-    if (r < 0)
-        return log_error(r, "cannot read " BOOT_ID_FILE ": %s", strerror(-r));
-    upkeep->boot_id[strcspn(upkeep->boot_id, "\n")] = '\0';
     retention_init(&upkeep->retention, recorder_record(daemon->recorder),
-                   (struct uptime){upkeep->boot_id, clock_boot()});
+                   (struct uptime){daemon->boot_id, clock_boot()});
     upkeep->checkpoint_due = clock_boot() + CHECKPOINT_INTERVAL;
-    r = sd_event_add_time_relative(daemon->loop, &upkeep->timer, CLOCK_MONOTONIC, 0, 1000, on_tick, daemon);
+    int r = sd_event_add_time_relative(daemon->loop, &upkeep->timer, CLOCK_MONOTONIC, 0, 1000, on_tick, daemon);
     return r < 0 ? log_error(r, "cannot set up the event loop: %s", strerror(-r)) : 0;
 }
 
@@ -100,6 +93,5 @@ void upkeep_finish(struct daemon *daemon) {
 void upkeep_free(struct upkeep *upkeep) {
     sd_event_source_disable_unref(upkeep->timer);
     retention_release(&upkeep->retention);
-    free(upkeep->boot_id);
     free(upkeep);
 }

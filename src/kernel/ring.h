@@ -16,6 +16,8 @@ struct ring;
 struct bookmark {
     uint64_t batch_start, batch_end;
     uint64_t first_seq;
+    uint64_t alive_at; /* the boot time of a daemon's latest sign of life, or 0 */
+    uint64_t ring_id;  /* random; 0 until a daemon has drawn it */
 };
 
 int ring_open(struct kernel *kernel, struct ring **ret);

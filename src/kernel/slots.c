@@ -127,12 +127,11 @@ void slots_set_record_fails(struct kernel *kernel, bool fails) {
     publish(live->flags, (live->flags & ~HOST_RECORD_FAILS) | (fails ? HOST_RECORD_FAILS : 0));
 }
 
-uint64_t slot_take_losses(struct kernel *kernel, unsigned slot) {
+void slot_credit_losses(struct kernel *kernel, unsigned slot, uint64_t total) {
     struct standing *standing = &kernel->standings[slot];
-    uint64_t losses = slot_standing(kernel, slot)->unrecorded - standing->losses_recorded;
 
-    standing->losses_recorded += losses;
-    return losses;
+    if (standing->losses_recorded < total && total <= standing->unrecorded)
+        publish(standing->losses_recorded, total);
 }
 
 static int watch_level(struct kernel *kernel, unsigned level) {

@@ -41,8 +41,8 @@ void slot_credit(struct kernel *kernel, unsigned slot, uint64_t serial, uint64_t
 /* While it does, every agent is refused what would be allowed and recorded. Refusals still go into the ring. */
 void slots_set_record_fails(struct kernel *kernel, bool fails);
 
-/* How many actions went unrecorded since the last call. */
-uint64_t slot_take_losses(struct kernel *kernel, unsigned slot);
+/* The first `total` of the actions that went unrecorded have been told of. Safe to repeat. */
+void slot_credit_losses(struct kernel *kernel, unsigned slot, uint64_t total);
 
 /* A binding ends by itself when its cgroup is removed. `level` counts from the root, which is 0. */
 int slot_bind(struct kernel *kernel, unsigned slot, uint64_t cgroup_id, unsigned level);

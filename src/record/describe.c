@@ -120,6 +120,7 @@ static void describe_daemon(FILE *out, json_object *line) {
     fputs("daemon", out);
     put(out, " %s", line, "event");
     put(out, ": cut a torn line of %s bytes", line, "bytes");
+    put(out, " of %s s", line, "seconds");
     put(out, " of %s", line, "file");
     put(out, " by %s", line, "by");
     put(out, ": %s", line, "reason");

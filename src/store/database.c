@@ -43,6 +43,18 @@ static const char *const migrations[] = {
     "  delivered INTEGER NOT NULL, resolved INTEGER NOT NULL);",
 
     "CREATE TABLE cluster (key TEXT NOT NULL PRIMARY KEY, state TEXT NOT NULL);",
+
+    "ALTER TABLE agents ADD COLUMN lowered_at INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE agents ADD COLUMN ended_at INTEGER NOT NULL DEFAULT 0;"
+    "CREATE TABLE notes (type TEXT NOT NULL, serial INTEGER NOT NULL, time INTEGER NOT NULL, seq INTEGER NOT NULL,"
+    "  losses INTEGER NOT NULL, fields BLOB NOT NULL);"
+    "CREATE TABLE progress (id INTEGER PRIMARY KEY, ring INTEGER NOT NULL, scanned INTEGER NOT NULL,"
+    "  alive_at INTEGER NOT NULL);"
+    "CREATE TABLE raises (serial INTEGER PRIMARY KEY, ceiling INTEGER NOT NULL, at INTEGER NOT NULL,"
+    "  thaws INTEGER NOT NULL);"
+    "CREATE TABLE witnesses (workspace TEXT NOT NULL, name TEXT NOT NULL, started_at INTEGER NOT NULL,"
+    "  boot TEXT NOT NULL, stored_at INTEGER NOT NULL, state TEXT NOT NULL,"
+    "  PRIMARY KEY (workspace, name, started_at));",
 };
 
 /* The one value that a query gives, or NULL. */
@@ -136,6 +148,10 @@ void database_change(struct store *store, const char *sql, const char *types, ..
     }
     va_end(values);
     check(store, sqlite3_step(statement) == SQLITE_DONE);
+}
+
+bool store_has_changes(const struct store *store) {
+    return store->failed || !sqlite3_get_autocommit(store->database);
 }
 
 const char *store_commit(struct store *store) {

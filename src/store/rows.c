@@ -27,15 +27,19 @@ void store_put_agent(struct store *store, const struct agent *agent, const struc
     database_change(store,
                     "REPLACE INTO agents (serial, workspace, workload, name, tier, granted, epoch, incident, excused,"
                     " slot, cgroup, labelled, policy, workdir, home, seed, source, waiting, locked_from, frozen,"
-                    " loan_until, loan_tier, loan_granted)"
-                    " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                    "ntttttnnbntntttntntnntt", placement->serial, agent->workspace, agent->workload, agent->name,
+                    " loan_until, loan_tier, loan_granted, lowered_at)"
+                    " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                    "ntttttnnbntntttntntnnttn", placement->serial, agent->workspace, agent->workload, agent->name,
                     tier_name(agent->tier), tier_name(agent->granted), (uint64_t)agent->epoch, id_of(agent->incident),
                     agent->excused, sizeof(agent->excused), (uint64_t)placement->slot, placement->cgroup,
                     (uint64_t)placement->labelled, placement->policy_hash, placement->workdir, placement->home,
                     placement->seed, placement->source, (uint64_t)agent->waiting, tier_name(agent->locked_from),
                     (uint64_t)agent->frozen, agent->loan.until, tier_name(agent->loan.tier),
-                    tier_name(agent->loan.granted));
+                    tier_name(agent->loan.granted), agent->lowered_at);
+}
+
+void store_end_agent(struct store *store, uint64_t serial, uint64_t now) {
+    database_change(store, "UPDATE agents SET ended_at = ? WHERE serial = ? AND NOT ended_at", "nn", now, serial);
 }
 
 void store_remove_agent(struct store *store, uint64_t serial) {
@@ -128,6 +132,7 @@ static int load_incident(const struct loading *loading, sqlite3_stmt *row) {
     incident->trigger = trigger_from_name(text_at(row, 3));
     for (char *rest = agents; rest && *rest;)
         *array_append(incident->agents, incident->agent_count) = must(strdup(strsep(&rest, " ")));
+    incident->agents_told = incident->agent_count;
     incident->count = sqlite3_column_int64(row, 5);
     incident->opened_at = sqlite3_column_int64(row, 6);
     incident->acknowledged = sqlite3_column_int(row, 7);
@@ -179,6 +184,8 @@ static int load_agent(const struct loading *loading, sqlite3_stmt *row) {
     agent->locked_from = text_at(row, 18) ? tier_at(row, 18) : TIER_NONE;
     agent->frozen = sqlite3_column_int(row, 19);
     agent->loan = (struct loan){sqlite3_column_int64(row, 20), tier_at(row, 21), tier_at(row, 22)};
+    agent->lowered_at = sqlite3_column_int64(row, 23);
+    agent->ended_at = sqlite3_column_int64(row, 24);
     incident_refer(&agent->incident, incident_by_id(loading->tiers, sqlite3_column_int64(row, 7)));
     if (sqlite3_column_bytes(row, 8) == sizeof(agent->excused))
         memcpy(agent->excused, sqlite3_column_blob(row, 8), sizeof(agent->excused));

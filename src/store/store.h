@@ -39,10 +39,13 @@ void store_put_policy(struct store *store, const char *hash, const char *text, s
 void store_put_applied_policy(struct store *store, const char *name, const char *hash);
 void store_put_learned_policy(struct store *store, const char *workspace, const char *workload, const char *hash);
 void store_put_agent(struct store *store, const struct agent *agent, const struct placement *placement);
+void store_end_agent(struct store *store, uint64_t serial, uint64_t now); /* it is loaded with `ended_at` */
 void store_remove_agent(struct store *store, uint64_t serial);
 void store_put_hold(struct store *store, const struct hold *hold);
 void store_put_lockdowns(struct store *store, const struct tiers *tiers);
 void store_put_incident(struct store *store, const struct incident *incident);
+
+bool store_has_changes(const struct store *store);
 
 /* NULL once the changes are on disk, else what went wrong. Logs nothing. */
 const char *store_commit(struct store *store);

@@ -159,7 +159,7 @@ void agent_lower(struct tiers *tiers, struct agent *agent, enum tier to, const s
 
     set_lower_tier(tiers, agent, to, cause, now);
     tell_of_pod(tiers, agent, lowered, agent, to, cause, now);
-    if (agent->hold_only_agent)
+    if (agent->hold_only_agent && !cause->always_holds)
         return;
     hold_tighten(tiers, agent->workspace, agent->workload, to, agent_lasting_grant(agent), cause->incident);
     DL_FOREACH (tiers->agents, sibling)
@@ -227,6 +227,7 @@ void agent_end(struct tiers *tiers, struct agent *agent, uint64_t now) {
     DL_DELETE(tiers->agents, agent);
     DL_APPEND(tiers->ended, agent);
     agent->ended_at = now;
+    agent->witnesses_changed |= agent->witnesses != NULL;
     agent->owner = NULL;
     tell_of_pod(tiers, agent, ended, agent);
     incident_refer(&agent->incident, NULL);

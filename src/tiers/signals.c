@@ -69,9 +69,14 @@ static struct incident *incident_for(struct tiers *tiers, const struct agent *ag
     return incident ?: incident_open(tiers, agent->workspace, pattern, trigger);
 }
 
-/* Under a lockdown the hooks find no tier to take. The signal costs one of those that a lift would give back. */
+/*
+ * Under a lockdown the hooks find no tier to take. The signal costs one of those that a lift gives back, also if the
+ * lift has come first.
+ */
 static enum tier tier_after(struct agent *agent, const struct sighting *sighting) {
-    if (sighting->dropped_to != TIER_NONE || agent_own_tier(agent) == agent->tier ||
+    bool was_locked = agent->locked_from != TIER_NONE || sighting->in_practice;
+
+    if (sighting->dropped_to != TIER_NONE || !was_locked || agent_own_tier(agent) == TIER_PRACTICE ||
         is_excused(agent, sighting->target))
         return sighting->dropped_to;
     excuse_target(agent, sighting->target);
@@ -92,6 +97,7 @@ static void observe_signal(struct tiers *tiers, struct agent *agent, const struc
              &(struct cause){.by = "kernel", .reason = sighting->reason, .incident = incident}, sighting->at);
     for (struct witness *witness = agent->witnesses; storm && witness; witness = witness->hh.next)
         witness->spent |= witness->at + agent->storm_within >= sighting->at;
+    agent->witnesses_changed |= storm;
     if (news)
         tiers->observer.incident_changed(tiers->observer.context, incident, opened);
 }
@@ -183,6 +189,7 @@ static void take_into_swarm(struct tiers *tiers, struct witness *first, const st
 
         if (take_value(witness->counted, true))
             continue;
+        agent->witnesses_changed = true;
         if (!witness->spent || agent->incident != incident)
             news |= join(tiers, incident, agent, reason);
         if (agent_own_tier(agent) > TIER_PRACTICE && !agent->swarm_only_alerts && !has_paid(witness, sighting)) {

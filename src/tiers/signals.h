@@ -13,6 +13,7 @@ struct sighting {
     uint32_t target;
     bool unlisted; /* no tier of the agent's policy allows it */
     /* What the hook made of it. */
+    bool in_practice; /* the tier at which it was judged */
     bool spent;
     enum signal signal;
     enum tier dropped_to;

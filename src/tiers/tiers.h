@@ -107,6 +107,7 @@ struct agent {
     uint32_t excused[MAX_EXCUSED_TARGETS]; /* what the hooks must not take another tier for */
     unsigned excused_count;
     struct witness *witnesses; /* by pattern, oldest first */
+    bool witnesses_changed;
     struct refused_target {
         uint64_t at;
         uint32_t id;
@@ -121,6 +122,7 @@ struct cause {
     const char *by, *reason;
     struct incident *incident;
     uint64_t until; /* makes a promotion a timed one */
+    bool always_holds; /* a drop places a hold even under `hold_only_agent`, which is about signals */
 };
 
 struct tiers_observer {

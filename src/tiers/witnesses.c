@@ -10,6 +10,7 @@
 static void witness_remove(struct tiers *tiers, struct witness *witness) {
     struct pattern *pattern = witness->pattern;
 
+    witness->agent->witnesses_changed = true;
     HASH_DEL(witness->agent->witnesses, witness);
     DL_DELETE(pattern->witnesses, witness);
     free(witness);
@@ -92,6 +93,7 @@ struct witness *witness_note(struct tiers *tiers, struct agent *agent, const cha
     DL_APPEND(witness->pattern->witnesses, witness);
     HASH_ADD_PTR(agent->witnesses, pattern, witness);
     witness->at = at;
+    agent->witnesses_changed = true;
 
     for (int i = 0; i < TARGETS_PER_WITNESS; i++) {
         if (!witness->targets[i] || witness->targets[i] == target) {
