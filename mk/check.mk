@@ -37,3 +37,16 @@ format:
 	clang-format -i $(C_FILES)
 
 -include $(UNIT_OBJECTS:.o=.d)
+
+# The daemon's objects on a kernel of shared memory, to be killed at each step: see tests/kills/machine.h.
+
+KILL_OBJECTS := $(patsubst %.c,$(BUILD)/objects/%.o,$(wildcard tests/kills/*.c))
+REPLACED = $(shell grep ^REPLACE tests/kills/machine.c | cut -d, -f2)
+
+$(KILL_OBJECTS): SOURCE_FLAGS += -I.
+$(KILL_OBJECTS): | $(SKELETON)
+
+$(BUILD)/kill-tests: $(KILL_OBJECTS) $(filter-out %/src/cli/main.o %/src/kernel/ring.o,$(OBJECTS))
+	$(CC) $(CFLAGS) $(LDFLAGS) $(REPLACED:%=-Wl,--wrap=%) -o $@ $^ $(LDLIBS) $(shell pkg-config --libs criterion)
+
+-include $(KILL_OBJECTS:.o=.d)

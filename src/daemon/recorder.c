@@ -29,7 +29,7 @@ struct recorder {
     struct utsname system;
     struct fields line, item;
     uint64_t scanned, batched, written; /* ring positions; `batched` is ahead of `written` only after a failed write */
-    uint64_t unstored_signal; /* the position of the first, or NO_POSITION */
+    uint64_t unstored_signal;           /* the position of the first, or NO_POSITION */
     struct note *notes;
     size_t note_count, notes_stored;
     bool store_is_stale; /* it has notes without a seq that have been written */

@@ -235,7 +235,8 @@ static void catch_up_on_drops(struct daemon *daemon, struct resident *resident, 
     /* A lockdown's ceiling is no drop, and may hide one. */
     union tier_word ceiling = {is_locked || agent->unlocking ? standing->drop : standing->ceiling};
     union tier_word now = tier_in_force(ceiling.bits, standing->drop);
-    uint64_t lowered_at = now.lowered_ms * MILLISECOND, signalled_at = standing->signalled_at, settled = clock_boot() - delay;
+    uint64_t lowered_at = now.lowered_ms * MILLISECOND, signalled_at = standing->signalled_at,
+             settled = clock_boot() - delay;
 
     recorder_scan(daemon->recorder);
     agent_expire_loan(&daemon->tiers, agent, clock_boot());

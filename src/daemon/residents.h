@@ -15,12 +15,12 @@ struct resident {
     struct agent *agent; /* NULL once it has ended; the slot is kept until its events are written */
     struct placement placement;
     char *policy_name;
-    struct fields identity; /* how its record lines begin */
-    uint64_t cgroup_id;     /* 0 while there is no such cgroup */
-    bool has_cut_sockets;   /* or may have: its tier fell, or a hook stopped a connection */
-    uint64_t last_event;    /* a ring position past all its events, once it has ended */
+    struct fields identity;                 /* how its record lines begin */
+    uint64_t cgroup_id;                     /* 0 while there is no such cgroup */
+    bool has_cut_sockets;                   /* or may have: its tier fell, or a hook stopped a connection */
+    uint64_t last_event;                    /* a ring position past all its events, once it has ended */
     uint64_t losses_noted, losses_buffered; /* its totals, as far as they have come on their way into the record */
-    uint64_t signal_seen_at; /* boot time of the latest that an event has told of */
+    uint64_t signal_seen_at;                /* boot time of the latest that an event has told of */
     struct resource_limits limits;
     uint64_t lifetime;
     char *limit_problem;       /* why a limit is not in force */

@@ -48,7 +48,10 @@ void agent_set_waiting(struct tiers *tiers, struct agent *agent, bool waiting, u
 void agent_end(struct tiers *tiers, struct agent *agent, uint64_t now);
 void agent_forget(struct tiers *tiers, struct agent *agent);
 
-/* Puts the workload on hold, even if the agent is already that low, unless `hold_only_agent`. Never raises a tier. */
+/*
+ * Puts the workload on hold, even if the agent is already that low, unless it is a signal under `hold_only_agent`.
+ * Never raises a tier.
+ */
 void agent_lower(struct tiers *tiers, struct agent *agent, enum tier to, const struct cause *cause, uint64_t now);
 
 /*

@@ -122,7 +122,6 @@ struct cause {
     const char *by, *reason;
     struct incident *incident;
     uint64_t until; /* makes a promotion a timed one */
-    bool always_holds; /* a drop places a hold even under `hold_only_agent`, which is about signals */
 };
 
 struct tiers_observer {

@@ -254,6 +254,7 @@ void attempt(struct tenant *tenant, struct attempt what) {
         .reason = "refused",
         .target = refusal.target_id,
         .unlisted = what.allowed_at == TIER_NONE,
+        .in_practice = word.tier == TIER_PRACTICE,
         .spent = refusal.spent,
         .signal = refusal.signal,
         .dropped_to = refusal.dropped_to,
