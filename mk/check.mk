@@ -14,8 +14,9 @@ $(BUILD)/unit-tests: $(UNIT_OBJECTS)
 	$(CC) $(SANITIZE) -o $@ $^ $(LDLIBS) $(shell pkg-config --libs criterion)
 
 .PHONY: test-unit lint format
-test-unit: $(BUILD)/unit-tests
+test-unit: $(BUILD)/unit-tests $(BUILD)/kill-tests
 	$(BUILD)/unit-tests
+	$(BUILD)/kill-tests
 
 C_FILES = $(shell find bpf include src tests vmlinux -name '*.[ch]' 2>/dev/null)
 SHELL_FILES = $(shell grep -rlE '^(\#!/.*sh$$|\# shellcheck shell=)' .ci deploy examples scripts tests 2>/dev/null)

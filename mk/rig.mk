@@ -14,7 +14,7 @@ demo: deps
 
 test-programs: deps
 	@echo "Building in $(BUILD)/"
-	@$(MAKE) $(BUILD_IN_PARALLEL) --silent all $(BUILD)/unit-tests
+	@$(MAKE) $(BUILD_IN_PARALLEL) --silent all $(BUILD)/unit-tests $(BUILD)/kill-tests
 
 test: test-programs
 	@tests/run
@@ -25,3 +25,8 @@ test-docker: test-programs
 .PHONY: test-slow
 test-slow: test-programs
 	@tests/run $(patsubst tests/scenarios/%.sh,%/,$(shell grep -l '^# slow' tests/scenarios/*.sh))
+
+.PHONY: test-power
+test-power: deps
+	@$(MAKE) $(BUILD_IN_PARALLEL) --silent all
+	@tests/power/run

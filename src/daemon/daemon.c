@@ -26,6 +26,7 @@
 #include "daemon/upkeep.h"
 #include "host/cgroup.h"
 #include "host/network_watch.h"
+#include "record/tail.h"
 
 #define BOOT_ID_FILE "/proc/sys/kernel/random/boot_id"
 #define LOCK_FILE RUNTIME_DIRECTORY "/daemon.lock"
@@ -78,6 +79,9 @@ static int open_state(struct daemon *daemon) {
     for (size_t i = 0; i < COUNT_OF(directories); i++)
         if (make_directory(directories[i], 0700) < 0 || open_to_operators(directories[i], 0750) < 0)
             return -EIO;
+    /* Before any program is replaced. */
+    if (tail_is_newer(RECORD_DIRECTORY))
+        return log_error(-EPROTONOSUPPORT, "cannot open the record in " RECORD_DIRECTORY ": a newer agentmon wrote it");
     int r = file_read(BOOT_ID_FILE, 64, &daemon->boot_id, NULL);
     if (r < 0)
         return log_error(r, "cannot read " BOOT_ID_FILE ": %s", strerror(-r));

@@ -1,6 +1,7 @@
 #include "record/tail.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/param.h>
 
 #include "base/json.h"
@@ -23,7 +24,7 @@ static int read_last_line(struct lines *lines, struct fields *last) {
     return r < 0 ? r : error;
 }
 
-static int read_segment(int directory_fd, uint64_t first, struct tail *ret) {
+static int read_segment(int directory_fd, uint64_t first, bool tells_of_damage, struct tail *ret) {
     cleanup(lines_closep) struct lines *lines = NULL;
     cleanup(fields_release) struct fields last = {0};
     struct position end = {.file = segment_name(first, false)};
@@ -53,7 +54,7 @@ static int read_segment(int directory_fd, uint64_t first, struct tail *ret) {
     }
     /* No number that is still there may be used again, and the next segment's name must sort after this one. */
     chain.seq = MAX(MAX(chain.seq, first), claimed <= MAX_SEQ ? claimed : 0);
-    if (!whole)
+    if (!whole && tells_of_damage)
         log_line("record segment %s is damaged and stays as it is; see `agentmon log verify`", end.file.text);
     *ret = (struct tail){.chain = chain, .first = chain.seq + 1};
     return 0;
@@ -65,7 +66,7 @@ int tail_find(int directory_fd, struct tail *ret) {
 
     int r = segments_list(directory_fd, &segments);
     if (r >= 0 && segments.count > 0)
-        r = read_segment(directory_fd, segments.firsts[segments.count - 1], &tail);
+        r = read_segment(directory_fd, segments.firsts[segments.count - 1], true, &tail);
     if (r < 0)
         return r;
 
@@ -73,7 +74,7 @@ int tail_find(int directory_fd, struct tail *ret) {
     if (segments.count > 1 && tail.first == segments.firsts[segments.count - 1] && tail.size == 0) {
         struct tail before;
 
-        r = read_segment(directory_fd, segments.firsts[segments.count - 2], &before);
+        r = read_segment(directory_fd, segments.firsts[segments.count - 2], true, &before);
         if (r < 0)
             return r;
         tail.chain = before.chain;
@@ -81,4 +82,13 @@ int tail_find(int directory_fd, struct tail *ret) {
     }
     *ret = tail;
     return 0;
+}
+
+bool tail_is_newer(const char *directory) {
+    cleanup(closep) int fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    cleanup(segments_release) struct segments segments = {0};
+    struct tail tail;
+
+    return fd >= 0 && segments_list(fd, &segments) >= 0 && segments.count > 0 &&
+           read_segment(fd, segments.firsts[segments.count - 1], false, &tail) == -EPROTONOSUPPORT;
 }

@@ -2,6 +2,8 @@
 
 /* Finds where a record goes on. Damage is logged and left in place for `log verify` to name; it is not an error. */
 
+#include <stdbool.h>
+
 #include "record/chain.h"
 
 struct tail {
@@ -13,3 +15,6 @@ struct tail {
 
 /* -EPROTONOSUPPORT if the last line is of a newer format. */
 int tail_find(int directory_fd, struct tail *ret);
+
+/* Whether a newer release wrote the last line. Changes nothing. */
+bool tail_is_newer(const char *directory);

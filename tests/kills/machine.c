@@ -58,7 +58,8 @@ static void run_daemon(void (*work)(struct daemon *daemon)) {
     static struct kernel kernel;
     static struct daemon daemon = {.config = &config, .kernel = &kernel, .boot_id = "boot"};
 
-    kernel = (struct kernel){.hooks = &hooks, .standings = machine->kernel.standings, .settings = machine->kernel.settings};
+    kernel =
+        (struct kernel){.hooks = &hooks, .standings = machine->kernel.standings, .settings = machine->kernel.settings};
     tiers_init(&daemon.tiers, notes_observer(&daemon));
     if (sd_event_new(&daemon.loop) < 0 || store_open(STORE, &daemon.store) < 0 || residents_restore(&daemon) < 0 ||
         recorder_open(&daemon, &daemon.recorder) < 0 || alerting_start(&daemon) < 0)
@@ -181,10 +182,11 @@ int fsync(int fd) {
     return fdatasync(fd);
 }
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,bugprone-macro-parentheses): the linker's names */
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,bugprone-macro-parentheses): the linker's names
+ */
 #define REPLACE(type, name, ...)                                                                                       \
-    type __real_##name(__VA_ARGS__); \
-    type __wrap_##name(__VA_ARGS__);                                                       \
+    type __real_##name(__VA_ARGS__);                                                                                   \
+    type __wrap_##name(__VA_ARGS__);                                                                                   \
     type __wrap_##name(__VA_ARGS__)
 
 REPLACE(int, record_open, const char *directory, struct record **ret) {

@@ -27,7 +27,7 @@ extern struct machine {
     bool is_spared;      /* steps do not count */
     unsigned torn_lines;
     size_t act; /* of the story; the next */
-} *machine;
+} * machine;
 
 /* Leaves an empty machine, with an empty state in the current directory. */
 void machine_reset(void);

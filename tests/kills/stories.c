@@ -27,7 +27,11 @@
 #define POLICY "{apiVersion: agentmon.io/v1, kind: AgentPolicy, metadata: {name: p}, spec: {}}"
 #define STEPS_OF_A_START 23
 
-enum { ANN, BOB, CY };
+enum {
+    ANN,
+    BOB,
+    CY
+};
 static const char *const names[] = {"ann", "bob", "cy"};
 
 struct act {
@@ -243,7 +247,8 @@ static void expect_at_every_kill(const struct act *acts, const char *expected) {
 
         unsigned second = 1 + step % STEPS_OF_A_START;
         tell(step, second, &outcome);
-        cr_assert_str_eq(outcome.text, expected, "after kills at step %u and %u later:\n%s", step, second, outcome.text);
+        cr_assert_str_eq(outcome.text, expected, "after kills at step %u and %u later:\n%s", step, second,
+                         outcome.text);
         free(outcome.text);
     }
     free(outcome.text);
@@ -253,7 +258,9 @@ static void expect_at_every_kill(const struct act *acts, const char *expected) {
 
 #define STORY(...)                                                                                                     \
     (const struct act[]) {                                                                                             \
-        __VA_ARGS__, {END}                                                                                             \
+        __VA_ARGS__, {                                                                                                 \
+            END                                                                                                        \
+        }                                                                                                              \
     }
 
 Test(kills, a_drop_its_acknowledgement_and_a_promotion) {
@@ -272,8 +279,8 @@ Test(kills, a_drop_its_acknowledgement_and_a_promotion) {
 }
 
 Test(kills, a_swarm_whose_first_witness_has_ended) {
-    expect_at_every_kill(STORY({RUN, ANN}, {RUN, BOB}, {RUN, CY}, {TRY, ANN, 1}, {EXIT, ANN}, {TRY, BOB, 1}, {TRY, CY, 1},
-                               {TRY, BOB, 1}),
+    expect_at_every_kill(STORY({RUN, ANN}, {RUN, BOB}, {RUN, CY}, {TRY, ANN, 1}, {EXIT, ANN}, {TRY, BOB, 1},
+                               {TRY, CY, 1}, {TRY, BOB, 1}),
                          "agent ann start\n"
                          "agent bob start\n"
                          "agent cy start\n"

@@ -47,6 +47,66 @@ scenario_a_kill_under_load_loses_and_doubles_nothing() {
     expect_exit 0 agentmon log verify
 }
 
+# daemon_lines_after SEQ: they belong to no workspace.
+daemon_lines_after() {
+    agentmon log --json | tail -n "+$(($1 + 1))" | grep '"type":"daemon"'
+}
+
+scenario_a_restart_notes_the_outage_repairs_a_torn_line_and_forgets_no_swarm() {
+    local name segments seq
+    usual_policy
+    new_cgroup
+    label "$CGROUP" service live
+    start_process service "$CGROUP"
+    eventually is_listed status name=service state=running
+    stop service
+    eventually is_listed status name=service state=waiting
+    for name in first second third; do start_agent $name live; done
+    trip first
+    trip second
+    stop first
+    expect_alerts 0
+    kill_daemon
+    seq=$(agentmon log --json | wc -l)
+    segments=("$RECORD"/*.jsonl)
+    printf '{"v":1,"se' >>"${segments[-1]}"
+    expect_exit 1 agentmon log verify
+    date --set '+1 day'
+    start_daemon
+    date --set '-1 day'
+    expect_in "$(daemon_lines_after "$seq")" '"event":"outage"' '"reason":"down","since":' '"event":"repair"' '"bytes":10'
+    field seconds "$(daemon_lines_after "$seq")"
+    ((VALUE < 240)) || fail "the step of the clock counts as an outage: $VALUE seconds"
+    expect_count 1 log type=agent agent=service event=end
+    trip third
+    expect_alerts 1 trigger=swarm
+    expect_count 3 log type=tier to=leashed
+    expect_exit 0 agentmon log verify
+}
+
+has_noted_a_stall() {
+    [[ $(daemon_lines_after "$1") == *'"event":"outage"'*'"reason":"stalled","since":'* ]]
+}
+
+scenario_a_stopped_daemon_counts_as_dead() {
+    local seq
+    usual_policy
+    start_agent coder leashed
+    seq=$(agentmon log --json | wc -l)
+    suspend_daemon
+    trip coder
+    expect_reach coder practice
+    expect_complaint 1 SIGCONT timeout 20 agentmon status
+    expect_complaint 1 SIGCONT timeout 20 agentmon promote "$WORKSPACE/coder" --reason reviewed
+    expect_exit 0 timeout 20 agentmon log
+    expect_complaint 1 'which a signal has stopped' agentmon daemon
+    pause 5
+    resume_daemon
+    eventually has_noted_a_stall "$seq"
+    expect_tier coder practice
+    expect_alerts 1
+}
+
 scenario_a_clean_stop_keeps_the_rules_and_the_alerts() {
     usual_policy
     start_agent fallen leashed

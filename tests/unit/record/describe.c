@@ -52,6 +52,7 @@ Test(describe, other_types) {
     expect_described("{'type':'incident','event':'open','id':'7','trigger':'swarm','pattern':'p','agents':['a','b']}",
                      "opened incident 7 (swarm): p by a, b");
     expect_described("{'type':'ack','id':'7','by':'ann'}", "acknowledged incident 7 by ann");
+    expect_described("{'type':'daemon','event':'outage','reason':'down','seconds':7}", "daemon outage of 7 s: down");
     expect_described("{'type':'daemon','event':'repair','bytes':12}", "daemon repair: cut a torn line of 12 bytes");
     expect_described("{'type':'loss','count':9}", "refusals went unrecorded, as the ring or the disk had no room: 9");
     expect_described("{'type':'prune','through':9,'reason':'age'}", "pruned the record by age, up to line 9");

@@ -11,6 +11,7 @@
 #include "base/memory.h"
 #include "record/chain.h"
 #include "record/scratch.h"
+#include "record/tail.h"
 
 TestSuite(writer, .init = scratch_enter, .fini = scratch_leave);
 
@@ -190,6 +191,9 @@ Test(writer, what_cannot_be_opened) {
     shell("mkdir " SCRATCH " && echo '{\"v\":2,\"seq\":1}' > " SEGMENT_1);
     cr_expect_eq(record_open(SCRATCH, &record), -EPROTONOSUPPORT);
     cr_expect_null(record);
+    cr_expect(tail_is_newer(SCRATCH));
+    shell("echo '{\"v\":1,\"seq\":1}' > " SEGMENT_1);
+    cr_expect_not(tail_is_newer(SCRATCH));
 }
 
 Test(writer, the_checkpoint_is_of_what_has_been_synced) {

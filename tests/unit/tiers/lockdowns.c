@@ -63,3 +63,14 @@ Test(lockdowns, two_overlap_and_each_is_lifted_alone) {
     lift("team");
     expect_tier(ann, TIER_LIVE);
 }
+
+Test(lockdowns, a_signal_that_is_read_only_after_the_lift_still_costs_a_tier) {
+    struct tenant *ann = start("ann", TIER_LIVE), *bob = start("bob", TIER_LIVE);
+
+    lock("team", false);
+    host.stalled = true;
+    try_tripwire(ann, 1);
+    lift("team");
+    expect_tier(ann, TIER_LEASHED);
+    expect_tier(bob, TIER_LIVE);
+}

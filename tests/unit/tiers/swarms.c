@@ -239,3 +239,9 @@ Test(swarms, a_hold_on_the_agent_alone_spares_its_workload) {
     expect_tier(ann, TIER_LEASHED);
     cr_expect(!hold_find(&host.tiers, "team", "ann") && hold_find(&host.tiers, "team", "bob"));
 }
+
+Test(swarms, a_person_who_demotes_places_a_hold_whatever_the_policy_says_of_signals) {
+    ann->agent->hold_only_agent = true;
+    demote(ann, TIER_LEASHED);
+    expect_tier(start("ann", TIER_LIVE), TIER_LEASHED);
+}
