@@ -173,7 +173,7 @@ volatile struct bookmark *ring_bookmark(struct ring *ring) {
 }
 
 /* In place of the C library's, so that SQLite calls it too. A kill loses nothing that was only not synced. */
-int fdatasync(int fd) {
+int fdatasync(int fildes) {
     step();
     return 0;
 }

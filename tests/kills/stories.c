@@ -60,8 +60,10 @@ struct act {
     } kind;
     unsigned seat;
     uint8_t address;
-    bool unseen; /* the daemon does not look before the next act */
-    bool spared; /* there is no kill until the next */
+    unsigned milliseconds;
+    bool leashed; /* is what the new agent is granted, and not live */
+    bool unseen;  /* the daemon does not look before the next act */
+    bool spared;  /* there is no kill until the next */
 };
 
 static const struct act *story;
@@ -77,7 +79,7 @@ static void leave(void) {
 
 TestSuite(kills, .init = enter, .fini = leave, .timeout = 600);
 
-static void admit(struct daemon *daemon, unsigned seat, bool labelled) {
+static void admit(struct daemon *daemon, unsigned seat, bool labelled, enum tier granted) {
     struct placement placement = {seat + 1, seat, format("/%u", seat), labelled,
                                   .policy_hash = policy_hash(POLICY, strlen(POLICY))};
     struct policy_source source = {0};
@@ -90,7 +92,7 @@ static void admit(struct daemon *daemon, unsigned seat, bool labelled) {
     slot_reset(daemon->kernel, seat, placement.serial);
     resident_prepare_policy(daemon, &placement, "team", source.policy, &settings, &problem);
     slot_configure(daemon->kernel, seat, &settings);
-    struct agent *agent = agent_start(&daemon->tiers, "team", names[seat], TIER_LIVE, clock_boot());
+    struct agent *agent = agent_start(&daemon->tiers, "team", names[seat], granted, clock_boot());
     struct resident *resident = resident_new(daemon, agent, &placement, source.policy);
     note_agent(daemon, resident, "start", "root", NULL);
     resident_bind(daemon, resident);
@@ -103,7 +105,7 @@ static void ask(struct daemon *daemon, const struct act *act) {
     struct agent *agent = agent_find(tiers, "team", names[act->seat]);
 
     if ((act->kind == RUN || act->kind == LABEL) && !agent)
-        admit(daemon, act->seat, act->kind == LABEL);
+        admit(daemon, act->seat, act->kind == LABEL, act->leashed ? TIER_LEASHED : TIER_LIVE);
     if ((act->kind == PROMOTE || act->kind == LEND) && agent->tier < TIER_LIVE)
         promote_agent(tiers, agent, TIER_LIVE, &cause);
     if (act->kind == ACK && !tiers->incidents->acknowledged) {
@@ -126,7 +128,7 @@ static void happen(const struct act *act) {
     machine->record_fails = (machine->record_fails || act->kind == BREAK_RECORD) && act->kind != MEND;
     machine->store_fails = (machine->store_fails || act->kind == BREAK_STORE) && act->kind != MEND;
     if (act->kind == WAIT)
-        usleep(act->address * 10000);
+        usleep(act->milliseconds * 1000);
     if (act->kind == RESTART)
         machine_kill();
 }
@@ -389,8 +391,8 @@ Test(kills, a_signal_under_a_lockdown_outlasts_a_store_that_fails) {
 }
 
 Test(kills, a_signal_under_a_lockdown_costs_one_tier_though_it_has_no_record) {
-    expect_whole(STORY({RUN, ANN}, {FREEZE}, {WAIT, .address = 1}, {TRIP_UNRECORDED, ANN, 2}, {WAIT, .address = 60},
-                       {RESTART}, {LIFT}),
+    expect_whole(STORY({RUN, ANN}, {FREEZE}, {WAIT, .milliseconds = 10}, {TRIP_UNRECORDED, ANN, 2},
+                       {WAIT, .milliseconds = 600}, {RESTART}, {LIFT}),
                  "agent ann start\n"
                  "lockdown freeze\n"
                  "tier ann live practice\n"
@@ -449,7 +451,7 @@ Test(kills, a_reboot_ends_a_timed_promotion_however_soon_the_daemon_dies) {
     bool was_killed = true;
 
     for (unsigned step = 1; was_killed; step++) {
-        cut_short(STORY({LABEL, ANN}, {TRIP, ANN, 1}, {LEND, ANN}), 0);
+        cut_short(STORY({LABEL, ANN, .leashed = true}, {LEND, ANN}), 0);
         cr_assert_eq(machine_tier(ANN), TIER_LIVE);
         memset(&machine->kernel, 0, sizeof(machine->kernel));
         machine->steps_left = step;
