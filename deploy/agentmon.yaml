@@ -522,11 +522,39 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
+  name: agentmon-gate-has-opened
+spec:
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [""], apiVersions: [v1], operations: [UPDATE], resources: [pods/ephemeralcontainers]}
+  matchConditions:
+    - name: new-or-with-more-containers
+      expression: >-
+        oldObject == null ||
+        size(object.spec.?ephemeralContainers.orValue([])) > size(oldObject.spec.?ephemeralContainers.orValue([]))
+  validations:
+    - expression: >-
+        !oldObject.spec.?initContainers.orValue([]).exists(c, c.name == 'agentmon-gate') ||
+        oldObject.?status.?initContainerStatuses.orValue([]).exists(c,
+          c.name == 'agentmon-gate' && c.?state.?terminated.?exitCode.orValue(1) == 0)
+      message: an agent's pod takes no ephemeral container until agentmon-gate has ended with 0
+      reason: Forbidden
+---
+# Source: agentmon/templates/admission/gate.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
   name: agentmon-gate-is-there
 spec:
   matchConstraints:
     resourceRules:
       - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}
+      - {apiGroups: [""], apiVersions: [v1], operations: [UPDATE], resources: [pods/ephemeralcontainers]}
+  matchConditions:
+    - name: new-or-with-more-containers
+      expression: >-
+        oldObject == null ||
+        size(object.spec.?ephemeralContainers.orValue([])) > size(oldObject.spec.?ephemeralContainers.orValue([]))
   validations:
     - expression: object.spec.?initContainers.orValue([]).exists(c, c.name == 'agentmon-gate')
       message: "an agent's pod must have the gate, or it can start before it is confined: pass its manifest through `agentmon kube inject --image localhost/agentmon:0.1.0`"
@@ -788,9 +816,12 @@ spec:
     - expression: variables.isDaemon || variables.onlyAcknowledges || variables.isApprover
       message: changing an incident, but to acknowledge it, takes the verb approve on agentpolicies.agentmon.io
       reason: Forbidden
-    # Either would take an alert off the list with nobody's name on it.
+    # Each would let somebody take an alert off the list with nobody's name on it.
     - expression: variables.isConfirmed || !variables.wasConfirmed
       message: a confirmed incident stays confirmed
+      reason: Forbidden
+    - expression: has(variables.new.alert) || !has(variables.old.alert)
+      message: spec.alert cannot be removed
       reason: Forbidden
     - expression: variables.new.?partOf == variables.old.?partOf || !has(variables.old.alert)
       message: spec.partOf cannot change once the incident has an alert of its own
@@ -848,6 +879,12 @@ spec:
         variables.isApprover
       message: raising or removing the label agentmon.io/tier takes the verb approve on agentpolicies.agentmon.io
       reason: Forbidden
+    # These hold the pods that keep the cluster and agentmon running.
+    - expression: >-
+        request.kind.kind != 'Namespace' || !(request.name in ['kube-system', 'agentmon']) ||
+        variables.before[?'agentmon.io/tier'] == variables.after[?'agentmon.io/tier'] || variables.isApprover
+      message: setting agentmon.io/tier on kube-system or agentmon takes the verb approve on agentpolicies.agentmon.io
+      reason: Forbidden
     # A namespace without a tier may still hold agents that take their policy from it.
     - expression: >-
         variables.before[?'agentmon.io/policy'] == variables.after[?'agentmon.io/policy'] ||
@@ -901,6 +938,9 @@ spec:
   matchResources:
     objectSelector:
       matchExpressions: [{key: agentmon.io/tier, operator: Exists}]
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: ["agentmon"]}
 ---
 # Source: agentmon/templates/admission/gate.yaml
 apiVersion: admissionregistration.k8s.io/v1
@@ -914,7 +954,41 @@ spec:
     objectSelector:
       matchExpressions: [{key: agentmon.io/tier, operator: DoesNotExist}]
     namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: ["agentmon"]}
+        - {key: agentmon.io/tier, operator: Exists}
+---
+# Source: agentmon/templates/admission/gate.yaml
+# The kubelet starts an ephemeral container without waiting for init containers.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: agentmon-gate-has-opened-by-pod
+spec:
+  policyName: agentmon-gate-has-opened
+  validationActions: [Deny]
+  matchResources:
+    objectSelector:
       matchExpressions: [{key: agentmon.io/tier, operator: Exists}]
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: ["agentmon"]}
+---
+# Source: agentmon/templates/admission/gate.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: agentmon-gate-has-opened-by-namespace
+spec:
+  policyName: agentmon-gate-has-opened
+  validationActions: [Deny]
+  matchResources:
+    objectSelector:
+      matchExpressions: [{key: agentmon.io/tier, operator: DoesNotExist}]
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: ["agentmon"]}
+        - {key: agentmon.io/tier, operator: Exists}
 ---
 # Source: agentmon/templates/admission/gate.yaml
 apiVersion: admissionregistration.k8s.io/v1
@@ -927,6 +1001,9 @@ spec:
   matchResources:
     objectSelector:
       matchExpressions: [{key: agentmon.io/tier, operator: Exists}]
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: ["agentmon"]}
 ---
 # Source: agentmon/templates/admission/gate.yaml
 apiVersion: admissionregistration.k8s.io/v1
@@ -940,7 +1017,9 @@ spec:
     objectSelector:
       matchExpressions: [{key: agentmon.io/tier, operator: DoesNotExist}]
     namespaceSelector:
-      matchExpressions: [{key: agentmon.io/tier, operator: Exists}]
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: ["agentmon"]}
+        - {key: agentmon.io/tier, operator: Exists}
 ---
 # Source: agentmon/templates/admission/gate.yaml
 # The warning for a controller's pod reaches only the controller.
@@ -963,6 +1042,9 @@ spec:
   matchResources:
     objectSelector:
       matchExpressions: [{key: agentmon.io/tier, operator: Exists}]
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: ["agentmon"]}
 ---
 # Source: agentmon/templates/admission/hardening.yaml
 apiVersion: admissionregistration.k8s.io/v1
@@ -976,7 +1058,9 @@ spec:
     objectSelector:
       matchExpressions: [{key: agentmon.io/tier, operator: DoesNotExist}]
     namespaceSelector:
-      matchExpressions: [{key: agentmon.io/tier, operator: Exists}]
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: ["agentmon"]}
+        - {key: agentmon.io/tier, operator: Exists}
 ---
 # Source: agentmon/templates/admission/hardening.yaml
 # A controller's pod is refused where nobody looks, so its author is told first. And a running pod is better adopted

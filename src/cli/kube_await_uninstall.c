@@ -9,6 +9,7 @@
 #include "cli/command.h"
 #include "config/config.h"
 #include "kube/client.h"
+#include "kube/fields.h"
 #include "kube/resources.h"
 #include "manifest/kinds.h"
 
@@ -28,11 +29,20 @@ static void api_release(struct api *api) {
     config_freep(&api->config);
 }
 
-static int api_open(struct api *api) {
+static int read_config(const char *file, struct config **ret) {
     static const char defaults[] = "kubernetes: {enabled: true, node: any}";
+    cleanup(freep) char *error = NULL;
 
-    if (config_parse(defaults, strlen(defaults), DEFAULT_CONFIG_FILE, &api->config, &(struct problem){0}) < 0)
-        return log_error(-ENXIO, "this command runs in a pod, during `helm uninstall`");
+    if (file && config_load(&(struct config_flags){.file = file}, ret, &error) < 0)
+        return log_error(-EINVAL, "%s", error);
+    if (!file && config_parse(defaults, strlen(defaults), DEFAULT_CONFIG_FILE, ret, &(struct problem){0}) < 0)
+        return log_error(-ENXIO, "this command runs in a pod, during `helm uninstall`; elsewhere it needs --config");
+    return (*ret)->kubernetes.enabled ? 0 : log_error(-EINVAL, "%s does not set kubernetes.enabled", file);
+}
+
+static int api_open(struct api *api, const char *config_file) {
+    if (read_config(config_file, &api->config) < 0)
+        return -EINVAL;
     const struct kube_settings *own = &api->config->kubernetes;
     struct kube_access access = {.server = own->server, .token_file = own->token_file, .ca_file = own->ca_file};
     int r = sd_event_new(&api->loop);
@@ -94,15 +104,20 @@ static int await_nodes(struct api *api, const char *namespace) {
     }
 }
 
+/* In a list of containers, or of their statuses. */
+static json_object *find_gate(json_object *parent, const char *key) {
+    json_object *list = json_field(parent, key, json_type_array);
+
+    for (size_t i = 0; i < length_of(list); i++)
+        if (field_is(json_object_array_get_idx(list, i), "name", KUBE_GATE_CONTAINER))
+            return json_object_array_get_idx(list, i);
+    return NULL;
+}
+
 static bool has_gate(json_object *object, const struct pod_kind *kind) {
     for (const char *const *key = kind->way; *key; key++)
         object = inner(object, *key);
-
-    json_object *containers = json_field(inner(object, "spec"), "initContainers", json_type_array);
-    for (size_t i = 0; i < length_of(containers); i++)
-        if (text_equal(json_text(json_object_array_get_idx(containers, i), "name") ?: "", KUBE_GATE_CONTAINER))
-            return true;
-    return false;
+    return find_gate(inner(object, "spec"), "initContainers");
 }
 
 static bool is_made_from_template(json_object *object) {
@@ -117,14 +132,33 @@ static bool is_made_from_template(json_object *object) {
     return false;
 }
 
-static void print_gated(json_object *object, const struct pod_kind *kind, size_t *printed) {
-    if ((*printed)++ == 0)
-        puts("These still carry a gate, so no new pod of theirs will start. Pass their manifests through\n"
-             "`agentmon kube inject --remove`:");
+static bool needs_editing(json_object *object) {
+    return !is_made_from_template(object);
+}
+
+/* Its controller counts it as a replica, and so makes no other. */
+static bool is_stranded(json_object *pod) {
+    json_object *status = inner(pod, "status");
+    json_object *end = inner(inner(find_gate(status, "initContainerStatuses"), "state"), "terminated");
+
+    return is_made_from_template(pod) && !(end && json_number(end, "exitCode") == 0) &&
+           !field_is(status, "phase", "Failed") && !kube_metadata(pod, "deletionTimestamp");
+}
+
+/* Of objects that have a gate. */
+struct listing {
+    bool (*includes)(json_object *object);
+    const char *heading;
+    size_t count;
+};
+
+static void print_gated(json_object *object, const struct pod_kind *kind, struct listing *listing) {
+    if (listing->count++ == 0)
+        puts(listing->heading);
     printf("  %s %s/%s\n", kind->name, kube_metadata(object, "namespace"), kube_metadata(object, "name"));
 }
 
-static int list_gated(struct api *api, const struct pod_kind *kind, size_t *printed) {
+static int list_gated(struct api *api, const struct pod_kind *kind, struct listing *listing) {
     scoped_json *page = NULL;
     const char *next = NULL;
 
@@ -140,8 +174,8 @@ static int list_gated(struct api *api, const struct pod_kind *kind, size_t *prin
         for (size_t i = 0; i < length_of(items); i++) {
             json_object *object = json_object_array_get_idx(items, i);
 
-            if (has_gate(object, kind) && !is_made_from_template(object))
-                print_gated(object, kind, printed);
+            if (has_gate(object, kind) && listing->includes(object))
+                print_gated(object, kind, listing);
         }
         next = kube_metadata(page, "continue");
     } while (next && *next);
@@ -150,21 +184,35 @@ static int list_gated(struct api *api, const struct pod_kind *kind, size_t *prin
 
 static int run_await(const struct invocation *invocation) {
     cleanup(api_release) struct api api = {0};
-    size_t printed = 0;
+    struct listing manifests = {
+        .includes = needs_editing,
+        .heading = "These still carry a gate, so no new pod of theirs will start. Pass their manifests through\n"
+                   "`agentmon kube inject --remove`:",
+    };
+    struct listing stranded = {
+        .includes = is_stranded,
+        .heading = "These wait at a gate that will never open. Delete them once agentmon is gone, and their\n"
+                   "controllers make new ones:",
+    };
 
-    if (api_open(&api) < 0 || await_nodes(&api, option_value(invocation, "namespace")) < 0)
+    if (api_open(&api, option_value(invocation, "config")) < 0 ||
+        await_nodes(&api, option_value(invocation, "namespace")) < 0)
         return EXIT_NO;
     for (const struct pod_kind *kind = pod_kinds; kind->name; kind++)
-        if (list_gated(&api, kind, &printed) < 0)
+        if (list_gated(&api, kind, &manifests) < 0)
             return EXIT_NO;
-    if (printed == 0)
+    if (manifests.count == 0)
         puts("No workload's manifest carries a gate.");
-    return EXIT_DONE;
+    return list_gated(&api, pod_kind_find("v1", "Pod"), &stranded) < 0 ? EXIT_NO : EXIT_DONE;
 }
 
 const struct command kube_await_uninstall_command = {
     .name = "kube await-uninstall",
     .summary = "For the chart: wait until every node is clean, and list the gates that are left",
-    .options = {{.name = "namespace", .value = "NAME", .help = "agentmon's own", .required = true}},
+    .options =
+        {
+            {.name = "namespace", .value = "NAME", .help = "agentmon's own", .required = true},
+            {.name = "config", .value = "FILE", .help = "Outside a pod: a daemon's config that names the API"},
+        },
     .run = run_await,
 };

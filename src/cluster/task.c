@@ -92,8 +92,9 @@ json_object *task_order(const struct task *task, json_object *spec, const char *
 }
 
 void task_tighten(const struct task *task, json_object *spec, enum tier tier, const char *default_reason) {
+    if (!field_is(spec, "tier", tier_name(tier)))
+        field_set_time(spec, "since", clock_wall());
     json_set_text(spec, "tier", tier_name(tier));
     json_set_text(spec, "by", task->person);
     json_set_text(spec, "reason", json_text(task->request, "reason") ?: default_reason);
-    field_set_time(spec, "since", clock_wall());
 }

@@ -39,5 +39,5 @@ json_object *task_sign(const struct task *task, json_object *spec, const char *k
 /* The same for a `promotion` or `demotion`, with the next serial and the request's reason. */
 json_object *task_order(const struct task *task, json_object *spec, const char *key);
 
-/* Sets a hold's tier, with who did so, when and why. */
+/* Sets a hold's tier, with who did so, when and why. A hold that has that tier already keeps its time. */
 void task_tighten(const struct task *task, json_object *spec, enum tier tier, const char *default_reason);

@@ -2,6 +2,7 @@
 
 #include "manifest/inject.h"
 
+#include "base/json.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "kube/resources.h"
@@ -13,14 +14,14 @@
 /* The same as the chart's admission policy adds. */
 #define GATE_RESOURCES "{\"limits\": {\"cpu\": \"100m\", \"memory\": \"32Mi\"}}"
 #define GATE_JSON                                                                                                      \
-    "{\"name\": \"" KUBE_GATE_CONTAINER "\", \"image\": \"%s\", \"imagePullPolicy\": \"IfNotPresent\", "               \
+    "{\"name\": \"" KUBE_GATE_CONTAINER "\", \"image\": %s, \"imagePullPolicy\": \"IfNotPresent\", "                   \
     "\"command\": [\"" KUBE_GATE_PROGRAM "\"], \"resources\": " GATE_RESOURCES ", \"securityContext\": "               \
     "{\"allowPrivilegeEscalation\": false, \"capabilities\": {\"drop\": [\"ALL\"]}, "                                  \
     "\"readOnlyRootFilesystem\": true, \"runAsNonRoot\": true, \"runAsUser\": 65532, "                                 \
     "\"seccompProfile\": {\"type\": \"RuntimeDefault\"}}}"
 #define GATE_LINES                                                                                                     \
     "- name: " KUBE_GATE_CONTAINER "\n"                                                                                \
-    "  image: \"%s\"\n"                                                                                                \
+    "  image: %s\n"                                                                                                    \
     "  imagePullPolicy: IfNotPresent\n"                                                                                \
     "  command: [" KUBE_GATE_PROGRAM "]\n"                                                                             \
     "  resources: " GATE_RESOURCES "\n"                                                                                \
@@ -37,6 +38,7 @@ struct pass {
     int (*change)(struct pass *pass, struct node *spec);
     struct edits edits;
     struct injected counts;
+    json_object *images; /* an array, by the number of the pod: of each gate that the first pass took out */
     struct problem *problem;
 };
 
@@ -69,6 +71,9 @@ static int clear(struct pass *pass, struct node *spec) {
     const struct place *gate = find_gate(containers);
     bool gate_goes = gate && (injection->remove || gate != containers->items ||
                               (injection->image && !has_text(gate->node, "image", injection->image)));
+    if (gate_goes && node_text(gate->node, "image"))
+        json_object_array_put_idx(pass->images, pass->counts.pods,
+                                  must(json_object_new_string(node_text(gate->node, "image"))));
     if (gate_goes && containers->count > 1)
         edits_remove(&pass->edits, containers, gate);
     else if (gate_goes || (containers->count == 0 && !injection->remove)) {
@@ -80,7 +85,6 @@ static int clear(struct pass *pass, struct node *spec) {
 }
 
 static int add(struct pass *pass, struct node *spec) {
-    const char *image = pass->injection->image ?: DEFAULT_GATE_IMAGE;
     struct node *containers = node_get(spec, INIT_CONTAINERS);
 
     if (pass->injection->remove || (containers && (containers->visited || find_gate(containers))))
@@ -88,6 +92,9 @@ static int add(struct pass *pass, struct node *spec) {
     if (containers && (containers->type != NODE_LIST || containers->count == 0))
         return problem_at(pass->problem, containers->at, INIT_CONTAINERS " is given twice");
 
+    const char *own = json_object_get_string(json_object_array_get_idx(pass->images, pass->counts.pods));
+    scoped_json *chosen = must(json_object_new_string(pass->injection->image ?: own ?: DEFAULT_GATE_IMAGE));
+    const char *image = json_line(chosen);
     cleanup(freep) char *json = format(containers ? GATE_JSON : "\"" INIT_CONTAINERS "\": [" GATE_JSON "]", image);
     cleanup(freep) char *lines = format(containers ? GATE_LINES : INIT_CONTAINERS ":\n" GATE_LINES, image);
     edits_prepend(&pass->edits, containers ?: spec, json, lines);
@@ -154,13 +161,15 @@ static int run_pass(struct pass pass, const char *text, size_t size, struct inje
 
 int manifest_inject(const char *text, size_t size, const struct injection *injection, struct injected *ret,
                     struct problem *problem) {
+    scoped_json *images = must(json_object_new_array());
+    struct pass pass = {.injection = injection, .change = clear, .images = images, .problem = problem};
     struct injected cleared;
 
-    int r = run_pass((struct pass){.injection = injection, .change = clear, .problem = problem}, text, size, &cleared);
+    int r = run_pass(pass, text, size, &cleared);
     if (r < 0)
         return r;
-    r = run_pass((struct pass){.injection = injection, .change = add, .problem = problem}, cleared.text,
-                 strlen(cleared.text), ret);
+    pass.change = add;
+    r = run_pass(pass, cleared.text, strlen(cleared.text), ret);
     free(cleared.text);
     return r;
 }

@@ -9,7 +9,7 @@
 struct injection {
     bool remove;
     bool only_labelled; /* leaves out the pods that have no tier label of their own */
-    const char *image;  /* needs no quoting. If NULL, a gate keeps its image, and a new one has the default */
+    const char *image;  /* if NULL, a gate keeps its image, and a new one has the default */
 };
 
 struct injected {

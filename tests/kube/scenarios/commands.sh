@@ -158,6 +158,21 @@ scenario_a_write_in_between_is_kept_and_a_drop_in_between_is_not_lifted() {
     expect_hold workload.coder '[null,1,meanwhile]' '[.tier, .promotion.serial, .reason]'
 }
 
+scenario_somebody_who_is_no_approver_adds_a_freeze_but_lifts_nothing() {
+    local since
+    kubectl create role holder --verb get,create,update --resource agentholds >/dev/null
+    kubectl create rolebinding carol --role holder --user carol >/dev/null
+    eventually as carol kubectl auth can-i --quiet update agentholds
+    expect_exit 0 as carol here lockdown
+    since=$(kubectl get agenthold lockdown --output 'jsonpath={.spec.since}')
+    expect_exit 0 as carol here lockdown --freeze
+    expect_hold lockdown "[true,carol,$since]" '[.freeze, .by, .since]'
+    expect_complaint 1 'verb approve' as carol here lockdown --lift --reason why
+    expect_exit 0 alice lockdown --lift --reason why
+    expect_exit 0 as carol here lockdown
+    expect_hold lockdown true ".since > \"$since\""
+}
+
 scenario_a_lockdown_only_grows_until_it_is_lifted_with_a_reason() {
     stage_agent coder-1 coder leashed
     expect_exit 0 as alice agentmon lockdown --kube "$NAMESPACE" --freeze

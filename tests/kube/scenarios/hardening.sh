@@ -6,6 +6,7 @@
 source "$CHECKOUT/tests/kube/lib/admission.sh"
 
 readonly CREATE=(create --dry-run=server -f)
+readonly DEBUG=(debug --image "$WORKLOAD_IMAGE" --profile baseline)
 readonly FIRST_INIT=(--output 'jsonpath={.spec.initContainers[*].name}')
 
 # edited TIER JQ-FILTER: prints the name of a file with a pod that has the gate, changed by the filter.
@@ -36,6 +37,12 @@ is_not_admitted() {
     ! is_admitted "$1"
 }
 
+# report_gate STATE: does the kubelet's part for the pod p.
+report_gate() {
+    kubectl patch pod p --subresource status --type merge \
+        --patch "status: {initContainerStatuses: [{name: agentmon-gate, state: $1}]}" >/dev/null
+}
+
 scenario_a_hazard_is_refused_in_an_agents_pod_and_in_no_other() {
     local i
     passes alice "${CREATE[@]}" "$(edited live .)"
@@ -54,6 +61,7 @@ scenario_a_hazard_is_refused_in_an_agents_pod_and_in_no_other() {
     passes alice "${CREATE[@]}" "$(file "$(workload Deployment d '' "$(POD_FIELDS='hostIPC: true' pod_spec)")")"
     expect_equal warnings '' "$ERR"
 
+    report_gate '{terminated: {exitCode: 0}}'
     is_refused privileged alice debug p --image "$WORKLOAD_IMAGE" --profile sysadmin
     is_refused capabilities alice debug p --image "$WORKLOAD_IMAGE" --profile netadmin
     passes alice debug p --image "$WORKLOAD_IMAGE" --profile baseline
@@ -110,6 +118,36 @@ scenario_a_forged_gate_is_refused() {
     passes alice set image pod/p agentmon-gate=localhost/agentmon:newer main=example.org/mine
 }
 
+scenario_no_container_is_added_to_a_pod_that_waits_at_its_gate() {
+    local state
+    passes alice create -f "$(edited none .)"
+    passes alice "${DEBUG[@]}" p
+    passes alice label pod p agentmon.io/tier=live
+    is_refused 'until agentmon-gate has ended' alice "${DEBUG[@]}" p
+    for state in '{running: {}}' '{terminated: {exitCode: 143}}'; do
+        report_gate "$state"
+        is_refused 'until agentmon-gate has ended' alice "${DEBUG[@]}" p
+    done
+    report_gate '{terminated: {exitCode: 0}}'
+    passes alice "${DEBUG[@]}" p
+    expect_not_in "$ERR" Warning
+
+    passes alice create -f "$(edited none '.metadata.name = "q"')"
+    passes alice label namespace "$NAMESPACE" agentmon.io/tier=live
+    is_refused 'until agentmon-gate has ended' alice "${DEBUG[@]}" q
+}
+
+scenario_agentmons_own_pods_are_admitted_whatever_the_labels() {
+    local hazard='del(.metadata.namespace, .spec.initContainers) | .spec.hostPID = true' tier
+    trap 'kubectl label namespace agentmon agentmon.io/tier-' EXIT
+    kubectl label namespace agentmon "$NAMESPACE" agentmon.io/tier=practice >/dev/null
+    for tier in none live; do
+        is_refused hostPID admin "${CREATE[@]}" "$(edited $tier "$hazard")"
+        passes admin "${CREATE[@]}" manifest.yaml --namespace agentmon "${FIRST_INIT[@]}"
+        expect_equal 'init containers and warnings' '' "$OUT$ERR"
+    done
+}
+
 is_warned_of() {
     is_admitted "$1" && [[ $SEEN == *Warning*'kube inject'* ]]
 }
@@ -126,12 +164,17 @@ scenario_without_injection_a_missing_gate_is_warned_of_or_refused() {
     done | agentmon kube inject >all.yaml
     passes alice "${CREATE[@]}" all.yaml
     expect_equal warnings '' "$ERR"
+    passes alice create -f "$(file "$(pod ungated live && pod plain none)")"
+    passes alice "${DEBUG[@]}" ungated
+    expect_in "$ERR" Warning 'must have the gate'
 
     install_chart --set gate.inject=false,gate.missing=refuse
     eventually is_not_admitted "$(file "$(pod p live)")"
     is_refused 'must have the gate' alice "${CREATE[@]}" manifest.yaml
     passes alice "${CREATE[@]}" "$(edited live .)"
     passes alice "${CREATE[@]}" "$(file "$(pod p none)")"
+    is_refused 'must have the gate' alice "${DEBUG[@]}" ungated
+    passes alice "${DEBUG[@]}" plain
 }
 
 scenario_values_are_checked_and_reach_the_daemons_config() {

@@ -94,6 +94,21 @@ scenario_a_namespaces_labels_are_guarded_through_every_subresource() {
     passes alice label namespace "$NAMESPACE" --overwrite $TIER=practice
 }
 
+scenario_only_an_approver_makes_agents_of_the_clusters_own_pods() {
+    local name
+    trap 'kubectl delete clusterrole/labeller clusterrolebinding/{labeller,approver}' EXIT
+    kubectl create clusterrole labeller --verb get,patch --resource namespaces,namespaces/status >/dev/null
+    kubectl create clusterrolebinding labeller --clusterrole labeller --user alice --user bob >/dev/null
+    kubectl create clusterrolebinding approver --clusterrole agentmon-approver --user bob >/dev/null
+    eventually as bob kubectl auth can-i --quiet approve agentpolicies.agentmon.io --all-namespaces
+    for name in kube-system agentmon; do
+        takes_approver label namespace $name $TIER=practice
+        takes_approver patch namespace $name --subresource status --type merge -p "{\"metadata\": ${LOOSENINGS[0]}}"
+        passes alice label namespace $name other=label --dry-run=server
+    done
+    passes alice label namespace default $TIER=practice --dry-run=server
+}
+
 scenario_the_labels_of_every_kind_of_template_are_guarded() {
     local kind labels
     for kind in Deployment StatefulSet DaemonSet ReplicaSet ReplicationController PodTemplate CronJob; do
@@ -160,6 +175,8 @@ scenario_an_alert_goes_only_when_a_person_acknowledges_it() {
     takes_approver delete agentincident real
     is_refused 'verb approve' daemon delete agentincident real
     is_refused 'stays confirmed' daemon label agentincident real agentmon.io/confirmed-
+    is_refused 'spec.alert' daemon "${patch[@]}" '{"spec": {"alert": null}}'
+    passes daemon "${patch[@]}" '{"spec": {"alert": {"node": "n2"}}}'
     is_refused 'spec.partOf' daemon "${patch[@]}" '{"spec": {"partOf": "0123456789"}}'
     for who in bob system:serviceaccount:agentmon:agentmon; do
         is_refused 'by a person' daemon "${patch[@]}" "{\"spec\": {\"acknowledged\": {\"by\": \"$who\"}}}"

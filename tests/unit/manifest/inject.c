@@ -148,6 +148,21 @@ Test(inject, a_gate_moves_to_the_front_and_keeps_its_image_unless_told) {
     cr_expect_str_eq(flow, POD "spec: {initContainers: [{name: b}]}");
 }
 
+#define BEHIND(image) POD "spec:\n  initContainers:\n  - name: b\n  - {name: agentmon-gate, image: " image "}\n---\n"
+
+Test(inject, each_gate_that_moves_takes_its_own_image_along) {
+    const char *text = BEHIND("example.org/a:1") POD SPEC "\n---\n" BEHIND("'{{ \"a\" }}'");
+    cleanup(freep) char *moved = changed(text, &adding);
+    cleanup(freep) char *told = changed(text, &(struct injection){.image = "example.org/a:2"});
+    const char *first = strstr(moved, "example.org/a:1"), *second = strstr(moved, DEFAULT_GATE_IMAGE);
+
+    cr_expect_eq(gates_in(moved), 3);
+    cr_assert(first && second && first < second, "%s", moved);
+    expect_in(second, "image: \"{{ \\\"a\\\" }}\"");
+    cr_expect_eq(gates_in(told), 3);
+    cr_expect_null(strstr(told, "a:1"));
+}
+
 Test(inject, only_the_labelled) {
     cleanup(freep) char *text =
         changed(POD "common: &c {agentmon.io/tier: live}\nmetadata: {labels: {<<: *c}}\n" SPEC "\n---\n" POD SPEC "\n",

@@ -62,7 +62,8 @@ variables.{{ . }}.?metadata.?labels[?'agentmon.io/tier'].hasValue() ||
 
 {{/*
 Binds a policy to agents' pods alone, so that a fault in it can stop no other pod. Selectors cannot say "or", hence two
-bindings. Takes its name, and Deny or Warn; or else the apiVersion of a mutating policy.
+bindings. The pods that upgrade and uninstall are never held up. Takes its name, the Release, and Deny or Warn; or else
+the apiVersion of a mutating policy.
 */}}
 {{- define "agentmon.agentBindings" -}}
 {{- range $by := list "pod" "namespace" }}
@@ -78,10 +79,12 @@ spec:
   matchResources:
     objectSelector:
       matchExpressions: [{key: agentmon.io/tier, operator: {{ eq $by "pod" | ternary "Exists" "DoesNotExist" }}}]
-    {{- if eq $by "namespace" }}
     namespaceSelector:
-      matchExpressions: [{key: agentmon.io/tier, operator: Exists}]
-    {{- end }}
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [{{ quote $.release.Namespace }}]}
+        {{- if eq $by "namespace" }}
+        - {key: agentmon.io/tier, operator: Exists}
+        {{- end }}
 ---
 {{- end }}
 {{- end }}

@@ -1,8 +1,15 @@
+{{- define "agentmon.addsContainers" -}}
+- name: new-or-with-more-containers
+  expression: >-
+    oldObject == null ||
+    size(object.spec.?ephemeralContainers.orValue([])) > size(oldObject.spec.?ephemeralContainers.orValue([]))
+{{- end }}
+
 {{- $injection := include "agentmon.injectionVersion" . }}
 {{- $repository := .Values.image.repository }}
 {{- $missing := printf "an agent's pod must have the gate, or it can start before it is confined: pass its manifest through `agentmon kube inject --image %s`" (include "agentmon.image" .) }}
 
-{{- include "agentmon.agentBindings" (dict "name" "agentmon-gate-is-real" "action" "Deny") }}
+{{- include "agentmon.agentBindings" (dict "name" "agentmon-gate-is-real" "release" $.Release "action" "Deny") }}
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -41,7 +48,27 @@ spec:
       message: agentmon-gate must mount nothing but tokens, side by side below /var/run/secrets
       reason: Forbidden
 ---
-{{- include "agentmon.agentBindings" (dict "name" "agentmon-gate-is-there" "action" (eq .Values.gate.missing "refuse" | ternary "Deny" "Warn")) }}
+# The kubelet starts an ephemeral container without waiting for init containers.
+{{ include "agentmon.agentBindings" (dict "name" "agentmon-gate-has-opened" "release" $.Release "action" "Deny") | trim }}
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: agentmon-gate-has-opened
+spec:
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [""], apiVersions: [v1], operations: [UPDATE], resources: [pods/ephemeralcontainers]}
+  matchConditions:
+    {{- include "agentmon.addsContainers" . | nindent 4 }}
+  validations:
+    - expression: >-
+        !oldObject.spec.?initContainers.orValue([]).exists(c, c.name == 'agentmon-gate') ||
+        oldObject.?status.?initContainerStatuses.orValue([]).exists(c,
+          c.name == 'agentmon-gate' && c.?state.?terminated.?exitCode.orValue(1) == 0)
+      message: an agent's pod takes no ephemeral container until agentmon-gate has ended with 0
+      reason: Forbidden
+---
+{{- include "agentmon.agentBindings" (dict "name" "agentmon-gate-is-there" "release" $.Release "action" (eq .Values.gate.missing "refuse" | ternary "Deny" "Warn")) }}
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -50,13 +77,16 @@ spec:
   matchConstraints:
     resourceRules:
       - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}
+      - {apiGroups: [""], apiVersions: [v1], operations: [UPDATE], resources: [pods/ephemeralcontainers]}
+  matchConditions:
+    {{- include "agentmon.addsContainers" . | nindent 4 }}
   validations:
     - expression: object.spec.?initContainers.orValue([]).exists(c, c.name == 'agentmon-gate')
       message: {{ quote $missing }}
       reason: Forbidden
 ---
 {{- if $injection }}
-{{- include "agentmon.agentBindings" (dict "name" "agentmon-gate" "mutating" $injection) }}
+{{- include "agentmon.agentBindings" (dict "name" "agentmon-gate" "release" $.Release "mutating" $injection) }}
 apiVersion: {{ $injection }}
 kind: MutatingAdmissionPolicy
 metadata:

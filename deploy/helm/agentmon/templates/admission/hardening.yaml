@@ -36,7 +36,7 @@
 {{- end }}
 
 {{- with include "agentmon.hardeningChecks" .Values.hardening }}
-{{- include "agentmon.agentBindings" (dict "name" "agentmon-hardening" "action" "Deny") }}
+{{- include "agentmon.agentBindings" (dict "name" "agentmon-hardening" "release" $.Release "action" "Deny") }}
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:

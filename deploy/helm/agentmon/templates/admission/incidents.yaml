@@ -27,9 +27,12 @@ spec:
     - expression: variables.isDaemon || variables.onlyAcknowledges || variables.isApprover
       message: changing an incident, but to acknowledge it, {{ include "agentmon.needsVerb" . }}
       reason: Forbidden
-    # Either would take an alert off the list with nobody's name on it.
+    # Each would let somebody take an alert off the list with nobody's name on it.
     - expression: variables.isConfirmed || !variables.wasConfirmed
       message: a confirmed incident stays confirmed
+      reason: Forbidden
+    - expression: has(variables.new.alert) || !has(variables.old.alert)
+      message: spec.alert cannot be removed
       reason: Forbidden
     - expression: variables.new.?partOf == variables.old.?partOf || !has(variables.old.alert)
       message: spec.partOf cannot change once the incident has an alert of its own

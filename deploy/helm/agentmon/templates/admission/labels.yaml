@@ -30,6 +30,12 @@ spec:
         variables.isApprover
       message: raising or removing the label agentmon.io/tier {{ include "agentmon.needsVerb" . }}
       reason: Forbidden
+    # These hold the pods that keep the cluster and agentmon running.
+    - expression: >-
+        request.kind.kind != 'Namespace' || !(request.name in ['kube-system', '{{ .Release.Namespace }}']) ||
+        variables.before[?'agentmon.io/tier'] == variables.after[?'agentmon.io/tier'] || variables.isApprover
+      message: setting agentmon.io/tier on kube-system or {{ .Release.Namespace }} {{ include "agentmon.needsVerb" . }}
+      reason: Forbidden
     # A namespace without a tier may still hold agents that take their policy from it.
     - expression: >-
         variables.before[?'agentmon.io/policy'] == variables.after[?'agentmon.io/policy'] ||
