@@ -188,5 +188,6 @@ scenario_values_are_checked_and_reach_the_daemons_config() {
     kubectl get configmap agentmon --namespace agentmon --output 'jsonpath={.data.config\.yaml}' >config.yaml
     NODE_NAME=n KUBERNETES_SERVICE_HOST=127.0.0.1 KUBERNETES_SERVICE_PORT=${API_SERVER##*:} \
         expect_exit 0 agentmon daemon --check --config config.yaml
+    expect_in "$OUT" "record.maxSize: $((2 << 30))"
     expect_exit 0 kubectl apply --dry-run=server -f "$CHECKOUT/deploy/agentmon.yaml"
 }
