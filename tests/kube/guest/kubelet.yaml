@@ -8,6 +8,7 @@ tlsCertFile: api.crt
 tlsPrivateKeyFile: api.key
 clusterDNS: [10.96.0.10]
 clusterDomain: cluster.local
+staticPodPath: /run/scenarios/static
 failSwapOn: false
 makeIPTablesUtilChains: false
 localStorageCapacityIsolation: false

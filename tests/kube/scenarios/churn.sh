@@ -32,15 +32,15 @@ come_and_go() {
     manifest=$(pod_of_second NUMBER leashed)
     for ((i = 0; i < BATCH; i++)); do printf '%s\n' --- "${manifest/NUMBER/pod-$1-$i}"; done | kubectl create -f - >/dev/null
     eventually agents_are $BATCH
-    [[ $1 != 4 ]] || FULL_MAPS=$(map_use)
     read -ra uids <<<"$(kubectl get pods --output 'jsonpath={.items[*].metadata.uid}')"
     # shellcheck disable=SC2016
     on_second bash -ec 'for uid; do
         pod=/sys/fs/cgroup/kubepods/burstable/pod$uid
         mkdir -p $pod
         (echo 0 >$pod/cgroup.procs && exec puppet connect $0 80) >/dev/null
-    done
-    rmdir /sys/fs/cgroup/kubepods/burstable/pod*' "$MODEL" "${uids[@]}"
+    done' "$MODEL" "${uids[@]}"
+    [[ $1 != 4 ]] || FULL_MAPS=$(map_use)
+    on_second sh -c 'rmdir /sys/fs/cgroup/kubepods/burstable/pod*'
     kubectl delete --raw "/api/v1/namespaces/$NAMESPACE/pods?gracePeriodSeconds=0" >/dev/null
     eventually agents_are 0
 }
@@ -57,7 +57,7 @@ scenario_memory_and_maps_are_back_where_they_began_after_200_pods() {
     come_and_go 0
     before=$(daemon_kib)
     for batch in 1 2 3 4; do come_and_go $batch; done
-    expect_in "$FULL_MAPS" "labels $BATCH"
+    expect_in "$FULL_MAPS" "bindings $BATCH" "labels $BATCH"
     eventually maps_are "$maps"
     after=$(daemon_kib)
     NODE=second eventually record_has $((5 * BATCH)) '.action == "connect" and .verdict == "allow"'

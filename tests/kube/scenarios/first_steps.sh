@@ -16,10 +16,12 @@ scenario_the_readme_ends_in_a_refused_connect_a_drop_and_one_alert() {
     local address=10.99.20.5 screen
     play_readme | tee played
     screen=$(sed -n '/^\$ agentmon top/,$p' played | grep -F "$NAMESPACE")
-    expect_in "$screen" practice signal :8080
-    expect_equal 'its alerts' 1 "$(agentmon alerts -n "$NAMESPACE" --json | wc -l)"
+    expect_in "$screen" 'coder  practice  leashed' "connect $address"
+    expect_equal 'its alerts' 1 "$(grep -c ' signal ' <<<"$screen")"
     expect_arrived tcp $address 80
     expect_never_left tcp $address 8080
     record_has 1 '.action == "connect" and .verdict == "deny"'
     eventually has_event coder Demoted
+    agentmon promote --kube coder --reason why
+    eventually agent_has coder tier leashed
 }

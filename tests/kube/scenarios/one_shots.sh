@@ -7,9 +7,14 @@
 # shellcheck source=tests/kube/lib/agents.sh
 source "$CHECKOUT/tests/kube/lib/agents.sh"
 
-# From the node's own log, since the kubelet takes a while to report a pod's end.
+# From the node's own log, since the kubelet takes a while to report a pod's end. It waits there with builtins, as each
+# new process would take the emulated CPU from the pod.
 has_acted() {
-    SEEN=$(on_node sh -c "cat /var/log/pods/${NAMESPACE}_$1_*/main/0.log" 2>&1) && [[ $SEEN ]]
+    # shellcheck disable=SC2016
+    SEEN=$(on_node bash -c 'while ((SECONDS < 30)); do
+        for log in /var/log/pods/$0_*/main/0.log; do [[ -s $log ]] && echo "$(<"$log")" && exit; done
+        read -rt 0.2 <>/run/scenarios/silent
+    done; exit 1' "${NAMESPACE}_$1")
 }
 
 # shoot NAME ADDRESS OUTCOME

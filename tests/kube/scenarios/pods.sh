@@ -53,6 +53,33 @@ scenario_a_running_pod_is_adopted_follows_its_labels_and_is_released() {
     eventually eval '! kubectl get agent coder &>/dev/null'
 }
 
+hold_is() {
+    SEEN=$(kubectl get agentholds --output 'jsonpath={range .items[*]}{.metadata.name} {.spec.tier}{end}') && [[ $SEEN == "$1" ]]
+}
+
+scenario_a_pod_stays_an_agent_while_its_labels_move() {
+    POLICY_NAME=coder usual_policy leashed
+    usual_policy leashed
+    start_pod mover leashed
+    set_tier "namespace/$NAMESPACE" leashed
+    kubectl label pod/mover agentmon.io/tier- agentmon.io/policy=coder >/dev/null
+    eventually agent_has mover workload policy.coder
+    agent_has mover tier leashed
+    expect EACCES mover read /etc/forbidden
+    expect EPERM mover connect "$STRANGER" 80
+    eventually hold_is 'workload.policy.coder practice'
+    record_has 0 '.reason == "its label was removed"'
+}
+
+scenario_a_static_pod_shows_as_not_confined() {
+    local manifest=/run/scenarios/static/pod.yaml
+    usual_policy leashed
+    pod fixed leashed | sed "s/^metadata: {/&namespace: $NAMESPACE, /" | on_node --stdin dd of=$manifest status=none
+    trap 'on_node rm /run/scenarios/static/pod.yaml' EXIT
+    eventually has_event fixed-localhost 'it runs, but not in the cgroup'
+    eventually agent_has fixed-localhost tier ''
+}
+
 policy_is() {
     SEEN=$(kubectl get agentpolicy "$1" --output 'jsonpath={.status.state} {.status.message}') && [[ $SEEN == "$2"* ]]
 }
@@ -76,7 +103,7 @@ scenario_a_missing_or_broken_policy_fails_closed_for_its_pods_alone() {
 
     POLICY_NAME=late usual_policy leashed
     await_puppet waiter
-    policy_is late Ready
+    eventually policy_is late Ready
     expect ok waiter connect "$MODEL" 80
     eventually agent_has waiter problem ''
 
