@@ -10,7 +10,6 @@
 #include "daemon/pods.h"
 #include "daemon/recorder.h"
 #include "daemon/sync.h"
-#include "kernel/slots.h"
 #include "kube/correlator.h"
 #include "kube/watch.h"
 #include "store/cluster.h"
@@ -176,10 +175,6 @@ int cluster_start(struct daemon *daemon) {
     struct correlator_ports ports = {send_exchange,      notify,          is_delivered, resolve, on_hold_moved,
                                      on_incident_shared, on_acknowledged, daemon};
 
-    /* Only the kernel remembers when a pod started, which decides whether a late hold takes it. */
-    for_each_resident (daemon, resident)
-        if (resident->agent && resident_pod_uid(resident))
-            resident->agent->started_at = slot_standing(daemon->kernel, resident->placement.slot)->started_at;
     cluster->correlator = correlator_new(&daemon->tiers, &settings, &ports, now());
     follow(daemon, &cluster->holds, KUBE_HOLDS, NULL);
     follow(daemon, &cluster->incidents, KUBE_INCIDENTS, KUBE_LABEL_CONFIRMED "=true");

@@ -68,8 +68,7 @@ static int restore_resident(void *context, struct agent *agent, struct placement
             slot_close_gate(daemon->kernel, placement->slot, GATE_NOT_YET);
         agent_reboot(&daemon->tiers, agent, clock_boot());
     }
-    if (!placement_pod_uid(placement))
-        agent->started_at = standing->started_at;
+    agent->started_at = standing->started_at;
 
     cleanup(policy_freep) struct policy *policy = read_policy(daemon, agent, placement);
     struct resident *resident = resident_new(daemon, agent, placement, policy);

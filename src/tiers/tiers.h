@@ -91,9 +91,9 @@ struct agent {
         bool has_asked, is_admitted;
     } sharing; /* the pod observer's */
     enum tier tier, granted;
-    uint16_t epoch;        /* counts promotions */
     uint64_t lowered_at;   /* 0 if it has not been, in this epoch */
     enum tier locked_from; /* what it has again once no lockdown covers it; TIER_NONE if none does */
+    uint16_t epoch;        /* counts promotions */
     bool frozen;
     bool unlocking; /* loosened within its epoch; the caller clears this once that is in force */
     struct loan loan;
@@ -106,8 +106,8 @@ struct agent {
     char *fell_for[TIER_COUNT - 1];        /* the pattern that took it to each tier */
     uint32_t excused[MAX_EXCUSED_TARGETS]; /* what the hooks must not take another tier for */
     unsigned excused_count;
-    struct witness *witnesses; /* by pattern, oldest first */
     bool witnesses_changed;
+    struct witness *witnesses; /* by pattern, oldest first */
     struct refused_target {
         uint64_t at;
         uint32_t id;

@@ -15,9 +15,9 @@ scenario_agents_stop_and_alerts_go_on_until_pruning_makes_room() {
 
     configure "alerts: {webhooks: [{url: '$HOOKS/hook'}]}" 'record: {maxSize: 1Mi}'
     expect_recovery
-    expect_exit 0 agentmon lockdown --lift elsewhere --reason reviewed
     expect_in "$OUT" 'begins at line 21'
     expect_in "$(agentmon log --since 1h)" 'pruned the record by size, up to line 20'
+    expect_exit 0 agentmon lockdown --lift elsewhere --reason reviewed
 
     end_daemon
     expect_exit 0 agentmon log verify --checkpoint "$(<"$DAEMON_LOG")"
