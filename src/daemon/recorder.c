@@ -35,7 +35,7 @@ struct recorder {
     bool store_is_stale; /* it has notes without a seq that have been written */
     bool has_buffered_losses;
     uint64_t notes_lost;
-    uint64_t alive_at, synced_at;
+    uint64_t alive_at, synced_at, failing_since;
     int error;
 };
 
@@ -109,11 +109,15 @@ static void add_batch(struct recorder *recorder, uint64_t end, uint64_t skip) {
 /* What waits in the ring would be lost to a reboot, and a disk can stay bad for long. So the hooks stop at once. */
 static void set_error(struct recorder *recorder, int r) {
     slots_set_record_fails(recorder->daemon->kernel, r < 0);
-    if (r < 0 && !recorder->error)
+    if (r < 0 && !recorder->error) {
         log_line("cannot write the record: %s; agents' connections and programs are refused until it can be written",
                  strerror(-r));
-    if (r >= 0 && recorder->error)
+        recorder->failing_since = clock_boot();
+    }
+    if (r >= 0 && recorder->error) {
         log_line("the record is being written again");
+        note_outage(recorder, "unwritable", recorder->failing_since);
+    }
     recorder->error = r < 0 ? r : 0;
 }
 
@@ -392,8 +396,14 @@ int recorder_open(struct daemon *daemon, struct recorder **ret) {
 }
 
 void recorder_close(struct recorder *recorder) {
-    for (size_t i = 0; i < recorder->note_count; i++)
-        fields_release(&recorder->notes[i].fields);
+    for (size_t i = 0; i < recorder->note_count; i++) {
+        struct note *note = &recorder->notes[i];
+
+        if (i >= recorder->notes_stored && recorder->error)
+            log_line("neither recorded nor stored: {\"type\":\"%s\"%.*s}", note->type, (int)note->fields.size,
+                     note->fields.text);
+        fields_release(&note->fields);
+    }
     free(recorder->notes);
     fields_release(&recorder->line);
     fields_release(&recorder->item);

@@ -123,17 +123,20 @@ scenario_an_incident_is_promoted_as_a_whole() {
 }
 
 scenario_an_evaluation_alerts_and_changes_no_other_sample() {
-    usual_policy 'signals: {swarm: alert, hold: agent, storm: {targets: 128}}'
+    usual_policy 'signals: {swarm: alert, hold: agent, storm: {targets: 128}}' 'tripwires: [/etc/shadow]'
     for name in a b c; do
         start_as $name sample live
         trip $name
     done
     expect_alerts 1 trigger=swarm
     expect_reach a live
-    expect_exit 0 agentmon demote "$WORKSPACE/sample" --to practice
+    expect EACCES a read /etc/shadow
     start_as d sample live
-    expect_reach a practice
+    expect_tier sample leashed
     for port in {1001..1100}; do expect EPERM d connect "$STRANGER2" "$port"; done
     expect_alerts 1 trigger=slow-storm
     expect_reach d live
+    expect_exit 0 agentmon demote "$WORKSPACE/sample-2"
+    start_as e sample live
+    expect_tier sample-5 leashed
 }

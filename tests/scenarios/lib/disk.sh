@@ -83,6 +83,7 @@ expect_recovery() {
     expect ok coder exec /usr/bin/true
     expect_exit 0 agentmon promote "$WORKSPACE/runaway" --reason reviewed
     expect_record type=loss agent=coder count=2
+    expect_in "$(agentmon log --since 1h)" ' s: unwritable'
     expect_decisions 1 "target=$MIRROR:80"
     expect_decisions 30 agent=coder action=read verdict=deny
     expect_count 1 log type=tier to=practice
