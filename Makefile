@@ -17,6 +17,7 @@ include mk/programs.mk
 include mk/install.mk
 include mk/kube.mk
 include mk/bench.mk
+include mk/soak.mk
 
 clean:
 	rm -rf $(BUILD)

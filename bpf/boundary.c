@@ -9,6 +9,7 @@
 #include "datagrams.h"
 #include "destination.h"
 #include "dns.h"
+#include "inherit.h"
 #include "sni.h"
 #include "sockets.h"
 #include "streams.h"
@@ -120,6 +121,7 @@ static __always_inline int judge_packet(struct __sk_buff *buffer, bool inbound) 
     socket = socket ? bpf_sk_fullsock(socket) : 0;
     if (!socket)
         return 1;
+    inherit_socket(socket);
     struct socket_state *state = bpf_sk_storage_get(&sockets, socket, 0, 0);
     const struct standing *standing = state ? standing_of(state->slot) : 0;
     bool known = standing && standing->serial == state->serial;

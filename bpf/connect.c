@@ -8,6 +8,7 @@
 #include "datagrams.h"
 #include "destination.h"
 #include "echo.h"
+#include "inherit.h"
 #include "sockets.h"
 
 static __always_inline void read_address(const struct bpf_sock_addr *call, bool ipv6, struct endpoint *endpoint) {
@@ -116,9 +117,11 @@ static __always_inline int judge_address(struct bpf_sock_addr *call, bool ipv6, 
 
     if (slot == BYSTANDER)
         return 1;
+    inherit_socket(socket);
     struct decision decision = {.slot = slot};
     struct socket_state *state = socket_state_of(socket, slot, socket->dst_port ? SOCKET_STRAY : 0);
     read_address(call, ipv6, &decision.endpoint);
+    inherit_address(&decision);
 
     if (decision.endpoint.protocol == PROTOCOL_TCP)
         return judge_stream(call, &decision, state) ? 1 : 0;

@@ -13,25 +13,7 @@
 
 #define MAX_QUERY_BYTES 1232
 #define MAX_DATAGRAM_ANSWER_BYTES 4096
-#define MAX_PENDING 256
 #define DNS_TYPE_EDNS 41
-
-/* What one socket has asked. */
-struct dialogue {
-    __u32 asked;
-    __u32 pending[MAX_PENDING]; /* fingerprints; 0 once answered */
-    /* Over TCP: how far each direction has been read, and the answer that is under way. */
-    __u32 next_out, next_in;
-    __u32 opens, name_length;
-    struct dns_parser parser;
-};
-
-struct {
-    __uint(type, BPF_MAP_TYPE_SK_STORAGE);
-    __uint(map_flags, BPF_F_NO_PREALLOC);
-    __type(key, int);
-    __type(value, struct dialogue);
-} dialogues SEC(".maps");
 
 static __always_inline struct dialogue *dialogue_of(struct __sk_buff *buffer, __u64 flags) {
     struct bpf_sock *socket = buffer->sk;

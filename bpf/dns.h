@@ -4,7 +4,27 @@
 /* An agent's traffic with a trusted resolver. Each gives 1 if the packet may pass. */
 
 #include "agentmon/socket.h"
+#include "dns_parser.h"
 #include "packet.h"
+
+#define MAX_PENDING 256
+
+/* What one socket has asked. */
+struct dialogue {
+    __u32 asked;
+    __u32 pending[MAX_PENDING]; /* fingerprints; 0 once answered */
+    /* Over TCP: how far each direction has been read, and the answer that is under way. */
+    __u32 next_out, next_in;
+    __u32 opens, name_length;
+    struct dns_parser parser;
+};
+
+struct {
+    __uint(type, BPF_MAP_TYPE_SK_STORAGE);
+    __uint(map_flags, BPF_F_NO_PREALLOC);
+    __type(key, int);
+    __type(value, struct dialogue);
+} dialogues __weak SEC(".maps");
 
 int dns_datagram_leaves(struct __sk_buff *buffer, const struct packet *packet);
 int dns_datagram_arrives(struct __sk_buff *buffer, const struct packet *packet);

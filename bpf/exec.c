@@ -2,6 +2,7 @@
 /* Judges starting a program, and mapping a file as code. What an allowed interpreter computes is neither. */
 
 #include "file.h"
+#include "handover.h"
 #include "membership.h"
 #include "path.h"
 #include "runtime.h"
@@ -41,7 +42,7 @@ int BPF_PROG(exec_check, struct linux_binprm *program) {
     decision.grant |= by_name;
     if (set_up && is_named && is_pod_helper(file))
         decision.grant |= GRANT(ACCESS_EXEC, TIER_PRACTICE);
-    return decide(&decision) ? 0 : -EACCES;
+    return decide_once(&decision) ? 0 : -EACCES;
 }
 
 SEC("lsm/bprm_committed_creds")
@@ -98,5 +99,5 @@ int BPF_PROG(exec_map, struct file *file, unsigned long asked, unsigned long pro
         if (!(decision.grant & WRITABLE))
             decision.grant |= (decision.grant & GRANT(ACCESS_READ, TIER_PRACTICE)) << 3 * (ACCESS_EXEC - ACCESS_READ);
     }
-    return decide(&decision) ? 0 : -EACCES;
+    return (decision.action == ACTION_EXEC ? decide_once(&decision) : decide(&decision)) ? 0 : -EACCES;
 }

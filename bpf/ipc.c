@@ -37,6 +37,10 @@ static __always_inline int note_maker(const void *object) {
 
     if (!standing)
         return 0;
+    /* During an upgrade the other release's program has been here already. */
+    const struct maker *known = bpf_map_lookup_elem(&ipc_makers, &key);
+    if (known && known->serial == standing->serial)
+        return 0;
     struct maker maker = {standing->serial, slot};
     if (standing->ipc_objects >= MAX_IPC_OBJECTS || bpf_map_update_elem(&ipc_makers, &key, &maker, BPF_ANY))
         return -ENOSPC;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #pragma once
 
-/* src/kernel/layout.c lists each of these, with the layout version in which it last changed. */
+/* src/kernel/layout.h lists each of these, and says which may change. */
 
 #include "agentmon/agent.h"
 #include "agentmon/rules.h"

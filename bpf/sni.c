@@ -7,20 +7,7 @@
 #include "sni.h"
 #include "destination.h"
 #include "sockets.h"
-#include "tls_parser.h"
 #include "urgent.h"
-
-struct hello {
-    __u32 next; /* the sequence number up to which it has been read */
-    struct tls_parser parser;
-};
-
-struct {
-    __uint(type, BPF_MAP_TYPE_SK_STORAGE);
-    __uint(map_flags, BPF_F_NO_PREALLOC);
-    __type(key, int);
-    __type(value, struct hello);
-} hellos SEC(".maps");
 
 struct reading {
     struct __sk_buff *buffer;

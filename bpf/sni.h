@@ -3,6 +3,19 @@
 
 #include "agentmon/socket.h"
 #include "packet.h"
+#include "tls_parser.h"
+
+struct hello {
+    __u32 next; /* the sequence number up to which it has been read */
+    struct tls_parser parser;
+};
+
+struct {
+    __uint(type, BPF_MAP_TYPE_SK_STORAGE);
+    __uint(map_flags, BPF_F_NO_PREALLOC);
+    __type(key, int);
+    __type(value, struct hello);
+} hellos __weak SEC(".maps");
 
 /* Reads on in a connection that was allowed by name, until its ClientHello has named a host. Gives 1 if it may pass. */
 int sni_segment_leaves(struct __sk_buff *buffer, const struct packet *packet, struct socket_state *state);

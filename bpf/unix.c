@@ -4,6 +4,7 @@
  * so that is the path which rules name, however the agent came by it.
  */
 
+#include "handover.h"
 #include "maps.h"
 #include "match.h"
 #include "membership.h"
@@ -39,7 +40,7 @@ SUBPROGRAM int judge_reach(int slot, __u64 peer, enum reason reason) {
         decision.text_size = FIELD(unix_address, address, len) - FAMILY_AND_NUL_BYTES;
         decision.grant = match_abstract(agent->ruleset, decision.text, decision.text_size);
     }
-    return decide(&decision) ? decision_tier(&decision) : TIER_NONE;
+    return decide_once(&decision) ? decision_tier(&decision) : TIER_NONE;
 }
 
 /* The daemon marks its listening socket here. */

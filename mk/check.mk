@@ -3,12 +3,15 @@
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 TEST_FLAGS = $(SOURCE_FLAGS) -I. -Itests/unit
 UNIT_SOURCES := $(wildcard tests/unit/*.c tests/unit/*/*.c) \
-	$(filter-out src/cli/main.c src/cli/commands.c src/kernel/% src/daemon/% src/cli/daemon.c src/cli/doctor.c src/cli/uninstall.c,$(SOURCES))
+	$(filter-out src/cli/main.c src/cli/commands.c src/kernel/% src/daemon/% src/cli/daemon.c src/cli/doctor.c src/cli/uninstall.c,$(SOURCES)) \
+	src/kernel/shape.c
 UNIT_OBJECTS := $(UNIT_SOURCES:%.c=$(BUILD)/sanitized/%.o)
 
 $(BUILD)/sanitized/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(TEST_FLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
+
+$(filter $(BUILD)/sanitized/tests/unit/kernel/%,$(UNIT_OBJECTS)): $(SKELETON)
 
 $(BUILD)/unit-tests: $(UNIT_OBJECTS)
 	$(CC) $(SANITIZE) -o $@ $^ $(LDLIBS) $(shell pkg-config --libs criterion)

@@ -14,7 +14,7 @@ demo: deps
 
 test-programs: deps
 	@echo "Building in $(BUILD)/"
-	@$(MAKE) $(BUILD_IN_PARALLEL) --silent all $(BUILD)/unit-tests $(BUILD)/kill-tests
+	@$(MAKE) $(BUILD_IN_PARALLEL) --silent all $(BUILD)/unit-tests $(BUILD)/kill-tests $(BUILD)/programs/agentmon-reshaped
 
 test: test-programs
 	@tests/run

@@ -4,9 +4,11 @@
 #include <sys/mman.h>
 #include <zlib.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "kernel/carry.h"
 #include "kernel/private.h"
 
 static int print_warnings(enum libbpf_print_level level, const char *pattern, va_list arguments) {
@@ -32,13 +34,11 @@ void map_out_of_memory(const struct bpf_map *map, void *memory) {
 static void name_build(struct kernel *kernel) {
     const struct bpf_object_skeleton *skeleton = kernel->hooks->skeleton;
     uint32_t maps = 0;
-    struct bpf_map *map;
 
-    bpf_object__for_each_map (map, kernel->hooks->obj) {
+    for (size_t i = 0; i < kernel->pinned_count; i++) {
         struct bpf_map_info info = {0};
-        uint32_t size = sizeof(info);
 
-        if (layout_pins_map(bpf_map__name(map)) && bpf_obj_get_info_by_fd(bpf_map__fd(map), &info, &size) == 0)
+        if (bpf_obj_get_info_by_fd(bpf_map__fd(kernel->pinned[i].map), &info, &(uint32_t){sizeof(info)}) == 0)
             maps = crc32(maps, (const void *)&info.id, sizeof(info.id));
     }
     snprintf(kernel->build, sizeof(kernel->build), "%08" PRIx32 "%08" PRIx32,
@@ -58,16 +58,26 @@ static void choose_programs(struct hooks *hooks) {
     }
     bpf_program__set_autoload(hooks->progs.net_use_splice,
                               !types || btf__find_by_name_kind(types, "kernel_sendpage", BTF_KIND_FUNC) > 0);
+    bpf_program__set_autoload(hooks->progs.inherit_sockets, false);
     btf__free(types);
 }
 
-/* Maps that have still to be made give the build another name, under which nothing is attached. */
-static void skip_attached_programs(const struct kernel *kernel) {
-    struct bpf_program *program;
+/* Takes `step` for each map whose shape has changed. */
+static int carry_all(const struct kernel *kernel, int (*step)(struct carry *carry, int map_fd)) {
+    for (size_t i = 0; i < kernel->pinned_count; i++) {
+        const struct pinned_map *pinned = &kernel->pinned[i];
+        int r = pinned->carry ? step(pinned->carry, bpf_map__fd(pinned->map)) : 0;
 
-    bpf_object__for_each_program (program, kernel->hooks->obj)
-        if (layout_has_link(kernel->build, bpf_program__name(program)))
-            bpf_program__set_autoload(program, false);
+        if (r < 0)
+            return log_error(r, "cannot convert the entries of the map %s: %s", pinned->name, strerror(-r));
+    }
+    return 0;
+}
+
+static void end_upgrade(struct kernel *kernel) {
+    for (size_t i = 0; i < kernel->pinned_count; i++)
+        carry_free(take_ptr(kernel->pinned[i].carry));
+    links_release(kernel);
 }
 
 int kernel_load(enum kernel_use use, struct kernel **ret) {
@@ -81,12 +91,13 @@ int kernel_load(enum kernel_use use, struct kernel **ret) {
     kernel->hooks = hooks__open();
     if (!kernel->hooks)
         return log_error(-errno, "cannot open the BPF programs: %m");
+    kernel->hooks->rodata->loaded_at = clock_boot();
     choose_programs(kernel->hooks);
-    r = use == KERNEL_LASTING ? layout_adopt_maps(kernel->hooks->obj) : 0;
+    r = use == KERNEL_LASTING ? layout_adopt_maps(kernel) : 0;
     if (r < 0)
         return r;
     name_build(kernel);
-    skip_attached_programs(kernel);
+    links_skip_attached(kernel);
     r = hooks__load(kernel->hooks);
     if (r < 0)
         return log_error(r,
@@ -94,6 +105,9 @@ int kernel_load(enum kernel_use use, struct kernel **ret) {
                          "CONFIG_BPF_LSM, CONFIG_CGROUP_BPF and CONFIG_SECURITY_PATH, and every capability of root",
                          strerror(-r));
     name_build(kernel);
+    r = carry_all(kernel, carry_entries);
+    if (r < 0)
+        return r;
     kernel->standings = map_into_memory(kernel->hooks->maps.standings);
     kernel->settings = map_into_memory(kernel->hooks->maps.settings);
     if (!kernel->standings || !kernel->settings)
@@ -103,29 +117,24 @@ int kernel_load(enum kernel_use use, struct kernel **ret) {
 }
 
 int kernel_attach(struct kernel *kernel, const char *cgroup_root) {
-    const struct bpf_object_skeleton *skeleton = kernel->hooks->skeleton;
-    cleanup(closep) int root = open(cgroup_root, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    int r = links_attach(kernel, cgroup_root);
 
-    if (root < 0)
-        return log_error(-errno, "cannot open %s: %m", cgroup_root);
-    for (int i = 0; i < skeleton->prog_cnt; i++) {
-        const struct bpf_prog_skeleton *entry = &skeleton->progs[i];
-        const struct bpf_program *program = *entry->prog;
-
-        if (!bpf_program__autoload(program) || bpf_program__type(program) == BPF_PROG_TYPE_SYSCALL)
-            continue;
-        *entry->link = text_after(bpf_program__section_name(program), "cgroup")
-                           ? bpf_program__attach_cgroup(program, root)
-                           : bpf_program__attach(program);
-        if (!*entry->link)
-            return log_error(-errno, "cannot attach the program for %s: %m", bpf_program__section_name(program));
-    }
-    return proof_run(kernel, cgroup_root);
+    kernel->cgroup_root = cgroup_root;
+    return r < 0 ? r : proof_run(kernel, cgroup_root);
 }
 
+/* In this order, so that a kill after any step leaves every hook with a program, and the next start can finish. */
 int kernel_commit(struct kernel *kernel) {
-    int r = layout_commit(kernel->hooks, kernel->build);
+    cleanup(freep) char *links = layout_links(kernel->build);
+    bool replaces = kernel->succession_count > 0;
 
+    if (links_pin(kernel, links) < 0 || carry_all(kernel, carry_entries) < 0 || layout_pin_maps(kernel) < 0 ||
+        links_succeed(kernel, links) < 0 || carry_all(kernel, carry_entries) < 0 ||
+        carry_all(kernel, carry_finish) < 0 || layout_remove_earlier(links) < 0)
+        return -EIO;
+    end_upgrade(kernel);
+    /* Again, since it was the earlier programs that refused the first trial's connection. */
+    int r = replaces ? proof_run(kernel, kernel->cgroup_root) : 0;
     return r < 0 ? r : kernel_guard_directory(kernel, OWN_PINS, PIN_ROOT);
 }
 
@@ -139,6 +148,7 @@ int kernel_guard_directory(struct kernel *kernel, enum own_directory directory, 
 }
 
 void kernel_free(struct kernel *kernel) {
+    end_upgrade(kernel);
     if (kernel->hooks) {
         map_out_of_memory(kernel->hooks->maps.standings, kernel->standings);
         map_out_of_memory(kernel->hooks->maps.settings, kernel->settings);

@@ -17,10 +17,10 @@ enum kernel_use {
 /* Loads the programs, but attaches none: the maps can be filled first. */
 int kernel_load(enum kernel_use use, struct kernel **ret);
 
-/* Attaches the programs beside any earlier ones, and proves that they refuse. */
+/* Attaches the programs beside any earlier ones, and proves that they refuse. `cgroup_root` must last. */
 int kernel_attach(struct kernel *kernel, const char *cgroup_root);
 
-/* Pins the maps and the programs, and only then removes the earlier ones. */
+/* Pins the maps and the programs, and only then replaces or removes the earlier ones. */
 int kernel_commit(struct kernel *kernel);
 
 /* Removes the pins of every release, and waits until their programs are detached. That releases every agent. */

@@ -5,6 +5,8 @@
  *     PIN_ROOT/vLAYOUT/links-BUILD/PROGRAM
  */
 
+#include "kernel/layout.h"
+
 #include <glob.h>
 #include <linux/magic.h>
 #include <sys/mount.h>
@@ -16,33 +18,15 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "kernel/carry.h"
 #include "kernel/private.h"
 
 #define DETACH_PATIENCE (30 * SECOND)
+#define LAYOUT_ROOT PIN_ROOT "/v" TEXT_OF(LAYOUT)
+#define TEXT_OF(number) SPELLED(number)
+#define SPELLED(number) #number
 
-/* To change a map's key, value or meaning, raise this and that map's `since`; with `rules`, that of `settings` too. */
-#define LAYOUT 3
-
-/* A map is taken over from any layout that is at least `since`. Otherwise it starts empty, and the daemon refills it.
- */
-static const struct {
-    const char *name;
-    int since;
-} pinned_maps[] = {
-    /* Only the kernel knows what these hold, so they can never be rebuilt. */
-    {"standings", 0}, {"ring", 0},      {"bookmark", 0},      {"bindings", 0},        {"levels", 0},
-
-    {"labels", 1},    {"histories", 2}, {"rules", 1},         {"own_sockets", 1},     {"settings", 3},
-    {"traffics", 3},  {"addresses", 3}, {"address_order", 3}, {"sockets", 3},         {"hellos", 2},
-    {"dialogues", 2}, {"set_ups", 3},   {"ipc_makers", 3},    {"own_directories", 3},
-};
-
-bool layout_pins_map(const char *name) {
-    for (size_t i = 0; i < COUNT_OF(pinned_maps); i++)
-        if (text_equal(pinned_maps[i].name, name))
-            return true;
-    return false;
-}
+_Static_assert(COUNT_OF(pinned_maps) <= MAX_PINNED_MAPS, "room for all");
 
 static int mount_bpf_fs(void) {
     struct statfs info;
@@ -66,20 +50,39 @@ static long newest_layout(void) {
     return newest;
 }
 
-static int adopt_map(struct bpf_map *map, int since) {
-    for (int layout = LAYOUT; layout >= since; layout--) {
-        cleanup(freep) char *path = format(PIN_ROOT "/v%d/maps/%s", layout, bpf_map__name(map));
-        cleanup(closep) int fd = bpf_obj_get(path);
+static int open_newest_pin(const char *name) {
+    int fd = -ENOENT;
 
-        if (fd == -ENOENT)
-            continue;
-        int r = fd < 0 ? fd : bpf_map__reuse_fd(map, fd);
-        return r < 0 ? log_error(r, "cannot take over %s: %s", path, strerror(-r)) : 0;
+    for (int layout = LAYOUT; layout >= 0 && fd == -ENOENT; layout--) {
+        cleanup(freep) char *path = format(PIN_ROOT "/v%d/maps/%s", layout, name);
+
+        fd = bpf_obj_get(path);
     }
+    return fd;
+}
+
+static int adopt_map(struct hooks *hooks, struct pinned_map *pinned, bool fixed, enum heritage heritage) {
+    cleanup(shape_release) struct shape earlier = {0}, today = {0};
+    cleanup(closep) int fd = open_newest_pin(pinned->name);
+
+    if (fd == -ENOENT)
+        return 0;
+    int r = fd < 0 ? fd : shape_of_loaded(fd, &earlier);
+    if (r >= 0)
+        r = shape_of_declared(hooks->obj, pinned->map, &today);
+    if (r >= 0 && shape_fits(&earlier, &today))
+        r = bpf_map__reuse_fd(pinned->map, fd);
+    else if (r >= 0)
+        r = fixed ? -EPROTO : carry_open(hooks, heritage, fd, &earlier, &today, &pinned->carry);
+    if (r < 0)
+        return log_error(r, "cannot take over the map %s in " PIN_ROOT " (%s); the earlier rules stay in force",
+                         pinned->name, r == -EPROTO ? "its entries cannot be converted" : strerror(-r));
+    if (pinned->carry)
+        log_line("converting the map %s, whose layout has changed", pinned->name);
     return 0;
 }
 
-int layout_adopt_maps(struct bpf_object *object) {
+int layout_adopt_maps(struct kernel *kernel) {
     int r = mount_bpf_fs();
     long newest = newest_layout();
 
@@ -88,23 +91,39 @@ int layout_adopt_maps(struct bpf_object *object) {
                          "a newer agentmon has left layout %ld in " PIN_ROOT ", and this one knows only up to %d; "
                          "its rules stay in force: run the newer release",
                          newest, LAYOUT);
+    /* All first: libbpf renames a map after the one that it is given. */
+    for (size_t i = 0; i < COUNT_OF(pinned_maps); i++)
+        kernel->pinned[kernel->pinned_count++] = (struct pinned_map){
+            .name = pinned_maps[i].name, .map = bpf_object__find_map_by_name(kernel->hooks->obj, pinned_maps[i].name)};
     for (size_t i = 0; r >= 0 && i < COUNT_OF(pinned_maps); i++)
-        r = adopt_map(bpf_object__find_map_by_name(object, pinned_maps[i].name), pinned_maps[i].since);
+        r = adopt_map(kernel->hooks, &kernel->pinned[i], pinned_maps[i].fixed, pinned_maps[i].heritage);
     return r;
 }
 
-bool layout_has_link(const char *build, const char *program) {
-    cleanup(freep) char *path = format(PIN_ROOT "/v%d/links-%s/%s", LAYOUT, build, program);
-
-    return access(path, F_OK) == 0;
+char *layout_links(const char *build) {
+    return format(LAYOUT_ROOT "/links-%s", build);
 }
 
-static int pin(int fd, const char *directory, const char *name) {
+/* By way of a rename, so that whatever was pinned under this name is never missing. */
+int layout_pin(int fd, const char *directory, const char *name) {
+    static const char draft[] = LAYOUT_ROOT "/draft";
     cleanup(freep) char *path = format("%s/%s", directory, name);
 
+    mkdir(PIN_ROOT, 0700);
+    mkdir(LAYOUT_ROOT, 0700);
     mkdir(directory, 0700);
-    int r = bpf_obj_pin(fd, path);
-    return r < 0 && r != -EEXIST ? log_error(r, "cannot pin %s: %s", path, strerror(-r)) : 0;
+    unlink(draft);
+    if (bpf_obj_pin(fd, draft) < 0 || rename(draft, path) < 0)
+        return log_error(-errno, "cannot pin %s: %m", path);
+    return 0;
+}
+
+int layout_pin_maps(const struct kernel *kernel) {
+    int r = 0;
+
+    for (size_t i = 0; r >= 0 && i < kernel->pinned_count; i++)
+        r = layout_pin(bpf_map__fd(kernel->pinned[i].map), LAYOUT_ROOT "/maps", kernel->pinned[i].name);
+    return r;
 }
 
 static int remove_all_but(const char *parent, const char *kept, const char *also_kept) {
@@ -120,25 +139,10 @@ static int remove_all_but(const char *parent, const char *kept, const char *also
     return 0;
 }
 
-int layout_commit(const struct hooks *hooks, const char *build) {
-    cleanup(freep) char *layout = format(PIN_ROOT "/v%d", LAYOUT);
-    cleanup(freep) char *maps = format("%s/maps", layout);
-    cleanup(freep) char *links = format("%s/links-%s", layout, build);
-    int r = 0;
+int layout_remove_earlier(const char *links) {
+    int r = remove_all_but(LAYOUT_ROOT, LAYOUT_ROOT "/maps", links);
 
-    mkdir(PIN_ROOT, 0700);
-    mkdir(layout, 0700);
-    for (size_t i = 0; r >= 0 && i < COUNT_OF(pinned_maps); i++)
-        r = pin(bpf_object__find_map_fd_by_name(hooks->obj, pinned_maps[i].name), maps, pinned_maps[i].name);
-    for (int i = 0; r >= 0 && i < hooks->skeleton->prog_cnt; i++) {
-        const struct bpf_prog_skeleton *program = &hooks->skeleton->progs[i];
-
-        if (*program->link)
-            r = pin(bpf_link__fd(*program->link), links, program->name);
-    }
-    if (r >= 0)
-        r = remove_all_but(layout, maps, links);
-    return r < 0 ? r : remove_all_but(PIN_ROOT, layout, layout);
+    return r < 0 ? r : remove_all_but(PIN_ROOT, LAYOUT_ROOT, LAYOUT_ROOT);
 }
 
 static uint32_t pinned_link_id(const char *path) {

@@ -1,0 +1,119 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * The earlier programs write to their own maps up to the instant at which they are replaced, so no copy made beforehand
+ * is whole. The daemon therefore passes those maps in as `earlier_*`, and an entry is converted at its first use.
+ */
+
+#include "inherit.h"
+#include "addresses.h"
+#include "agentmon/inheritance.h"
+#include "dns.h"
+#include "scratch.h"
+#include "sni.h"
+#include "sockets.h"
+
+const volatile struct inheritance inheritances[HERITAGE_COUNT];
+
+#define EARLIER_STORAGE(name)                                                                                          \
+    struct {                                                                                                           \
+        __uint(type, BPF_MAP_TYPE_SK_STORAGE);                                                                         \
+        __uint(map_flags, BPF_F_NO_PREALLOC);                                                                          \
+        __type(key, int);                                                                                              \
+        __type(value, __u32);                                                                                          \
+    } name SEC(".maps")
+
+EARLIER_STORAGE(earlier_sockets);
+EARLIER_STORAGE(earlier_hellos);
+EARLIER_STORAGE(earlier_dialogues);
+
+struct {
+    __uint(type, BPF_MAP_TYPE_LPM_TRIE);
+    __uint(map_flags, BPF_F_NO_PREALLOC);
+    __uint(max_entries, 1);
+    __type(key, struct address_key);
+    __type(value, __u32);
+} earlier_addresses SEC(".maps");
+
+/* Made aside, so that no other CPU sees half an entry. */
+struct heirloom {
+    __u64 owner;
+    __u8 bytes[MAX_INHERITED_BYTES];
+};
+
+SCRATCH_POOL(heirlooms, struct heirloom);
+
+struct conversion {
+    struct heirloom *heirloom;
+    __u64 earlier, heritage;
+};
+
+static long convert_byte(__u32 turn, struct conversion *conversion) {
+    __u64 at = turn, heritage = conversion->heritage;
+    __u8 byte = 0;
+
+    keep_bounds(at);
+    keep_bounds(heritage);
+    if (at >= MAX_INHERITED_BYTES || heritage >= HERITAGE_COUNT || at >= inheritances[heritage].size)
+        return 1;
+    __u16 origin = inheritances[heritage].origins[at];
+    if (origin != NO_ORIGIN)
+        read_kernel(&byte, 1, conversion->earlier + origin);
+    conversion->heirloom->bytes[at] = byte;
+    return 0;
+}
+
+/* Gives a buffer's index, or -1. */
+SUBPROGRAM int heirloom_make(__u32 heritage, __u64 earlier) {
+    int index = scratch_claim(&heirlooms, 0);
+    struct conversion conversion = {scratch_at(&heirlooms, index), earlier, heritage};
+
+    if (!conversion.heirloom)
+        return -1;
+    bpf_loop(MAX_INHERITED_BYTES, convert_byte, &conversion, 0);
+    return index;
+}
+
+static __always_inline struct heirloom *convert(enum heritage heritage, const void *earlier) {
+    return earlier ? scratch_at(&heirlooms, heirloom_make(heritage, as_number(earlier))) : 0;
+}
+
+static __always_inline void inherit_storage(enum heritage heritage, void *map, void *earlier_map, void *socket) {
+    if (!inheritances[heritage].size || bpf_sk_storage_get(map, socket, 0, 0))
+        return;
+    struct heirloom *heirloom = convert(heritage, bpf_sk_storage_get(earlier_map, socket, 0, 0));
+    if (!heirloom)
+        return;
+    bpf_sk_storage_get(map, socket, heirloom->bytes, BPF_SK_STORAGE_GET_F_CREATE);
+    scratch_release(heirloom);
+}
+
+__hidden SUBPROGRAM int inherit_socket(void *socket) {
+    inherit_storage(HERITAGE_SOCKETS, &sockets, &earlier_sockets, socket);
+    inherit_storage(HERITAGE_HELLOS, &hellos, &earlier_hellos, socket);
+    inherit_storage(HERITAGE_DIALOGUES, &dialogues, &earlier_dialogues, socket);
+    return 0;
+}
+
+SUBPROGRAM int inherit_address(const struct decision *decision) {
+    if (!inheritances[HERITAGE_ADDRESSES].size || !decision)
+        return 0;
+    struct address_key key = address_key_of(decision->slot, decision->endpoint.address);
+    if (bpf_map_lookup_elem(&addresses, &key))
+        return 0;
+    struct heirloom *heirloom = convert(HERITAGE_ADDRESSES, bpf_map_lookup_elem(&earlier_addresses, &key));
+    if (!heirloom)
+        return 0;
+    bpf_map_update_elem(&addresses, &key, heirloom->bytes, BPF_NOEXIST);
+    scratch_release(heirloom);
+    return 0;
+}
+
+/* The daemon runs this once over each earlier map, for the idle sockets: user space cannot list them. */
+SEC("iter/bpf_sk_storage_map")
+int inherit_sockets(void **context) {
+    void *socket = context[2]; /* after the iterator's state and the map */
+
+    if (socket)
+        inherit_socket(socket);
+    return 0;
+}

@@ -1,0 +1,44 @@
+#pragma once
+
+/* Which maps outlast the daemon. */
+
+#include <stdbool.h>
+
+#include "agentmon/inheritance.h"
+
+/* Raise it whenever a pinned map's shape or meaning changes, so that earlier releases keep their hands off. */
+#define LAYOUT 4
+
+static const struct {
+    const char *name;
+    bool fixed;
+    enum heritage heritage;
+} pinned_maps[] = {
+    /*
+     * The old and the new programs must share these, since a copy could miss a drop, an event or the end of a mark. So
+     * their shapes never change: a new field takes from `spare`.
+     */
+    {"standings", .fixed = true},
+    {"ring", .fixed = true},
+    {"bookmark", .fixed = true},
+    {"bindings", .fixed = true},
+    {"levels", .fixed = true},
+    {"set_ups", .fixed = true},
+    {"ipc_makers", .fixed = true},
+    {"own_sockets", .fixed = true},
+    {"claimed_mounts", .fixed = true},
+    {"handovers", .fixed = true},
+
+    {.name = "labels"},
+    {.name = "rules"},
+    {.name = "settings"},
+    {.name = "own_directories"},
+    {.name = "histories"},
+    {.name = "traffics"},
+    {.name = "last_tiers"},
+    {.name = "address_order"},
+    {"addresses", .heritage = HERITAGE_ADDRESSES},
+    {"sockets", .heritage = HERITAGE_SOCKETS},
+    {"hellos", .heritage = HERITAGE_HELLOS},
+    {"dialogues", .heritage = HERITAGE_DIALOGUES},
+};
