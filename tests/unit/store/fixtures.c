@@ -4,10 +4,15 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "record/scratch.h"
 #include "store/cluster.h"
 #include "store/database.h"
+#include "store/notes.h"
 #include "store/outbox.h"
+#include "store/progress.h"
+#include "store/raises.h"
+#include "store/witnesses.h"
 #include "tiers/agents.h"
 #include "tiers/holds.h"
 
@@ -59,9 +64,10 @@ static int expect_placement(void *context, struct agent *agent, struct placement
     return 0;
 }
 
-static void expect_tiers(struct store *store) {
-    cleanup(tiers_release) struct tiers tiers = {0};
+static void expect_tiers(struct store *store, int version) {
+    cleanup(tiers_release) struct tiers tiers;
 
+    tiers_init(&tiers, (struct tiers_observer){0});
     cr_assert_eq(store_load(store, &tiers, expect_placement, NULL), 0);
     const struct agent *agent = agent_find(&tiers, "team", "coder");
     const struct hold *hold = hold_find(&tiers, "team", "coder");
@@ -76,6 +82,8 @@ static void expect_tiers(struct store *store) {
     cr_expect(incident->move_count == 1 && incident->moves[0].from == TIER_LIVE && !incident->acknowledged);
     cr_expect(lockdown->frozen && lockdown->since == 1772357500000000000);
     cr_expect_str_eq(lockdown->by, "alice");
+    cr_assert_eq(store_load_witnesses(store, &tiers, "boot"), 0);
+    cr_expect_eq(agent->witnesses && agent->witnesses->spent && agent->lowered_at == 5000000000, version >= 6);
 }
 
 static void expect_outbox(struct store *store) {
@@ -93,14 +101,30 @@ static void count_state(void *count, const char *key, const char *state) {
     ++*(int *)count;
 }
 
+static void count_note(void *count, struct note *note) {
+    cr_expect(text_equal(note->type, "ack") && note->seq == 42 && note->fields.size > 0);
+    fields_release(&note->fields);
+    ++*(int *)count;
+}
+
+static void expect_unfinished_work(struct store *store, bool expected) {
+    int notes = 0;
+
+    cr_assert_eq(store_load_notes(store, count_note, &notes), 0);
+    cr_expect_eq(notes, expected);
+    cr_expect_eq(store_find_progress(store, 77).scanned, expected ? 4096 : 0);
+    cr_expect_eq(store_find_raise(store, 11).ceiling, expected ? 29 : 0);
+}
+
 Test(store_fixtures, every_version_up_to_todays_opens_whole) {
     for (int version = FIRST_VERSION, last = todays_version(); version <= last; version++) {
         cleanup(store_closep) struct store *store = open_fixture(version);
         cleanup(freep) char *applied = store_applied_policy(store, "coding");
         int states = 0;
 
-        expect_tiers(store);
+        expect_tiers(store, version);
         expect_outbox(store);
+        expect_unfinished_work(store, version >= 6);
         cr_expect_str_eq(applied, "abc");
         cr_assert_eq(store_load_cluster(store, count_state, &states), 0);
         cr_expect_eq(states, version >= 5);
