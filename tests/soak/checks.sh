@@ -10,6 +10,9 @@ no_agent_runs() {
 # measure WHEN DAEMON_PID
 measure() {
     local kind
+    # The kernel frees ended agents' cgroups and replaced programs lazily, and the former only with their cached files.
+    echo 2 >/proc/sys/vm/drop_caches
+    pause 5
     MEASURED[$1 daemon]=$(awk '/^RssAnon/ { print $2 }' "/proc/$2/status")
     MEASURED[$1 kernel]=$(awk '/^(SUnreclaim|VmallocUsed|Percpu)/ { sum += $2 } END { print sum }' /proc/meminfo)
     for kind in prog map link; do MEASURED[$1 objects]+="$(bpftool $kind show | grep -c '^[0-9]') ${kind}s "; done
@@ -19,7 +22,7 @@ measure() {
 tally_record() {
     awk '
         function field(key) {
-            if (!match($0, "\"" key "\":\\[?\"?[^\",}]*")) return ""
+            if (!match($0, "\"" key "\":[[\"]*[^\",}]*")) return ""
             value = substr($0, RSTART + length(key) + 3, RLENGTH - length(key) - 3)
             gsub(/[["]/, "", value)
             return value

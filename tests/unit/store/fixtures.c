@@ -15,6 +15,7 @@
 #include "store/witnesses.h"
 #include "tiers/agents.h"
 #include "tiers/holds.h"
+#include "tiers/witnesses.h"
 
 #define FIRST_VERSION 4
 
