@@ -1,6 +1,7 @@
 #include <bpf/btf.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <malloc.h>
 #include <sys/mman.h>
 #include <zlib.h>
 
@@ -133,6 +134,7 @@ int kernel_commit(struct kernel *kernel) {
         carry_all(kernel, carry_finish) < 0 || layout_remove_earlier(links) < 0)
         return -EIO;
     end_upgrade(kernel);
+    malloc_trim(0); /* loading takes megabytes, which would otherwise stay */
     /* Again, since it was the earlier programs that refused the first trial's connection. */
     int r = replaces ? proof_run(kernel, kernel->cgroup_root) : 0;
     return r < 0 ? r : kernel_guard_directory(kernel, OWN_PINS, PIN_ROOT);
