@@ -124,14 +124,18 @@ int kernel_attach(struct kernel *kernel, const char *cgroup_root) {
     return r < 0 ? r : proof_run(kernel, cgroup_root);
 }
 
-/* In this order, so that a kill after any step leaves every hook with a program, and the next start can finish. */
+/*
+ * In this order, so that a kill after any step leaves every hook with a program, and the next start can finish. A
+ * converted map is pinned only once it is the one in use; until then the next start would convert the earlier one
+ * again.
+ */
 int kernel_commit(struct kernel *kernel) {
     cleanup(freep) char *links = layout_links(kernel->build);
     bool replaces = kernel->succession_count > 0;
 
-    if (links_pin(kernel, links) < 0 || carry_all(kernel, carry_entries) < 0 || layout_pin_maps(kernel) < 0 ||
-        links_succeed(kernel, links) < 0 || carry_all(kernel, carry_entries) < 0 ||
-        carry_all(kernel, carry_finish) < 0 || layout_remove_earlier(links) < 0)
+    if (links_pin(kernel, links) < 0 || carry_all(kernel, carry_entries) < 0 || links_succeed(kernel, links) < 0 ||
+        layout_pin_maps(kernel) < 0 || carry_all(kernel, carry_entries) < 0 || carry_all(kernel, carry_finish) < 0 ||
+        layout_remove_earlier(links) < 0)
         return -EIO;
     end_upgrade(kernel);
     malloc_trim(0); /* loading takes megabytes, which would otherwise stay */
