@@ -38,7 +38,7 @@ struct daemon {
     bool foreign[MAX_AGENTS];               /* slots that still confine agents of which the store knows nothing */
     bool rules_may_be_unused;
     uint64_t keep_rules_until;
-    bool has_stored_raises;
+    bool has_stored_raises, has_published_holds;
     char *store_error;
     char *boot_id;
 };

@@ -104,6 +104,21 @@ void resident_publish_tier(struct daemon *daemon, struct resident *resident) {
     slot_set_ceiling(daemon->kernel, resident->placement.slot, agent_ceiling(agent));
     set_frozen(resident, agent->frozen);
     agent->unlocking = false;
+    resident->raised_at = 0;
+}
+
+void resident_review_promotion(struct daemon *daemon, struct resident *resident) {
+    union tier_word now = slot_tier(daemon->kernel, resident->placement.slot);
+    struct agent *agent = resident->agent;
+
+    if (!agent || !resident->raised_at || now.epoch == agent->epoch ||
+        slot_standing(daemon->kernel, resident->placement.slot)->signalled_at < resident->raised_at)
+        return;
+    struct cause cause = {"daemon", "it signalled before its promotion could be recorded", .incident = agent->incident};
+
+    agent->epoch = now.epoch;
+    agent->changed = true;
+    agent_lower(&daemon->tiers, agent, now.tier, &cause, clock_boot());
 }
 
 char *residents_obstacle(const struct daemon *daemon, const char *cgroup) {
@@ -134,6 +149,9 @@ char *residents_obstacle(const struct daemon *daemon, const char *cgroup) {
 int resident_bind(struct daemon *daemon, struct resident *resident) {
     const struct placement *placement = &resident->placement;
     unsigned level = cgroup_level(placement->cgroup);
+
+    if (!resident->agent)
+        return 0;
     /* The label first, so that a cgroup made between these two steps is caught by one of them. */
     int r = placement->labelled ? slot_label(daemon->kernel, placement->slot, placement->cgroup, level) : 0;
 

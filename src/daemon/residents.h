@@ -20,7 +20,8 @@ struct resident {
     bool has_cut_sockets;                   /* or may have: its tier fell, or a hook stopped a connection */
     uint64_t last_event;                    /* a ring position past all its events, once it has ended */
     uint64_t losses_noted, losses_buffered; /* its totals, as far as they have come on their way into the record */
-    uint64_t signal_seen_at;                /* boot time of the latest that an event has told of */
+    uint64_t raised_at;      /* boot time of a promotion or a lift that the kernel has yet to hear of, or 0 */
+    uint64_t signal_seen_at; /* boot time of the latest that an event has told of */
     struct resource_limits limits;
     uint64_t lifetime;
     char *limit_problem;       /* why a limit is not in force */
@@ -73,10 +74,13 @@ void resident_free(struct daemon *daemon, struct resident *resident);
 /* Freezes or thaws it too. */
 void resident_publish_tier(struct daemon *daemon, struct resident *resident);
 
+/* A promotion voids every drop before it, so one that has had to wait is given up if the agent has signalled since. */
+void resident_review_promotion(struct daemon *daemon, struct resident *resident);
+
 /* Why that cgroup cannot be labelled, or NULL. */
 char *residents_obstacle(const struct daemon *daemon, const char *cgroup);
 
-/* From here on, the kernel judges the cgroup. */
+/* From here on, the kernel judges the cgroup, unless its agent has ended. */
 int resident_bind(struct daemon *daemon, struct resident *resident);
 void resident_unbind(struct daemon *daemon, struct resident *resident);
 

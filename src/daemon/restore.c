@@ -78,6 +78,7 @@ static int restore_resident(void *context, struct agent *agent, struct placement
         return 0;
     }
     resident->is_frozen = kernel_knows_it && raise.thaws;
+    resident->raised_at = kernel_knows_it && agent->epoch != ceiling.epoch ? raise.at : 0;
     daemon->has_stored_raises |= raise.at != 0;
     /* A raise waits for its record. Any other lower ceiling is a drop, which resident_refresh takes in. */
     if (!kernel_knows_it || (ceiling.tier >= agent->tier && ceiling.epoch == agent->epoch))
@@ -99,7 +100,7 @@ int residents_restore(struct daemon *daemon) {
     for (unsigned slot = 0; slot < MAX_AGENTS; slot++) {
         const struct resident *resident = daemon->residents[slot];
 
-        labelled[slot] = resident && resident->placement.labelled;
+        labelled[slot] = resident && resident->agent && resident->placement.labelled;
         daemon->foreign[slot] = !resident && bound[slot];
         if (daemon->foreign[slot])
             log_line("the kernel confines an agent that the stored state does not list; it stays so until its cgroup "

@@ -46,8 +46,9 @@ static bool put_raises(struct daemon *daemon) {
             continue;
         uint64_t ceiling = slot_standing(daemon->kernel, resident->placement.slot)->ceiling;
 
+        resident->raised_at = resident->raised_at ?: clock_boot();
         store_put_raise(daemon->store, resident->placement.serial,
-                        (struct raise){ceiling, clock_boot(), resident->is_frozen});
+                        (struct raise){ceiling, resident->raised_at, resident->is_frozen});
         any = true;
     }
     return any;
@@ -110,7 +111,8 @@ static void mark_stored(struct daemon *daemon) {
     }
     witnesses_mark_stored(&daemon->tiers);
     daemon->tiers.lockdowns_changed = false;
-    bool holds_changed = false;
+    /* A killed daemon may have stored a lifted hold, and left it in the kernel. */
+    bool holds_changed = !recorder_state(daemon->recorder).error && !take_value(daemon->has_published_holds, true);
     for (struct hold *hold = daemon->tiers.holds; hold && !recorder_state(daemon->recorder).error; hold = hold->hh.next)
         holds_changed |= take_value(hold->changed, false);
     if (holds_changed)
@@ -152,6 +154,8 @@ static void sync_soon(struct daemon *daemon) {
  */
 void daemon_sync(struct daemon *daemon) {
     recorder_scan(daemon->recorder);
+    for_each_resident (daemon, resident)
+        resident_review_promotion(daemon, resident);
     cluster_run(daemon);
     for_each_resident (daemon, resident)
         if (resident->agent && resident->agent->changed && only_tightens(daemon, resident))

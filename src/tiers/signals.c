@@ -229,7 +229,8 @@ void tiers_observe(struct tiers *tiers, struct agent *agent, const struct sighti
 
     struct witness *witness = witness_note(tiers, agent, sighting->pattern, sighting->target, sighting->at);
     struct pattern *pattern = witness->pattern;
-    witness->spent |= sighting->spent || is_excused(agent, sighting->target);
+    if (!witness->spent && (sighting->spent || is_excused(agent, sighting->target)))
+        witness->spent = agent->witnesses_changed = true;
     if (!witness->counted && (pattern->incident_id || pattern->witness_count >= tiers->swarm_agents))
         observe_swarm(tiers, witness, sighting, now);
     if (!witness->told_at || witness->at >= witness->told_at + SECOND) {

@@ -4,8 +4,11 @@
 #include <utlist.h>
 
 #include "base/cleanup.h"
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
+
+#define REPEAT_DELAY (5 * SECOND) /* or an agent that retries would keep the disk busy */
 
 static void witness_remove(struct tiers *tiers, struct witness *witness) {
     struct pattern *pattern = witness->pattern;
@@ -93,11 +96,14 @@ struct witness *witness_note(struct tiers *tiers, struct agent *agent, const cha
     DL_APPEND(witness->pattern->witnesses, witness);
     HASH_ADD_PTR(agent->witnesses, pattern, witness);
     witness->at = at;
-    agent->witnesses_changed = true;
+    if (!witness->changed_at || at >= witness->changed_at + REPEAT_DELAY) {
+        witness->changed_at = at;
+        agent->witnesses_changed = true;
+    }
 
     for (int i = 0; i < TARGETS_PER_WITNESS; i++) {
         if (!witness->targets[i] || witness->targets[i] == target) {
-            witness->targets[i] = target;
+            agent->witnesses_changed |= take_value(witness->targets[i], target) != target;
             break;
         }
     }

@@ -19,6 +19,7 @@ struct witness {
     struct agent *agent;
     struct pattern *pattern;
     uint64_t at;                           /* its latest refusal */
+    uint64_t changed_at;                   /* the latest that was worth storing */
     uint64_t told_at;                      /* the latest that the pod observer has heard of */
     uint32_t targets[TARGETS_PER_WITNESS]; /* the first few, as the hooks know them */
     bool spent;                            /* this refusal has already cost the agent a tier */

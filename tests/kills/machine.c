@@ -64,6 +64,8 @@ static void run_daemon(void (*work)(struct daemon *daemon)) {
     if (sd_event_new(&daemon.loop) < 0 || store_open(STORE, &daemon.store) < 0 || residents_restore(&daemon) < 0 ||
         recorder_open(&daemon, &daemon.recorder) < 0 || alerting_start(&daemon) < 0)
         abort();
+    for_each_resident (&daemon, resident)
+        resident_bind(&daemon, resident);
     note_daemon(daemon.recorder, "start", 0);
     daemon_refresh(&daemon);
     work(&daemon);
@@ -236,6 +238,15 @@ REPLACE(bool, cgroup_is_populated, const char *path) {
 REPLACE(int, cgroup_id, const char *path, uint64_t *ret) {
     *ret = seat_of(path) + 1;
     return 0;
+}
+
+REPLACE(int, slot_bind, struct kernel *kernel, unsigned slot, uint64_t cgroup_id, unsigned level) {
+    machine->is_bound[cgroup_id - 1] = true;
+    return 0;
+}
+
+REPLACE(void, slot_unbind, struct kernel *kernel, uint64_t cgroup_id) {
+    machine->is_bound[cgroup_id - 1] = false;
 }
 
 REPLACE(int, cgroup_remove, const char *path) {

@@ -21,7 +21,7 @@ extern struct machine {
         uint64_t head, tail;
         struct bookmark bookmark;
     } kernel;
-    bool is_empty[SEATS], is_frozen[SEATS];
+    bool is_empty[SEATS], is_frozen[SEATS], is_bound[SEATS];
     bool record_fails, store_fails;
     unsigned steps_left; /* before the kill; 0 for none */
     bool is_spared;      /* steps do not count */

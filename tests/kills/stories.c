@@ -144,7 +144,12 @@ static void write_state(struct daemon *daemon) {
 
         fprintf(out, "%s is %s%s%s\n", names[seat], tier_name(machine_tier(seat)),
                 machine->is_frozen[seat] ? ", frozen" : "", hold ? ", held" : "");
+        if (resident->placement.labelled && slot_hold(daemon->kernel, seat) != (hold ? hold->tier : TIER_NONE))
+            fputs("the kernel has another hold\n", out);
     }
+    for (unsigned seat = 0; seat < COUNT_OF(names); seat++)
+        if (machine->is_bound[seat] && !daemon->residents[seat])
+            fprintf(out, "%s is still bound\n", names[seat]);
     DL_FOREACH (daemon->tiers.incidents, incident)
         if (!incident_is_over(incident))
             fprintf(out, "incident %s counts %d\n", incident_id(incident), (int)incident->count);
@@ -266,8 +271,8 @@ static void expect_at_every_kill(const struct act *acts, const char *expected) {
     }
 
 Test(kills, a_drop_its_acknowledgement_and_a_promotion) {
-    expect_at_every_kill(STORY({RUN, ANN}, {TRY, ANN, 1, .unseen = true}, {TRY, ANN, 1, .unseen = true}, {TRIP, ANN, 2},
-                               {ACK}, {TRIP, ANN, 3}, {PROMOTE, ANN}),
+    expect_at_every_kill(STORY({LABEL, ANN}, {TRY, ANN, 1, .unseen = true}, {TRY, ANN, 1, .unseen = true},
+                               {TRIP, ANN, 2}, {ACK}, {TRIP, ANN, 3}, {PROMOTE, ANN}),
                          "agent ann start\n"
                          "decision ann 192.0.2.1:80 2\n"
                          "decision ann 192.0.2.2:80 1\n"
@@ -403,6 +408,22 @@ Test(kills, a_signal_under_a_lockdown_costs_one_tier_though_it_has_no_record) {
                  "tier ann practice leashed\n"
                  "ann is leashed, held\n"
                  "incident 1 counts 1\n");
+}
+
+Test(kills, a_promotion_that_waits_for_the_record_voids_no_later_drop) {
+    expect_whole(
+        STORY({RUN, ANN}, {TRIP, ANN, 1}, {BREAK_RECORD, .unseen = true}, {PROMOTE, ANN}, {TRIP, ANN, 2}, {MEND}),
+        "agent ann start\n"
+        "decision ann 192.0.2.1:80 1\n"
+        "tier ann live leashed\n"
+        "incident 1 open\n"
+        "tier ann leashed live\n"
+        "decision ann 192.0.2.2:80 1\n"
+        "incident 2 open\n"
+        "tier ann live practice\n"
+        "ann is practice, held\n"
+        "incident 1 counts 1\n"
+        "incident 2 counts 1\n");
 }
 
 static void do_nothing(struct daemon *daemon) {

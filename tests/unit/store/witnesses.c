@@ -20,6 +20,19 @@ Test(stored_witnesses, the_latest_32_of_an_agent_come_back) {
     cr_expect(pattern_find(&host.tiers, "team", "connect 2") && pattern_find(&host.tiers, "team", "connect 33"));
 }
 
+Test(stored_witnesses, a_repeated_refusal_is_stored_again_only_after_some_seconds) {
+    struct tenant *ann = start("ann", TIER_LIVE);
+
+    try_unlisted(ann, 1);
+    witnesses_mark_stored(&host.tiers);
+    host_wait(SECOND);
+    try_unlisted(ann, 1);
+    cr_expect_not(ann->agent->witnesses_changed);
+    host_wait(5 * SECOND);
+    try_unlisted(ann, 1);
+    cr_expect(ann->agent->witnesses_changed);
+}
+
 Test(stored_witnesses, those_of_another_boot_do_not) {
     try_unlisted(start("ann", TIER_LIVE), 1);
     restart_in("second");
