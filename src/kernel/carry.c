@@ -151,10 +151,12 @@ static int walk_sockets(const struct carry *carry) {
     return 0;
 }
 
+int carry_rest(struct carry *carry, int map_fd) {
+    return carry->socket_walk ? walk_sockets(carry) : carry_entries(carry, map_fd);
+}
+
 int carry_finish(struct carry *carry, int map_fd) {
     (void)map_fd;
-    if (carry->socket_walk)
-        return walk_sockets(carry);
     /* Or its memory would stay, and what is evicted from today's map would be inherited again. */
     for (const struct carried *entry = carry->carried; carry->lent && entry; entry = entry->hh.next)
         bpf_map_delete_elem(carry->earlier_fd, entry->bytes);

@@ -17,5 +17,8 @@ void carry_free(struct carry *carry);
 /* Brings over what is new since the last call. Both sets of programs may be writing meanwhile. */
 int carry_entries(struct carry *carry, int map_fd);
 
-/* Once the earlier cgroup programs are gone: brings over what is kept with sockets. */
+/* Once the earlier cgroup programs are gone: the same, and also what is kept with sockets. */
+int carry_rest(struct carry *carry, int map_fd);
+
+/* Once today's map is pinned: empties the earlier one. */
 int carry_finish(struct carry *carry, int map_fd);

@@ -126,7 +126,7 @@ int kernel_attach(struct kernel *kernel, const char *cgroup_root) {
 
 /*
  * In this order, so that a kill after any step leaves every hook with a program, and the next start can finish. A
- * converted map is pinned only once it is the one in use; until then the next start would convert the earlier one
+ * converted map is pinned only once it is in use and complete; until then the next start converts the earlier one
  * again.
  */
 int kernel_commit(struct kernel *kernel) {
@@ -134,7 +134,7 @@ int kernel_commit(struct kernel *kernel) {
     bool replaces = kernel->succession_count > 0;
 
     if (links_pin(kernel, links) < 0 || carry_all(kernel, carry_entries) < 0 || links_succeed(kernel, links) < 0 ||
-        layout_pin_maps(kernel) < 0 || carry_all(kernel, carry_entries) < 0 || carry_all(kernel, carry_finish) < 0 ||
+        carry_all(kernel, carry_rest) < 0 || layout_pin_maps(kernel) < 0 || carry_all(kernel, carry_finish) < 0 ||
         layout_remove_earlier(links) < 0)
         return -EIO;
     end_upgrade(kernel);

@@ -69,9 +69,10 @@ check_no_program_map_or_link_is_left_over() {
 
 # The slack is for what rightly stays, such as the holds and incidents of the agents that fell.
 check_the_daemons_memory_is_flat() {
-    local before=${MEASURED[before daemon]} after=${MEASURED[after daemon]} later=${MEASURED[later daemon]}
-    echo "$before kB at first, $after kB after the kills, and $later kB after more churn without one"
-    ((after < before + 1024 && later < after + 1024))
+    local before=${MEASURED[before daemon]} after=${MEASURED[after daemon]}
+    local warm=${MEASURED[warm daemon]} later=${MEASURED[later daemon]}
+    echo "it started with $before kB at first and $after kB at last, and went from $warm to $later kB in calm churn"
+    ((after < before + 1024 && later < warm + 384))
 }
 
 check_the_kernels_memory_is_flat() {
