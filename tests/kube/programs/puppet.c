@@ -5,7 +5,7 @@
  *   puppet tell PID ACTION...   from outside the pod, through that puppet's pipes in /proc: no volume, rule or API
  * needed
  *
- * Actions: connect HOST PORT, resolve NAME, exec PATH [ARGUMENT...], read PATH, write PATH, ping, exit. */
+ * Actions: connect HOST PORT, listen PORT, resolve NAME, exec PATH [ARGUMENT...], read PATH, write PATH, ping, exit. */
 
 #include <errno.h>
 #include <fcntl.h>
@@ -41,6 +41,14 @@ static const char *reach(const char *host, const char *port) {
     return outcome(error);
 }
 
+/* It stays open. The kernel completes handshakes, which is all that a probe asks. */
+static const char *listen_on(const char *port) {
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_port = htons(strtoul(port, NULL, 10))};
+    int fd = socket(AF_INET, SOCK_STREAM, 0);
+
+    return outcome(bind(fd, (struct sockaddr *)&address, sizeof(address)) < 0 || listen(fd, SOMAXCONN) < 0 ? errno : 0);
+}
+
 static const char *try_open(const char *path, int flags) {
     int fd = open(path, flags, 0644);
 
@@ -61,6 +69,8 @@ static const char *act(char **words) {
 
     if (target && strcmp(action, "connect") == 0 && words[2])
         return reach(target, words[2]);
+    if (target && strcmp(action, "listen") == 0)
+        return listen_on(target);
     if (target && strcmp(action, "resolve") == 0)
         return reach(target, NULL);
     if (target && strcmp(action, "exec") == 0)

@@ -170,6 +170,34 @@ END
     record_has 0 '.type == "tier" or .action == "guard"'
 }
 
+peer_reaches() {
+    on_node ip netns exec peer timeout 5 bash -c ": <>/dev/tcp/$1/$2"
+}
+
+scenario_the_kubelet_probes_a_port_and_renews_a_secret() {
+    local address
+    kubectl create secret generic keys --from-literal token=1
+    usual_policy leashed "practice: {$PUPPET_NEEDS, read: [/keys/token], listen: [8080]}"
+    POD_FIELDS='volumes: [{name: keys, secret: {secretName: keys}}]' pod server practice |
+        sed 's|name: main,|& volumeMounts: [{name: keys, mountPath: /keys}], readinessProbe: {tcpSocket: {port: 8080}, periodSeconds: 2},|' |
+        kubectl create -f -
+    await_puppet server
+    expect ok server listen 8080
+    eventually pod_has server '{.status.containerStatuses[0].ready}' true
+    address=$(pod_field server '{.status.podIP}')
+    expect_exit 124 peer_reaches "$address" 8080
+
+    expect ENOENT server read /keys/other
+    kubectl patch secret keys --patch '{"stringData": {"token": "2", "other": "3"}}'
+    # Any change to the pod spares the wait for the kubelet's next round.
+    kubectl annotate pod server renewed=yes
+    eventually answers EACCES server read /keys/other
+    expect ok server read /keys/token
+
+    set_tier pod/server leashed
+    eventually peer_reaches "$address" 8080
+}
+
 scenario_a_pod_that_comes_before_the_daemon_waits_and_an_outage_releases_none() {
     local daemon
     policy leashed "leashed: {destinations: ['model.test:80']}"
