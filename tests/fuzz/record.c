@@ -14,8 +14,8 @@
 #include "record/writer.h"
 
 /* Verifying waits for a writer to finish a torn line, and here there is none. */
-int usleep(useconds_t microseconds) {
-    (void)microseconds;
+int usleep(useconds_t useconds) {
+    (void)useconds;
     return 0;
 }
 
