@@ -119,7 +119,7 @@ static void measure(const char *socket_path) {
     if (viewer < 0)
         err(1, "cannot make a terminal");
     if (viewer == 0)
-        _exit(setenv("TERM", "xterm", true) < 0 || top_run(socket_path) < 0);
+        _exit(setenv("TERM", "xterm", true) < 0 || top_run(&(struct source){socket_path, NULL}) < 0);
 
     printf("top, with %d agents and %d events a second\n", AGENTS, EVENTS_PER_SECOND);
     type_until(terminal, "", "/srv/");
