@@ -7,7 +7,7 @@
 
 struct courier {
     struct sink sink;
-    char *url; /* to tell when a named webhook has moved */
+    char *url;                 /* to tell when a named webhook has moved */
     struct transfer *transfer; /* under way */
     struct parcel {
         char *id;

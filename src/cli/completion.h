@@ -1,6 +1,6 @@
 #pragma once
 
-/* Shell completion. Each shell's script is a few fixed lines that ask the binary, so none can drift from the commands. */
+/* Shell completion. Each script is a few fixed lines that ask the binary, so none can drift from the commands. */
 
 #include "cli/command.h"
 

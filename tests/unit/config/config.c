@@ -92,8 +92,8 @@ Test(config, the_examples_in_the_sample_work) {
             *out++ = *in;
     *out = '\0';
     scratch_enter();
-    shell(
-        "mkdir etc && cd etc && echo hunter2 | tee smtp-password chat-secret token >ca.pem && echo https://a.test >chat-url");
+    shell("mkdir etc && cd etc && echo hunter2 | tee smtp-password chat-secret token >ca.pem && "
+          "echo https://a.test >chat-url");
     expect_setting(sample, "with a login, TLS required\nalerts.email.to: none\nalerts.webhooks: chat, json, signed\n");
     scratch_leave();
 }
