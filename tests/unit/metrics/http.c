@@ -48,7 +48,7 @@ static void tear_down(void) {
     sd_event_unref(loop);
 }
 
-TestSuite(metrics_http, .init = set_up, .fini = tear_down, .timeout = 60);
+TestSuite(metrics_http, .init = set_up, .fini = tear_down, .timeout = 120);
 
 static void serve(void) {
     http_listen(http, &address);

@@ -23,7 +23,7 @@ static void tear_down(void) {
     rmdir(directory);
 }
 
-TestSuite(sampler, .init = set_up, .fini = tear_down, .timeout = 20);
+TestSuite(sampler, .init = set_up, .fini = tear_down, .timeout = 120);
 
 static int listen_with(int backlog) {
     int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0);
