@@ -50,17 +50,17 @@ daemon_kib() {
 }
 
 scenario_memory_and_maps_are_back_where_they_began_after_200_pods() {
-    local maps before after batch
+    local maps before after batch sizes=()
     eventually agents_are 0
     maps=$(map_use)
     # The first pods fill caches and buffers that are kept.
     come_and_go 0
     before=$(daemon_kib)
-    for batch in 1 2 3 4; do come_and_go $batch; done
+    for batch in 1 2 3 4; do come_and_go $batch; sizes+=("$(daemon_kib)"); done
     expect_in "$FULL_MAPS" "bindings $BATCH" "labels $BATCH"
     eventually maps_are "$maps"
     after=$(daemon_kib)
     NODE=second eventually record_has $((5 * BATCH)) '.action == "connect" and .verdict == "allow"'
-    echo "the daemon had $before KiB, and has $after KiB; maps: $maps; with pods: $FULL_MAPS" | tee "$BUILT/churn.txt"
+    echo "the daemon had $before KiB, then ${sizes[*]}, and has $after KiB; maps: $maps; with pods: $FULL_MAPS" | tee "$BUILT/churn.txt"
     ((after <= before + 1024)) || fail "the daemon has grown by more than 1 MiB"
 }
