@@ -70,14 +70,21 @@ forget_everything() {
     rm -rf "$STATE"
 }
 
+# The daemon removes ended agents' cgroups too, so only the result counts.
+cgroup_is_removed() {
+    find "$1" -depth -type d -delete 2>/dev/null || [[ ! -d $1 ]]
+}
+
 # Ends the agents of `run` and those of new_cgroup, frozen or not.
 remove_agents() {
     local cgroups=() cgroup
     for cgroup in /sys/fs/cgroup/agentmon /sys/fs/cgroup/w[0-9]*; do
         [[ ! -d $cgroup ]] || { echo 1 >"$cgroup/cgroup.kill" && cgroups+=("$cgroup"); }
     done
-    for cgroup in "${cgroups[@]}"; do eventually file_has "$cgroup/cgroup.events" 'populated 0'; done
-    ((${#cgroups[@]} == 0)) || find "${cgroups[@]}" -depth -type d -delete 2>/dev/null
+    for cgroup in "${cgroups[@]}"; do
+        eventually file_has "$cgroup/cgroup.events" 'populated 0'
+        eventually cgroup_is_removed "$cgroup"
+    done
 }
 
 # Loading the programs is the slowest step under emulation, so they stay if no agent and no event is left in the kernel.
