@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# kernel: 6.1
 # `make demo` checks its own outcomes.
 
 scenario_the_story_ends_as_told() {

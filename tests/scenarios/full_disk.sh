@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# kernel: 6.1
 # No record, no action; and the way out of a disk that the record itself has filled.
 # shellcheck source=tests/scenarios/lib/disk.sh
 source "$CHECKOUT/tests/scenarios/lib/disk.sh"

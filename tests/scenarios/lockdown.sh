@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# kernel: 6.12
 # Lockdown, timed promotions, and the signals that a policy can soften.
 
 is_frozen() {

@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# kernel: 6.1
 # The record is complete, and shows tampering.
 
 # Leaves a copy of the record in copy/, the name of its last segment in SEGMENT, and that segment's length in LENGTH.

@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# kernel: 6.12
 # guest: --with prometheus-alertmanager --with python3-aiosmtpd --with systemd
 # Alerts at a real mail server, a real Alertmanager and the real journal.
 

@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# kernel: 6.12
 # Agents that misbehave alike are caught together.
 
 # start_team TIER NAME...

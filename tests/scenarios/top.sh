@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# kernel: 6.12
 # The live view, on a real terminal.
 
 # shellcheck source=tests/scenarios/lib/terminal.sh
