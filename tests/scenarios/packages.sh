@@ -12,6 +12,7 @@ readonly DOCS=/usr/share/doc/agentmon
 
 # The guest's systemd reads none of the usual directories, lest it start the host's units.
 before_each() {
+    systemctl stop agentmon 2>/dev/null || true
     forget_everything
     rm -f /usr/bin/agentmon /usr/sbin/policy-rc.d /etc/dpkg/dpkg.cfg.d/*
     mkdir -p /run/systemd/system /etc/systemd/system /usr/local/lib/systemd/system
@@ -20,8 +21,13 @@ before_each() {
         mount --bind /run/rig/units /lib/systemd/system
         mount --bind /run/rig/units /usr/local/lib/systemd/system
         # Reading the host's lists of files and running its triggers would take minutes.
-        mount -t tmpfs lists /var/lib/dpkg/info && echo 1 >/var/lib/dpkg/info/format
-        : >/var/lib/dpkg/triggers/File
+        cp /var/lib/dpkg/status "$RUN"
+        mount -t tmpfs database /var/lib/dpkg
+        mkdir /var/lib/dpkg/{info,triggers,updates,alternatives}
+        echo 1 >/var/lib/dpkg/info/format
+        cp "$RUN/status" /var/lib/dpkg
+        mkdir /run/systemd/system/agentmon.service.d
+        printf '%s\n' '[Service]' "StandardError=append:$DAEMON_LOG" >/run/systemd/system/agentmon.service.d/log.conf
     }
     ensure_resolver
     ensure_site
@@ -98,7 +104,8 @@ scenario_make_install_runs_the_readme_steps_and_leaves_nothing() {
     expect_readme_steps "$BUILT/clone"
     # shellcheck source=/dev/null
     source /usr/local/share/bash-completion/completions/agentmon
-    COMP_WORDS=(agentmon promote --rea) COMP_CWORD=2 _agentmon
+    COMP_WORDS=(agentmon promote --rea) COMP_CWORD=2
+    _agentmon
     expect_equal 'the completion' --reason "${COMPREPLY[*]}"
     expect_exit 2 make --silent -C "$BUILT/clone" uninstall
     uninstall_from_the_clone
@@ -106,7 +113,6 @@ scenario_make_install_runs_the_readme_steps_and_leaves_nothing() {
 
 scenario_the_unit_replaces_a_hung_daemon_precedes_services_and_follows_containers() {
     local pid
-    mkdir -p /run/systemd/system/agentmon.service.d
     printf '%s\n' '[Service]' WatchdogSec=10 TimeoutAbortSec=1 >/run/systemd/system/agentmon.service.d/sooner.conf
     install_from_the_clone
     expect_in "$(systemctl show --value --property Before agentmon)" basic.target
@@ -114,7 +120,7 @@ scenario_the_unit_replaces_a_hung_daemon_precedes_services_and_follows_container
     pause 12
     expect_equal 'a healthy daemon' "$pid" "$(main_pid)"
     kill -STOP "$pid"
-    PATIENCE=90 eventually restarted_since "$pid"
+    PATIENCE=90 POLL_SECONDS=1 eventually restarted_since "$pid"
 
     prepare_podman 'environment: real'
     start_container podman run --detach --
