@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "policy/check.h"
 #include "policy/fields.h"
 #include "tiers/tier.h"
@@ -60,14 +61,24 @@ void policy_free(struct policy *policy) {
         free(policy->rules[i].text);
         free(policy->rules[i].destination.name);
     }
+    for (size_t i = 0; i < policy->route_count; i++)
+        route_release(&policy->routes[i]);
+    free(policy->routes);
     free(policy->rules);
     free(policy->warnings);
     free(policy->name);
     free(policy);
 }
 
+const struct route *policy_route(const struct policy *policy, const char *name) {
+    for (size_t i = 0; i < policy->route_count; i++)
+        if (text_equal(policy->routes[i].name, name))
+            return &policy->routes[i];
+    return NULL;
+}
+
 int policy_allows_tier(const struct policy *policy, enum tier tier, struct problem *problem) {
-    if (tier == TIER_PRACTICE)
+    if (tier == TIER_PRACTICE || policy->route_count > 0)
         return 0;
     for (size_t i = 0; i < policy->rule_count; i++)
         if (policy->rules[i].list == LIST_DESTINATIONS)

@@ -11,6 +11,7 @@
 #include "policy/destination.h"
 #include "policy/document.h"
 #include "policy/problem.h"
+#include "policy/route.h"
 
 #define MAX_NAME_BYTES 253
 
@@ -73,6 +74,8 @@ struct policy {
     bool simulated; /* nothing opens a public address */
     struct policy_rule *rules;
     size_t rule_count;
+    struct route *routes;
+    size_t route_count;
     struct problem *warnings;
     size_t warning_count;
 };
@@ -84,10 +87,13 @@ int policy_parse(const char *text, size_t size, struct policy **ret, struct prob
 void policy_free(struct policy *policy);
 DEFINE_CLEANUP(struct policy *, policy_free)
 
+/* NULL if it has none of that name. */
+const struct route *policy_route(const struct policy *policy, const char *name);
+
 /* What the record and the store call a policy's text: its SHA-256, in hexadecimal. */
 char *policy_hash(const char *text, size_t size);
 
-/* A tier above practice can be granted only under a policy that has a destination. */
+/* A tier above practice can be granted only under a policy that has a destination or a route. */
 int policy_allows_tier(const struct policy *policy, enum tier tier, struct problem *problem);
 
 /* For the names of policies, agents and workspaces. */

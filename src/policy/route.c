@@ -1,0 +1,104 @@
+#include "policy/route.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "base/text.h"
+
+static const char *segment_end(const char *segment) {
+    return segment + strcspn(segment, "/");
+}
+
+/* Only the last star is ever tried again, here and below, so the work is at most the product of the two lengths. */
+static bool segment_matches(const char *pattern, const char *text) {
+    const char *pattern_end = segment_end(pattern), *text_end = segment_end(text), *after_star = NULL, *resume = NULL;
+
+    while (text < text_end) {
+        if (pattern < pattern_end && *pattern == '*') {
+            after_star = ++pattern;
+            resume = text;
+        } else if (pattern < pattern_end && *pattern == *text) {
+            pattern++;
+            text++;
+        } else if (after_star) {
+            pattern = after_star;
+            text = ++resume;
+        } else {
+            return false;
+        }
+    }
+    return pattern + strspn(pattern, "*") == pattern_end;
+}
+
+static bool is_any_segments(const char *pattern) {
+    return text_after(pattern, "/**") && segment_end(pattern + 1) == pattern + strlen("/**");
+}
+
+/* Both always point at a slash or at their end. */
+static bool path_matches(const char *pattern, const char *path) {
+    const char *after_stars = NULL, *resume = NULL;
+
+    while (*path) {
+        if (is_any_segments(pattern)) {
+            after_stars = pattern += strlen("/**");
+            resume = path;
+        } else if (*pattern && segment_matches(pattern + 1, path + 1)) {
+            pattern = segment_end(pattern + 1);
+            path = segment_end(path + 1);
+        } else if (after_stars) {
+            pattern = after_stars;
+            path = resume = segment_end(resume + 1);
+        } else {
+            return false;
+        }
+    }
+    while (is_any_segments(pattern))
+        pattern += strlen("/**");
+    return !*pattern;
+}
+
+struct request_grant route_grant(const struct route *route, const char *method, const char *path) {
+    struct request_grant grant = {TIER_NONE, TIER_NONE};
+
+    for (const struct request_rule *rule = route->rules; rule < route->rules + route->rule_count; rule++) {
+        enum tier *lowest = rule->needs_approval ? &grant.approvable_at : &grant.allowed_at;
+
+        if (rule->tier < *lowest && (text_equal(rule->method, "*") || text_equal(rule->method, method)) &&
+            path_matches(rule->pattern, path))
+            *lowest = rule->tier;
+    }
+    return grant;
+}
+
+static bool tool_matches(const char *listed, const char *tool) {
+    size_t stem = strcspn(listed, "*");
+
+    return listed[stem] ? strncmp(listed, tool, stem) == 0 : text_equal(listed, tool);
+}
+
+enum tier route_tool_tier(const struct route *route, const char *tool) {
+    enum tier lowest = route->limits_tools ? TIER_NONE : route->tier;
+
+    for (size_t i = 0; i < route->tool_count; i++)
+        if (tool_matches(route->tools[i].name, tool))
+            lowest = MIN(lowest, route->tools[i].tier);
+    return lowest;
+}
+
+void route_release(struct route *route) {
+    for (size_t i = 0; i < route->rule_count; i++) {
+        free(route->rules[i].method);
+        free(route->rules[i].pattern);
+    }
+    for (size_t i = 0; i < route->tool_count; i++)
+        free(route->tools[i].name);
+    free(route->rules);
+    free(route->tools);
+    free(route->name);
+    free(route->upstream);
+    free(route->env);
+    free(route->credential.name);
+    free(route->credential.header);
+    free(route->credential.prefix);
+    *route = (struct route){0};
+}

@@ -1,0 +1,71 @@
+#pragma once
+
+/* A route: a name under the agent's gateway address, the upstream behind it, and the requests that may pass. */
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "agentmon/tier.h"
+#include "policy/problem.h"
+
+#define MAX_ROUTES 64
+#define MAX_ROUTE_NAME_BYTES 63
+#define MAX_ROUTE_RULES 256 /* `allow` and `approve` of one route, over all tiers */
+#define MAX_ROUTE_TOOLS 1024
+#define MAX_TOOL_NAME_BYTES 128
+#define MAX_PATTERN_BYTES 1024
+#define DEFAULT_MAX_BODY (UINT64_C(4) << 20)
+#define MOST_MAX_BODY (UINT64_C(64) << 20)
+
+/* One entry of `allow` or `approve`, such as "POST /v1/messages". */
+struct request_rule {
+    char *method; /* in capitals, or "*" for any */
+    char
+        *pattern; /* of the path below the route. `*` is any bytes within a segment; the segment `**` is any segments */
+    enum tier tier;
+    bool needs_approval;
+};
+
+struct tool_rule {
+    char *name; /* a last `*` stands for any ending */
+    enum tier tier;
+};
+
+/* A higher tier that names the same route adds rules and tools to it, and may raise maxBody. */
+struct route {
+    char *name;
+    struct position at;
+    enum tier tier; /* the lowest that has it; never practice */
+    char *upstream; /* scheme://host[:port][/path]: in lower case up to the path, with no default port or last slash */
+    char *env;      /* or NULL */
+    struct {
+        char *name;   /* or NULL */
+        char *header; /* in lower case */
+        char *prefix; /* what stands before the value, such as "Bearer "; never NULL beside a name */
+    } credential;
+    struct request_rule *rules;
+    size_t rule_count;
+    bool limits_tools; /* some tier has `tools`, even an empty list. Otherwise bodies are not searched for tools */
+    struct tool_rule *tools;
+    size_t tool_count;
+    uint64_t max_body[TIER_COUNT]; /* for every tier; never less at a higher one */
+};
+
+/* What a route grants one request. Each is the lowest tier that does, or TIER_NONE. */
+struct request_grant {
+    enum tier allowed_at, approvable_at;
+};
+
+/* `path` is normalised and decoded, begins with a slash, and has no query. */
+struct request_grant route_grant(const struct route *route, const char *method, const char *path);
+
+/* At a tier that has both, `approve` goes before `allow`, unless the `allow` was added by a higher tier. */
+static inline bool request_needs_approval(struct request_grant grant, enum tier tier) {
+    return grant.approvable_at <= tier && !(grant.allowed_at <= tier && grant.allowed_at > grant.approvable_at);
+}
+
+/* The lowest tier that may call or offer the tool, or TIER_NONE. */
+enum tier route_tool_tier(const struct route *route, const char *tool);
+
+void route_release(struct route *route);
