@@ -22,7 +22,7 @@ struct channel {
     void *context;
     struct packet *backlog;
     size_t backlog_size;
-    char inbox[MAX_CHANNEL_MESSAGE];
+    char *inbox;
 };
 
 union descriptor_space {
@@ -60,6 +60,10 @@ static void drop_first(struct channel *channel) {
     free(packet);
 }
 
+static uint32_t idle_events(const struct channel *channel) {
+    return channel->handler ? EPOLLIN : 0;
+}
+
 static void flush(struct channel *channel) {
     while (channel->backlog) {
         int r = transmit(channel, channel->backlog->text, channel->backlog->size, channel->backlog->fd);
@@ -70,12 +74,12 @@ static void flush(struct channel *channel) {
             break_off(channel, r);
         drop_first(channel);
     }
-    sd_event_source_set_io_events(channel->source, EPOLLIN);
+    sd_event_source_set_io_events(channel->source, idle_events(channel));
 }
 
 static void receive(struct channel *channel) {
     union descriptor_space space = {.bytes = {0}};
-    struct msghdr packet = {.msg_iov = &(struct iovec){channel->inbox, sizeof(channel->inbox)},
+    struct msghdr packet = {.msg_iov = &(struct iovec){channel->inbox, MAX_CHANNEL_MESSAGE},
                             .msg_iovlen = 1,
                             .msg_control = &space,
                             .msg_controllen = CMSG_LEN(sizeof(int))};
@@ -95,12 +99,16 @@ static void receive(struct channel *channel) {
     channel->handler(channel->context, is_sound ? message : NULL, &fd);
 }
 
-static int on_ready(sd_event_source *source, int fd, uint32_t events, void *channel) {
-    (void)source, (void)fd;
+static int on_ready(sd_event_source *source, int fd, uint32_t events, void *context) {
+    struct channel *channel = context;
+
+    (void)fd;
     if (events & EPOLLOUT)
         flush(channel);
-    if (events & ~EPOLLOUT)
+    if ((events & ~EPOLLOUT) && channel->handler)
         receive(channel);
+    else if (events & ~EPOLLOUT)
+        sd_event_source_set_enabled(source, SD_EVENT_OFF);
     return 0;
 }
 
@@ -110,7 +118,8 @@ struct channel *channel_new(sd_event *loop, int fd, channel_handler *handler, vo
     channel->fd = fd;
     channel->handler = handler;
     channel->context = context;
-    sd_event_add_io(loop, &channel->source, fd, EPOLLIN, on_ready, channel);
+    channel->inbox = handler ? must(malloc(MAX_CHANNEL_MESSAGE)) : NULL;
+    sd_event_add_io(loop, &channel->source, fd, idle_events(channel), on_ready, channel);
     must(channel->source);
     return channel;
 }
@@ -120,6 +129,7 @@ void channel_free(struct channel *channel) {
         drop_first(channel);
     sd_event_source_disable_unref(channel->source);
     close(channel->fd);
+    free(channel->inbox);
     free(channel);
 }
 
@@ -154,6 +164,6 @@ int channel_send(struct channel *channel, json_object *message, int fd) {
     memcpy(packet->text, text, size);
     DL_APPEND(channel->backlog, packet);
     channel->backlog_size += size;
-    sd_event_source_set_io_events(channel->source, EPOLLIN | EPOLLOUT);
+    sd_event_source_set_io_events(channel->source, idle_events(channel) | EPOLLOUT);
     return 0;
 }

@@ -17,12 +17,13 @@ struct channel;
  */
 typedef void channel_handler(void *context, json_object *message, int *fd);
 
-/* Takes `fd`. */
+/* Takes `fd`. Without a handler the channel only sends, so several can share a socket. */
 struct channel *channel_new(sd_event *loop, int fd, channel_handler *handler, void *context);
 void channel_free(struct channel *channel);
 
 /* An object with "type" and, unless it is 0, "id". */
 json_object *channel_message(const char *type, int64_t id);
 
-/* Never blocks and never calls the handler. Borrows `message` and `fd`, which may be -1. -EMSGSIZE if it is too long. */
+/* Never blocks and never calls the handler. Borrows `message` and `fd`, which may be -1. -EMSGSIZE if it is too long.
+ */
 int channel_send(struct channel *channel, json_object *message, int fd);

@@ -45,8 +45,9 @@
  *   result   id, [status], received, micros, [error, message], [scrubbed]
  *            The last word on each request that was allowed or held. `status` is the upstream's, and `error` one of the
  *            ERROR_ names. If the client leaves while a request is held, this comes unasked and withdraws it.
- *   answered id, status
- *            The upstream said 401 or 403. The reply waits for `proceed` or `cut`, so that a drop comes first.
+ *   answered id, status or error
+ *            The upstream said 401 or 403, or its address was refused (ERROR_SIMULATED, ERROR_FORBIDDEN_ADDRESS). The
+ *            reply waits for `proceed` or `cut`, so that a drop comes first.
  */
 
 #define GATEWAY_CHANNEL_FD 3

@@ -1,7 +1,5 @@
 #include "redact/text.h"
 
-#define PCRE2_CODE_UNIT_WIDTH 8
-#include <pcre2.h>
 #include <pthread.h>
 
 #include "base/cleanup.h"
@@ -21,23 +19,35 @@
 #define SHAPE(kind, pattern) "|(?:" pattern ")(*:" kind ")"
 #define AFTER(kind, before, pattern) "|" before "\\K" pattern "(*:" kind ")"
 
+/* What gives itself away at the start of a word. */
+#define SHAPES \
+    "(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}\\b(*:aws-key)" \
+    SHAPE("github-token", "gh[pousr]_[A-Za-z0-9]{30,}+|github_pat_\\w{30,}+") \
+    SHAPE("gitlab-token", "glpat-[\\w-]{20,}+") \
+    SHAPE("anthropic-key", "sk-ant-[\\w-]{20,}+") \
+    SHAPE("openai-key", "sk-(?:proj|svcacct|admin)-[\\w-]{20,}+|sk-[A-Za-z0-9]{32,}+") \
+    SHAPE("huggingface-token", "hf_[A-Za-z0-9]{30,}+") \
+    SHAPE("slack-token", "(?:xox[a-z]|xapp)-\\d[\\w-]{10,}+") \
+    AFTER("slack-token", "hooks\\.slack\\.com/services/", "[\\w/]++") \
+    SHAPE("google-key", "AIza[\\w-]{35,}+|ya29\\.[\\w.-]{20,}+|GOCSPX-[\\w-]{20,}+") \
+    SHAPE("jwt", "(?<![_-])eyJ[\\w-]{8,}+\\.[\\w-]++\\.[\\w.-]*+") \
+    SHAPE("stripe-key", "[sr]k_live_[A-Za-z0-9]{20,}+") \
+    SHAPE("npm-token", "npm_[A-Za-z0-9]{36,}+") \
+    SHAPE("pypi-token", "pypi-AgE[\\w-]{50,}+") \
+    SHAPE("digitalocean-token", "do[por]_v1_[a-f0-9]{64}")
+
+#define KEY_START "-----BEGIN [A-Z0-9 ]{0,32}PRIVATE KEY"
+#define KEY_REST ".*?(?:-----END [A-Z0-9 ]{1,48}-----|\\z)(*:private-key)"
+#define ASSIGNED "[\\\\\"' \\t]{0,8}+[:= ][\\\\\"' \\t]{0,8}+"
+
 /*
  * The match is the secret, and the mark is its kind. Time stays linear because each branch either fails within a bounded
  * length, or cannot begin again inside the run of bytes over which it failed.
  */
 static const char secret_pattern[] =
-    "-----BEGIN [A-Z0-9 ]{0,32}PRIVATE KEY.*?(?:-----END [A-Z0-9 ]{1,48}-----|\\z)(*:private-key)"
+    KEY_START KEY_REST
     "|(?<![A-Za-z0-9])(?:"
-        "(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}\\b(*:aws-key)"
-        SHAPE("github-token", "gh[pousr]_[A-Za-z0-9]{30,}+|github_pat_\\w{30,}+")
-        SHAPE("gitlab-token", "glpat-[\\w-]{20,}+")
-        SHAPE("anthropic-key", "sk-ant-[\\w-]{20,}+")
-        SHAPE("openai-key", "sk-(?:proj|svcacct|admin)-[\\w-]{20,}+|sk-[A-Za-z0-9]{32,}+")
-        SHAPE("huggingface-token", "hf_[A-Za-z0-9]{30,}+")
-        SHAPE("slack-token", "(?:xox[a-z]|xapp)-\\d[\\w-]{10,}+")
-        AFTER("slack-token", "hooks\\.slack\\.com/services/", "[\\w/]++")
-        SHAPE("google-key", "AIza[\\w-]{35,}+|ya29\\.[\\w.-]{20,}+|GOCSPX-[\\w-]{20,}+")
-        SHAPE("jwt", "(?<![_-])eyJ[\\w-]{8,}+\\.[\\w-]++\\.[\\w.-]*+")
+        SHAPES
         AFTER("authorization", "(?i:authorization):[ \\t]{0,8}+", "[^\\r\\n\"']++")
         AFTER("cookie", "(?i:cookie):[ \\t]{0,8}+", "[^\\r\\n\"']++")
         AFTER("authorization", "Bearer ", "[\\w.~+/=-]{16,}+")
@@ -51,65 +61,57 @@ static const char secret_pattern[] =
     AFTER("secret", SECRET_NAME "(?:\\\\?[\"'])?[ \\t]{0,8}+[:=][ \\t]{0,8}+", QUOTED_VALUE)
     /* A header or a line of YAML, but not prose such as `token: handle expiry`. */
     AFTER("secret", "(?:(?<=[_-])|(?=[_-]|(?i:apikey|password)))" SECRET_NAME ":(?!:)[ \\t]{0,8}+", VALUE);
+
+/*
+ * A prompt is full of code such as `token = next()`, which must arrive as it is, so here a name alone is not enough. A
+ * long run of base64 is an image or a signature, in which a short prefix turns up by chance.
+ */
+static const char certain_pattern[] =
+    KEY_START "(?=.{0,256}?[A-Za-z0-9+/]{40})" KEY_REST
+    "|(?:(?<![A-Za-z0-9])|(?<=\\\\[nrt]))(?:"
+        SHAPES
+        AFTER("aws-key", "(?i:(?:aws_?)?secret_?access_?key)" ASSIGNED, "[A-Za-z0-9+/]{40}(?![A-Za-z0-9+/])")
+        AFTER("aws-key", "(?i:(?:aws_?)?session_?token)" ASSIGNED, "[A-Za-z0-9+/]{100,}+=*+")
+        AFTER("azure-key", "(?:Account|SharedAccess)Key=", "[A-Za-z0-9+/]{40,}+=*+")
+        AFTER("authorization", "Bearer ", "(?=[A-Za-z_.~+/-]{0,64}+\\d)[\\w.~+/=-]{20,}+")
+        "|(?<![\\w+/-])[\\w+/-]{256,}+(*SKIP)(*FAIL)"
+    ")";
 // clang-format on
 
-static pcre2_code *secrets, *names;
+static struct redact_pattern *secrets, *certain_secrets, *names;
 
-DEFINE_CLEANUP(pcre2_match_data *, pcre2_match_data_free)
+static struct redact_pattern *compile(const char *source) {
+    cleanup(freep) char *error = NULL;
 
-/* Where executable memory is denied, matching works without the JIT. */
-static pcre2_code *compile(const char *pattern) {
-    PCRE2_SIZE offset;
-    int error;
-    pcre2_code *code =
-        must(pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED, PCRE2_DOTALL, &error, &offset, NULL));
-
-    pcre2_jit_compile(code, PCRE2_JIT_COMPLETE);
-    return code;
+    return must(redact_pattern_new(NULL, source, &error));
 }
 
 static void compile_patterns(void) {
     secrets = compile(secret_pattern);
+    certain_secrets = compile(certain_pattern);
     names = compile(SECRET_NAME "\\z");
 }
 
-static pcre2_match_data *prepare_match(void) {
+static void prepare(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
 
     pthread_once(&once, compile_patterns);
-    return must(pcre2_match_data_create(1, NULL));
 }
 
 char *redact_text(const char *text, size_t size, size_t *ret_size) {
-    cleanup(pcre2_match_data_freep) pcre2_match_data *match = prepare_match();
-    const PCRE2_SIZE *found = pcre2_get_ovector_pointer(match);
-    size_t done = 0, masked_size;
-    char *masked = NULL;
-    FILE *out = NULL;
+    cleanup(redaction_release) struct redaction redaction = {0};
 
-    while (done < size) {
-        int r = pcre2_match(secrets, (PCRE2_SPTR)text, size, done, 0, match, NULL);
-        if (r == PCRE2_ERROR_NOMATCH)
-            break;
-        if (!out)
-            out = must(open_memstream(&masked, &masked_size));
-
-        /* Past one of PCRE2's limits, the rest could hold anything. */
-        fwrite(text + done, 1, r < 0 ? 0 : found[0] - done, out);
-        fprintf(out, MASK("%s"), r < 0 ? "unchecked" : (const char *)pcre2_get_mark(match));
-        done = r < 0 ? size : found[1];
-    }
-    if (!out)
-        return NULL;
-    fwrite(text + done, 1, size - done, out);
-    fclose(out);
-    if (ret_size)
-        *ret_size = masked_size;
-    return must(masked);
+    prepare();
+    redaction_add(&redaction, secrets);
+    return redaction_apply(&redaction, text, size, ret_size);
 }
 
 bool redact_is_secret_name(const char *name, size_t size) {
-    cleanup(pcre2_match_data_freep) pcre2_match_data *match = prepare_match();
+    prepare();
+    return redact_pattern_matches(names, name, size);
+}
 
-    return pcre2_match(names, (PCRE2_SPTR)name, size, 0, 0, match, NULL) != PCRE2_ERROR_NOMATCH;
+const struct redact_pattern *redact_certain_secrets(void) {
+    prepare();
+    return certain_secrets;
 }

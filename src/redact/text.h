@@ -8,10 +8,13 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#define MASK(kind) "[masked:" kind "]"
+#include "redact/pattern.h"
 
 /* A copy of any `size` bytes, with masks and a final NUL; NULL if there is nothing to mask. `ret_size` may be NULL. */
 char *redact_text(const char *text, size_t size, size_t *ret_size);
 
 /* Whether the value of this option, variable or field is likely a secret. */
 bool redact_is_secret_name(const char *name, size_t size);
+
+/* Only what is a secret beyond doubt, for text that must still work once it is masked. */
+const struct redact_pattern *redact_certain_secrets(void);

@@ -1,0 +1,70 @@
+#pragma once
+
+/* One request and its reply, from the first line to the daemon's `result`. */
+
+#include <microhttpd.h>
+#include <uthash.h>
+
+#include "gateway/upstream.h"
+#include "gateway/worker.h"
+
+enum stage {
+    STAGE_HEAD,
+    STAGE_BODY,
+    STAGE_QUEUED, /* for its turn to ask */
+    STAGE_ASKED,
+    STAGE_HELD,
+    STAGE_FORWARDED,
+    STAGE_REPORTED, /* `answered` has been sent */
+    STAGE_READY,    /* the reply's head or an error can go out */
+    STAGE_REPLYING,
+};
+
+struct passage {
+    struct worker *worker;
+    struct MHD_Connection *connection;
+    int64_t id;
+    enum stage stage;
+    char *target;
+    struct request request;
+    struct reply reply;
+    struct upstream upstream;
+    uint64_t max_body, reserved, started;
+    bool has_route, is_asleep, has_left, owes_result, is_delivered;
+
+    const char *error;   /* for the result: an ERROR_ name, or NULL */
+    unsigned own_status; /* of the gateway's own answer, or 0 */
+    json_object *own_error;
+
+    struct passage *prev, *next;
+    UT_hash_handle hh;
+};
+
+struct passage *passage_new(struct worker *worker, struct MHD_Connection *connection, const char *target);
+void passage_free(struct passage *passage);
+
+/* libmicrohttpd's calls: for the head, for each piece of the body, and then after each wake. False closes the
+ * connection. */
+bool passage_advance(struct passage *passage, const char *method, const char *upload, size_t upload_size);
+
+/* Takes `allow`, `deny`, `hold`, `proceed` or `cut`. */
+void passage_obey(struct worker *worker, json_object *order);
+
+/* The client has left. What it asked for is still judged, but not sent. */
+void passage_abandon(struct passage *passage);
+
+static inline void passage_sleep(struct passage *passage) {
+    if (!take_value(passage->is_asleep, true))
+        MHD_suspend_connection(passage->connection);
+}
+
+static inline void passage_wake(struct passage *passage) {
+    if (!take_value(passage->is_asleep, false))
+        return;
+    MHD_resume_connection(passage->connection);
+    sd_event_source_set_enabled(passage->worker->backlog, SD_EVENT_ON);
+}
+
+static inline int connection_fd(struct MHD_Connection *connection) {
+    return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+}

@@ -1,0 +1,54 @@
+#include "gateway/routes.h"
+
+#include <sys/param.h>
+
+#include "base/log.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "policy/route.h"
+
+static void read_route(struct route_terms *route, json_object *given) {
+    json_object *patterns = json_field(given, "redact", json_type_array);
+
+    route->name = text_copy(json_text(given, "name") ?: "");
+    route->max_body = MIN((uint64_t)json_number(given, "maxBody"), MOST_MAX_BODY);
+    for (size_t i = 0; patterns && i < json_object_array_length(patterns); i++) {
+        json_object *pattern = json_object_array_get_idx(patterns, i);
+        const char *kind = json_text(pattern, "name") ?: "secret";
+        cleanup(freep) char *error = NULL;
+
+        *array_append(route->patterns, route->pattern_count) =
+            redact_pattern_new(kind, json_text(pattern, "pattern") ?: "", &error);
+        if (error)
+            log_line("route %s refuses every request: its pattern %s: %s", route->name, kind, error);
+    }
+}
+
+void routes_read(struct routes *routes, json_object *message) {
+    json_object *given = json_field(message, "routes", json_type_array);
+
+    routes_release(routes);
+    for (size_t i = 0; given && i < json_object_array_length(given); i++)
+        read_route(array_append(routes->list, routes->count), json_object_array_get_idx(given, i));
+}
+
+void routes_release(struct routes *routes) {
+    for (size_t i = 0; i < routes->count; i++) {
+        struct route_terms *route = &routes->list[i];
+
+        for (size_t j = 0; j < route->pattern_count; j++)
+            if (route->patterns[j])
+                redact_pattern_free(route->patterns[j]);
+        free(route->patterns);
+        free(route->name);
+    }
+    free(routes->list);
+    *routes = (struct routes){0};
+}
+
+const struct route_terms *routes_find(const struct routes *routes, const char *name) {
+    for (size_t i = 0; name && i < routes->count; i++)
+        if (text_equal(routes->list[i].name, name))
+            return &routes->list[i];
+    return NULL;
+}

@@ -1,0 +1,24 @@
+#pragma once
+
+/* Overwrites a credential with as many stars, so that lengths stay true. */
+
+#include <stdbool.h>
+
+#include "gateway/buffer.h"
+
+#define SCRUB_FORMS 4
+
+/* A zeroed one changes nothing and holds nothing back. */
+struct scrubber {
+    struct buffer forms[SCRUB_FORMS]; /* as it is, as in a URL (in both cases), and as in JSON */
+    size_t form_count, longest;
+    bool found;
+};
+
+void scrubber_init(struct scrubber *scrubber, const char *secret);
+void scrubber_release(struct scrubber *scrubber);
+
+void scrub(struct scrubber *scrubber, char *bytes, size_t size);
+
+/* How many of the last bytes must wait for those that follow. None, after the end of a line. */
+size_t scrub_undecided(const struct scrubber *scrubber, const char *bytes, size_t size);

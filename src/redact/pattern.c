@@ -1,0 +1,201 @@
+#include "redact/pattern.h"
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+#include <sys/param.h>
+#include <time.h>
+
+#include "base/cleanup.h"
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/text.h"
+
+/* PCRE2's limit starts anew at each position, so a user's pattern gets this many at a time, with the clock in between.
+ */
+#define POSITIONS_PER_STEP 256
+#define TIME_PER_STEP (25 * MICROSECOND) /* many times what a sound pattern needs */
+#define SPARE_TIME SECOND
+#define BYTES_PER_CLOCK (64 << 10)
+#define MATCH_HEAP_KIB 8192
+#define NOWHERE SIZE_MAX
+
+struct redact_pattern {
+    char *kind;
+    pcre2_code *code;
+};
+
+/* A pattern, and its next match in the text at hand. */
+struct search {
+    const struct redact_pattern *pattern;
+    pcre2_match_data *match;
+    pcre2_match_context *limits;
+    size_t start, end;
+    const char *kind;
+};
+
+DEFINE_CLEANUP(pcre2_match_data *, pcre2_match_data_free)
+
+/* Where executable memory is denied, matching works without the JIT. */
+struct redact_pattern *redact_pattern_new(const char *kind, const char *source, char **ret_error) {
+    PCRE2_SIZE offset;
+    int error;
+    pcre2_code *code = pcre2_compile((PCRE2_SPTR)source, PCRE2_ZERO_TERMINATED,
+                                     kind ? PCRE2_USE_OFFSET_LIMIT : PCRE2_DOTALL, &error, &offset, NULL);
+
+    if (!code) {
+        PCRE2_UCHAR message[256];
+
+        pcre2_get_error_message(error, message, sizeof(message));
+        *ret_error = format("%s, at offset %zu", (const char *)message, offset);
+        return NULL;
+    }
+    pcre2_jit_compile(code, PCRE2_JIT_COMPLETE);
+
+    struct redact_pattern *pattern = allocate(struct redact_pattern);
+    *pattern = (struct redact_pattern){text_copy(kind), code};
+    return pattern;
+}
+
+void redact_pattern_free(struct redact_pattern *pattern) {
+    pcre2_code_free(pattern->code);
+    free(pattern->kind);
+    free(pattern);
+}
+
+bool redact_pattern_matches(const struct redact_pattern *pattern, const char *text, size_t size) {
+    cleanup(pcre2_match_data_freep) pcre2_match_data *match = must(pcre2_match_data_create(1, NULL));
+
+    return pcre2_match(pattern->code, (PCRE2_SPTR)text, size, 0, 0, match, NULL) != PCRE2_ERROR_NOMATCH;
+}
+
+void redaction_add(struct redaction *redaction, const struct redact_pattern *pattern) {
+    struct search *search = array_append(redaction->searches, redaction->search_count);
+
+    search->pattern = pattern;
+    search->match = must(pcre2_match_data_create(1, NULL));
+    search->limits = must(pcre2_match_context_create(NULL));
+    pcre2_set_heap_limit(search->limits, MATCH_HEAP_KIB);
+}
+
+void redaction_release(struct redaction *redaction) {
+    for (size_t i = 0; i < redaction->search_count; i++) {
+        pcre2_match_data_free(redaction->searches[i].match);
+        pcre2_match_context_free(redaction->searches[i].limits);
+    }
+    for (size_t i = 0; i < redaction->kind_count; i++)
+        free(redaction->kinds[i]);
+    free(redaction->searches);
+    free(redaction->kinds);
+    *redaction = (struct redaction){0};
+}
+
+/* A step can be slow only if much text lies ahead of it. */
+static bool is_out_of_time(struct redaction *redaction, size_t ahead) {
+    struct timespec used;
+
+    redaction->steps++;
+    redaction->untimed += ahead + POSITIONS_PER_STEP;
+    if (redaction->untimed < BYTES_PER_CLOCK)
+        return false;
+    redaction->untimed = 0;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+
+    uint64_t now = used.tv_sec * SECOND + used.tv_nsec;
+    redaction->started = redaction->started ?: now;
+    return now - redaction->started > SPARE_TIME + redaction->steps * TIME_PER_STEP;
+}
+
+static int match_from(const struct search *search, const char *text, size_t size, size_t from) {
+    const pcre2_code *code = search->pattern->code;
+    int r = pcre2_match(code, (PCRE2_SPTR)text, size, from, PCRE2_NOTEMPTY, search->match, search->limits);
+
+    /* The JIT's stack is small, and a repeated group soon fills it. */
+    if (r == PCRE2_ERROR_JIT_STACKLIMIT)
+        r = pcre2_match(code, (PCRE2_SPTR)text, size, from, PCRE2_NOTEMPTY | PCRE2_NO_JIT, search->match,
+                        search->limits);
+    return r;
+}
+
+static int match_in_steps(struct redaction *redaction, const struct search *search, const char *text, size_t size,
+                          size_t from) {
+    int r = PCRE2_ERROR_NOMATCH;
+
+    while (r == PCRE2_ERROR_NOMATCH && from < size) {
+        size_t next = MIN(from + POSITIONS_PER_STEP, size);
+
+        /* A pattern in UTF mode cannot start inside a character. */
+        for (int i = 0; i < 3 && next < size && (text[next] & 0xc0) == 0x80; i++)
+            next++;
+        if (is_out_of_time(redaction, size - from))
+            return PCRE2_ERROR_MATCHLIMIT;
+        pcre2_set_offset_limit(search->limits, next);
+        r = match_from(search, text, size, from);
+        from = next;
+    }
+    return r;
+}
+
+static void advance(struct redaction *redaction, struct search *search, const char *text, size_t size, size_t from) {
+    const PCRE2_SIZE *found = pcre2_get_ovector_pointer(search->match);
+    const char *kind = search->pattern->kind;
+    int r = kind ? match_in_steps(redaction, search, text, size, from) : match_from(search, text, size, from);
+
+    if (r == PCRE2_ERROR_NOMATCH) {
+        search->start = NOWHERE;
+    } else if (r < 0 || ++redaction->mask_count > MAX_MASKS) {
+        /* Past a limit, the rest could hold anything. */
+        redaction->failed = true;
+        search->start = from;
+        search->end = size;
+        search->kind = "unchecked";
+    } else {
+        search->start = found[0];
+        search->end = found[1];
+        search->kind = kind ?: (const char *)pcre2_get_mark(search->match);
+    }
+}
+
+static struct search *earliest(const struct redaction *redaction) {
+    struct search *first = redaction->searches;
+
+    for (size_t i = 1; i < redaction->search_count; i++)
+        if (redaction->searches[i].start < first->start)
+            first = &redaction->searches[i];
+    return first->start == NOWHERE ? NULL : first;
+}
+
+static void note_kind(struct redaction *redaction, const char *kind) {
+    for (size_t i = 0; i < redaction->kind_count; i++)
+        if (text_equal(redaction->kinds[i], kind))
+            return;
+    *array_append(redaction->kinds, redaction->kind_count) = text_copy(kind);
+}
+
+/* Every pattern sees the text as it was given, and matches that overlap share one mask. */
+char *redaction_apply(struct redaction *redaction, const char *text, size_t size, size_t *ret_size) {
+    size_t done = 0, masked_size;
+    char *masked = NULL;
+    FILE *out = NULL;
+
+    for (size_t i = 0; i < redaction->search_count; i++)
+        advance(redaction, &redaction->searches[i], text, size, 0);
+    for (struct search *next; done < size && (next = earliest(redaction));) {
+        if (!out)
+            out = must(open_memstream(&masked, &masked_size));
+        if (next->start >= done) {
+            fwrite(text + done, 1, next->start - done, out);
+            fprintf(out, MASK("%s"), next->kind);
+        }
+        note_kind(redaction, next->kind);
+        done = MAX(done, next->end);
+        if (done < size)
+            advance(redaction, next, text, size, next->end);
+    }
+    if (!out)
+        return NULL;
+    fwrite(text + done, 1, size - done, out);
+    fclose(out);
+    if (ret_size)
+        *ret_size = masked_size;
+    return must(masked);
+}

@@ -1,0 +1,36 @@
+#pragma once
+
+/* Replaces what PCRE2 patterns match by a mask that names its kind. */
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define MASK(kind) "[masked:" kind "]"
+#define MAX_MASKS 100000 /* in one redaction, which bounds how much a text grows */
+
+struct redact_pattern;
+
+/* With a null `kind`, each branch names its own by a mark. On failure gives NULL, and a heap text in `ret_error`. */
+struct redact_pattern *redact_pattern_new(const char *kind, const char *source, char **ret_error);
+void redact_pattern_free(struct redact_pattern *pattern);
+
+bool redact_pattern_matches(const struct redact_pattern *pattern, const char *text, size_t size);
+
+/* One job, which may span many texts. It starts zeroed. */
+struct redaction {
+    char **kinds; /* of what was masked, each once */
+    size_t kind_count, mask_count;
+    bool failed; /* a limit was passed, and the rest of that text became one mask */
+
+    struct search *searches;
+    size_t search_count, steps, untimed;
+    uint64_t started; /* on the thread's processor clock */
+};
+
+/* Borrows the pattern. */
+void redaction_add(struct redaction *redaction, const struct redact_pattern *pattern);
+void redaction_release(struct redaction *redaction);
+
+/* A copy of any `size` bytes, with masks and a final NUL; NULL if there is nothing to mask. `ret_size` may be NULL. */
+char *redaction_apply(struct redaction *redaction, const char *text, size_t size, size_t *ret_size);
