@@ -2,9 +2,9 @@
 
 FUZZ_SECONDS ?= 30
 FUZZ := $(BUILD)/fuzz
-FUZZERS := dns tls policy config control record watch
+FUZZERS := dns tls policy config control record watch request reply
 FUZZ_LIBRARY := $(patsubst %.c,$(FUZZ)/%.o,tests/unit/packets/builders.c tests/unit/packets/events.c \
-	$(filter $(addprefix src/,base/% policy/% config/% alert/% control/% record/% tiers/% kube/% host/network.c),$(SOURCES)))
+	$(filter $(addprefix src/,base/% policy/% config/% alert/% control/% record/% tiers/% kube/% gateway/% redact/% host/network.c),$(SOURCES)))
 
 # The builders ask OpenSSL for real hellos.
 $(BUILD)/unit-tests: LDLIBS += -lssl

@@ -31,7 +31,7 @@ Test(gateway, what_was_judged_is_what_is_sent) {
                                  "Authorization: Bearer mine\r\nX_Api_Key: mine\r\nX-Key: mine\r\nCookie: a=b\r\n"
                                  "Connection: keep-alive, X-Hop\r\nX-Hop: 1\r\nAccept-Encoding: br\r\nX-Empty:\r\n"
                                  "traceparent: 00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01\r\n",
-                                 "{\"tools\":[{\"name\":\"search\"}],\"text\":\"AKIAIOSFODNN7EXAMPLE\"}");
+                                 "{\"tools\":[{\"name\":\"search\"}],\"text\":\"" AWS_KEY "\"}");
 
     assert_has(json_line(question),
                "\"listener\":1,\"tools\":[\"search\"],\"redacted\":[\"aws-key\"],\"route\":\"model\","
@@ -236,7 +236,7 @@ Test(gateway, a_401_waits_for_the_daemon) {
 
 Test(gateway, a_held_request_is_shown_as_it_is_then_sent) {
     int client = join(1);
-    json_object *question = post(client, "/model/x", "X-A: 1\r\nAuthorization: x\r\n", "AKIAIOSFODNN7EXAMPLE");
+    json_object *question = post(client, "/model/x", "X-A: 1\r\nAuthorization: x\r\n", AWS_KEY);
     char shown[256] = "";
 
     answer(question, "hold", "");

@@ -1,0 +1,46 @@
+/* The input is an upstream's reply. The credential never comes out, and how the body is cut changes nothing. */
+
+#include "gateway/reply.h"
+#include "fuzz.h"
+
+#define SECRET "k/y"
+#define MOST_READ (1 << 20)
+
+/* Tells whether the body came out whole. */
+static bool relay(const char *bytes, size_t size, size_t step, struct buffer *out) {
+    cleanup(reply_release) struct reply reply = {0};
+    const char *end = bytes + size;
+    char piece[1024];
+    ssize_t count = 0;
+
+    scrubber_init(&reply.scrubber, SECRET);
+    for (const char *last; !reply.has_head && (last = memchr(bytes, '\n', end - bytes)); bytes = last + 1)
+        reply_add_line(&reply, bytes, last + 1 - bytes);
+    for (size_t i = 0; i < reply.headers.count; i++)
+        assert(is_header_value(reply.headers.list[i].value.bytes) &&
+               !strstr(reply.headers.list[i].value.bytes, SECRET));
+
+    buffer_add(out, "", 0);
+    while (reply.has_head && count == 0) {
+        size_t length = (size_t)(end - bytes) < step ? (size_t)(end - bytes) : step;
+
+        assert(!reply_is_full(&reply) && !reply.has_ended);
+        reply_add_body(&reply, bytes, length);
+        bytes += length;
+        reply.has_ended = length == 0;
+        while ((count = reply_read(&reply, piece, step < sizeof(piece) ? step : sizeof(piece))) > 0 &&
+               out->size < MOST_READ)
+            buffer_add(out, piece, count);
+    }
+    assert(!memmem(out->bytes, out->size, SECRET, strlen(SECRET)));
+    return count == REPLY_END;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
+    cleanup(buffer_release) struct buffer whole = {0}, parts = {0};
+    bool is_whole = relay((const char *)bytes, size, SIZE_MAX, &whole);
+
+    if (relay((const char *)bytes, size, split_for(bytes, size).most, &parts) && is_whole)
+        assert(whole.size == parts.size && memcmp(whole.bytes, parts.bytes, whole.size) == 0);
+    return 0;
+}

@@ -1,0 +1,242 @@
+/* Bodies, as request_finish judges and redacts them. A single quote here stands for a double one. */
+
+#include "gateway/request.h"
+#include "gateway/scan.h"
+#include "gateway/stage.h"
+#include "gateway/tools.h"
+
+#define JSON "application/json"
+#define FORM "application/x-www-form-urlencoded"
+#define BASE64_40 "abcdefghijklmnopqrstuvwxyz/123456789+BCD"
+#define KEY_START                                                                                                      \
+    "-----BEGIN RSA PRIVATE "                                                                                          \
+    "KEY-----"
+
+struct judged {
+    struct request request;
+    json_object *question;
+};
+
+static void judged_release(struct judged *judged) {
+    request_release(&judged->request);
+    json_object_put(judged->question);
+}
+
+static char *requote(const char *text) {
+    char *copy = text_copy(text);
+
+    for (char *quote = copy; (quote = strchr(quote, '\''));)
+        *quote = '"';
+    return copy;
+}
+
+static struct judged judge(const char *target, const char *type, const char *body, const char *pattern) {
+    struct judged judged = {.question = json_object_new_object()};
+    cleanup(freep) char *error = NULL, *text = requote(body);
+    struct redact_pattern *own = pattern ? redact_pattern_new("own", pattern, &error) : NULL;
+
+    headers_add(&judged.request.headers, "Content-Type", type);
+    request_begin(&judged.request, "POST", target);
+    buffer_add_text(&judged.request.body, text);
+    request_finish(&judged.request,
+                   &(struct route_terms){.max_body = 4 << 20, .patterns = &own, .pattern_count = pattern != NULL},
+                   judged.question);
+    if (own)
+        redact_pattern_free(own);
+    return judged;
+}
+
+static const char *list(const struct judged *judged, const char *key) {
+    json_object *found = json_field(judged->question, key, json_type_array);
+
+    return found ? json_line(found) : "[]";
+}
+
+Test(request, tools_are_found_wherever_the_protocols_put_them) {
+    static const char *const cases[][2] = {
+        {"{'jsonrpc':'2.0','method':'tools/call','params':{'name':'a','arguments':{'tools':[1],'Name':2}}}", "['a']"},
+        {"[{'method':'tools/list'},{'method':'tools\\/call','params':{'n\\u0061me':'\\u0062'}},"
+         "{'params':{'name':'c'},'method':'tools/call'}]",
+         "['b','c']"},
+        {"{'method':'prompts/get','params':{'name':'a'}}", "[]"},
+        {"{'id':1,'result':{'tools':[{'name':'a'}]}}", "[]"},
+        {"\xef\xbb\xbf {'tools':[{'name':'a','input_schema':{'name':'x'}},{'type':'custom','name':'a'},"
+         "{'type':null,'name':'b'}]}\n",
+         "['a','b']"},
+        {"{'tools':[{'type':'web_fetch_20250910','name':'read_file'},{'type':'web_search_2025_08_26'}]}",
+         "['web_fetch','web_search']"},
+        {"{'tools':[{'type':'mcp_toolset','mcp_server_name':'a'}],'mcp_servers':[{'name':'a','url':'https://h/"
+         "m?k=1'}]}",
+         "['mcp:https://h/m']"},
+        {"{'requests':[{'params':{'tools':[{'name':'a'}]}},{'params':{'tools':[{'name':'b'}]}}]}", "['a','b']"},
+        {"{'messages':[{'content':[{'type':'tool_addition','tool':{'definition':{'name':'a'}}},"
+         "{'type':'tool_use','name':'old','input':{'tools':[{'name':'x'}]}}]},{'content':'text'}]}",
+         "['a']"},
+        {"{'tools':[{'type':'function','function':{'name':'a'},'name':'b'},{'type':'custom','custom':{'name':'c'}}],"
+         "'functions':[{'name':'d'}],'web_search_options':{}}",
+         "['web_search','b','a','c','d']"},
+        {"{'tools':[{'type':'namespace','name':'n','tools':[{'type':'function','name':'a'}]},"
+         "{'type':'mcp','server_label':'a','connector_id':'connector_gmail'}]}",
+         "['a','mcp:connector_gmail']"},
+        {"{'input':[{'type':'additional_tools','tools':[{'type':'shell'}]},"
+         "{'type':'mcp_list_tools','tools':[{'name':'old'}]}]}",
+         "['shell']"},
+        {"{'input':'\\ud83d','tools':null,'metadata':{'tools':'x'}}", "[]"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        cleanup(judged_release) struct judged judged = judge("/m", JSON "; charset=UTF-8", cases[i][0], NULL);
+        cleanup(freep) char *expected = requote(cases[i][1]);
+
+        cr_expect_str_eq(list(&judged, "tools"), expected, "%s", json_line(judged.question));
+        cr_expect_null(json_text(judged.question, "opaque"), "%s", cases[i][0]);
+    }
+}
+
+Test(request, a_body_that_could_hide_a_tool_is_opaque) {
+    static const char *const cases[][2] = {
+        {"{'method':'ping','method':'tools/call'}"},
+        {"{'x':{'a':1,'b':{},'\\u0061':2}}"},
+        {"{'method':'tools/call','params':{'name':'a','NAME':'b'}}"},
+        {"{'tool\\u017f':[{'name':'a'}]}"},
+        {"{'tools\\u0000':[{'name':'a'}]}"},
+        {"{'method':'tools/call\\u0000','params':{'name':'a'}}"},
+        {"{'method':['tools/call'],'params':{'name':'a'}}"},
+        {"{'method':'tools/call','params':['a']}"},
+        {"{'method':'tools/call','params':{'name':'a\\u0000b'}}"},
+        {"{'tools':[{'name':'a\\n'}]}"},
+        {"{'tools':'[]'}"},
+        {"{'tools':[{'functionDeclarations':[{'name':'a'}]}]}"},
+        {"{'tools':[{'type':'mcp','server_label':'a'}]}"},
+        {"{'input_file_id':'file-1'}"},
+        {"[[[[[[[[[[[[[[[[[{'tools':[{'name':'a'}]}]]]]]]]]]]]]]]]]]"},
+        {"{}\n{}"},
+        {"{} x"},
+        {"{'a':1,}"},
+        {"{'a':NaN}"},
+        {"{'a':01}"},
+        {"{/**/}"},
+        {"{'a':'\xff'}"},
+        {"'{}'"},
+        {"{}", JSON "; charset=utf-7"},
+        {"{}", "multipart/form-data; boundary=x"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        cleanup(judged_release) struct judged judged = judge("/m", cases[i][1] ?: JSON, cases[i][0], NULL);
+
+        cr_expect_not_null(json_text(judged.question, "opaque"), "%s", cases[i][0]);
+        cr_expect_null(judged.request.fault);
+    }
+}
+
+Test(request, limits_of_nesting_and_of_tools_are_exact) {
+    for (int extra = 0; extra < 2; extra++) {
+        cleanup(buffer_release) struct buffer deep = {0}, many = {0};
+
+        for (int i = 0; i < 2 * (MAX_JSON_DEPTH + extra); i++)
+            buffer_add_text(&deep, i < MAX_JSON_DEPTH + extra ? "[" : "]");
+        for (int i = 0; i < MAX_BODY_TOOLS + extra; i++) {
+            cleanup(freep) char *tool = format("%s{'name':'t%d'}", i ? "," : "{'tools':[", i);
+
+            buffer_add_text(&many, tool);
+        }
+        buffer_add_text(&many, "]}");
+
+        cleanup(judged_release) struct judged nested = judge("/m", JSON, deep.bytes, NULL);
+        cleanup(judged_release) struct judged listed = judge("/m", JSON, many.bytes, NULL);
+        cr_expect_eq(nested.request.fault != NULL, extra);
+        cr_expect_eq(json_text(listed.question, "opaque") != NULL, extra);
+    }
+}
+
+Test(request, secrets_are_masked_and_the_encoding_is_kept) {
+    static const char *const cases[][5] = {
+        /* type, given, sent, kinds, the user's pattern */
+        {JSON, "{ 'a\\u00e9' : 1.50, 'b':['x\\n" AWS_KEY "\\t\\'\\ud83d\\ude00'] }",
+         "{ 'a\\u00e9' : 1.50, 'b':['x\\n[masked:aws-key]\\t\\'\xf0\x9f\x98\x80'] }", "['aws-key']"},
+        {JSON, "['\\u0041KIA0123456789ABCDEF']", "['[masked:aws-key]']", "['aws-key']"},
+        {JSON, "{'SecretAccessKey':'" BASE64_40 "','sha':'" BASE64_40 "'}",
+         "{'SecretAccessKey':'[masked:aws-key]','sha':'" BASE64_40 "'}", "['aws-key']"},
+        {JSON, "['aws_secret_access_key = " BASE64_40 "\\n']", "['aws_secret_access_key = [masked:aws-key]\\n']",
+         "['aws-key']"},
+        {JSON,
+         "['a " KEY_START "\\n" BASE64_40 "\\n-----END RSA PRIVATE KEY----- b','" KEY_START "\\n" BASE64_40 "',1]",
+         "['a [masked:private-key] b','[masked:private-key]',1]", "['private-key']"},
+        {JSON, "{'arguments':'{\\'k\\':\\'\\\\n" AWS_KEY "\\'}'}",
+         "{'arguments':'{\\'k\\':\\'\\\\n[masked:aws-key]\\'}'}", "['aws-key']"},
+        {JSON, "['" AWS_KEY "']\n['" AWS_KEY "']\n", "['[masked:aws-key]']\n['[masked:aws-key]']\n", "['aws-key']"},
+        {JSON, "{'card':4111111111111111,'n':41}", "{'card':'[masked:own]','n':41}", "['own']", "\\d{16}"},
+        {JSON, "['\xc3\xa9z']", "['\\ufffd[masked:own]']", "['own']", "\\xa9z"},
+        {JSON, "['id " AWS_KEY "-x masked']", "['id [masked:aws-key] [masked:own]']", "['aws-key','own']",
+         "F-x|masked|y*"},
+        {FORM, "a=1+2&k=x%20" AWS_KEY "&b=%41", "a=1+2&k=x%20%5Bmasked%3Aaws-key%5D&b=%41", "['aws-key']"},
+        {"text/plain", "\xff" AWS_KEY "\xfe", "\xff[masked:aws-key]\xfe", "['aws-key']"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        cleanup(judged_release) struct judged judged = judge("/m", cases[i][0], cases[i][1], cases[i][4]);
+        cleanup(freep) char *sent = requote(cases[i][2]), *kinds = requote(cases[i][3]);
+
+        cr_expect_str_eq(judged.request.body.bytes, sent, "%s", judged.request.body.bytes);
+        cr_expect_str_eq(list(&judged, "redacted"), kinds);
+        cr_expect_eq(json_number(judged.question, "size"), (int64_t)strlen(sent));
+    }
+}
+
+Test(request, code_and_images_pass_unchanged) {
+    cleanup(freep) char *image = format("['data:image/png;base64,%0300d/AIza%035d+-hf_%030d']", 0, 0, 0);
+    const char *const bodies[] = {
+        image,
+        "{'max_tokens':5,'next_page_token':'" BASE64_40 "','_meta':{'progressToken':'abc'}}",
+        "['token = next(); password=getpass()\\nAuthorization: Bearer YOUR_ACCESS_TOKEN_GOES_HERE']",
+        "['if line == \\'" KEY_START "\\':\\n    return parse(rest)']",
+        "['postgres://app:${PASSWORD}@db/task-runner-configuration-of-the-cluster']",
+    };
+
+    for (size_t i = 0; i < COUNT_OF(bodies); i++) {
+        cleanup(judged_release) struct judged judged = judge("/m", JSON, bodies[i], NULL);
+        cleanup(freep) char *sent = requote(bodies[i]);
+
+        cr_expect_str_eq(judged.request.body.bytes, sent);
+    }
+}
+
+Test(request, the_target_and_headers_are_masked_and_the_record_hides_more) {
+    cleanup(judged_release) struct judged judged =
+        judge("/m/" AWS_KEY "?a=%22" AWS_KEY "&token=abc", "x " AWS_KEY,
+              "{'method':'tools/call','params':{'name':'a','arguments':{'password':'abc','n':1}}}", NULL);
+    cleanup(buffer_release) struct buffer sent = {0};
+
+    uri_encode(&judged.request.target, &sent);
+    request_write_head(&judged.request, &sent);
+    assert_has(sent.bytes,
+               "/%5Bmasked:aws-key%5D?a=%22%5Bmasked%3Aaws-key%5D&token=abcContent-Type: x [masked:aws-key]");
+    assert_has(judged.request.body.bytes, "\"password\":\"abc\"");
+    cr_expect_str_eq(json_text(judged.question, "path"), "/[masked:aws-key]");
+    assert_has(json_text(judged.question, "query"), "&token=[masked:secret]");
+    cr_expect_str_eq(json_text(judged.question, "arguments"), "{\"password\":[masked:secret],\"n\":1}");
+}
+
+Test(request, a_pattern_that_cannot_finish_refuses) {
+    cleanup(freep) char *zeros = format("%0*d", MAX_MASKS + 1, 0);
+    const char *const cases[][3] = {
+        {"(", "a", "unredactable"}, {"(0+)+[12]", zeros + MAX_MASKS - 60, "unredactable"}, {"0", zeros, "unredactable"},
+        {"0", zeros + 1, "none"},   {"(?:0|11)+", zeros + MAX_MASKS - 20000, "none"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        cleanup(judged_release) struct judged judged = judge("/m", "text/plain", cases[i][1], cases[i][0]);
+
+        cr_expect_str_eq(judged.request.fault ?: "none", cases[i][2], "case %zu", i);
+    }
+}
+
+Test(request, a_pattern_is_found_at_any_offset) {
+    for (int offset = 250; offset < 262; offset++) {
+        cleanup(freep) char *body = format("%*s\xc3\xa9T-12", offset, "");
+        cleanup(judged_release) struct judged judged = judge("/m", "text/plain", body, "(*UTF)\\x{e9}T-\\d+");
+
+        cr_expect_str_eq(judged.request.body.bytes + offset, "[masked:own]");
+    }
+}
