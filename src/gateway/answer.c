@@ -1,5 +1,7 @@
 #include "gateway/answer.h"
 
+#include <sys/param.h>
+
 #include "base/memory.h"
 
 #define SMALL_BLOCK 1024 /* a chunked reply goes through the connection's own buffer */
@@ -36,9 +38,11 @@ static struct MHD_Response *own_response(const struct passage *passage) {
 static ssize_t read_reply(void *context, uint64_t position, char *out, size_t room) {
     struct passage *passage = context;
 
-    (void)position;
     if (passage->error)
         return MHD_CONTENT_READER_END_WITH_ERROR;
+    /* With the last byte the passage ends, and a transfer that libcurl has yet to finish would lose its connection. */
+    if (!passage->reply.has_ended)
+        room = MIN(room, passage->reply.size - position - 1);
 
     ssize_t size = reply_read(&passage->reply, out, room);
     if (size == REPLY_END)

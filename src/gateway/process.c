@@ -6,12 +6,14 @@
 #include <sys/socket.h>
 #include <uthash.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "gateway/worker.h"
 
 #define WORKER_STACK (1 << 20)
+#define START_AGAIN SECOND
 #define MAX_SERIAL (INT64_MAX >> ID_COUNTER_BITS)
 
 /* It gets a worker with its first connection, so an agent that never calls costs one descriptor. */
@@ -72,7 +74,7 @@ static void on_worker_end(void *context, json_object *message, int *fd) {
     if (listener->is_closed)
         listener_free(listener);
     else
-        sd_event_source_set_enabled(listener->arrival, SD_EVENT_ONESHOT);
+        sd_event_source_set_enabled(listener->arrival, SD_EVENT_ON);
 }
 
 static int start_thread(pthread_t *thread, struct worker_start given) {
@@ -114,10 +116,10 @@ static int start_worker(struct listener *listener) {
 static int on_arrival(sd_event_source *source, int fd, uint32_t events, void *listener) {
     int r = start_worker(listener);
 
-    (void)source, (void)fd, (void)events;
+    (void)fd, (void)events;
     if (r < 0)
         log_line("the gateway cannot serve an agent: %s", strerror(-r));
-    return 0;
+    return sd_event_source_set_enabled(source, r < 0 ? SD_EVENT_ON : SD_EVENT_OFF);
 }
 
 static struct listener *find_serial(const struct gateway *gateway, int64_t serial) {
@@ -138,7 +140,7 @@ static struct listener *listener_new(struct gateway *gateway, int64_t number, in
     HASH_ADD(by_serial, gateway->all, serial, sizeof(listener->serial), listener);
     fcntl(fd, F_SETFL, O_NONBLOCK);
     if (sd_event_add_io(gateway->loop, &listener->arrival, fd, EPOLLIN, on_arrival, listener) >= 0)
-        sd_event_source_set_enabled(listener->arrival, SD_EVENT_ONESHOT);
+        sd_event_source_set_ratelimit(listener->arrival, START_AGAIN / MICROSECOND, 1);
     return listener;
 }
 

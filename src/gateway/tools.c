@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "gateway/scan.h"
 #include "policy/route.h"
+#include "redact/text.h"
 
 #define MAX_STEPS 16
 #define MAX_KEYS 20
@@ -139,8 +140,9 @@ static void add_value(struct tools *tools, const char *value) {
 static void add_server(struct tools *tools, const char *value) {
     cleanup(freep) char *address = read_text(value);
     cleanup(freep) char *name = address ? format("mcp:%.*s", (int)strcspn(address, "?"), address) : NULL;
+    cleanup(freep) char *masked = name ? redact_text(name, strlen(name), NULL) : NULL;
 
-    add(tools, name);
+    add(tools, masked ?: name);
 }
 
 /* `web_search_20250305` and `web_search_2025_08_26` are both `web_search`. */

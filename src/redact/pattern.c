@@ -13,15 +13,18 @@
 /* PCRE2's limit starts anew at each position, so a user's pattern gets this many at a time, with the clock in between.
  */
 #define POSITIONS_PER_STEP 256
-#define TIME_PER_STEP (25 * MICROSECOND) /* many times what a sound pattern needs */
+#define TIME_PER_STEP (100 * MICROSECOND) /* many times what a sound pattern needs */
 #define SPARE_TIME SECOND
 #define BYTES_PER_CLOCK (64 << 10)
 #define MATCH_HEAP_KIB 8192
+#define OPENING_BYTES 3
+#define OPENINGS (1 << 7 * OPENING_BYTES)
 #define NOWHERE SIZE_MAX
 
 struct redact_pattern {
     char *kind;
     pcre2_code *code;
+    uint8_t *openings; /* a bit for each three characters, or NULL */
 };
 
 /* A pattern, and its next match in the text at hand. */
@@ -52,14 +55,35 @@ struct redact_pattern *redact_pattern_new(const char *kind, const char *source, 
     pcre2_jit_compile(code, PCRE2_JIT_COMPLETE);
 
     struct redact_pattern *pattern = allocate(struct redact_pattern);
-    *pattern = (struct redact_pattern){text_copy(kind), code};
+    *pattern = (struct redact_pattern){.kind = text_copy(kind), .code = code};
     return pattern;
 }
 
 void redact_pattern_free(struct redact_pattern *pattern) {
     pcre2_code_free(pattern->code);
     free(pattern->kind);
+    free(pattern->openings);
     free(pattern);
+}
+
+/* PCRE2 itself says which starts could still become a match, so no list of them can fall behind the pattern. */
+static void find_openings(struct redact_pattern *pattern, pcre2_match_data *match, uint8_t *start, size_t size,
+                          uint32_t opening) {
+    if (size && pcre2_match(pattern->code, start, size, 0, PCRE2_ANCHORED | PCRE2_PARTIAL_HARD, match, NULL) ==
+                    PCRE2_ERROR_NOMATCH)
+        return;
+    if (size == OPENING_BYTES)
+        pattern->openings[opening / 8] |= 1 << opening % 8;
+    else
+        for (start[size] = 0; start[size] < 0x80; start[size]++)
+            find_openings(pattern, match, start, size + 1, opening << 7 | start[size]);
+}
+
+void redact_pattern_index(struct redact_pattern *pattern) {
+    cleanup(pcre2_match_data_freep) pcre2_match_data *match = must(pcre2_match_data_create(1, NULL));
+
+    pattern->openings = must(calloc(OPENINGS / 8, 1));
+    find_openings(pattern, match, (uint8_t[OPENING_BYTES]){0}, 0, 0);
 }
 
 bool redact_pattern_matches(const struct redact_pattern *pattern, const char *text, size_t size) {
@@ -116,6 +140,23 @@ static int match_from(const struct search *search, const char *text, size_t size
     return r;
 }
 
+static int match_at_openings(const struct search *search, const char *text, size_t size, size_t from) {
+    const struct redact_pattern *pattern = search->pattern;
+    uint32_t opening = 0;
+
+    for (size_t at = from; at < size; at++) {
+        opening = (opening << 7 | (text[at] & 0x7f)) % OPENINGS;
+        if (!(pattern->openings[opening / 8] >> opening % 8 & 1) || at + 1 < from + OPENING_BYTES)
+            continue;
+
+        int r = pcre2_match(pattern->code, (PCRE2_SPTR)text, size, at + 1 - OPENING_BYTES, PCRE2_ANCHORED,
+                            search->match, search->limits);
+        if (r != PCRE2_ERROR_NOMATCH)
+            return r;
+    }
+    return PCRE2_ERROR_NOMATCH;
+}
+
 static int match_in_steps(struct redaction *redaction, const struct search *search, const char *text, size_t size,
                           size_t from) {
     int r = PCRE2_ERROR_NOMATCH;
@@ -138,7 +179,9 @@ static int match_in_steps(struct redaction *redaction, const struct search *sear
 static void advance(struct redaction *redaction, struct search *search, const char *text, size_t size, size_t from) {
     const PCRE2_SIZE *found = pcre2_get_ovector_pointer(search->match);
     const char *kind = search->pattern->kind;
-    int r = kind ? match_in_steps(redaction, search, text, size, from) : match_from(search, text, size, from);
+    int r = search->pattern->openings ? match_at_openings(search, text, size, from)
+            : kind                    ? match_in_steps(redaction, search, text, size, from)
+                                      : match_from(search, text, size, from);
 
     if (r == PCRE2_ERROR_NOMATCH) {
         search->start = NOWHERE;

@@ -15,6 +15,12 @@ struct redact_pattern;
 struct redact_pattern *redact_pattern_new(const char *kind, const char *source, char **ret_error);
 void redact_pattern_free(struct redact_pattern *pattern);
 
+/*
+ * Makes a pattern fast without the JIT, which the systemd unit denies: it is then tried only where one of its openings
+ * stands. Every match must begin with three ASCII characters, of which there are few.
+ */
+void redact_pattern_index(struct redact_pattern *pattern);
+
 bool redact_pattern_matches(const struct redact_pattern *pattern, const char *text, size_t size);
 
 /* One job, which may span many texts. It starts zeroed. */

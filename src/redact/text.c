@@ -68,13 +68,12 @@ static const char secret_pattern[] =
  */
 static const char certain_pattern[] =
     KEY_START "(?=.{0,256}?[A-Za-z0-9+/]{40})" KEY_REST
-    "|(?:(?<![A-Za-z0-9])|(?<=\\\\[nrt]))(?:"
+    "|(?:(?<![A-Za-z0-9])|(?<=\\\\[nrt]))(?<![\\w+/-]{100})(?:"
         SHAPES
         AFTER("aws-key", "(?i:(?:aws_?)?secret_?access_?key)" ASSIGNED, "[A-Za-z0-9+/]{40}(?![A-Za-z0-9+/])")
         AFTER("aws-key", "(?i:(?:aws_?)?session_?token)" ASSIGNED, "[A-Za-z0-9+/]{100,}+=*+")
         AFTER("azure-key", "(?:Account|SharedAccess)Key=", "[A-Za-z0-9+/]{40,}+=*+")
         AFTER("authorization", "Bearer ", "(?=[A-Za-z_.~+/-]{0,64}+\\d)[\\w.~+/=-]{20,}+")
-        "|(?<![\\w+/-])[\\w+/-]{256,}+(*SKIP)(*FAIL)"
     ")";
 // clang-format on
 
@@ -88,7 +87,6 @@ static struct redact_pattern *compile(const char *source) {
 
 static void compile_patterns(void) {
     secrets = compile(secret_pattern);
-    certain_secrets = compile(certain_pattern);
     names = compile(SECRET_NAME "\\z");
 }
 
@@ -111,7 +109,14 @@ bool redact_is_secret_name(const char *name, size_t size) {
     return redact_pattern_matches(names, name, size);
 }
 
+static void compile_certain_pattern(void) {
+    certain_secrets = compile(certain_pattern);
+    redact_pattern_index(certain_secrets);
+}
+
 const struct redact_pattern *redact_certain_secrets(void) {
-    prepare();
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, compile_certain_pattern);
     return certain_secrets;
 }

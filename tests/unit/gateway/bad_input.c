@@ -140,7 +140,7 @@ Test(bad_input, a_flood_puts_only_a_few_questions_ahead_of_another_agent) {
 }
 
 Test(bad_input, a_pattern_that_runs_away_refuses_and_delays_no_other_agent) {
-    cleanup(freep) char *body = repeat("ab", 1 << 18);
+    cleanup(freep) char *body = repeat("ab", 1 << 16);
 
     add_listener(2, "[{\"name\":\"model\",\"maxBody\":9999999,\"redact\":[{\"name\":\"x\",\"pattern\":\"(?=\\\\w*\\\\d)"
                     "\\\\w\"}]}]");

@@ -102,6 +102,20 @@ Test(gateway, connections_are_reused_and_redirects_are_not_followed) {
     }
 }
 
+Test(gateway, a_connection_is_reused_after_a_reply_that_had_to_pause) {
+    int client = join(1), upstream = -1;
+
+    for (int size = 20000; size < 100000; size += 7001) {
+        allow(post(client, "/model/x", "", ""));
+        upstream = upstream < 0 ? pick_up() : upstream;
+        read_message(upstream);
+        say(upstream, "HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%*s", size, size, "");
+        read_message(client);
+        cr_assert_eq(json_number(hear("result"), "received"), size);
+        cr_assert(!has_input(upstream), "closed after %d bytes", size);
+    }
+}
+
 Test(gateway, proxy_variables_are_ignored) {
     cleanup(freep) char *proxy = format("http://127.0.0.1:%d", stage.upstream_port);
 
@@ -170,6 +184,19 @@ Test(gateway, a_cut_ends_a_stream_at_both_ends) {
     cr_assert_str_eq(json_text(hear("result"), "error"), "cut");
     send_chunk(other_upstream, "data: still\n\n");
     read_until(other, "still");
+}
+
+Test(gateway, a_cut_does_not_wait_for_a_client_that_does_not_read) {
+    static char block[1 << 16];
+    json_object *question;
+    int client = join(1), upstream = open_stream(client, &question);
+
+    say(upstream, "fffffff\r\n");
+    while (poll(&(struct pollfd){upstream, POLLOUT, 0}, 1, 200) > 0)
+        send(upstream, block, sizeof(block), MSG_DONTWAIT);
+    answer(question, "cut", "");
+    cr_assert_str_eq(json_text(hear("result"), "error"), "cut");
+    cr_assert_eq(read_end(client), ECONNRESET);
 }
 
 Test(gateway, a_cut_before_the_reply_is_a_refusal) {

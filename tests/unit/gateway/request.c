@@ -184,6 +184,40 @@ Test(request, secrets_are_masked_and_the_encoding_is_kept) {
     }
 }
 
+Test(request, each_shape_is_found) {
+    static const struct {
+        const char *start, *kind;
+        int digits;
+    } keys[] = {
+        {"ASIA", "aws-key", 16},
+        {"AWS_SESSION_TOKEN=", "aws-key", 300},
+        {"AccountKey=", "azure-key", 86},
+        {"AIza", "google-key", 35},
+        {"ya29.", "google-key", 90},
+        {"dop_v1_", "digitalocean-token", 64},
+        {"ghs_", "github-token", 36},
+        {"glpat-", "gitlab-token", 20},
+        {"sk-ant-", "anthropic-key", 95},
+        {"sk-proj-", "openai-key", 100},
+        {"hf_", "huggingface-token", 34},
+        {"xoxb-", "slack-token", 40},
+        {"hooks.slack.com/services/", "slack-token", 40},
+        {"rk_live_", "stripe-key", 24},
+        {"npm_", "npm-token", 36},
+        {"pypi-AgE", "pypi-token", 90},
+        {"eyJhbGciOiJub25lIn0.e30.", "jwt", 43},
+        {"Bearer ", "authorization", 32},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        cleanup(freep) char *body = format("['\xc3\xa9%s%0*d']", keys[i].start, keys[i].digits, 7);
+        cleanup(freep) char *ending = format("[masked:%s]\"]", keys[i].kind);
+        cleanup(judged_release) struct judged judged = judge("/m", JSON, body, NULL);
+
+        assert_has(judged.request.body.bytes, ending);
+    }
+}
+
 Test(request, code_and_images_pass_unchanged) {
     cleanup(freep) char *image = format("['data:image/png;base64,%0300d/AIza%035d+-hf_%030d']", 0, 0, 0);
     const char *const bodies[] = {
