@@ -159,9 +159,9 @@ int channel_send(struct channel *channel, json_object *message, int fd) {
     if (fd >= 0 && copy < 0)
         return break_off(channel, -errno);
 
-    struct packet *packet = must(malloc(sizeof(*packet) + size));
+    struct packet *packet = must(malloc(sizeof(*packet) + size + 1));
     *packet = (struct packet){.fd = copy, .size = size};
-    memcpy(packet->text, text, size);
+    memcpy(packet->text, text, size + 1);
     DL_APPEND(channel->backlog, packet);
     channel->backlog_size += size;
     sd_event_source_set_io_events(channel->source, idle_events(channel) | EPOLLOUT);

@@ -26,13 +26,13 @@ struct listener {
     struct channel *worker;
     pthread_t thread;
     bool is_closed;
-    UT_hash_handle by_number, by_serial;
+    UT_hash_handle hh;
 };
 
 struct gateway {
     sd_event *loop;
     int daemon_fd;
-    struct listener *open, *all;
+    struct listener *all; /* by serial; a closed one stays until its worker has ended */
     int64_t last_serial;
     bool is_ending;
 };
@@ -45,7 +45,7 @@ static void exit_if_done(struct gateway *gateway) {
 static void listener_free(struct listener *listener) {
     struct gateway *gateway = listener->gateway;
 
-    HASH_DELETE(by_serial, gateway->all, listener);
+    HASH_DELETE(hh, gateway->all, listener);
     json_object_put(listener->routes);
     free(listener);
     exit_if_done(gateway);
@@ -54,7 +54,6 @@ static void listener_free(struct listener *listener) {
 static void listener_close(struct listener *listener) {
     scoped_json *order = channel_message("close", 0);
 
-    HASH_DELETE(by_number, listener->gateway->open, listener);
     sd_event_source_disable_unref(listener->arrival);
     close(listener->fd);
     listener->is_closed = true;
@@ -125,7 +124,7 @@ static int on_arrival(sd_event_source *source, int fd, uint32_t events, void *li
 static struct listener *find_serial(const struct gateway *gateway, int64_t serial) {
     struct listener *listener;
 
-    HASH_FIND(by_serial, gateway->all, &serial, sizeof(serial), listener);
+    HASH_FIND(hh, gateway->all, &serial, sizeof(serial), listener);
     return listener;
 }
 
@@ -136,8 +135,7 @@ static struct listener *listener_new(struct gateway *gateway, int64_t number, in
         gateway->last_serial = gateway->last_serial % MAX_SERIAL + 1;
     while (find_serial(gateway, gateway->last_serial));
     *listener = (struct listener){.gateway = gateway, .number = number, .serial = gateway->last_serial, .fd = fd};
-    HASH_ADD(by_number, gateway->open, number, sizeof(number), listener);
-    HASH_ADD(by_serial, gateway->all, serial, sizeof(listener->serial), listener);
+    HASH_ADD(hh, gateway->all, serial, sizeof(listener->serial), listener);
     fcntl(fd, F_SETFL, O_NONBLOCK);
     if (sd_event_add_io(gateway->loop, &listener->arrival, fd, EPOLLIN, on_arrival, listener) >= 0)
         sd_event_source_set_ratelimit(listener->arrival, START_AGAIN / MICROSECOND, 1);
@@ -147,9 +145,10 @@ static struct listener *listener_new(struct gateway *gateway, int64_t number, in
 static void change_listener(struct gateway *gateway, json_object *message, int *fd) {
     int64_t number = json_number(message, "listener");
     bool closes = text_equal(json_text(message, "type"), "close");
-    struct listener *listener;
+    struct listener *listener = gateway->all;
 
-    HASH_FIND(by_number, gateway->open, &number, sizeof(number), listener);
+    while (listener && (listener->number != number || listener->is_closed))
+        listener = listener->hh.next;
     if (listener && (closes || *fd >= 0))
         listener_close(take_ptr(listener));
     if (!closes && *fd >= 0)
@@ -166,9 +165,12 @@ static void on_message(void *context, json_object *message, int *fd) {
     struct gateway *gateway = context;
 
     if (!message) {
+        struct listener *listener, *next;
+
         gateway->is_ending = true;
-        while (gateway->open)
-            listener_close(gateway->open);
+        HASH_ITER (hh, gateway->all, listener, next)
+            if (!listener->is_closed)
+                listener_close(listener);
         exit_if_done(gateway);
     } else if (json_number(message, "id")) {
         struct listener *listener = find_serial(gateway, json_number(message, "id") >> ID_COUNTER_BITS);

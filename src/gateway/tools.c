@@ -93,11 +93,10 @@ static struct object read_object(struct tools *tools, const char *value, const s
 }
 
 static const char *field(const struct object *object, const char *key) {
-    size_t i = 0;
-
-    while (!text_equal(object->ways[i].key, key))
-        i++;
-    return object->values[i];
+    for (size_t i = 0; object->ways[i].key; i++)
+        if (text_equal(object->ways[i].key, key))
+            return object->values[i];
+    return NULL;
 }
 
 /* NULL unless the value is a string with no NUL. */

@@ -168,6 +168,7 @@ Test(request, secrets_are_masked_and_the_encoding_is_kept) {
         {JSON, "['" AWS_KEY "']\n['" AWS_KEY "']\n", "['[masked:aws-key]']\n['[masked:aws-key]']\n", "['aws-key']"},
         {JSON, "{'card':4111111111111111,'n':41}", "{'card':'[masked:own]','n':41}", "['own']", "\\d{16}"},
         {JSON, "['\xc3\xa9z']", "['\\ufffd[masked:own]']", "['own']", "\\xa9z"},
+        /* NOLINTNEXTLINE(bugprone-suspicious-missing-comma) */
         {JSON, "['id " AWS_KEY "-x masked']", "['id [masked:aws-key] [masked:own]']", "['aws-key','own']",
          "F-x|masked|y*"},
         {FORM, "a=1+2&k=x%20" AWS_KEY "&b=%41", "a=1+2&k=x%20%5Bmasked%3Aaws-key%5D&b=%41", "['aws-key']"},
