@@ -12,6 +12,7 @@
 #include "kube/timer.h"
 
 #define CLIENT_PATIENCE_SECONDS 300U
+#define PARTING_SECONDS 2U
 #define CLIENT_MEMORY ((size_t)32 << 10) /* for its head, and then as the buffer of both bodies */
 #define TICK (5 * SECOND)
 
@@ -25,6 +26,7 @@ struct stranger {
 
 struct client {
     struct client *prev, *next;
+    struct MHD_Connection *connection;
     struct passage *passage;
     sd_event_source *hangup;
     bool has_left;
@@ -33,7 +35,7 @@ struct client {
 struct clients {
     struct worker *worker;
     struct MHD_Daemon *server;
-    sd_event_source *arrival, *activity, *tick;
+    sd_event_source *arrival, *activity, *bell, *tick;
     struct stranger strangers[MAX_QUESTIONS];
     struct client *list;
     size_t count, plenty;
@@ -99,12 +101,13 @@ void clients_admit(struct clients *clients, int64_t id, bool is_agent) {
     count(clients, -1);
 }
 
-/* The library does not watch a connection that waits. */
+/* The library does not watch a connection that waits, and misses an end that comes together with data. */
 static int on_hangup(sd_event_source *source, int fd, uint32_t events, void *context) {
     struct client *client = context;
 
     (void)fd, (void)events;
     client->has_left = true;
+    MHD_set_connection_option(client->connection, MHD_CONNECTION_OPTION_TIMEOUT, PARTING_SECONDS);
     if (client->passage)
         passage_abandon(client->passage);
     return sd_event_source_set_enabled(source, SD_EVENT_OFF);
@@ -117,6 +120,7 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
 
     if (code == MHD_CONNECTION_NOTIFY_STARTED) {
         *state = client = allocate(struct client);
+        client->connection = connection;
         DL_APPEND(clients->list, client);
         sd_event_add_io(clients->worker->loop, &client->hangup, connection_fd(connection), EPOLLRDHUP, on_hangup,
                         client);
@@ -173,22 +177,21 @@ static void on_completion(void *context, struct MHD_Connection *connection, void
     passage_free(take_ptr(client->passage));
 }
 
-static int on_backlog(sd_event_source *source, void *context) {
-    struct clients *clients = context;
+/* A timeout of 0 means work that no socket will announce. */
+static int run_server(struct clients *clients) {
     MHD_UNSIGNED_LONG_LONG timeout;
+    eventfd_t rings;
 
-    sd_event_source_set_enabled(source, SD_EVENT_OFF);
+    eventfd_read(clients->worker->bell, &rings);
     MHD_run(clients->server);
     if (MHD_get_timeout(clients->server, &timeout) == MHD_YES && timeout == 0)
-        sd_event_source_set_enabled(source, SD_EVENT_ON);
+        eventfd_write(clients->worker->bell, 1);
     return 0;
 }
 
-static int on_activity(sd_event_source *source, int fd, uint32_t events, void *context) {
-    struct clients *clients = context;
-
+static int on_activity(sd_event_source *source, int fd, uint32_t events, void *clients) {
     (void)source, (void)fd, (void)events;
-    return on_backlog(clients->worker->backlog, clients);
+    return run_server(clients);
 }
 
 static int on_tick(sd_event_source *source, uint64_t now, void *context) {
@@ -197,7 +200,7 @@ static int on_tick(sd_event_source *source, uint64_t now, void *context) {
     (void)now;
     kube_timer_arm(source, TICK);
     update_arrivals(clients);
-    return on_backlog(clients->worker->backlog, clients);
+    return run_server(clients);
 }
 
 struct clients *clients_new(struct worker *worker) {
@@ -208,6 +211,7 @@ struct clients *clients_new(struct worker *worker) {
     getrlimit(RLIMIT_NOFILE, &descriptors);
     clients->plenty = descriptors.rlim_cur / 4;
     clients->worker = worker;
+    worker->bell = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
     clients->server =
         MHD_start_daemon(MHD_USE_EPOLL | MHD_USE_NO_LISTEN_SOCKET | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, on_request,
                          clients, MHD_OPTION_CONNECTION_LIMIT, 2U * MAX_CLIENTS, MHD_OPTION_CONNECTION_MEMORY_LIMIT,
@@ -216,7 +220,8 @@ struct clients *clients_new(struct worker *worker) {
                          clients, MHD_OPTION_NOTIFY_COMPLETED, on_completion, clients, MHD_OPTION_END);
     clients->tick = kube_timer_new(worker->loop, on_tick, clients);
     kube_timer_arm(clients->tick, TICK);
-    if (clients->server && sd_event_add_defer(worker->loop, &worker->backlog, on_backlog, clients) >= 0 &&
+    if (clients->server &&
+        sd_event_add_io(worker->loop, &clients->bell, worker->bell, EPOLLIN, on_activity, clients) >= 0 &&
         sd_event_add_io(worker->loop, &clients->arrival, worker->given.listener_fd, EPOLLIN, on_arrival, clients) >=
             0 &&
         sd_event_add_io(worker->loop, &clients->activity,
@@ -238,7 +243,8 @@ void clients_free(struct clients *clients) {
     if (clients->server)
         MHD_stop_daemon(clients->server);
     sd_event_source_disable_unref(clients->arrival);
-    sd_event_source_disable_unref(take_ptr(clients->worker->backlog));
+    sd_event_source_disable_unref(clients->bell);
+    closep(&clients->worker->bell);
     sd_event_source_disable_unref(clients->tick);
     free(clients);
 }

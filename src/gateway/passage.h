@@ -3,6 +3,7 @@
 /* One request and its reply, from the first line to the daemon's `result`. */
 
 #include <microhttpd.h>
+#include <sys/eventfd.h>
 #include <uthash.h>
 
 #include "gateway/upstream.h"
@@ -62,7 +63,7 @@ static inline void passage_wake(struct passage *passage) {
     if (!take_value(passage->is_asleep, false))
         return;
     MHD_resume_connection(passage->connection);
-    sd_event_source_set_enabled(passage->worker->backlog, SD_EVENT_ON);
+    eventfd_write(passage->worker->bell, 1);
 }
 
 static inline int connection_fd(struct MHD_Connection *connection) {

@@ -32,9 +32,9 @@ struct worker {
     struct routes routes;
     struct transport *transport;
     struct clients *clients;
-    sd_event_source *backlog; /* runs the HTTP server, for work that no socket announces */
-    struct passage *asked;    /* by id */
-    struct passage *queued;   /* waiting for their turn to ask */
+    int bell;               /* an eventfd that has the HTTP server run; a deferred source would starve all sockets */
+    struct passage *asked;  /* by id */
+    struct passage *queued; /* waiting for their turn to ask */
     size_t question_count;
     uint64_t body_bytes, counter;
     bool is_ending;
