@@ -190,20 +190,28 @@ static int sync_data(int fd) {
     return file_system.f_flag & ST_RDONLY ? -EROFS : 0;
 }
 
-int record_sync(struct record *record) {
-    struct fields *unsynced = &record->unsynced;
+/*
+ * Linux takes pages that it failed to write for clean, so a second sync alone would succeed and save nothing. Nor is it
+ * enough to write over them: on ext4 under 6.12, what was synced in place then read back damaged.
+ */
+static int write_unsynced_again(struct record *record) {
+    uint64_t start = record->size - record->unsynced.size;
 
+    if (ftruncate(record->fd, start) < 0)
+        return -errno;
+    return write_at(record->fd, record->unsynced.text, record->unsynced.size, start);
+}
+
+int record_sync(struct record *record) {
     if (!record->needs_sync)
         return 0;
-    /* Linux takes pages that it failed to write for clean, so a second sync alone would succeed and save nothing. */
-    int r =
-        record->sync_failed ? write_at(record->fd, unsynced->text, unsynced->size, record->size - unsynced->size) : 0;
+    int r = record->sync_failed ? write_unsynced_again(record) : 0;
     if (r >= 0)
         r = sync_data(record->fd);
     record->needs_sync = record->sync_failed = r < 0;
     if (r < 0)
         return r;
     record->synced = record->written;
-    fields_reset(unsynced);
+    fields_reset(&record->unsynced);
     return 0;
 }

@@ -28,6 +28,7 @@ scenario_lines_outlast_a_sync_that_failed() {
     use_ext4
     start_on_a_good_disk
     sync -f "$STATE"
+    fstrim "$STATE" # or a free block that was once written still has room behind it
     fill backing
     expect_stop ''
     rm backing/ballast
