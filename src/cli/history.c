@@ -10,8 +10,8 @@
 #include "record/reader.h"
 
 int history_read(const char *directory, const struct filter *filter, history_reader *take, void *context) {
-    const struct filter at_any_time = {.agent = filter->agent};
-    const char *name = basename(filter->agent);
+    const struct filter at_any_time = {.agent = filter->agent, .tags = filter->tags};
+    const char *name = filter->agent ? basename(filter->agent) : NULL;
     cleanup(reader_closep) struct reader *reader = NULL;
     cleanup(freep) char *workspace = NULL;
     bool is_damaged = false;
@@ -24,7 +24,7 @@ int history_read(const char *directory, const struct filter *filter, history_rea
         is_damaged |= !object;
         if (!object || !filter_keeps(field_is(object, "type", "agent") ? &at_any_time : filter, object))
             continue;
-        if (filter_keeps(filter, object)) {
+        if (name && filter_keeps(filter, object)) {
             workspace = workspace ?: must(strdup(text_or(object, "workspace", "")));
             if (!text_equal(workspace, text_or(object, "workspace", ""))) {
                 progress_clear();

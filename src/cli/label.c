@@ -8,7 +8,8 @@ static int label(const struct invocation *invocation) {
     cleanup(target_release) struct target target = {0};
     cleanup(freep) char *problem = NULL;
 
-    if (request_choose_policy(request, option_value(invocation, "policy")) < 0)
+    if (request_choose_policy(request, option_value(invocation, "policy")) < 0 ||
+        request_set_tags(request, invocation, NULL) < 0)
         return EXIT_USAGE;
     if (target_find(invocation->operands[0], &target, &problem) < 0)
         return log_error(EXIT_USAGE, "%s", problem);

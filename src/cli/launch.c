@@ -12,7 +12,8 @@
 #include "base/text.h"
 
 /* Everything else stays outside, since that is where people keep their tokens. */
-static const char *const passed_variables[] = {"PATH=*", "TERM=*", "LANG=*", "LANGUAGE=*", "LC_*", "TZ=*"};
+static const char *const passed_variables[] = {"PATH=*", "TERM=*", "LANG=*",       "LANGUAGE=*",
+                                               "LC_*",   "TZ=*",   "TRACEPARENT=*"};
 
 static int choose_user(const char *wanted, struct launch *launch) {
     char *end;
@@ -50,7 +51,7 @@ int launch_prepare(const struct invocation *invocation, struct launch *launch) {
         free(launch->home);
         launch->home = must(strdup(own_home));
     }
-    return 0;
+    return handout_open(&launch->handout, launch->uid);
 }
 
 static void set_environment(const struct invocation *invocation, const struct launch *launch) {
@@ -95,7 +96,7 @@ static int run_child(const struct invocation *invocation, const struct launch *l
     if (launch->switches_user && become_user(launch) < 0)
         return EXIT_RUN_FAILED;
     set_environment(invocation, launch);
-    if (write(gate, &byte, 1) != 1 || read(gate, &byte, 1) != 1)
+    if (handout_receive(&launch->handout) < 0 || write(gate, &byte, 1) != 1 || read(gate, &byte, 1) != 1)
         return EXIT_RUN_FAILED;
     execvp(invocation->operands[0], invocation->operands);
     log_line("cannot run '%s': %m", invocation->operands[0]);
@@ -123,6 +124,7 @@ void launch_proceed(struct launch *launch) {
 
 void launch_release(struct launch *launch) {
     closep(&launch->gate);
+    handout_release(&launch->handout);
     free(launch->user);
     free(launch->home);
 }

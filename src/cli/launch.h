@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include "cli/command.h"
+#include "cli/handout.h"
 
 /* As `env` has them. */
 enum {
@@ -20,6 +21,7 @@ struct launch {
     bool switches_user;
     pid_t child;
     int gate;
+    struct handout handout;
 };
 
 /* Both log why they failed. */

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "cli/destination.h"
+#include "cli/tag_options.h"
 #include "cluster/records.h"
 #include "control/client.h"
 #include "record/parsed.h"
@@ -54,7 +55,11 @@ static int run(const struct invocation *invocation) {
         .json = option_value(invocation, "json"),
         .follow = option_value(invocation, "follow"),
     };
+    scoped_json *tags = NULL;
 
+    if (tags_wanted(invocation, &tags) < 0)
+        return EXIT_USAGE;
+    options.filter.tags = tags;
     if (since && since_parse(since, clock_wall(), &options.filter.since) < 0)
         return log_error(EXIT_USAGE,
                          "--since '%s' is not a duration or time like 10m, 2026-03-01 or 2026-03-01T09:30:00Z", since);
@@ -73,6 +78,7 @@ const struct command log_command = {
         {
             {.name = "follow", .help = "Keep printing lines as they are written"},
             {.name = "agent", .value = "NAME", .help = "Only this agent or workload; WORKSPACE/NAME also works"},
+            TAG_FILTER_OPTION,
             {.name = "denied", .help = "Only refusals"},
             {.name = "since", .value = "TIME", .help = "Only from then on: 10m, 2026-03-01, 2026-03-01T09:30:00Z"},
             {.name = "json", .help = "Print the lines as they are stored"},

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "cli/tag_options.h"
 
 /* Puts the file's bytes and its name into the request, for the daemon to parse. Logs why it could not. */
 int request_set_policy(json_object *request, const char *path);
@@ -15,5 +16,6 @@ int request_choose_policy(json_object *request, const char *choice);
     {.name = "name", .value = "NAME", .help = "The workload's name (default: the policy's)"}, \
     {.name = "workspace", .value = "NAME", .help = "The agents it is correlated with (default: default)"}, \
     {.name = "tier", .value = "TIER", .help = "practice, leashed or live (default: practice)"}, \
-    {.name = "reason", .value = "TEXT", .help = "Why, for the record"}
+    {.name = "reason", .value = "TEXT", .help = "Why, for the record"}, \
+    TAG_OPTION
 /* clang-format on */

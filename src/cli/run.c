@@ -15,7 +15,7 @@
 
 static const int handled_signals[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGPIPE};
 
-static int start_agent(const struct invocation *invocation, json_object *request, const struct launch *launch,
+static int start_agent(const struct invocation *invocation, json_object *request, struct launch *launch,
                        struct commentary *commentary) {
     cleanup(freep) char *workdir = getcwd(NULL, 0);
     cleanup(call_release) struct call call = {0};
@@ -43,20 +43,33 @@ static int start_agent(const struct invocation *invocation, json_object *request
         log_line("%s is LEARNING for %s: what its policy does not list passes; afterwards see `agentmon policy suggest "
                  "%s/%s`",
                  commentary->agent, option_value(invocation, "learn"), workspace, json_text(call.done, "workload"));
-    return 0;
+    return handout_seal(&launch->handout, call.done);
 }
 
-static int wait_for_command(pid_t child, int signals, struct commentary *commentary) {
+/* As the command will have it. */
+static const char *find_traceparent(const struct invocation *invocation) {
+    const char *found = getenv("TRACEPARENT");
+
+    for (size_t i = 0; i < invocation->option_count; i++)
+        if (text_equal(invocation->options[i].name, "env"))
+            found = text_after(invocation->options[i].value, "TRACEPARENT=") ?: found;
+    return found;
+}
+
+static int wait_for_command(struct launch *launch, int signals, struct commentary *commentary) {
+    pid_t child = launch->child;
     struct signalfd_siginfo received;
     int status = 0;
 
     while (waitpid(child, &status, WNOHANG) == 0) {
+        int rest_ms = handout_tend(&launch->handout);
         struct pollfd sources[] = {
             {.fd = signals, .events = POLLIN},
             {.fd = commentary->watch ? client_fd(commentary->watch) : -1, .events = POLLIN},
+            {.fd = rest_ms ? -1 : launch->handout.notes, .events = POLLIN},
         };
 
-        poll(sources, COUNT_OF(sources), commentary->watch ? -1 : RECONNECT_MS);
+        poll(sources, COUNT_OF(sources), rest_ms ?: commentary->watch ? -1 : RECONNECT_MS);
         if (!sources[0].revents)
             commentary_update(commentary);
         /* What the terminal sends has reached the command already. */
@@ -64,12 +77,13 @@ static int wait_for_command(pid_t child, int signals, struct commentary *comment
                  received.ssi_signo != SIGPIPE)
             kill(child, received.ssi_signo);
     }
+    handout_finish(&launch->handout);
     commentary_finish(commentary);
     return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
 static int run(const struct invocation *invocation) {
-    cleanup(launch_release) struct launch launch = {.gate = -1};
+    cleanup(launch_release) struct launch launch = {.gate = -1, .handout = HANDOUT_EMPTY};
     cleanup(commentary_release) struct commentary commentary = {0};
     scoped_json *request = request_new("start");
     sigset_t handled;
@@ -83,13 +97,14 @@ static int run(const struct invocation *invocation) {
     if (signals < 0)
         return log_error(EXIT_RUN_FAILED, "cannot watch for signals: %m");
     if (request_choose_policy(request, option_value(invocation, "policy")) < 0 ||
+        request_set_tags(request, invocation, find_traceparent(invocation)) < 0 ||
         launch_prepare(invocation, &launch) < 0 || launch_fork(invocation, &launch) < 0 ||
         start_agent(invocation, request, &launch, &commentary) < 0)
         return EXIT_RUN_FAILED;
     commentary_update(&commentary);
     sigprocmask(SIG_BLOCK, &handled, NULL);
     launch_proceed(&launch);
-    return wait_for_command(launch.child, signals, &commentary);
+    return wait_for_command(&launch, signals, &commentary);
 }
 
 const struct command run_command = {

@@ -39,6 +39,7 @@ struct daemon {
     bool rules_may_be_unused;
     uint64_t keep_rules_until;
     bool has_stored_raises, has_published_holds;
+    uint64_t note_minute, notes_in_minute; /* of those from outside */
     char *store_error;
     char *boot_id;
 };

@@ -38,6 +38,8 @@ static void on_tier_changed(void *daemon, const struct agent *agent, enum tier f
         learning_stop(daemon, resident, cause->by, cause->reason);
     }
     fields_identity(&fields, agent->workspace, agent->workload, agent->name);
+    if (resident)
+        fields_run(&fields, &resident->placement);
     note_tier(daemon, resident ? resident->placement.serial : 0, &fields, from, agent_own_tier(agent), cause);
 }
 

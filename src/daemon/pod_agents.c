@@ -68,8 +68,10 @@ static struct cause approval_of(const struct pod_plan *plan) {
 
 struct resident *pod_admit(struct daemon *daemon, const struct pod *pod, const struct pod_plan *plan,
                            char **ret_problem) {
-    cleanup(placement_release) struct placement placement = {
-        .cgroup = find_cgroup(pod), .labelled = true, .source = format(POD_SOURCE "%s", pod->uid)};
+    cleanup(placement_release) struct placement placement = {.cgroup = find_cgroup(pod),
+                                                             .labelled = true,
+                                                             .source = format(POD_SOURCE "%s", pod->uid),
+                                                             .tags = text_copy(pod->tags)};
     cleanup(policy_source_release) struct policy_source source = {0};
     cleanup(freep) char *workload = pod_workload(pod, plan->policy_name);
     cleanup(freep) char *nothing = agent_policy_empty_text(plan->policy_name);
@@ -101,7 +103,9 @@ struct resident *pod_admit(struct daemon *daemon, const struct pod *pod, const s
     resident_publish_tier(daemon, resident);
     int r = resident_bind(daemon, resident);
     resident->image = text_copy(pod->image);
-    store_put_policy(daemon->store, source.hash, source.text, source.size);
+    if (pod->tag_problem)
+        log_line("pod %s/%s: a tag is left out: %s", pod->namespace, pod->name, pod->tag_problem);
+    policy_source_keep(daemon, &source);
     note_agent(daemon, resident, "start", approval.by, approval.reason);
     if (r >= 0)
         return resident;
@@ -130,7 +134,7 @@ static char *switch_policy(struct daemon *daemon, struct resident *resident, con
         free(take_value(placement->policy_hash, text_copy(source.hash)));
         note_agent(daemon, resident, "policy", approval.by ?: "kubernetes", approval.reason);
     }
-    store_put_policy(daemon->store, source.hash, source.text, source.size);
+    policy_source_keep(daemon, &source);
     resident->agent->changed = true;
     daemon_sync(daemon);
     if (sync_error(daemon))

@@ -3,12 +3,25 @@
 #include <errno.h>
 
 #include "base/base64.h"
+#include "base/log.h"
 #include "base/memory.h"
+#include "daemon/recorder.h"
+#include "record/policies.h"
+#include "record/writer.h"
 
 void policy_source_release(struct policy_source *source) {
     free(source->text);
     free(source->hash);
     policy_freep(&source->policy);
+}
+
+void policy_source_keep(struct daemon *daemon, const struct policy_source *source) {
+    int r =
+        kept_policy_save(record_directory(recorder_record(daemon->recorder)), source->hash, source->text, source->size);
+
+    if (r < 0)
+        log_line("reports will lack the text of the policy %s: %s", source->policy->name, strerror(-r));
+    store_put_policy(daemon->store, source->hash, source->text, source->size);
 }
 
 int policy_source_load(struct store *store, const char *hash, struct policy_source *ret, struct problem *problem) {

@@ -17,4 +17,7 @@ void policy_source_release(struct policy_source *source);
 bool request_policy(const struct request *request, struct policy_source *ret);
 bool request_reject_policy(const struct request *request, const struct problem *problem);
 
+/* Puts its text in the store's transaction, and beside the record, where it outlasts the agents that use it. */
+void policy_source_keep(struct daemon *daemon, const struct policy_source *source);
+
 int policy_source_load(struct store *store, const char *hash, struct policy_source *ret, struct problem *problem);

@@ -12,10 +12,13 @@
 #include "daemon/notes.h"
 #include "daemon/policy_source.h"
 #include "daemon/request_lockdown.h"
+#include "daemon/request_notes.h"
 #include "daemon/sync.h"
 #include "host/cgroup.h"
 #include "host/process.h"
 #include "kernel/slots.h"
+#include "policy/prompt.h"
+#include "record/tags.h"
 #include "tiers/agents.h"
 
 struct application {
@@ -42,6 +45,8 @@ static bool read_application(const struct request *request, struct application *
     if (!request_tier(request, "tier", TIER_PRACTICE, &application->tier) ||
         !request_reason(request, &application->reason) ||
         !request_learning_time(request, "learn", &application->learning) ||
+        !request_check(request,
+                       tags_spell(json_object_object_get(request->body, "tags"), &application->placement.tags)) ||
         !request_policy(request, &application->source))
         return false;
     application->placement.policy_hash = text_copy(application->source.hash);
@@ -77,7 +82,7 @@ static struct resident *admit(const struct request *request, struct application 
     struct agent *agent =
         agent_start(&daemon->tiers, application->workspace, application->workload, application->tier, clock_boot());
     struct resident *resident = resident_new(daemon, agent, placement, application->source.policy);
-    store_put_policy(daemon->store, application->source.hash, application->source.text, application->source.size);
+    policy_source_keep(daemon, &application->source);
     note_agent(daemon, resident, "start", request->person, application->reason);
     daemon_sync(daemon);
     if (application->learning && !sync_error(daemon))
@@ -106,6 +111,17 @@ static void give_up(const struct request *request, struct resident *resident, co
     resident_end(request->daemon, resident, NULL, why);
 }
 
+/* For the tier that it starts at, which a hold can make lower than the one that was asked for. */
+static char *write_prompt(const struct resident *resident, const struct application *application) {
+    struct prompt_setting setting = {
+        .tier = resident->agent->tier,
+        .place = {resident->placement.workdir, resident->placement.home, .root_fd = -1},
+        .is_learning = application->learning != 0,
+    };
+
+    return policy_prompt(application->source.policy, &setting);
+}
+
 void handle_start(const struct request *request) {
     cleanup(application_release) struct application application = {0};
     pid_t child = json_number(request->body, "pid");
@@ -130,7 +146,10 @@ void handle_start(const struct request *request) {
         give_up(request, resident, problem);
         return;
     }
+    cleanup(freep) char *prompt = write_prompt(resident, &application);
     json_object *summary = must(json_object_new_object());
+    json_set_text(summary, "prompt", prompt);
+    json_object_object_add(summary, "subject", note_subject(resident));
     json_set_number(summary, "serial", resident->placement.serial);
     json_set_text(summary, "name", resident->agent->name);
     json_set_text(summary, "workspace", resident->agent->workspace);

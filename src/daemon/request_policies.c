@@ -68,10 +68,11 @@ static bool prepare(const struct request *request, struct switchover *switchover
     return true;
 }
 
-static const char *store_switchover(struct store *store, const struct switchover *switchover) {
+static const char *store_switchover(struct daemon *daemon, const struct switchover *switchover) {
     const struct policy_source *source = &switchover->source;
+    struct store *store = daemon->store;
 
-    store_put_policy(store, source->hash, source->text, source->size);
+    policy_source_keep(daemon, source);
     store_put_applied_policy(store, source->policy->name, source->hash);
     for (size_t i = 0; i < switchover->agent_count; i++) {
         const struct resident *resident = switchover->agents[i].resident;
@@ -98,7 +99,7 @@ void handle_apply(const struct request *request) {
     /* The record first: should the store then fail, its transaction leaves the earlier policy whole. */
     note_policy(daemon, source->policy->name, source->hash, switchover.agent_count, request->person, switchover.reason);
     daemon_sync(daemon);
-    const char *error = sync_error(daemon) ?: store_switchover(daemon->store, &switchover);
+    const char *error = sync_error(daemon) ?: store_switchover(daemon, &switchover);
     if (error) {
         connection_fail(request->connection, EXIT_NO, "nothing has changed, because it could not be stored: %s", error);
         note_policy(daemon, source->policy->name, source->hash, 0, "daemon",

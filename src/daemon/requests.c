@@ -7,6 +7,7 @@
 #include "control/checks.h"
 #include "daemon/alerting.h"
 #include "daemon/request_lockdown.h"
+#include "daemon/request_notes.h"
 #include "daemon/sync.h"
 #include "host/process.h"
 #include "tiers/agents.h"
@@ -18,7 +19,7 @@ static const struct {
     enum {
         READS,
         TIGHTENS,
-        LOOSENS
+        LOOSENS /* or is, like a note, worthless unless it is recorded */
     } effect;
 } handlers[] = {
     {"learn", handle_learn, LOOSENS},     {"apply", handle_apply, LOOSENS},     {"policy", handle_policy, READS},
@@ -26,7 +27,7 @@ static const struct {
     {"unlabel", handle_unlabel, LOOSENS}, {"promote", handle_promote, LOOSENS}, {"demote", handle_demote, TIGHTENS},
     {"ack", handle_ack, LOOSENS},         {"status", handle_status, READS},     {"alerts", handle_alerts, READS},
     {"watch", handle_watch, READS},       {"flush", handle_flush, READS},       {"lockdown", handle_lockdown, TIGHTENS},
-    {"lift", handle_lift, LOOSENS},       {"trial", handle_trial, READS},
+    {"lift", handle_lift, LOOSENS},       {"trial", handle_trial, READS},       {"note", handle_note, LOOSENS},
 };
 
 void requests_handle(void *daemon, struct connection *connection, json_object *body) {

@@ -1,6 +1,7 @@
 #include "daemon/residents.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <sys/param.h>
 
 #include "base/clock.h"
@@ -16,6 +17,7 @@
 #include "daemon/recorder.h"
 #include "host/cgroup.h"
 #include "kernel/slots.h"
+#include "record/tags.h"
 #include "tiers/agents.h"
 #include "tiers/signals.h"
 
@@ -28,6 +30,13 @@ void fields_identity(struct fields *fields, const char *workspace, const char *w
     fields_text(fields, "agent", agent);
 }
 
+void fields_run(struct fields *fields, const struct placement *placement) {
+    cleanup(freep) char *run = format("%" PRIx64, placement->serial);
+
+    fields_text(fields, "run", run);
+    fields_tags(fields, placement->tags);
+}
+
 void resident_name_in_record(struct resident *resident) {
     const struct agent *agent = resident->agent;
 
@@ -35,6 +44,7 @@ void resident_name_in_record(struct resident *resident) {
     resident->identity = (struct fields){0};
     fields_identity(&resident->identity, agent->workspace, agent->workload, agent->name);
     fields_text(&resident->identity, "policy", resident->policy_name);
+    fields_run(&resident->identity, &resident->placement);
 }
 
 char *residents_make_room(struct daemon *daemon, const char *workload, struct placement *placement) {

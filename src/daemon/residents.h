@@ -41,6 +41,9 @@ struct resident {
 
 void fields_identity(struct fields *fields, const char *workspace, const char *workload, const char *agent);
 
+/* `run`, which tells it from all agents that had its name before, and `tags`. */
+void fields_run(struct fields *fields, const struct placement *placement);
+
 uint32_t policy_tag(const struct placement *placement);
 
 /* Puts the policy's rules in the kernel. They take effect when slot_configure is given `ret`. */

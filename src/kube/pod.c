@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "kube/pod_tags.h"
 #include "kube/resources.h"
 
 #define POLICY_WORKLOAD "policy."
@@ -82,6 +83,7 @@ void pod_read(json_object *object, struct pod *ret) {
         .is_running = says(status, "phase", "Running"),
         .is_finished = says(status, "phase", "Succeeded") || says(status, "phase", "Failed"),
     };
+    ret->tags = pod_tags_read(object, &ret->tag_problem);
 }
 
 void pod_release(struct pod *pod) {
@@ -90,6 +92,8 @@ void pod_release(struct pod *pod) {
     free(pod->name);
     free(pod->controller);
     free(pod->image);
+    free(pod->tags);
+    free(pod->tag_problem);
     free(pod->labels.policy);
 }
 

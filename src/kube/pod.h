@@ -22,8 +22,9 @@ enum qos_class {
 
 struct pod {
     char *uid, *namespace, *name;
-    char *controller; /* the name of its Deployment, StatefulSet or DaemonSet, or NULL */
-    char *image;      /* of its first container; may be NULL */
+    char *controller;         /* the name of its Deployment, StatefulSet or DaemonSet, or NULL */
+    char *image;              /* of its first container; may be NULL */
+    char *tags, *tag_problem; /* see pod_tags_read */
     struct agent_labels labels;
     enum qos_class qos;
     bool is_gated;

@@ -67,6 +67,19 @@ static void describe_agent(FILE *out, json_object *line) {
     put(out, " under policy %s", line, "policy");
     put(out, " by %s", line, "by");
     put(out, ": %s", line, "reason");
+    json_object *tags = field_is(line, "event", "start") ? json_field(line, "tags", json_type_object) : NULL;
+    if (!tags)
+        return;
+    json_object_object_foreach (tags, key, value)
+        fprintf(out, " [%s=%s]", key, json_object_get_string(value) ?: "");
+}
+
+static void describe_note(FILE *out, json_object *line) {
+    fputs("note, an unchecked claim", out);
+    put(out, " from %s", line, "origin");
+    put(out, " by %s", line, "by");
+    put(out, " (%s)", line, "kind");
+    put(out, ": %s", line, "text");
 }
 
 static void describe_incident(FILE *out, json_object *line) {
@@ -146,7 +159,8 @@ static void describe_prune(FILE *out, json_object *line) {
 
 /* A type from a later release: all that it holds, but for what every line has. */
 static void describe_unknown(FILE *out, json_object *line) {
-    static const char *const common[] = {"v", "seq", "time", "prev", "type", "node", "workspace", "workload", "agent"};
+    static const char *const common[] = {"v",         "seq",      "time",  "prev", "type", "node",
+                                         "workspace", "workload", "agent", "run",  "tags"};
 
     fputs(text_or(line, "type", "record"), out);
     if (!json_object_is_type(line, json_type_object))
@@ -178,6 +192,7 @@ char *record_describe(json_object *line) {
         {"lockdown", describe_lockdown},
         {"checkpoint", describe_checkpoint},
         {"prune", describe_prune},
+        {"note", describe_note},
     };
     void (*describe)(FILE *, json_object *) = describe_unknown;
     cleanup(freep) char *text = NULL;

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "record/parsed.h"
+#include "record/tags.h"
 
 static bool is_text(json_object *value, const char *text) {
     return json_object_is_type(value, json_type_string) && text_equal(json_object_get_string(value), text);
@@ -33,7 +34,8 @@ static bool is_since(json_object *line, uint64_t since) {
 
 bool filter_keeps(const struct filter *filter, json_object *line) {
     return (!filter->denied || (field_is(line, "type", "decision") && field_is(line, "verdict", "deny"))) &&
-           (!filter->agent || is_about(line, filter->agent)) && (!filter->since || is_since(line, filter->since));
+           (!filter->agent || is_about(line, filter->agent)) && (!filter->since || is_since(line, filter->since)) &&
+           tags_include(json_field(line, "tags", json_type_object), filter->tags);
 }
 
 int since_parse(const char *text, uint64_t now, uint64_t *ret) {

@@ -6,7 +6,8 @@
 struct filter {
     const char *agent; /* an agent or a workload: NAME or WORKSPACE/NAME */
     bool denied;
-    uint64_t since; /* wall time */
+    uint64_t since;    /* wall time */
+    json_object *tags; /* as for tags_include */
 };
 
 bool filter_keeps(const struct filter *filter, json_object *line);

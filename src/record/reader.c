@@ -77,6 +77,7 @@ static bool is_ruled_out(const struct reader *reader, struct line line) {
 
     return time && ((reader->filter.since && memcmp(time, reader->earliest, TIME_TEXT_SIZE - 1) < 0) ||
                     (reader->name && !glance_after(line, reader->name)) ||
+                    (reader->filter.tags && !glance_after(line, "\"tags\":{")) ||
                     (reader->filter.denied && !glance_after(line, "\"deny\"")));
 }
 

@@ -55,6 +55,8 @@ static const char *const migrations[] = {
     "CREATE TABLE witnesses (workspace TEXT NOT NULL, name TEXT NOT NULL, started_at INTEGER NOT NULL,"
     "  boot TEXT NOT NULL, stored_at INTEGER NOT NULL, state TEXT NOT NULL,"
     "  PRIMARY KEY (workspace, name, started_at));",
+
+    "ALTER TABLE agents ADD COLUMN tags TEXT;",
 };
 
 /* The one value that a query gives, or NULL. */

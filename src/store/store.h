@@ -17,6 +17,7 @@ struct placement {
     char *workdir, *home; /* may be NULL */
     uint64_t seed;
     char *source; /* what was labelled, such as podman:NAME; may be NULL */
+    char *tags;   /* a JSON object, as the record spells it; may be NULL */
 };
 
 void placement_release(struct placement *placement);

@@ -222,3 +222,20 @@ scenario_a_pod_that_comes_before_the_daemon_waits_and_an_outage_releases_none() 
     kubectl delete pods old early --force
     eventually node_has_no_agents
 }
+
+scenario_annotations_become_tags_and_stay_as_they_were_at_the_start() {
+    local trace=4bf92f3577b34da6a3ce929d0e0e4736
+    usual_policy leashed
+    pod coder leashed | kubectl annotate --local -f - --output json tag.agentmon.io/model=m1 tag.agentmon.io/empty= |
+        jq ".spec.containers[0].env = [{name: \"TRACEPARENT\", value: \"00-$trace-00f067aa0ba902b7-01\"}]" |
+        kubectl create -f - >/dev/null
+    await_puppet coder
+    kubectl annotate --overwrite pod/coder tag.agentmon.io/model=m2 >/dev/null
+    set_tier pod/coder practice
+    eventually agent_has coder tier practice
+    expect EPERM coder connect "$MODEL" 80
+    eventually record_has 1 ".action == \"connect\" and .tags == {model: \"m1\", trace: \"$trace\"}"
+    expect_exit 0 node_agentmon note --tag "trace=$trace" --kind test 'this is a test'
+    expect_exit 0 node_agentmon log --tag model=m1
+    expect_in "$OUT" "[trace=$trace]" "refused connect $MODEL:80" 'this is a test'
+}

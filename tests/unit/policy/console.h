@@ -4,7 +4,8 @@
 
 #include "cli/command.h"
 
-extern const struct command policy_init_command, policy_check_command, policy_explain_command, policy_suggest_command;
+extern const struct command policy_init_command, policy_check_command, policy_explain_command, policy_suggest_command,
+    policy_prompt_command;
 
 /* For a suite's .init and .fini. */
 void console_enter(void);

@@ -59,7 +59,8 @@ static struct store *open_fixture(int version) {
 }
 
 static int expect_placement(void *context, struct agent *agent, struct placement *placement) {
-    (void)context, (void)agent;
+    (void)agent;
+    cr_expect_str_eq(placement->tags ?: "none", *(int *)context >= 7 ? "{\"model\":\"m1\"}" : "none");
     cr_expect(placement->serial == 11 && placement->slot == 2 && placement->labelled && placement->seed == 99);
     cr_expect_str_eq(placement->source, "podman:coder");
     return 0;
@@ -69,7 +70,7 @@ static void expect_tiers(struct store *store, int version) {
     cleanup(tiers_release) struct tiers tiers;
 
     tiers_init(&tiers, (struct tiers_observer){0});
-    cr_assert_eq(store_load(store, &tiers, expect_placement, NULL), 0);
+    cr_assert_eq(store_load(store, &tiers, expect_placement, &version), 0);
     const struct agent *agent = agent_find(&tiers, "team", "coder");
     const struct hold *hold = hold_find(&tiers, "team", "coder");
     const struct incident *incident = tiers.incidents;
