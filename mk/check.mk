@@ -24,13 +24,16 @@ test-unit: $(BUILD)/unit-tests $(BUILD)/kill-tests
 C_FILES = $(shell find bpf include src tests vmlinux -name '*.[ch]' 2>/dev/null)
 SHELL_FILES = $(shell grep -rlE '^(\#!/.*sh$$|\# shellcheck shell=)' .ci deploy examples scripts tests 2>/dev/null)
 TIDIED = $(patsubst %,$(BUILD)/tidied/%.ok,$(filter %.c,$(C_FILES)))
+# The analyzer's budget of states for one function. Nearly all of the lint's time goes there.
+LINT_NODES ?= 50000
+TIDY = clang-tidy --quiet $(addprefix --extra-arg=,-Xclang -analyzer-config -Xclang max-nodes=$(LINT_NODES))
 
 $(BUILD)/tidied/bpf/%.ok: bpf/% .clang-tidy $(filter %.h,$(C_FILES))
-	clang-tidy --quiet $< -- $(BPF_FLAGS)
+	$(TIDY) $< -- $(BPF_FLAGS)
 	@mkdir -p $(@D) && touch $@
 
 $(BUILD)/tidied/%.ok: % .clang-tidy $(filter %.h,$(C_FILES)) $(if $(BPF_SOURCES),$(SKELETON))
-	clang-tidy --quiet $< -- $(TEST_FLAGS)
+	$(TIDY) $< -- $(TEST_FLAGS)
 	@mkdir -p $(@D) && touch $@
 
 lint: $(TIDIED)
