@@ -61,7 +61,9 @@ Test(describe, other_types) {
 }
 
 Test(describe, unknown_and_incomplete_lines) {
-    expect_described("{'seq':1,'type':'note','agent':'a','text':'hi','n':null}", "note text=\"hi\" n=null");
+    expect_described("{'seq':1,'type':'memo','agent':'a','text':'hi','n':null}", "memo text=\"hi\" n=null");
+    expect_described("{'type':'note','origin':'inside','by':null,'kind':'test','text':'hi'}",
+                     "note, an unchecked claim from inside (test): hi");
     expect_described("{}", "record");
     expect_described("{'type':'decision','target':7}", "decision 7");
     expect_described("{'type':'tier','to':'live'}", "tier -> live");
