@@ -3,6 +3,7 @@
 
 #include <linux/magic.h>
 
+#include "file.h"
 #include "guard.h"
 #include "match.h"
 #include "path.h"
@@ -141,7 +142,8 @@ SUBPROGRAM int path_judge(struct decision *decision) {
     climb_to_root(&descent, decision->file.dentry, decision->file.vfsmount);
     __u32 depth = descent.depth;
     descent.unmatched = depth;
-    if (descent.in_own_directory) {
+    /* A stage's layers lie in the state directory, and overlayfs opens them on the agent's behalf. */
+    if (descent.in_own_directory && !is_internal_mount(decision->file.vfsmount)) {
         decision_guard(decision, GUARD_OWN_FILES);
         return 0;
     }
