@@ -2,7 +2,9 @@
 
 #include "base/directory.h"
 #include "base/log.h"
-#include "cli/command.h"
+#include "base/text.h"
+#include "cli/stages.h"
+#include "cli/uninstall_stages.h"
 #include "daemon/daemon.h"
 #include "daemon/residents.h"
 #include "host/cgroup.h"
@@ -52,6 +54,9 @@ static int remove_own_cgroups(void) {
 static int remove_files(const char *directory) {
     int r = directory_remove(directory);
 
+    /* Stages may have a file system of their own, whose mount point stays. */
+    if (r == -ENOTEMPTY && path_within(STAGES_DIRECTORY, directory) && access(STAGES_DIRECTORY, F_OK) == 0)
+        return 0;
     return r < 0 ? log_error(r, "cannot remove %s: %s", directory, strerror(-r)) : 0;
 }
 
@@ -64,7 +69,7 @@ static int run_uninstall(const struct invocation *invocation) {
     cleanup(closep) int lock = daemon_lock();
     if (lock == -EBUSY)
         return log_error(EXIT_NO, "a daemon is running; stop it first, as with `systemctl disable --now agentmon`");
-    if (lock < 0 || kernel_uninstall() < 0)
+    if (lock < 0 || (purges && uninstall_check_stages() < 0) || kernel_uninstall() < 0)
         return EXIT_NO;
 
     /* One failure keeps nothing else from being cleared. */
@@ -72,6 +77,7 @@ static int run_uninstall(const struct invocation *invocation) {
         failed |= thaw_agents() < 0;
         failed |= remove_own_cgroups() < 0;
     }
+    failed |= uninstall_stages(purges) < 0;
     failed |= purges && remove_files(STATE_DIRECTORY) < 0;
     failed |= remove_files(RUNTIME_DIRECTORY) < 0;
     if (failed)
@@ -85,6 +91,6 @@ static int run_uninstall(const struct invocation *invocation) {
 const struct command uninstall_command = {
     .name = "uninstall",
     .summary = "Release every agent on this host, and take agentmon out of its kernel",
-    .options = {{.name = "purge", .help = "Also delete the record, labels and holds"}},
+    .options = {{.name = "purge", .help = "Also delete the record, labels, holds and stages"}},
     .run = run_uninstall,
 };
