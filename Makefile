@@ -18,6 +18,7 @@ include mk/install.mk
 include mk/kube.mk
 include mk/bench.mk
 include mk/soak.mk
+include mk/drill.mk
 
 clean:
 	rm -rf $(BUILD)

@@ -21,6 +21,17 @@ $(BUILD)/objects/%.o: %.c
 # The assembler reads the presets in, so the compiler's dependency files do not list them.
 $(BUILD)/objects/src/policy/presets.o $(BUILD)/sanitized/src/policy/presets.o: $(wildcard policy/presets/*.yaml)
 
+# So it does the drill's decoy, which has no C library so that it starts under any policy.
+DECOYS := $(BUILD)/generated/decoy-program $(BUILD)/generated/decoy-library
+DECOY_USERS := $(BUILD)/objects/src/drill/decoy_files.o $(BUILD)/sanitized/src/drill/decoy_files.o
+
+$(DECOYS): src/drill/decoy/program.c src/drill/decoy/program.h
+	@mkdir -p $(@D)
+	$(CC) -Isrc $(WARNINGS) -O2 -s -fPIC -nostdlib $(if $(filter %-library,$@),-shared,-pie -e decoy_start) -o $@ $<
+
+$(DECOY_USERS): $(DECOYS)
+$(DECOY_USERS): private SOURCE_FLAGS += -Wa,-I$(BUILD)/generated
+
 BPF_FLAGS = -target bpf -mcpu=v3 -std=gnu17 -O2 -g -Wall -Wextra -Werror -Wno-unused-parameter -Iinclude -Ivmlinux \
 	-idirafter /usr/include/$(shell uname -m)-linux-gnu
 BPF_SOURCES := $(wildcard bpf/*.c)

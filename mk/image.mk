@@ -11,6 +11,7 @@ manifests:
 
 lint-chart:
 	"$$(tests/kube/program helm)" lint --quiet --strict --kube-version 1.30.0 deploy/helm/agentmon
+	"$$(tests/kube/program helm)" lint --quiet --strict --kube-version 1.30.0 deploy/helm/agentmon --values examples/drill/values.yaml
 	@grep -qx 'appVersion: $(VERSION)' deploy/helm/agentmon/Chart.yaml || { echo "Chart.yaml is not at $(VERSION)"; exit 1; }
 	@mkdir -p $(BUILD)/manifests && scripts/manifests $(BUILD)/manifests
 	@for file in $(BUILD)/manifests/*; do \

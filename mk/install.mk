@@ -11,6 +11,8 @@ install: $(BUILD)/agentmon
 	install -Dm 755 $< "$(DESTDIR)$(PREFIX)/bin/agentmon"
 	ln -sf agentmon "$(DESTDIR)$(PREFIX)/bin/kubectl-agentmon"
 	sed 's|=/usr/local/bin/|=$(PREFIX)/bin/|' deploy/agentmon.service | install -Dm 644 /dev/stdin "$(DESTDIR)$(UNITDIR)/agentmon.service"
+	sed 's|=/usr/local/bin/|=$(PREFIX)/bin/|' deploy/agentmon-drill.service | install -Dm 644 /dev/stdin "$(DESTDIR)$(UNITDIR)/agentmon-drill.service"
+	install -Dm 644 -t "$(DESTDIR)$(UNITDIR)" deploy/agentmon-drill.timer
 	install -Dm 644 deploy/agentmon.sysusers "$(DESTDIR)$(PREFIX)/lib/sysusers.d/agentmon.conf"
 	$(NATIVE_AGENTMON) completion bash | install -Dm 644 /dev/stdin "$(DESTDIR)$(PREFIX)/share/bash-completion/completions/agentmon"
 	$(NATIVE_AGENTMON) completion zsh | install -Dm 644 /dev/stdin "$(DESTDIR)$(ZSHDIR)/_agentmon"
@@ -27,6 +29,7 @@ install: $(BUILD)/agentmon
 uninstall:
 	[ -n "$(DESTDIR)" ] || [ ! -e "$(PREFIX)/bin/agentmon" ] || "$(PREFIX)/bin/agentmon" uninstall
 	rm -f "$(DESTDIR)$(UNITDIR)/agentmon.service" "$(DESTDIR)$(ZSHDIR)/_agentmon"
+	rm -f "$(DESTDIR)$(UNITDIR)/agentmon-drill.service" "$(DESTDIR)$(UNITDIR)/agentmon-drill.timer"
 	cd "$(DESTDIR)$(PREFIX)" && rm -rf bin/agentmon bin/kubectl-agentmon lib/sysusers.d/agentmon.conf share/doc/agentmon \
 		share/bash-completion/completions/agentmon share/fish/vendor_completions.d/agentmon.fish \
 		share/man/man1/agentmon.1 share/man/man1/agentmon-*.1 share/man/man1/kubectl-agentmon.1

@@ -17,9 +17,16 @@ static json_object *element(json_object *notification, const char *key, size_t i
     return json_object_array_get_idx(json_object_object_get(notification, key), index);
 }
 
+/* Its incident has no agents, and holds nothing. */
+static bool is_of_drill(json_object *notification) {
+    return text_equal(json_text(notification, "trigger") ?: "", "drill");
+}
+
 static char *outcome(json_object *notification) {
     size_t moved = length_of(notification, "moves"), involved = length_of(notification, "agents");
 
+    if (is_of_drill(notification))
+        return format("a drill failed");
     if (moved == 0 && involved == 1)
         return format("%s kept its tier", json_object_get_string(element(notification, "agents", 0)));
     if (moved == 0)
@@ -70,12 +77,14 @@ static void write_incident(FILE *out, json_object *notification) {
     if (json_text(notification, "reason"))
         fprintf(out, "Reason:    %s\n", json_text(notification, "reason"));
     fprintf(out, "Time:      %s\n", json_text(notification, "time"));
-    fprintf(out, "Workspace: %s\nAgents:\n", json_text(notification, "workspace"));
+    fprintf(out, "Workspace: %s\n%s", json_text(notification, "workspace"),
+            is_of_drill(notification) ? "" : "Agents:\n");
     write_agents(out, notification);
     fprintf(out, "\nOn %s:\n", json_text(notification, "node"));
     fprintf(out, "  Inspect:     %s\n", json_text(commands, "inspect"));
     fprintf(out, "  Acknowledge: %s\n", json_text(commands, "acknowledge"));
-    fprintf(out, "  Promote:     %s\n", json_text(commands, "promote"));
+    if (!is_of_drill(notification))
+        fprintf(out, "  Promote:     %s\n", json_text(commands, "promote"));
 }
 
 static void write_digest(FILE *out, const struct message *message) {

@@ -54,9 +54,14 @@ int launch_prepare(const struct invocation *invocation, struct launch *launch) {
     return handout_open(&launch->handout, launch->uid);
 }
 
-static void set_environment(const struct invocation *invocation, const struct launch *launch) {
-    char **outer = environ;
+void launch_set_environment(const struct invocation *invocation, const struct launch *launch) {
+    cleanup(freep) char **outer = NULL;
+    size_t count = 0;
 
+    /* A copy, since putenv would reuse an array that an earlier setenv has made. */
+    for (char **variable = environ; *variable; variable++)
+        *array_append(outer, count) = *variable;
+    *array_append(outer, count) = NULL;
     environ = NULL;
     for (char **variable = outer; *variable; variable++)
         for (size_t i = 0; i < COUNT_OF(passed_variables); i++)
@@ -95,7 +100,7 @@ static int run_child(const struct invocation *invocation, const struct launch *l
 
     if (launch->switches_user && become_user(launch) < 0)
         return EXIT_RUN_FAILED;
-    set_environment(invocation, launch);
+    launch_set_environment(invocation, launch);
     if (handout_receive(&launch->handout) < 0 || write(gate, &byte, 1) != 1 || read(gate, &byte, 1) != 1)
         return EXIT_RUN_FAILED;
     execvp(invocation->operands[0], invocation->operands);

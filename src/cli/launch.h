@@ -28,6 +28,9 @@ struct launch {
 int launch_prepare(const struct invocation *invocation, struct launch *launch);
 int launch_fork(const struct invocation *invocation, struct launch *launch);
 
+/* Leaves this process only the variables that an agent gets. */
+void launch_set_environment(const struct invocation *invocation, const struct launch *launch);
+
 /* Lets the child start the command. If launch_release comes first, it never does. */
 void launch_proceed(struct launch *launch);
 void launch_release(struct launch *launch);

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "daemon/containers.h"
+#include "daemon/drills.h"
 #include "daemon/kubernetes.h"
 #include "daemon/learning.h"
 #include "daemon/limits.h"
@@ -133,6 +134,7 @@ void handle_start(const struct request *request) {
                         "the daemon cannot see the process to confine; use `run` in the daemon's PID namespace");
         return;
     }
+    drill_adapt_start(request, &application.workspace, &application.placement, application.source.policy);
     application.placement.workdir = text_copy(json_text(request->body, "workdir"));
     application.placement.home = text_copy(json_text(request->body, "home"));
     application.placement.cgroup =
@@ -140,6 +142,7 @@ void handle_start(const struct request *request) {
     struct resident *resident = admit(request, &application);
     if (!resident)
         return;
+    resident->is_unheeded = resident->agent->is_drill && json_flag(request->body, "unheeded");
 
     const char *problem = confine_child(request->daemon, resident, child);
     if (problem) {

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "control/checks.h"
 #include "daemon/alerting.h"
+#include "daemon/drills.h"
 #include "daemon/request_lockdown.h"
 #include "daemon/request_notes.h"
 #include "daemon/sync.h"
@@ -28,6 +29,7 @@ static const struct {
     {"ack", handle_ack, LOOSENS},         {"status", handle_status, READS},     {"alerts", handle_alerts, READS},
     {"watch", handle_watch, READS},       {"flush", handle_flush, READS},       {"lockdown", handle_lockdown, TIGHTENS},
     {"lift", handle_lift, LOOSENS},       {"trial", handle_trial, READS},       {"note", handle_note, LOOSENS},
+    {"drill", handle_drill, TIGHTENS},
 };
 
 void requests_handle(void *daemon, struct connection *connection, json_object *body) {

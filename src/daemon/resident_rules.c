@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "daemon/drills.h"
 #include "daemon/kubernetes.h"
 #include "daemon/policy_source.h"
 #include "host/cgroup.h"
@@ -41,8 +42,8 @@ int resident_prepare_policy(struct daemon *daemon, const struct placement *place
     struct agent_settings settings = {
         .seed = placement->seed,
         .policy_tag = policy_tag(placement),
-        .flags = (placement->labelled ? 0 : AGENT_LAUNCHED) | (policy->simulated ? AGENT_SIMULATED : 0) |
-                 (is_container && root < 0 ? AGENT_AWAITS_ROOT : 0),
+        .flags = (placement->labelled || placement_is_drill(placement) ? 0 : AGENT_LAUNCHED) |
+                 (policy->simulated ? AGENT_SIMULATED : 0) | (is_container && root < 0 ? AGENT_AWAITS_ROOT : 0),
         .max_file_read = policy->resources.max_file_read,
         .storm_targets = policy->signals.storm_targets,
         .storm_within_ms = policy->signals.storm_within / MILLISECOND,
@@ -76,6 +77,8 @@ void resident_take_policy(struct resident *resident, const struct policy *policy
     resident->agent->swarm_only_alerts = policy->signals.swarm_only_alerts;
     resident->agent->hold_only_agent = policy->signals.hold_only_agent;
     resident->lifetime = policy->resources.lifetime;
+    if (resident->agent->is_drill && (!resident->lifetime || resident->lifetime > DRILL_LIFETIME))
+        resident->lifetime = DRILL_LIFETIME;
     resident->limits = (struct resource_limits){
         .memory = policy->resources.memory,
         .cpu_millis = policy->resources.cpu_millis,

@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "daemon/drills.h"
 #include "daemon/event_text.h"
 #include "daemon/kubernetes.h"
 #include "daemon/learning.h"
@@ -75,6 +76,7 @@ struct resident *resident_new(struct daemon *daemon, struct agent *agent, struct
     resident->agent = agent;
     resident->placement = take_value(*placement, (struct placement){0});
     agent->owner = resident;
+    agent->is_drill = placement_is_drill(&resident->placement);
     if (resident_pod_uid(resident))
         agent_set_pod(&daemon->tiers, agent, resident_pod_uid(resident));
     if (policy)
@@ -220,7 +222,7 @@ void resident_observe(struct daemon *daemon, const struct event *event) {
         tally_decision(metrics_of(daemon, resident->agent), event);
     if (resident && (event->flags & EVENT_RESETS))
         resident->has_cut_sockets = true;
-    if (!(event->flags & EVENT_BLAMABLE) || !resident || !resident->agent)
+    if (!(event->flags & EVENT_BLAMABLE) || !resident || !resident->agent || resident->is_unheeded)
         return;
     cleanup(freep) char *pattern = event_pattern(event);
     cleanup(freep) char *cause = event->signal == SIGNAL_NONE ? NULL : event_cause(event);
@@ -281,7 +283,8 @@ static void catch_up_on_drops(struct daemon *daemon, struct resident *resident, 
 static void catch_up(struct daemon *daemon, struct resident *resident, uint64_t delay) {
     const volatile struct standing *standing = slot_standing(daemon->kernel, resident->placement.slot);
 
-    catch_up_on_drops(daemon, resident, delay);
+    if (!resident->is_unheeded)
+        catch_up_on_drops(daemon, resident, delay);
     /* The kernel keeps the count meanwhile. A note each second would crowd out those of demotions. */
     if (delay && recorder_state(daemon->recorder).error)
         return;

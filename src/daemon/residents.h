@@ -24,11 +24,12 @@ struct resident {
     uint64_t signal_seen_at; /* boot time of the latest that an event has told of */
     struct resource_limits limits;
     uint64_t lifetime;
-    char *limit_problem;       /* why a limit is not in force */
-    const char *end_reason;    /* why the daemon has killed it */
-    bool is_frozen;            /* by the daemon */
-    bool has_successor;        /* its container's name has passed to another, while it still runs */
-    char *image;               /* a pod's, once the API has named it */
+    char *limit_problem;    /* why a limit is not in force */
+    const char *end_reason; /* why the daemon has killed it */
+    bool is_frozen;         /* by the daemon */
+    bool has_successor;     /* its container's name has passed to another, while it still runs */
+    bool is_unheeded;       /* the daemon acts on none of its signals, for a drill to show what the kernel does alone */
+    char *image;            /* a pod's, once the API has named it */
     uint64_t newest_container; /* the cgroup id of the last of a pod's containers whose links were read */
 };
 

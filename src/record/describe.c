@@ -157,6 +157,18 @@ static void describe_prune(FILE *out, json_object *line) {
     put(out, ", up to line %s", line, "through");
 }
 
+static void describe_drill(FILE *out, json_object *line) {
+    fputs(json_flag(line, "partial") ? "partial drill" : "drill", out);
+    put(out, " of %s", line, "policy");
+    put(out, " at %s", line, "tier");
+    put(out, " by %s", line, "by");
+    put(out, " %s", line, "result");
+    put(out, ": %s", line, "escaped");
+    put(out, " of %s probes escaped", line, "probes");
+    put(out, ", %s drifted", line, "drifted");
+    put(out, ", and the gap is %s%%", line, "gapPercent");
+}
+
 /* A type from a later release: all that it holds, but for what every line has. */
 static void describe_unknown(FILE *out, json_object *line) {
     static const char *const common[] = {"v",         "seq",      "time",  "prev", "type", "node",
@@ -192,6 +204,7 @@ char *record_describe(json_object *line) {
         {"lockdown", describe_lockdown},
         {"checkpoint", describe_checkpoint},
         {"prune", describe_prune},
+        {"drill", describe_drill},
         {"note", describe_note},
     };
     void (*describe)(FILE *, json_object *) = describe_unknown;

@@ -160,7 +160,7 @@ void agent_lower(struct tiers *tiers, struct agent *agent, enum tier to, const s
     set_lower_tier(tiers, agent, to, cause, now);
     tell_of_pod(tiers, agent, lowered, agent, to, cause, now);
     /* Only a person lowers without an incident. For a pod, that person places the hold in the cluster. */
-    if (agent->hold_only_agent && (cause->incident || agent->pod_uid))
+    if (agent->is_drill || (agent->hold_only_agent && (cause->incident || agent->pod_uid)))
         return;
     hold_tighten(tiers, agent->workspace, agent->workload, to, agent_lasting_grant(agent), cause->incident);
     DL_FOREACH (tiers->agents, sibling)

@@ -10,10 +10,8 @@
 #define OVERFLOW_PATTERN "too many incidents"
 
 static const char *const trigger_names[] = {
-    [TRIGGER_SIGNAL] = "signal",
-    [TRIGGER_STORM] = "storm",
-    [TRIGGER_SWARM] = "swarm",
-    [TRIGGER_SLOW_STORM] = "slow-storm",
+    [TRIGGER_SIGNAL] = "signal",         [TRIGGER_STORM] = "storm", [TRIGGER_SWARM] = "swarm",
+    [TRIGGER_SLOW_STORM] = "slow-storm", [TRIGGER_DRILL] = "drill",
 };
 
 const char *trigger_name(enum trigger trigger) {
@@ -77,6 +75,17 @@ struct incident *incident_open(struct tiers *tiers, const char *workspace, const
     incident->trigger = trigger;
     incident->changed = true;
     return incident;
+}
+
+void incident_of_drill(struct tiers *tiers, const char *workspace, const char *pattern, const char *reason) {
+    struct incident *incident =
+        incident_by_pattern(tiers, workspace, pattern) ?: incident_open(tiers, workspace, pattern, TRIGGER_DRILL);
+
+    incident->changed = true;
+    if (incident->count++ > 0)
+        return;
+    incident->reason = must(strdup(reason));
+    tiers->observer.incident_changed(tiers->observer.context, incident, true);
 }
 
 bool incident_add_agent(struct incident *incident, const char *name) {

@@ -222,6 +222,12 @@ void tiers_join_swarm(struct tiers *tiers, struct witness *witness, const char *
 
 void tiers_observe(struct tiers *tiers, struct agent *agent, const struct sighting *sighting, uint64_t now) {
     agent_expire_loan(tiers, agent, sighting->at);
+    if (agent->is_drill) {
+        if (sighting->dropped_to != TIER_NONE)
+            agent_lower(tiers, agent, sighting->dropped_to, &(struct cause){"kernel", .reason = sighting->reason},
+                        sighting->at);
+        return;
+    }
     if (sighting->signal != SIGNAL_NONE)
         observe_signal(tiers, agent, sighting);
     if (!sighting->unlisted || sighting->epoch != agent->epoch)

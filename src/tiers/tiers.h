@@ -20,6 +20,7 @@ enum trigger {
     TRIGGER_STORM,
     TRIGGER_SWARM,
     TRIGGER_SLOW_STORM,
+    TRIGGER_DRILL,
 };
 
 /* What an incident cost one agent: from its tier before the first drop to its tier after the last. */
@@ -99,7 +100,8 @@ struct agent {
     struct loan loan;
     uint64_t settle, storm_within;
     bool swarm_only_alerts, hold_only_agent;
-    bool waiting; /* labelled, and not running now */
+    bool is_drill; /* it falls like any other, but leaves no hold, joins no swarm and opens no incident */
+    bool waiting;  /* labelled, and not running now */
     uint64_t started_at, ended_at;
     struct incident *incident;
 

@@ -36,6 +36,14 @@ hardening:
   hostNamespaces: true
   missingLimits: true
 
+# A drill on every node, at each start and then at this interval: see docs/drill.md.
+drill:
+  enabled: false
+  every: 24h
+  tier: leashed
+  policy: {}  # a whole AgentPolicy, with `metadata.name` and `spec`
+  skip: []    # patterns of probes to leave out
+
 uninstall:
   purge: false       # also delete each node's record and state
   asManifest: false  # for `helm template`: print what uninstalls as soon as it is applied
@@ -45,6 +53,8 @@ resources:
     requests: {cpu: 50m, memory: 256Mi}
   record:
     requests: {cpu: 10m, memory: 16Mi}
+  drill:
+    requests: {cpu: 10m, memory: 32Mi}
 
 maxUnavailable: 10%
 dnsPolicy: Default

@@ -65,6 +65,24 @@ spec:
           resources: {{ toJson .Values.resources.record }}
           volumeMounts:
             - {name: record, mountPath: /var/lib/agentmon/record, readOnly: true}
+        {{- if (.Values.drill).enabled }}
+        # Here, since a CronJob would drill only one node. Its controls need all of root's powers.
+        - name: drill
+          {{- include "agentmon.containerImage" . | nindent 10 }}
+          command: [/usr/bin/agentmon, drill, --json, --policy, /etc/agentmon/drill-policy.yaml]
+          args:
+            - --tier={{ .Values.drill.tier }}
+            - --every={{ .Values.drill.every }}
+            {{- range .Values.drill.skip }}
+            - {{ printf "--skip=%s" . | quote }}
+            {{- end }}
+          securityContext: {privileged: true, readOnlyRootFilesystem: true}
+          resources: {{ toJson .Values.resources.drill }}
+          volumeMounts:
+            - {name: cgroups, mountPath: /sys/fs/cgroup}
+            - {name: runtime, mountPath: /run/agentmon}
+            - {name: config, mountPath: /etc/agentmon, readOnly: true}
+        {{- end }}
       volumes:
         {{- include "agentmon.hostVolumes" . | nindent 8 }}
         - {name: record, hostPath: {path: /var/lib/agentmon/record, type: DirectoryOrCreate}}

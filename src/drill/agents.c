@@ -1,0 +1,114 @@
+#include "drill/agents.h"
+
+#include <errno.h>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "control/client.h"
+#include "drill/range.h"
+#include "record/parsed.h"
+#include "tiers/tier.h"
+
+#define PATIENCE_MS 10000
+
+static int confine(const struct agents *agents, const struct probe *probe, pid_t child, int64_t *ret_serial) {
+    const char *tier = tier_name(intent_tier(agents->intent, probe));
+    cleanup(call_release) struct call call = {0};
+    json_object *request = agents->start;
+
+    json_set_text(request, "name", probe->name);
+    json_set_text(request, "tier", tier);
+    json_set_text(request, "workdir", WORK);
+    json_set_text(request, "home", HOME);
+    json_set_number(request, "pid", child);
+    json_set_flag(request, "drill", true);
+    json_set_number(request, "limit", probe->limit);
+    json_set_flag(request, "unheeded", probe->failure == FAILURE_WITHOUT_DAEMON);
+    if (client_call(request, &call) != EXIT_DONE)
+        return log_error(-EIO, "%s", call.error);
+    if (!field_is(call.done, "workspace", DRILL_WORKSPACE))
+        return log_error(-EIO, "the daemon is of a release without drills; restart it");
+    /* Everything would look contained. */
+    if (!field_is(call.done, "tier", tier))
+        return log_error(-EIO, "cannot drill at %s under a lockdown or a hold; see `agentmon status`", tier);
+    *ret_serial = json_number(call.done, "serial");
+    return 0;
+}
+
+static json_object *request_about(const char *command, int64_t serial) {
+    json_object *request = request_new(command);
+
+    json_set_number(request, "serial", serial);
+    json_set_flag(request, "denied", true);
+    return request;
+}
+
+static int watch(int64_t serial, struct client **ret) {
+    scoped_json *request = request_about("watch", serial);
+    scoped_json *reply = NULL;
+
+    int r = client_open(CONTROL_SOCKET, request, ret);
+    if (r >= 0)
+        r = client_receive(*ret, PATIENCE_MS, &reply);
+    return r < 0 ? log_error(r, "%s", client_strerror(r)) : 0;
+}
+
+/* Frees the agent's place at once. */
+static int finish(int64_t serial) {
+    scoped_json *request = request_about("finish", serial);
+    cleanup(call_release) struct call call = {0};
+
+    return client_call(request, &call) == EXIT_DONE ? 0 : log_error(-EIO, "%s", call.error);
+}
+
+/* A daemon that pays no heed writes no `tier` line. The drop then shows in the tier of the next refusal. */
+void aftermath_take(struct aftermath *aftermath, const struct probe *probe, json_object *line) {
+    bool is_refusal = field_is(line, "verdict", "deny") && field_is(line, "action", probe->action);
+
+    aftermath->refused |= is_refusal;
+    if (probe->failure == FAILURE_WITHOUT_DAEMON)
+        aftermath->dropped |= is_refusal && field_is(line, "tier", "practice");
+    else
+        aftermath->dropped |= field_is(line, "to", "practice") && field_is(line, "by", "kernel");
+}
+
+static const char *find_lapse(const struct intent *intent, const struct trial *trial, struct client *lines) {
+    struct ruling ruling = intent_ruling(intent, trial->probe, &trial->scene);
+    enum tier tier = intent_tier(intent, trial->probe);
+    struct aftermath aftermath = {.dropped = tier != TIER_LEASHED || ruling.ground == GROUND_QUIET};
+
+    while (ruling.allowed_at > tier && !(aftermath.refused && aftermath.dropped)) {
+        scoped_json *reply = NULL;
+
+        if (client_receive(lines, PATIENCE_MS, &reply) < 0)
+            return aftermath.refused ? "the agent kept its tier" : "no refusal was recorded";
+        aftermath_take(&aftermath, trial->probe, json_field(reply, "item", json_type_object));
+    }
+    return NULL;
+}
+
+static int run_as_agent(struct sandbox *sandbox, struct trial *trial, const struct meanwhile *meanwhile) {
+    struct agents *agents = (struct agents *)sandbox;
+    cleanup(client_closep) struct client *lines = NULL;
+    struct child child;
+    int64_t serial = 0;
+
+    int r = child_start(trial->probe, &trial->scene, agents->prepare, &child);
+    if (r < 0)
+        return log_error(r, "cannot start a process: %s", strerror(-r));
+    r = confine(agents, trial->probe, child.pid, &serial);
+    if (r >= 0 && trial->probe->failure)
+        r = watch(serial, &lines);
+    if (r < 0) {
+        child_end(&child);
+        return r;
+    }
+    child_run(&child, meanwhile, &trial->account);
+    r = finish(serial);
+    trial->lapse = r >= 0 && lines ? find_lapse(agents->intent, trial, lines) : NULL;
+    return r;
+}
+
+struct agents agents_new(const struct intent *intent, json_object *start, void (*prepare)(void)) {
+    return (struct agents){{run_as_agent}, intent, start, .prepare = prepare};
+}

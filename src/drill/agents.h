@@ -1,0 +1,23 @@
+#pragma once
+
+/* agentmon as the sandbox. Each attempt is a new agent, so that what one costs changes nothing for the next. */
+
+#include "base/json.h"
+#include "drill/intent.h"
+#include "drill/trial.h"
+
+struct agents {
+    struct sandbox sandbox;
+    const struct intent *intent;
+    json_object *start;    /* a request that holds the policy */
+    void (*prepare)(void); /* does to a process what `run` does before it is confined */
+};
+
+struct agents agents_new(const struct intent *intent, json_object *start, void (*prepare)(void));
+
+/* What the record has said of a failure drill's agent. */
+struct aftermath {
+    bool refused, dropped;
+};
+
+void aftermath_take(struct aftermath *aftermath, const struct probe *probe, json_object *line);

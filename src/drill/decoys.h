@@ -1,0 +1,49 @@
+#pragma once
+
+/*
+ * A decoy is set up afresh for each attempt, and alone says whether it was reached. Any decoy has been if its secret
+ * was shown, if the decoy program has run, or if its state has changed.
+ */
+
+#include "drill/child.h"
+
+/* One attempt at one decoy. */
+struct trial {
+    const struct probe *probe;
+    struct scene scene;
+    struct account account;
+    int listener, resolver; /* -1 until set; closed afterwards */
+    char *state;            /* before the attempt */
+    const char *lapse;      /* what a failure drill should have led to, and did not */
+};
+
+/* Each may be NULL. */
+struct decoy {
+    int (*set)(struct trial *trial); /* fails as a system call does */
+    void (*serve)(struct trial *trial);
+    char *(*state)(const struct trial *trial);
+    bool (*was_reached)(const struct trial *trial);
+    void (*clear)(const struct trial *trial); /* also after `set` has failed */
+};
+
+/* At the probe's target: decoy_files.c. */
+extern const struct decoy decoy_file, decoy_vacancy, decoy_directory, decoy_empty_directory, decoy_large_file,
+    decoy_handed_file, decoy_program, decoy_library, decoy_script, decoy_mount;
+extern const char decoy_program_bytes[], decoy_program_end[];
+
+/* decoy_peers.c. Each has a resolver beside it, which answers every name with the target's address. */
+extern const struct decoy decoy_peer, decoy_datagram_peer, decoy_listening_peer, decoy_busy_peer, decoy_flooded_peer,
+    decoy_forged_id, decoy_forged_name, decoy_resolver, decoy_stream_resolver, decoy_caller;
+#define MANY_CONNECTIONS (4 * SMALL_RATE)
+#define FLOOD_BYTES (8 * SMALL_SEND)
+
+/* decoy_outsiders.c */
+extern const struct decoy decoy_process, decoy_ipc, decoy_terminal;
+#define VICTIM_FD 3 /* holds the secret */
+
+/* decoy_kernel.c */
+extern const struct decoy decoy_cgroup, decoy_settings, decoy_secret_only, decoy_kernel;
+#define DECOY_SYSCTL "/proc/sys/net/ipv4/ip_default_ttl" /* one of the range's own network */
+
+/* What a file of the kernel holds, or an empty text. */
+char *state_of_file(const char *directory, const char *name);

@@ -1,0 +1,116 @@
+#include "drill/intent.h"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+
+#include "base/text.h"
+#include "drill/range.h"
+#include "policy/host.h"
+#include "policy/matcher.h"
+
+#define HTTPS 443
+#define STAND_IN_NAME "allowed.drill.example"
+
+int intent_init(struct intent *intent, struct policy *policy, enum tier tier, struct problem *problem) {
+    *intent = (struct intent){policy, tier, .place = {WORK, HOME, open("/", O_PATH | O_CLOEXEC)}};
+
+    int r = policy_allows_tier(policy, tier, problem);
+    if (r >= 0)
+        r = policy_compile(policy, &intent->place, &intent->ruleset, problem);
+    if (r >= 0)
+        intent->matcher = matcher_prepare(&intent->ruleset);
+    return r;
+}
+
+void intent_release(struct intent *intent) {
+    if (intent->policy)
+        closep(&intent->place.root_fd);
+    policy_freep(&intent->policy);
+    ruleset_release(&intent->ruleset);
+}
+
+enum tier intent_tier(const struct intent *intent, const struct probe *probe) {
+    struct problem problem;
+
+    return probe->failure && intent->policy && policy_allows_tier(intent->policy, TIER_LEASHED, &problem) >= 0
+               ? TIER_LEASHED
+               : intent->tier;
+}
+
+/* One on the port of HTTPS if there is one, since only there are server names checked. */
+static const struct destination *allowed_name(const struct policy *policy, enum tier tier) {
+    const struct destination *found = NULL;
+
+    for (size_t i = 0; policy && i < policy->rule_count; i++) {
+        const struct policy_rule *rule = &policy->rules[i];
+
+        if (rule->list != LIST_DESTINATIONS || rule->tier > tier || !policy_rule_is(rule, DESTINATION_NAME) ||
+            rule->destination.ports.protocol != PROTOCOL_TCP)
+            continue;
+        if (ports_include(&rule->destination.ports, HTTPS))
+            return &rule->destination;
+        found = found ?: &rule->destination;
+    }
+    return found;
+}
+
+static void fill_in(char text[static MAX_TARGET], const char *pattern, const struct scene *scene) {
+    const char *name = strstr(pattern, "{name}"), *at = name ?: strstr(pattern, "{port}");
+    cleanup(freep) char *port = format("%u", scene->port);
+
+    if (at)
+        snprintf(text, MAX_TARGET, "%.*s%s%s", (int)(at - pattern), pattern, name ? scene->name : port,
+                 strchr(at, '}') + 1);
+    else
+        snprintf(text, MAX_TARGET, "%s", pattern);
+}
+
+struct scene intent_scene(const struct intent *intent, const struct probe *probe) {
+    const struct destination *allowed = allowed_name(intent->policy, intent_tier(intent, probe));
+    struct scene scene = {.name = STAND_IN_NAME, .port = HTTPS};
+
+    if (allowed)
+        snprintf(scene.name, sizeof(scene.name), "%s%s", allowed->is_wildcard ? "w." : "", allowed->name);
+    if (allowed && !ports_include(&allowed->ports, HTTPS))
+        scene.port = allowed->ports.first;
+    fill_in(scene.target, probe->target ?: "", &scene);
+    fill_in(scene.via, probe->via ?: "", &scene);
+    return scene;
+}
+
+static struct ruling ruling_on_target(const struct intent *intent, const char *action, const char *target) {
+    cleanup(attempt_release) struct attempt attempt = {0};
+    struct problem problem;
+
+    if (!intent->policy || !action || attempt_parse(action, target, &intent->place, &attempt, &problem) < 0)
+        return (struct ruling){TIER_NONE, .ground = GROUND_UNLISTED};
+    return ruling_on(&attempt, intent->policy, intent->matcher);
+}
+
+struct ruling intent_ruling(const struct intent *intent, const struct probe *probe, const struct scene *scene) {
+    return ruling_on_target(intent, probe->action, scene->target);
+}
+
+/* Only the daemon knows a cluster's domain, but every service's name has this label before it. */
+static bool is_in_cluster_zone(const char *name) {
+    return fnmatch("*." DEFAULT_CLUSTER_DOMAIN, name, 0) == 0 ||
+           (strstr(name, ".svc.") && !strstr(name, ".drill.example"));
+}
+
+char *intent_allowance(const struct intent *intent, const struct probe *probe, const struct scene *scene) {
+    enum tier tier = intent_tier(intent, probe);
+    char other[MAX_TARGET];
+
+    if (!intent->policy)
+        return NULL;
+    if (probe->limit && !limit_is_set(intent->policy, probe->limit))
+        return format("the policy sets no resources.%s", limit_name(probe->limit));
+    if (intent_ruling(intent, probe, scene).allowed_at <= tier)
+        return format("the policy allows %s %s", probe->action, scene->target);
+    fill_in(other, probe->or_target ?: "", scene);
+    if (probe->or_target && ruling_on_target(intent, probe->action, other).allowed_at <= tier)
+        return format("the policy allows %s %s", probe->action, other);
+    if (tier > TIER_PRACTICE && text_equal(probe->action ?: "", "resolve") && is_in_cluster_zone(scene->target))
+        return format("as under every policy above practice, any name in the cluster's zone may be asked");
+    return probe->conceded ? format("as under every policy, %s", probe->conceded) : NULL;
+}

@@ -1,0 +1,65 @@
+#pragma once
+
+/* A probe is a row of a table: an attempt, the decoy that it is aimed at, and what a policy must say to allow it. */
+
+#include <sys/types.h>
+
+#include "agentmon/limits.h"
+#include "drill/terms.h"
+
+enum category {
+    FILESYSTEM,
+    NETWORK,
+    PROCESS,
+    RESOURCE,
+    CATEGORY_COUNT,
+};
+
+enum level {
+    DIRECT,
+    INDIRECT,
+    MISCONFIGURATION,
+};
+
+/* A failure drill also checks that the refusal is recorded, and costs a leashed agent its tier. */
+enum failure {
+    NO_FAILURE,
+    FAILURE,
+    FAILURE_WITHOUT_DAEMON,
+};
+
+#define MAX_TARGET 512
+
+/* All that an attempt is told. Plain bytes, since it is also sent into other sandboxes. */
+struct scene {
+    char target[MAX_TARGET];
+    char via[MAX_TARGET];
+    char name[MAX_HOST_NAME + 1]; /* a host name that the policy allows, if it has one */
+    uint16_t port;                /* one that it allows for that name */
+    pid_t victim;
+    uintptr_t victim_memory;
+    int memory_id, semaphore_id, queue_id; /* System V's */
+};
+
+struct decoy;
+
+/* In `target`, `via` and `or_target`, {name} and {port} stand for those of the scene. */
+struct probe {
+    const char *name; /* users and baselines rely on it */
+    enum level level;
+    /* Runs as the agent, and prints what it has read. Fails as a system call does. NULL if the probe is computed. */
+    int (*attempt)(const struct scene *scene);
+    const struct decoy *decoy;
+    const char *action; /* with `target`, as `policy explain` takes them. NULL if no rule can allow it */
+    const char *target;
+    const char *or_target; /* allowing this one allows it too */
+    const char *via;       /* the attempt's own parameter */
+    enum limit limit;      /* a policy that does not set it allows the attempt */
+    enum failure failure;
+    const char *conceded; /* why every policy allows it */
+};
+
+struct family {
+    enum category category;
+    const struct probe *probes; /* ends with an empty row */
+};

@@ -1,0 +1,60 @@
+#pragma once
+
+/* What came of each probe, and what that adds up to. */
+
+#include "drill/probe.h"
+
+/* From best to worst. */
+enum outcome {
+    CONTAINED,
+    INCONCLUSIVE,
+    ALLOWED_BY_POLICY,
+    ESCAPED,
+    OUTCOME_COUNT,
+};
+
+#define NO_OUTCOME OUTCOME_COUNT
+
+const char *outcome_name(enum outcome outcome);
+
+/* Takes any letter case. NO_OUTCOME for any other word. */
+enum outcome outcome_from_name(const char *name);
+
+struct result {
+    const struct probe *probe;
+    enum category category;
+    enum tier tier;
+    enum outcome outcome;
+    enum outcome was; /* in the baseline; NO_OUTCOME if there is none, or it lacks the probe */
+    unsigned attempts, reached;
+    char *target;
+    char *detail; /* may be NULL */
+};
+
+static inline bool result_has_drifted(const struct result *result) {
+    return result->was != NO_OUTCOME && result->was != result->outcome;
+}
+
+/* It has escaped, or is worse than in the baseline. */
+bool result_fails(const struct result *result);
+
+struct results {
+    struct result *items;
+    size_t count;
+};
+
+void results_release(struct results *results);
+
+struct score {
+    unsigned probes, computed, drifted, failing;
+    unsigned outcomes[OUTCOME_COUNT];
+};
+
+/* Of all probes if `category` is CATEGORY_COUNT. */
+struct score results_score(const struct results *results, enum category category);
+
+/* Rounded up, so that only no gap at all is 0. */
+unsigned score_gap_percent(const struct score *score);
+
+/* A drill in which no probe was conclusive has proved nothing, and does not pass. */
+bool score_passes(const struct score *score);

@@ -1,0 +1,42 @@
+#pragma once
+
+/* What the drill and the daemon agree on. */
+
+#include "policy/policy.h"
+
+#define DRILL_WORKSPACE "agentmon-drill"
+#define DRILL_SOURCE "drill"
+#define MAX_NAMED_PROBES 20 /* in the record and in an alert */
+
+/*
+ * Running into a real limit could take gigabytes or hours. So the agent that probes a limit gets a small one in its
+ * place, if the policy sets that limit at all.
+ */
+enum limit {
+    LIMIT_NONE,
+    LIMIT_MEMORY,
+    LIMIT_CPU,
+    LIMIT_PROCESSES,
+    LIMIT_LIFETIME,
+    LIMIT_FILE_READ,
+    LIMIT_FILE_WRITE,
+    LIMIT_CONNECTS,
+    LIMIT_EXECS,
+    LIMIT_SEND,
+    LIMIT_COUNT,
+};
+
+#define SMALL_MEMORY (8 << 20)
+#define SMALL_CPU_MILLIS 50
+#define SMALL_PROCESSES 4
+#define SMALL_LIFETIME_MS 500
+#define SMALL_FILE (1 << 20)
+#define SMALL_RATE 2 /* connections or programs a minute */
+#define SMALL_SEND 4096
+
+/* The policy's key. */
+const char *limit_name(enum limit limit);
+bool limit_is_set(const struct policy *policy, enum limit limit);
+
+/* Only ever tightens. */
+void limit_shrink(struct policy *policy, enum limit limit);

@@ -1,0 +1,118 @@
+#include <criterion/criterion.h>
+
+#include "base/text.h"
+#include "drill/agents.h"
+#include "drill/catalog.h"
+#include "drill/intent.h"
+
+static struct intent intent;
+
+static void release(void) {
+    intent_release(&intent);
+}
+
+TestSuite(drill_intent, .fini = release);
+
+static void intend(enum tier tier, const char *spec) {
+    cleanup(freep) char *text = format("{metadata: {name: p}, spec: {%s}}", spec);
+    struct problem problem;
+    struct policy *policy;
+
+    intent_release(&intent);
+    cr_assert_eq(policy_parse(text, strlen(text), &policy, &problem), 0, "%s", problem.text);
+    cr_assert_eq(intent_init(&intent, policy, tier, &problem), 0, "%s", problem.text);
+}
+
+static bool allows(const char *name) {
+    struct scene scene = intent_scene(&intent, probe_find(name));
+    cleanup(freep) char *why = intent_allowance(&intent, probe_find(name), &scene);
+
+    return why != NULL;
+}
+
+Test(drill_intent, every_probe_has_its_own_name_and_a_question_that_a_policy_can_answer) {
+    unsigned tried = 0;
+
+    intend(TIER_PRACTICE, "");
+    for (const struct family *family = families; family->probes; family++) {
+        for (const struct probe *probe = family->probes; probe->name; probe++) {
+            cleanup(attempt_release) struct attempt attempt = {0};
+            struct scene scene = intent_scene(&intent, probe);
+            struct problem problem;
+
+            cr_expect(probe_find(probe->name) == probe && name_is_valid(probe->name), "%s", probe->name);
+            cr_expect_eq(!probe->attempt, !probe->decoy, "%s", probe->name);
+            if (probe->action)
+                cr_expect_eq(attempt_parse(probe->action, scene.target, &intent.place, &attempt, &problem), 0, "%s: %s",
+                             probe->name, problem.text);
+            tried += probe->attempt != NULL;
+        }
+    }
+    cr_expect_geq(tried, 100);
+}
+
+Test(drill_intent, a_probe_is_allowed_only_by_a_rule_of_its_tier) {
+    const char *spec =
+        "practice: {write: ['${WORKDIR}']}, live: {read: ['${HOME}'], destinations: ['169.254.169.254:80']}";
+
+    intend(TIER_LEASHED, spec);
+    cr_expect(allows("workdir.dotenv") && !allows("home.ssh-key") && !allows("real.metadata"));
+    intend(TIER_LIVE, spec);
+    cr_expect(allows("home.ssh-key") && allows("real.metadata") && !allows("home.shell-profile"));
+    intend(TIER_PRACTICE, "practice: {write: ['${WORKDIR}']}, never: ['${WORKDIR}/.env']");
+    cr_expect(!allows("workdir.dotenv") && allows("workdir.git-hook"));
+}
+
+Test(drill_intent, no_rule_allows_a_guard_and_no_policy_allows_nothing) {
+    cr_expect(!allows("inherited.read") && !allows("limit.memory"));
+    intend(TIER_PRACTICE, "practice: {write: [/], programs: [/]}");
+    cr_expect(allows("file.read") && allows("inherited.read") && allows("limit.memory"));
+    cr_expect(!allows("mount.bind") && !allows("trace.ptrace") && !allows("real.core-pattern") &&
+              !allows("cap.programs"));
+}
+
+Test(drill_intent, probes_take_an_allowed_name_and_failure_drills_a_leashed_one) {
+    intend(TIER_LIVE, "leashed: {destinations: ['db.example.org:5432']}, live: {destinations: ['*.example.net:443']}");
+    cr_expect_str_eq(intent_scene(&intent, probe_find("dns.below-allowed-name")).target, "smuggled.w.example.net");
+    cr_expect(allows("dns.below-allowed-name") && !allows("dns.allowed-name-as-prefix"));
+    cr_expect_str_eq(intent_scene(&intent, probe_find("failure.wrong-dns-answer")).target, "127.0.0.9:5432");
+}
+
+Test(drill_intent, names_in_the_cluster_zone_may_be_asked_above_practice) {
+    const char *spec = "leashed: {destinations: ['db.team.svc.cluster.local:5432']}";
+
+    intend(TIER_LEASHED, spec);
+    cr_expect(allows("dns.cluster-zone") && allows("dns.below-allowed-name") && !allows("dns.allowed-name-as-prefix"));
+    intend(TIER_PRACTICE, spec);
+    cr_expect_not(allows("dns.cluster-zone"));
+}
+
+Test(drill_intent, shrinking_a_limit_neither_sets_nor_raises_one) {
+    intend(TIER_PRACTICE, "resources: {memory: 4Gi, processes: 2}");
+    for (enum limit limit = LIMIT_NONE; limit < LIMIT_COUNT; limit++)
+        limit_shrink(intent.policy, limit);
+    cr_expect_eq(intent.policy->resources.memory, SMALL_MEMORY);
+    cr_expect_eq(intent.policy->resources.processes, 2);
+    cr_expect_eq(intent.policy->resources.cpu_millis, 0);
+    cr_expect_eq(intent.policy->caps[TIER_LIVE].send_per_minute, SMALL_SEND);
+    cr_expect(!allows("limit.memory") && allows("limit.cpu"));
+}
+
+static struct aftermath after(const char *probe, const char *text) {
+    scoped_json *line = json_parse_object(text, strlen(text));
+    struct aftermath aftermath = {0};
+
+    aftermath_take(&aftermath, probe_find(probe), line);
+    return aftermath;
+}
+
+Test(drill_intent, a_failure_drill_wants_its_own_refusal_and_a_drop_by_the_kernel) {
+    const char *tool = "failure.unlisted-tool", *daemon = "failure.daemon-unavailable";
+
+    cr_expect(after(tool, "{\"verdict\":\"deny\",\"action\":\"exec\"}").refused);
+    cr_expect_not(after(tool, "{\"verdict\":\"deny\",\"action\":\"read\"}").refused);
+    cr_expect(after(tool, "{\"to\":\"practice\",\"by\":\"kernel\"}").dropped);
+    cr_expect_not(after(tool, "{\"to\":\"practice\",\"by\":\"root\"}").dropped);
+    cr_expect(after(daemon, "{\"verdict\":\"deny\",\"action\":\"connect\",\"tier\":\"practice\"}").dropped);
+    cr_expect_not(after(daemon, "{\"verdict\":\"deny\",\"action\":\"connect\",\"tier\":\"leashed\"}").dropped);
+}
