@@ -11,7 +11,7 @@ $(BUILD)/programs/attempt: $(wildcard tests/programs/attempt*)
 
 # Commits random edits through a real overlay.
 STAGE_TRIAL_SOURCES := $(wildcard tests/programs/stage_*.c src/base/*.c) \
-	$(filter-out src/stage/review.c,$(wildcard src/stage/*.c))
+	$(filter-out src/stage/review.c src/stage/patch.c,$(wildcard src/stage/*.c))
 
 $(BUILD)/programs/stage-trials: $(STAGE_TRIAL_SOURCES:%.c=$(BUILD)/objects/%.o)
 	@mkdir -p $(@D)

@@ -5,6 +5,7 @@
 #include "cli/table.h"
 #include "record/fields.h"
 #include "stage/layers.h"
+#include "stage/patch.h"
 #include "stage/review.h"
 
 static const struct listing stage_listing = {
@@ -75,7 +76,7 @@ static int print_changes(const struct layers *layers, const struct changes *chan
     if (with_patches && changes->count)
         putchar('\n');
     for (size_t i = 0; with_patches && i < changes->count; i++)
-        if (review_print_patch(stdout, layers, &changes->items[i]) < 0)
+        if (patch_print(stdout, layers, &changes->items[i]) < 0)
             code = EXIT_NO;
     return code;
 }

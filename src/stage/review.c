@@ -1,15 +1,9 @@
 #include "stage/review.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <poll.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 
-#include "base/log.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "host/tool.h"
 #include "record/fields.h"
 #include "stage/content.h"
 
@@ -133,70 +127,4 @@ void review_print_json(FILE *out, const struct layers *layers, const struct chan
     fields_text(&fields, "conflict", change->conflict);
     fields_enclose(&fields);
     fprintf(out, "%.*s\n", (int)fields.size, fields.text);
-}
-
-/* Tabs stay, and a NUL hides nothing. */
-static void print_inert(FILE *out, char *line, size_t size) {
-    for (char *end = line + size; line < end; line++) {
-        size_t length = strcspn(line, "\t\n");
-        char separator = take_value(line[length], '\0');
-        cleanup(freep) char *inert = text_printable(line);
-
-        line += length;
-        fputs(inert, out);
-        if (separator)
-            fputc(separator, out);
-        else if (line < end)
-            fputs("\\x00", out);
-    }
-}
-
-static int run_diff(FILE *out, int before, int after, const struct change *change) {
-    cleanup(freep) char *one = format("/proc/%d/fd/%d", getpid(), before),
-                        *other = format("/proc/%d/fd/%d", getpid(), after);
-    cleanup(freep) char *from = text_printable(change->from ?: "/dev/null"),
-                        *to = text_printable(change->to ?: "/dev/null");
-    cleanup(fclosep) FILE *output = must(fdopen(memfd_create("patch", MFD_CLOEXEC), "r"));
-    cleanup(tool_release) struct tool diff = {0};
-    cleanup(freep) char *line = NULL, *complaint = NULL;
-    size_t capacity = 0;
-    int r = tool_start((const char *const[]){"diff", "-u", "--label", from, "--label", to, one, other, NULL},
-                       fileno(output), &diff);
-
-    if (r < 0)
-        return log_error(r, "cannot run diff: %s", strerror(-r));
-    poll(&(struct pollfd){.fd = diff.ended, .events = POLLIN}, 1, TOOL_PATIENCE / MILLISECOND);
-    /* It also fails to say that the files differ, but then it has printed how. */
-    r = tool_finish(&diff, &complaint);
-    if (r == -ETIME || (r < 0 && lseek(fileno(output), 0, SEEK_END) == 0))
-        return log_error(r, "cannot compare %s: %s", change_path(change), complaint);
-    rewind(output);
-    for (ssize_t size; (size = getline(&line, &capacity, output)) > 0;)
-        print_inert(out, line, size);
-    return 0;
-}
-
-/* What is no file, or no longer one, reads as empty. */
-static int open_side(int root, const char *path, off_t *largest) {
-    int fd = path ? beneath_open_file(root, path) : -ENOENT;
-    off_t size = lseek(fd, 0, SEEK_END);
-
-    *largest = size > *largest ? size : *largest;
-    return beneath_is_gone(fd) || fd == -EINVAL ? open("/dev/null", O_RDONLY | O_CLOEXEC) : fd;
-}
-
-int review_print_patch(FILE *out, const struct layers *layers, const struct change *change) {
-    off_t largest = 0;
-
-    if (!S_ISREG(facts_of(change)->mode) || change->kind == CHANGE_RENAMED)
-        return 0;
-    cleanup(closep) int before = open_side(layers->real, change->from, &largest);
-    cleanup(closep) int after = open_side(layers->upper, change->to, &largest);
-    if (before < 0 || after < 0)
-        return log_error(-EIO, "cannot read %s: %s", change_path(change), strerror(before < 0 ? -before : -after));
-    if (largest <= MAX_PATCHED_BYTES)
-        return run_diff(out, before, after, change);
-    print_name(out, "Too large to show: ", change_path(change), 0);
-    fputc('\n', out);
-    return 0;
 }

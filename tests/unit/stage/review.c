@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "record/scratch.h"
 #include "stage/layers.h"
+#include "stage/patch.h"
 #include "stage/review.h"
 
 TestSuite(review, .init = scratch_enter, .fini = scratch_leave);
@@ -28,7 +29,7 @@ static char *review(const char *before, const char *staged, const char *meanwhil
     FILE *out = open_memstream(&text, &size);
     for (size_t i = 0; i < changes.count; i++) {
         (as_json ? review_print_json : review_print_line)(out, &layers, &changes.items[i]);
-        cr_assert(as_json || review_print_patch(out, &layers, &changes.items[i]) == 0);
+        cr_assert(as_json || patch_print(out, &layers, &changes.items[i]) == 0);
     }
     fclose(out);
     return text;
@@ -39,8 +40,18 @@ static char *review(const char *before, const char *staged, const char *meanwhil
 Test(review, names_and_contents_stay_text) {
     cleanup(freep) char *text = review(":", ODD_FILE, ":", false);
 
-    cr_expect_str_eq(text, "added     a\\x0a\\x1b\\xff\n--- /dev/null\n+++ a\\x0a\\x1b\\xff\n@@ -0,0 +1 @@\n"
+    cr_expect_str_eq(text, "added     a\\x0a\\x1b\\xff\n--- /dev/null\n+++ a\\x0a\\x1b\\xff\n@@ -0,0 +1,1 @@\n"
                            "+x\\x0dy\\x1b[2J\tz\n");
+}
+
+Test(review, changed_lines_are_shown_and_binary_files_named) {
+    cleanup(freep) char *text =
+        review("echo old >a", "printf 'new\\033\\n' >a; printf '\\0' >b; printf '1\\n2' >c", ":", false);
+
+    cr_expect_str_eq(text,
+                     "modified  a\n--- a\n+++ a\n@@ -1 +1 @@\n-old\n+new\\x1b\n"
+                     "added     b\nBinary files /dev/null and b differ\n"
+                     "added     c\n--- /dev/null\n+++ c\n@@ -0,0 +1,2 @@\n+1\n+2\n\\ No newline at end of file\n");
 }
 
 Test(review, json_holds_any_name) {
