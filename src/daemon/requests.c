@@ -9,6 +9,7 @@
 #include "daemon/drills.h"
 #include "daemon/request_lockdown.h"
 #include "daemon/request_notes.h"
+#include "daemon/request_stage.h"
 #include "daemon/sync.h"
 #include "host/process.h"
 #include "tiers/agents.h"
@@ -28,8 +29,8 @@ static const struct {
     {"unlabel", handle_unlabel, LOOSENS}, {"promote", handle_promote, LOOSENS}, {"demote", handle_demote, TIGHTENS},
     {"ack", handle_ack, LOOSENS},         {"status", handle_status, READS},     {"alerts", handle_alerts, READS},
     {"watch", handle_watch, READS},       {"flush", handle_flush, READS},       {"lockdown", handle_lockdown, TIGHTENS},
-    {"lift", handle_lift, LOOSENS},       {"trial", handle_trial, READS},       {"note", handle_note, LOOSENS},
-    {"drill", handle_drill, TIGHTENS},
+    {"lift", handle_lift, LOOSENS},       {"trial", handle_trial, READS},       {"stage", handle_stage, LOOSENS},
+    {"discard", handle_stage, TIGHTENS},  {"note", handle_note, LOOSENS},       {"drill", handle_drill, TIGHTENS},
 };
 
 void requests_handle(void *daemon, struct connection *connection, json_object *body) {

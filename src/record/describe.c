@@ -129,6 +129,18 @@ static void describe_policy(FILE *out, json_object *line) {
     put(out, ": %s", line, "reason");
 }
 
+static void describe_stage(FILE *out, json_object *line) {
+    fputs("stage", out);
+    put(out, " %s", line, "id");
+    put(out, " of %s", line, "directory");
+    put(out, ": %s", line, "event");
+    put(out, " (changes: %s)", line, "changes");
+    if (json_flag(line, "overwrite"))
+        fputs(", overwriting,", out);
+    put(out, " by %s", line, "by");
+    put(out, ": %s", line, "reason");
+}
+
 static void describe_daemon(FILE *out, json_object *line) {
     fputs("daemon", out);
     put(out, " %s", line, "event");
@@ -204,6 +216,7 @@ char *record_describe(json_object *line) {
         {"lockdown", describe_lockdown},
         {"checkpoint", describe_checkpoint},
         {"prune", describe_prune},
+        {"stage", describe_stage},
         {"drill", describe_drill},
         {"note", describe_note},
     };
