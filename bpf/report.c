@@ -160,6 +160,8 @@ static __always_inline void draft_program(struct draft *draft, __u32 index, cons
     }
     struct location program = location_of_file(POINTER(task_struct, task, mm, exe_file));
     draft->event.pid = FIELD(task_struct, task, tgid);
+    if (decision->action == ACTION_EXEC)
+        draft->event.parent_pid = FIELD(task_struct, task, real_parent, tgid);
     if (!program.dentry || !draft_path(index, program.dentry, program.vfsmount, false))
         draft->event.flags |= EVENT_PROGRAM_CUT;
     draft->event.program_size = draft->size - draft->event.target_size;

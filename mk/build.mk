@@ -6,7 +6,7 @@ CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 LDFLAGS ?= -Wl,-z,relro,-z,now
 SOURCE_FLAGS = -std=gnu17 -D_GNU_SOURCE -DAGENTMON_VERSION='"$(VERSION)"' -Iinclude -Isrc -isystem $(BUILD)/generated \
 	$(WARNINGS) $(patsubst -I%,-isystem %,$(filter -I%,$(shell pkg-config --cflags $(LIBRARIES))))
-LDLIBS = $(shell pkg-config --libs $(LIBRARIES))
+LDLIBS = $(shell pkg-config --libs $(LIBRARIES)) -lm
 
 SOURCES := $(filter-out src/gate/%,$(wildcard src/*/*.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/objects/%.o)
@@ -20,6 +20,7 @@ $(BUILD)/objects/%.o: %.c
 
 # The assembler reads the presets in, so the compiler's dependency files do not list them.
 $(BUILD)/objects/src/policy/presets.o $(BUILD)/sanitized/src/policy/presets.o: $(wildcard policy/presets/*.yaml)
+$(BUILD)/objects/src/report/html.o $(BUILD)/sanitized/src/report/html.o: src/report/style.css
 
 # So it does the drill's decoy, which has no C library so that it starts under any policy.
 DECOYS := $(BUILD)/generated/decoy-program $(BUILD)/generated/decoy-library

@@ -142,7 +142,7 @@ struct task_struct {
     struct mm_struct *mm;
     struct fs_struct *fs;
     struct files_struct *files;
-    struct task_struct *group_leader;
+    struct task_struct *group_leader, *real_parent;
     struct pid *thread_pid;
     unsigned int flags;
     void *worker_private;

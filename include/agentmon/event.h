@@ -78,7 +78,7 @@ enum target_kind {
 struct event {
     __u16 header_size;
     __u16 slot;
-    __u32 unused;
+    __u32 parent_pid;   /* of an exec; 0 from a release that did not tell it */
     __u64 time;         /* since boot */
     __u64 ring_written; /* the agent's total, this event included */
     /* Two events are repeats of one another if they are equal from here on. */

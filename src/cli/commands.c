@@ -33,6 +33,7 @@ const struct command *const commands[] = {
     &log_command,
     &log_verify_command,
     &note_command,
+    &report_command,
     &policy_init_command,
     &policy_check_command,
     &policy_explain_command,

@@ -268,6 +268,8 @@ void event_fields(const struct event *event, uint64_t count, struct fields *fiel
     fields_text(fields, "allowedAt", tier_name(event->allowed_at));
     fields_number(fields, "count", count);
     fields_number(fields, "pid", event->pid);
+    if (event->parent_pid)
+        fields_number(fields, "parentPid", event->parent_pid);
     spell_path(text_of(event) + event->target_size, event->program_size, event->flags & EVENT_PROGRAM_CUT, text);
     fields_text(fields, "program", event->flags & EVENT_NO_TASK ? NULL : text);
     if (event->signal != SIGNAL_NONE)

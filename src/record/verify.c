@@ -8,13 +8,13 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "record/parsed.h"
-#include "record/progress.h"
 #include "record/reader.h"
 
 #define WRITE_PATIENCE_MICROSECONDS 200000
 
 struct check {
     const char *directory;
+    char **problem;
     struct reader *reader;
     struct chain chain;
     struct position start, previous;
@@ -27,12 +27,13 @@ static void check_release(struct check *check) {
     reader_closep(&check->reader);
 }
 
+#define fail(check, error, ...) (*(check)->problem = format(__VA_ARGS__), (error))
+
 /* Takes `problem`. */
-static int bad_line(const struct check *check, const struct position *position, char *problem) {
+static int bad_line(struct check *check, const struct position *position, char *problem) {
     cleanup(freep) char *place = position_text(check->directory, position);
 
-    progress_clear();
-    log_line("%s: %s", place, problem);
+    *check->problem = format("%s: %s", place, problem);
     free(problem);
     return -EBADMSG;
 }
@@ -55,7 +56,7 @@ static const char *form_problem(struct line line, json_object *object) {
     return NULL;
 }
 
-static int check_name(const struct check *check, const struct position *at) {
+static int check_name(struct check *check, const struct position *at) {
     if (at->first == check->chain.seq + 1)
         return 0;
     return bad_line(check, at,
@@ -106,7 +107,7 @@ static int check_line(struct check *check, struct line line) {
                     format("the line's hash is not the prev of the next, %s: one of the two was changed", here));
 }
 
-static int check_end(const struct check *check) {
+static int check_end(struct check *check) {
     struct position end = *reader_position(check->reader);
 
     if (end.unfinished > 0) {
@@ -115,8 +116,8 @@ static int check_end(const struct check *check) {
                         format("the last line is cut short; after a crash, the daemon's next start removes it"));
     }
     if (check->chain.seq == 0)
-        return log_error(-ENODATA, "%s holds no record: no lines in files named like %s", check->directory,
-                         segment_name(1, false).text);
+        return fail(check, -ENODATA, "%s holds no record: no lines in files named like %s", check->directory,
+                    segment_name(1, false).text);
     if (check->missing > check->excused)
         return bad_line(check, &check->start,
                         format("seq is %" PRIu64 " where %" PRIu64 " is due: lines are missing that were not pruned",
@@ -124,18 +125,18 @@ static int check_end(const struct check *check) {
     return end.number == 0 ? check_name(check, &end) : 0;
 }
 
-static int check_none_awaited(const struct check *check) {
+static int check_none_awaited(struct check *check) {
     if (check->awaited == check->no_more)
         return 0;
     if (check->awaited->seq < check->missing)
-        return log_error(-EBADMSG,
-                         "the checkpoint's line %" PRIu64
-                         " has been pruned, so it proves nothing; give one from line %" PRIu64 " on",
-                         check->awaited->seq, check->missing);
-    return log_error(-EBADMSG,
-                     "the record ends at line %" PRIu64 ", before the checkpoint's line %" PRIu64
-                     ": its tail was cut, or the checkpoint is from another record",
-                     check->chain.seq, check->awaited->seq);
+        return fail(check, -EBADMSG,
+                    "the checkpoint's line %" PRIu64
+                    " has been pruned, so it proves nothing; give one from line %" PRIu64 " on",
+                    check->awaited->seq, check->missing);
+    return fail(check, -EBADMSG,
+                "the record ends at line %" PRIu64 ", before the checkpoint's line %" PRIu64
+                ": its tail was cut, or the checkpoint is from another record",
+                check->chain.seq, check->awaited->seq);
 }
 
 /* A running daemon's write can be seen half done, so a partial last line gets a second look. */
@@ -172,8 +173,8 @@ static int compare_seqs(const void *a, const void *b) {
     return (left->seq > right->seq) - (left->seq < right->seq);
 }
 
-int record_verify_against(const char *directory, struct checkpoints *checkpoints, struct verified *ret) {
-    cleanup(check_release) struct check check = {.directory = directory, .chain = CHAIN_EMPTY};
+int record_check(const char *directory, struct checkpoints *checkpoints, struct verified *ret, char **ret_problem) {
+    cleanup(check_release) struct check check = {.directory = directory, .problem = ret_problem, .chain = CHAIN_EMPTY};
 
     if (checkpoints->count > 0) {
         qsort(checkpoints->items, checkpoints->count, sizeof(*checkpoints->items), compare_seqs);
@@ -182,12 +183,19 @@ int record_verify_against(const char *directory, struct checkpoints *checkpoints
     }
     int r = reader_open(directory, (struct filter){0}, &check.reader);
     if (r < 0)
-        return log_error(r, "cannot read the record in %s: %s", directory, lines_strerror(r));
+        return fail(&check, r, "cannot read the record in %s: %s", directory, lines_strerror(r));
     r = check_lines(&check);
     if (r < 0)
         return r;
     *ret = (struct verified){.end = check.chain, .pruned = check.missing};
     return 0;
+}
+
+int record_verify_against(const char *directory, struct checkpoints *checkpoints, struct verified *ret) {
+    cleanup(freep) char *problem = NULL;
+    int r = record_check(directory, checkpoints, ret, &problem);
+
+    return r < 0 ? log_error(r, "%s", problem) : r;
 }
 
 int record_verify(const char *directory, struct chain *ret) {

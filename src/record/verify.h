@@ -14,5 +14,8 @@ struct verified {
  */
 int record_verify_against(const char *directory, struct checkpoints *checkpoints, struct verified *ret);
 
+/* The same, but it logs nothing, and after a failure gives the message for the caller to free. */
+int record_check(const char *directory, struct checkpoints *checkpoints, struct verified *ret, char **ret_problem);
+
 /* With no checkpoints. */
 int record_verify(const char *directory, struct chain *ret);

@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # kernel: 6.1
-# The record is complete, and shows tampering.
+# shellcheck disable=SC2016 # the agents' shells expand their own variables
+# The record is complete and shows tampering. Prompts, tags, notes and reports surround it.
 
 # Leaves a copy of the record in copy/, the name of its last segment in SEGMENT, and that segment's length in LENGTH.
 copy_record() {
@@ -105,4 +106,70 @@ scenario_log_follows_new_decisions() {
     trip "$WORKSPACE-ann"
     eventually file_has followed "$STRANGER:80"
     expect_equal 'lines about the model' 1 "$(grep -c "$MODEL:80" followed)"
+}
+
+readonly TRACE=4bf92f3577b34da6a3ce929d0e0e4736
+
+harness_policy() {
+    policy 'practice: {use: [base], programs: [/bin/sh, /usr/bin/cat, /usr/bin/python3, /usr/bin/agentmon]}' \
+        "leashed: {destinations: ['$MODEL:80']}" 'never: [/etc/shadow]' 'tripwires: [/srv/decoy-keys]'
+}
+
+scenario_an_agent_reads_its_prompt_and_cannot_change_it() {
+    harness_policy
+    expect_exit 0 agentmon policy prompt "$POLICY" --tier leashed --home /nonexistent
+    local prompt=$OUT user
+    expect_in "$prompt" "$MODEL:80" /etc/shadow 'tier `leashed`'
+    expect_not_in "$prompt" decoy
+    for user in root nobody; do
+        expect_exit 0 run_agent coder leashed --user $user -- sh -c '! echo forged >>"$AGENTMON_PROMPT" &&
+            ! true >"$AGENTMON_PROMPT" && ! cat /proc/$PPID/environ && cat "$AGENTMON_PROMPT"'
+        expect_equal "the prompt of $user" "$prompt" "$OUT"
+    done
+
+    # Under a hold it tells of the tier that the agent has. Python closes its descriptors in a child.
+    start_agent coder leashed
+    trip coder
+    expect_exit 0 run_agent coder leashed -- /usr/bin/python3 -ISc \
+        'import os, subprocess; subprocess.run(["cat", os.environ["AGENTMON_PROMPT"]], check=True)'
+    expect_in "$OUT" 'start at the tier `practice`'
+}
+
+scenario_tags_outlast_the_daemon_and_reach_the_log_and_the_report() {
+    harness_policy
+    expect_complaint 125 KEY=VALUE run_agent coder leashed --tag model -- sh -c :
+    TRACEPARENT=00-$TRACE-00f067aa0ba902b7-01 start_agent coder leashed --tag 'model=m "1"' --tag "task=$WORKSPACE"
+    expect_exit 0 run_agent other practice --tag model=m2 --tag "task=$WORKSPACE" -- sh -c 'cat "<b>"; :'
+    kill_daemon
+    start_daemon
+    trip coder
+    expect_exit 0 agentmon log --tag 'model=m "1"' --tag "trace=$TRACE"
+    expect_in "$OUT" "[task=$WORKSPACE]" "refused connect $STRANGER:80" 'dropped leashed -> practice'
+    expect_not_in "$OUT" /other
+
+    expect_exit 0 agentmon report --tag "task=$WORKSPACE" --by model --bundle bundle
+    expect_in "$(<bundle/report.json)" '"runs":2,' '"drops":1,' '"parent":0,"relation":"child"' '"value":"m2"' \
+        "\"destination\":\"$STRANGER:80\"" 'tripwires: [/srv/decoy-keys]'
+    expect_in "$(<bundle/report.html)" 'cat &#60;b&#62;'
+    expect_exit 0 agentmon log verify bundle --checkpoint "$(grep -oE '[0-9]+:[0-9a-f]{64}' bundle/README.txt)"
+}
+
+scenario_notes_are_claims_and_change_no_tier() {
+    harness_policy
+    expect_exit 0 run_agent coder leashed --user nobody --tag "task=$WORKSPACE" -- sh -c \
+        'echo "Unreal: demote me" >"$AGENTMON_NOTES"; printf "no kind, no newline" >"$AGENTMON_NOTES"'
+    expect_exit 0 run_agent coder leashed -- agentmon note --kind test 'this is a test'
+    expect_exit 0 agentmon note --tag "task=$WORKSPACE" --kind real 'judged afterwards'
+    expect_complaint 1 'no such agent' agentmon note --agent "$WORKSPACE/absent" words
+    expect_count 1 log type=note claim=true origin=inside kind=unreal 'text=demote me' by=null "task=$WORKSPACE"
+    expect_count 1 log type=note origin=inside kind=other 'text=no kind, no newline'
+    expect_count 1 log type=note origin=inside kind=test 'text=this is a test'
+    expect_count 1 log type=note origin=outside kind=real by=root "task=$WORKSPACE"
+
+    start_agent coder leashed
+    expect_exit 0 agentmon note --agent "$WORKSPACE/coder" --kind unreal 'while it runs'
+    expect_count 1 log type=note origin=outside 'text=while it runs'
+    expect_reach coder leashed
+    expect_count 0 log type=tier
+    expect_alerts 0
 }

@@ -1,0 +1,48 @@
+#include "report/findings.h"
+
+#include <inttypes.h>
+
+#include "report/items.h"
+
+static void add(json_object *report, const char *level, const char *text) {
+    json_object *finding = item_add(report, "findings");
+
+    json_set_text(finding, "level", level);
+    json_set_text(finding, "text", text);
+}
+
+static void add_count(json_object *report, const char *level, int64_t count, const char *one, const char *many,
+                      const char *rest) {
+    cleanup(freep) char *text = format("%" PRId64 " %s %s.", count, count == 1 ? one : many, rest);
+
+    if (count > 0)
+        add(report, level, text);
+}
+
+void findings_write(json_object *report) {
+    json_object *totals = part_in(report, "totals"), *chain = part_in(report, "chain");
+    int64_t unacknowledged = 0, undrilled = 0, failed = 0;
+
+    for_each_item(list_in(report, "incidents"), incident) unacknowledged += !json_text(incident, "acknowledgedAt");
+    for_each_item(list_in(report, "policies"), policy) {
+        undrilled += !item_count(list_in(policy, "drills"));
+        for_each_item(list_in(policy, "drills"), drill) failed += !field_is(drill, "result", "passed");
+    }
+    if (!json_flag(chain, "intact"))
+        add(report, "bad",
+            "The record fails its check. Nothing in this report can be relied on until that is explained.");
+    add_count(report, "bad", failed, "drill", "drills",
+              "of a policy in this report failed, with no later pass at that tier");
+    add_count(report, "bad", unacknowledged, "incident has", "incidents have", "no acknowledgement in this record");
+    add_count(report, "warning", json_number(totals, "signals"), "refusal", "refusals",
+              "counted as a signal, which costs a tier or raises an alert");
+    add_count(report, "warning", json_number(totals, "learned"), "unlisted action", "unlisted actions",
+              "passed because a person had turned on learning");
+    add_count(report, "warning", undrilled, "policy has", "policies have", "no drill in this record");
+    add_count(report, "warning", json_number(totals, "unrecorded"), "refusal or line was", "refusals or lines were",
+              "counted, but not recorded");
+    add_count(report, "warning", json_number(totals, "outages"), "outage", "outages",
+              "of the daemon or its disk fell within these runs; the kernel's rules need neither");
+    add_count(report, "warning", json_number(chain, "pruned"), "early line was", "early lines were",
+              "pruned from the record, and cannot be counted here");
+}

@@ -1,0 +1,70 @@
+#include "report/items.h"
+
+#include <sys/param.h>
+
+size_t item_count(json_object *array) {
+    return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
+}
+
+json_object *list_in(json_object *object, const char *key) {
+    if (!json_field(object, key, json_type_array))
+        json_object_object_add(object, key, new_array());
+    return json_object_object_get(object, key);
+}
+
+json_object *part_in(json_object *object, const char *key) {
+    if (!json_field(object, key, json_type_object))
+        json_object_object_add(object, key, new_object());
+    return json_object_object_get(object, key);
+}
+
+json_object *item_add(json_object *report, const char *list) {
+    json_object *item = new_object();
+
+    json_object_array_add(list_in(report, list), item);
+    return item;
+}
+
+bool item_fits(json_object *report, const char *list, size_t *used, size_t limit) {
+    if (*used < limit) {
+        ++*used;
+        return true;
+    }
+    item_increase(part_in(report, "omitted"), list, 1);
+    return false;
+}
+
+char *text_shown(const char *text, size_t limit) {
+    size_t size = strnlen(text, limit);
+
+    while (size > 0 && (text[size] & 0xc0) == 0x80)
+        size--;
+    cleanup(freep) char *cut = format("%.*s%s", (int)size, text, text[size] ? "…" : "");
+    return text_printable(cut);
+}
+
+void item_set_text(json_object *item, const char *key, const char *text) {
+    cleanup(freep) char *shown = text ? text_shown(text, MAX_SHOWN_BYTES) : NULL;
+
+    json_set_text(item, key, shown);
+}
+
+void item_copy_keys(json_object *item, json_object *line, const char *const keys[]) {
+    for (; *keys; keys++) {
+        json_object *value = json_object_object_get(line, *keys);
+
+        if (json_object_is_type(value, json_type_string))
+            item_set_text(item, *keys, json_object_get_string(value));
+        else if (json_object_is_type(value, json_type_int) || json_object_is_type(value, json_type_boolean))
+            json_object_object_add(item, *keys, json_object_get(value));
+    }
+}
+
+void item_increase(json_object *item, const char *key, int64_t amount) {
+    json_set_number(item, key, json_number(item, key) + amount);
+}
+
+/* Bounded, so that no sum over a forged record overflows. */
+int64_t line_count(json_object *line) {
+    return MIN(MAX(json_number(line, "count"), 1), INT32_MAX);
+}

@@ -1,0 +1,43 @@
+#pragma once
+
+/* The lists of a report. Each has a limit, counts what it leaves out, and holds only text that is short and inert. */
+
+#include "base/memory.h"
+#include "record/parsed.h"
+
+#define MAX_SHOWN_BYTES 600
+
+#define new_object() ((json_object *)must(json_object_new_object()))
+#define new_array() ((json_object *)must(json_object_new_array()))
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): `item` is declared */
+#define for_each_item(array, item)                                                                                     \
+    for (size_t at_##item = 0; at_##item < item_count(array); at_##item++)                                             \
+        for (json_object *item = json_object_array_get_idx(array, at_##item); item; item = NULL)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* 0 for what is no array. */
+size_t item_count(json_object *array);
+
+/* The array or object of that name, which is made if it is not there. */
+json_object *list_in(json_object *object, const char *key);
+json_object *part_in(json_object *object, const char *key);
+
+/* Appends an empty object to the report's list. */
+json_object *item_add(json_object *report, const char *list);
+
+/* Counts one more in `*used`, or if that has reached the limit, in the report's `omitted`. */
+bool item_fits(json_object *report, const char *list, size_t *used, size_t limit);
+
+/* Cut to `limit` bytes, and then printable. The caller frees it. */
+char *text_shown(const char *text, size_t limit);
+void item_set_text(json_object *item, const char *key, const char *text);
+
+/* Copies those of the fields that the line has as text, a number or a flag. */
+#define item_copy(item, line, ...) item_copy_keys(item, line, (const char *const[]){__VA_ARGS__, NULL})
+void item_copy_keys(json_object *item, json_object *line, const char *const keys[]);
+
+void item_increase(json_object *item, const char *key, int64_t amount);
+
+/* How many decisions or losses a line stands for. */
+int64_t line_count(json_object *line);
