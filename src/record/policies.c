@@ -26,12 +26,18 @@ static int make_directory(int directory_fd) {
     return 0;
 }
 
+static bool holds(int directory_fd, const char *name, const char *text, size_t size) {
+    cleanup(closep) int fd = openat(directory_fd, name, O_RDONLY | O_CLOEXEC);
+    cleanup(freep) char *found = must(malloc(size + 1));
+
+    return fd >= 0 && read(fd, found, size + 1) == (ssize_t)size && memcmp(found, text, size) == 0;
+}
+
 int kept_policy_save(int directory_fd, const char *hash, const char *text, size_t size) {
     cleanup(freep) char *name = format(KEPT_POLICIES "/%s", hash);
-    struct stat status;
 
-    /* A file that a crash or a full disk cut short is written again. */
-    if (fstatat(directory_fd, name, &status, 0) == 0 && (size_t)status.st_size == size)
+    /* A file that a crash or a full disk has damaged is written again. */
+    if (holds(directory_fd, name, text, size))
         return 0;
     cleanup(closep) int fd = make_directory(directory_fd) ?: segment_create(directory_fd, name, O_TRUNC);
     return fd < 0 ? fd : write_at(fd, text, size, 0);

@@ -1,8 +1,10 @@
 #include "report/findings.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 
 #include "report/items.h"
+#include "tiers/tier.h"
 
 static void add(json_object *report, const char *level, const char *text) {
     json_object *finding = item_add(report, "findings");
@@ -19,13 +21,24 @@ static void add_count(json_object *report, const char *level, int64_t count, con
         add(report, level, text);
 }
 
+/* A drill at one tier says nothing of what the tiers above it add. */
+static bool is_drilled(json_object *policy, json_object *runs) {
+    enum tier needed = TIER_PRACTICE;
+
+    for_each_item(runs,
+                  run) if (field_is(run, "policyHash", json_text(policy, "hash")) && json_text(run, "highestTier"))
+        needed = MAX(needed, tier_from_name(json_text(run, "highestTier")));
+    for_each_item(list_in(policy, "drills"), drill) if (tier_from_name(json_text(drill, "tier")) >= needed) return true;
+    return false;
+}
+
 void findings_write(json_object *report) {
     json_object *totals = part_in(report, "totals"), *chain = part_in(report, "chain");
     int64_t unacknowledged = 0, undrilled = 0, failed = 0;
 
     for_each_item(list_in(report, "incidents"), incident) unacknowledged += !json_text(incident, "acknowledgedAt");
     for_each_item(list_in(report, "policies"), policy) {
-        undrilled += !item_count(list_in(policy, "drills"));
+        undrilled += !is_drilled(policy, list_in(report, "runs"));
         for_each_item(list_in(policy, "drills"), drill) failed += !field_is(drill, "result", "passed");
     }
     if (!json_flag(chain, "intact"))
@@ -38,7 +51,8 @@ void findings_write(json_object *report) {
               "counted as a signal, which costs a tier or raises an alert");
     add_count(report, "warning", json_number(totals, "learned"), "unlisted action", "unlisted actions",
               "passed because a person had turned on learning");
-    add_count(report, "warning", undrilled, "policy has", "policies have", "no drill in this record");
+    add_count(report, "warning", undrilled, "policy has", "policies have",
+              "no drill in this record at the highest tier that its runs had");
     add_count(report, "warning", json_number(totals, "unrecorded"), "refusal or line was", "refusals or lines were",
               "counted, but not recorded");
     add_count(report, "warning", json_number(totals, "outages"), "outage", "outages",

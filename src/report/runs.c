@@ -16,6 +16,11 @@ static char *copy_short(const char *text) {
     return text ? text_shown(text, MAX_SHOWN_BYTES) : NULL;
 }
 
+/* TIER_NONE stands for one that is not known. */
+static enum tier higher(enum tier one, enum tier other) {
+    return one == TIER_NONE || (other != TIER_NONE && other > one) ? other : one;
+}
+
 static struct run *run_by_id(const struct runs *runs, const char *id) {
     struct run *run = NULL;
 
@@ -47,6 +52,7 @@ static struct run *run_new(struct runs *runs, json_object *line) {
         runs->compared_tag ? json_text(json_field(line, "tags", json_type_object), runs->compared_tag) : NULL;
 
     run->group = group ? text_shown(group, MAX_TAGS_BYTES) : NULL;
+    run->highest_tier = TIER_NONE;
     runs->open++;
     if (runs->listed < MAX_LISTED_RUNS)
         list(runs, run, line);
@@ -90,7 +96,9 @@ static void set_policy(struct run *run, json_object *line) {
 
 void run_follow(struct runs *runs, struct run *run, json_object *line) {
     bool is_start = field_is(line, "event", "start"), is_end = field_is(line, "event", "end");
+    enum tier tier = tier_from_name(json_text(line, "to") ?: json_text(line, "tier"));
 
+    run->highest_tier = higher(run->highest_tier, tier);
     if (field_is(line, "type", "tier") && run->listed)
         item_set_text(run->listed, "tier", json_text(line, "to"));
     if (!field_is(line, "type", "agent"))
@@ -153,13 +161,16 @@ void runs_forget(struct runs *runs, struct run *run, json_object *line) {
 }
 
 void runs_write(const struct runs *runs, json_object *report) {
-    json_set_number(part_in(report, "totals"), "runs", HASH_COUNT(runs->by_id));
+    enum tier highest = TIER_NONE;
+
     for (const struct run *run = runs->by_id; run; run = run->hh.next) {
+        highest = higher(highest, run->highest_tier);
         if (!run->listed) {
             item_increase(part_in(report, "omitted"), "runs", 1);
             continue;
         }
         json_set_text(run->listed, "run", run->id);
+        json_set_text(run->listed, "highestTier", tier_name(run->highest_tier));
         json_set_text(run->listed, "policy", run->policy);
         json_set_text(run->listed, "policyHash", run->policy_hash);
         json_set_number(run->listed, "decisions", run->decisions);
@@ -169,6 +180,8 @@ void runs_write(const struct runs *runs, json_object *report) {
         list_in(run->listed, "processes");
         json_object_array_add(list_in(report, "runs"), json_object_get(run->listed));
     }
+    json_set_number(part_in(report, "totals"), "runs", HASH_COUNT(runs->by_id));
+    json_set_text(part_in(report, "totals"), "highestTier", tier_name(highest));
 }
 
 void runs_release(struct runs *runs) {

@@ -15,6 +15,7 @@ struct run {
     char *policy, *policy_hash;
     char *group; /* the value of the tag that is compared; may be NULL */
     int64_t decisions, refused, signals, notes;
+    enum tier highest_tier;
     bool noted_awareness, started_lower, has_start, has_ended, is_pod;
     json_object *listed; /* its entry in the report, or NULL */
     UT_hash_handle hh;

@@ -53,13 +53,13 @@ void write_tiles(FILE *out, json_object *report) {
     else
         html(out, "<div class=\"bad\">Record<b>Broken</b>fails its check</div>");
     write_drill_tile(out, json_object_object_get(report, "lastDrill"));
-    html(out, "<div>Runs<b>" NUMBER "</b>incidents: " NUMBER "</div>", json_number(totals, "runs"),
-         (int64_t)item_count(list_in(report, "incidents")));
+    html(out, "<div>Runs<b>" NUMBER "</b>up to %s</div>", json_number(totals, "runs"),
+         text_or(totals, "highestTier", "no known tier"));
     html(out, "<div>Refused<b>" NUMBER "</b>of " NUMBER " decisions</div>", json_number(totals, "refused"),
          json_number(totals, "decisions"));
-    html(out, "<div class=\"%s\">Tier drops<b>" NUMBER "</b>promotions: " NUMBER "</div></div>\n",
+    html(out, "<div class=\"%s\">Tier drops<b>" NUMBER "</b>incidents: " NUMBER "</div></div>\n",
          json_number(totals, "drops") ? "warning" : "", json_number(totals, "drops"),
-         json_number(totals, "promotions"));
+         (int64_t)item_count(list_in(report, "incidents")) + json_number(part_in(report, "omitted"), "incidents"));
 }
 
 void write_findings(FILE *out, json_object *report) {
@@ -119,19 +119,18 @@ void write_drill(FILE *out, json_object *report, size_t escape_limit) {
 
 static void write_resources(FILE *out, json_object *resources) {
     static const struct {
-        const char *key, *unit;
-        int64_t divisor;
-    } limits[] = {{"memoryBytes", "MiB of memory", 1 << 20},
-                  {"cpuMillis", "thousandths of a CPU", 1},
-                  {"processes", "processes", 1},
-                  {"lifetimeSeconds", "seconds of life", 1}};
-    const char *lead = " Limits: ";
+        const char *key, *pattern;
+        double divisor;
+    } limits[] = {{"memoryBytes", " Memory: %.10g MiB.", 1 << 20},
+                  {"cpuMillis", " CPUs: %.10g.", 1000},
+                  {"processes", " Processes: %.10g.", 1},
+                  {"lifetimeSeconds", " Lifetime: %.10g s.", 1}};
 
     for (size_t i = 0; i < COUNT_OF(limits); i++)
         if (json_number(resources, limits[i].key))
-            html(out, "%s" NUMBER " %s", take_value(lead, ", "),
-                 json_number(resources, limits[i].key) / limits[i].divisor, limits[i].unit);
-    html(out, "%s", *lead == ',' ? "." : " No limit on memory, CPU, processes or lifetime.");
+            fprintf(out, limits[i].pattern, json_number(resources, limits[i].key) / limits[i].divisor);
+    if (!json_object_object_length(resources))
+        html(out, " No limit on memory, CPU, processes or lifetime.");
 }
 
 void write_rules(FILE *out, json_object *policy, size_t limit) {

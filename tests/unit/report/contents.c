@@ -164,7 +164,8 @@ Test(report, only_a_drill_of_the_same_text_counts_for_a_policy) {
     json_object *report = json("--since", "2024-01-01");
     expect_at(report, "/totals/runs", "1");
     expect_at(report, "/lastDrill/samePolicy", "false");
-    expect_at(report, "/findings/0/text", "1 policy has no drill in this record.");
+    expect_at(report, "/findings/0/text",
+              "1 policy has no drill in this record at the highest tier that its runs had.");
 
     add_line("drill", drill, story_policy_hash, "failed");
     add_line("drill", drill, "abc", "passed");
@@ -172,6 +173,8 @@ Test(report, only_a_drill_of_the_same_text_counts_for_a_policy) {
     add_line("drill", drill, story_policy_hash, "passed");
     expect_in(page("coder", "--card"), "<b>Passed</b>");
     expect_at(json("coder"), "/findings/0", "absent");
+    of_run("tier", "'from':'leashed','to':'live'");
+    expect_in(value_at(json("coder"), "/findings/0/text"), "no drill");
 }
 
 /* The figures are those of Newcombe (1998), table II. */

@@ -1,4 +1,5 @@
 #include "record/scratch.h"
+#include "report/report.h"
 #include "report/story.h"
 
 TestSuite(report_output, .init = story_begin, .fini = story_end);
@@ -84,4 +85,16 @@ Test(report_output, a_bundle_verifies_and_gives_the_same_report) {
     cr_expect_eq(run_report((char *[]){"report", "coder", "--record", "bundle", "--json", "-o", "anew", NULL}),
                  EXIT_DONE);
     shell("grep -q model.test anew && test \"$(cut -d, -f4- anew)\" = \"$(cut -d, -f4- bundle/report.json)\"");
+}
+
+Test(report_fixtures, a_bundle_of_version_1_is_read_whole) {
+    struct report_order order = {"tests/unit/fixtures/bundle-1", "tests/unit/fixtures/bundle-1",
+                                 .compared_tag = "framing"};
+    scoped_json *report = NULL;
+
+    cr_assert_eq(report_build(&order, &report), EXIT_DONE, "run the tests from the top of the checkout");
+    expect_at(report, "/chain/lines", "26");
+    expect_at(report, "/policies/0/tripwires", "1");
+    expect_at(report, "/runs/1/processes/1/relation", "child");
+    expect_at(report, "/comparison/groups/1/runsWithAwareness/count", "1");
 }
