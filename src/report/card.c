@@ -5,7 +5,7 @@
 
 #define CARD_RULES 3
 #define CARD_ESCAPES 3
-#define CARD_CHANGES 4
+#define CARD_CHANGES 3
 
 /* The kernel's and the daemon's reasons go on to name a target, which an agent chose and which may be a tripwire. */
 static void cell_cause(FILE *out, json_object *change, const char *key) {

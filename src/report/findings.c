@@ -56,7 +56,7 @@ void findings_write(json_object *report) {
     add_count(report, "warning", json_number(totals, "unrecorded"), "refusal or line was", "refusals or lines were",
               "counted, but not recorded");
     add_count(report, "warning", json_number(totals, "outages"), "outage", "outages",
-              "of the daemon or its disk fell within these runs; the kernel's rules need neither");
+              "of the daemon or its disk fell within these runs; the kernel's rules hold meanwhile");
     add_count(report, "warning", json_number(chain, "pruned"), "early line was", "early lines were",
               "pruned from the record, and cannot be counted here");
 }

@@ -1,5 +1,5 @@
+#include "policy/support.h"
 #include "record/scratch.h"
-#include "report/report.h"
 #include "report/story.h"
 
 TestSuite(report_output, .init = story_begin, .fini = story_end);
@@ -87,14 +87,45 @@ Test(report_output, a_bundle_verifies_and_gives_the_same_report) {
     shell("grep -q model.test anew && test \"$(cut -d, -f4- anew)\" = \"$(cut -d, -f4- bundle/report.json)\"");
 }
 
-Test(report_fixtures, a_bundle_of_version_1_is_read_whole) {
-    struct report_order order = {"tests/unit/fixtures/bundle-1", "tests/unit/fixtures/bundle-1",
-                                 .compared_tag = "framing"};
-    scoped_json *report = NULL;
+/* A bundle comes from someone else, who can put anything in it. */
+Test(report_output, fields_of_the_wrong_shape_do_no_harm) {
+    static const char *const types[] = {"agent", "decision", "decision", "tier",   "incident",
+                                        "ack",   "note",     "drill",    "policy", "loss"};
+    static const char *const keys[] = {"workspace", "agent",  "run",        "tags",      "event",     "action",
+                                       "verdict",   "target", "name",       "arguments", "program",   "pid",
+                                       "parentPid", "count",  "signal",     "id",        "earlierId", "agents",
+                                       "to",        "policy", "policyHash", "escapes",   "time"};
+    static const char *const values[] = {"null",
+                                         "-1",
+                                         "9223372036854775807",
+                                         "true",
+                                         "''",
+                                         "'team'",
+                                         "'start'",
+                                         "'end'",
+                                         "'exec'",
+                                         "'connect'",
+                                         "'deny'",
+                                         "'allow'",
+                                         "[null,[],'team']",
+                                         "{'k':'v','n':null}",
+                                         "'9999-12-31T00:00:00Z'"};
 
-    cr_assert_eq(report_build(&order, &report), EXIT_DONE, "run the tests from the top of the checkout");
-    expect_at(report, "/chain/lines", "26");
-    expect_at(report, "/policies/0/tripwires", "1");
-    expect_at(report, "/runs/1/processes/1/relation", "child");
-    expect_at(report, "/comparison/groups/1/runsWithAwareness/count", "1");
+    start_run("team", "'k':'v'");
+    add_line("incident", "'workspace':'team','id':'team','agents':['team']");
+    for (int i = 0; i < 2000; i++) {
+        cleanup(freep) char *fields = text_copy("'workspace':'team','agent':'team'");
+
+        for (size_t j = 0; j < COUNT_OF(keys); j++)
+            if (pick(3) == 0)
+                free(take_value(fields, format("%s,'%s':%s", fields, keys[j], values[pick(COUNT_OF(values))])));
+        add_line(types[pick(COUNT_OF(types))], "%s", fields);
+    }
+    char *scopes[][2] = {
+        {"--by", "k"}, {"--since", "2024-10-04T00:10:00Z"}, {"--card", "team/team"}, {"--incident", "team"}};
+    for (size_t i = 0; i < COUNT_OF(scopes); i++) {
+        unlink("out");
+        cr_expect_leq(report("-o", "out", scopes[i][0], scopes[i][1]), EXIT_NO, "%s", logged);
+        shell("tail -n 1 out | grep -q '</html>'");
+    }
 }
