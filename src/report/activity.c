@@ -26,7 +26,7 @@ static struct activity_counts *step_of(struct activity *activity, json_object *l
     if (!activity->step)
         *activity = (struct activity){.origin = time, .step = FIRST_STEP};
     uint64_t offset = time > activity->origin ? time - activity->origin : 0;
-    while (offset / activity->step >= ACTIVITY_STEPS)
+    while (offset / ACTIVITY_STEPS >= activity->step)
         double_step(activity);
     return &activity->steps[offset / activity->step];
 }

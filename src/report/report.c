@@ -129,7 +129,10 @@ static bool take_line(struct gathering *gathering, json_object *line) {
     } else if (!gathering->scope->workspace && field_is(line, "workspace", DRILL_WORKSPACE)) {
         item_increase(part_in(gathering->report, "omitted"), "drillLines", 1);
     } else if (json_text(line, "agent")) {
-        return !scope_holds(gathering->scope, line) || take_agent_line(gathering, line, is_in_period);
+        /* A line that is written after its run has ended may lack the tags. */
+        bool belongs = scope_holds(gathering->scope, line) || runs_have_id(&gathering->runs, json_text(line, "run"));
+
+        return !belongs || take_agent_line(gathering, line, is_in_period);
     } else if (field_is(line, "type", "policy") && runs_switch_policy(&gathering->runs, line) && is_in_period) {
         policies_add(&gathering->policies, json_text(line, "policyHash"), json_text(line, "policy"));
         count_line(gathering, line, NULL);

@@ -83,6 +83,10 @@ struct run *runs_find(struct runs *runs, json_object *line) {
     return run;
 }
 
+bool runs_have_id(const struct runs *runs, const char *id) {
+    return run_by_id(runs, id);
+}
+
 bool runs_have_name(const struct runs *runs, const char *workspace, const char *agent) {
     cleanup(freep) char *name = format("%.300s/%.300s", workspace, agent);
 

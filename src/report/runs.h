@@ -30,6 +30,7 @@ struct runs {
 
 /* The run that a line about an agent belongs to, which is added if it is new. NULL past MAX_RUNS. */
 struct run *runs_find(struct runs *runs, json_object *line);
+bool runs_have_id(const struct runs *runs, const char *id);
 bool runs_have_name(const struct runs *runs, const char *workspace, const char *agent);
 
 /* Follows its start, end, tier and policy. */

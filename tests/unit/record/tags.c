@@ -36,7 +36,7 @@ Test(tags, keys_and_values_are_checked_and_bounded) {
 
 Test(tags, only_a_valid_traceparent_gives_a_trace) {
     static const char *const bad[] = {TRACE, "ff-" TRACE "-00f067aa0ba902b7-01", "00-" TRACE "-0000000000000000-01",
-                                      "00-" TRACE "-00f067aa0ba902b7-01-more", "00-" TRACE};
+                                      "00-" TRACE "-00f067aa0ba902b7-01-more", ("00-" TRACE)};
     scoped_json *tags = json_object_new_object();
 
     for (size_t i = 0; i < COUNT_OF(bad); i++)

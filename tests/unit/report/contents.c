@@ -40,7 +40,10 @@ Test(report, an_agent_has_its_own_lines_and_those_that_concern_it) {
     expect_at(report, "/policies/0/tiers/1/destinations/0", "model.test:443");
     cr_expect_null(strstr(json_line(report), "elsewhere"));
     expect_at(json("--workspace", "team"), "/totals/drops", "2");
-    expect_at(json("--tag", "model=m1"), "/totals/drops", "1");
+    add_line("note", "'workspace':'team','agent':'coder','run':'r2'");
+    report = json("--tag", "model=m1");
+    expect_at(report, "/totals/drops", "1");
+    expect_at(report, "/totals/notes", "1");
 }
 
 Test(report, an_incident_has_the_run_that_took_part_under_either_id) {

@@ -72,6 +72,7 @@ Test(report_output, a_broken_chain_or_a_changed_policy_is_told) {
 
 Test(report_output, a_bundle_verifies_and_gives_the_same_report) {
     start_run("other", "");
+    story_close_segment();
     start_run("coder", "");
     decide("read", "/secret", "deny", 1);
     cr_expect_eq(report("absent", "--bundle", "bundle"), EXIT_NO);
@@ -81,7 +82,7 @@ Test(report_output, a_bundle_verifies_and_gives_the_same_report) {
     cr_expect_eq(report("coder", "--bundle", "bundle"), EXIT_USAGE);
 
     cr_expect_eq(console_run(&log_verify_command, (char *[]){"verify", "bundle", NULL}), EXIT_DONE, "%s", logged);
-    expect_in(printed, "3 lines");
+    expect_in(printed, "4 lines");
     cr_expect_eq(run_report((char *[]){"report", "coder", "--record", "bundle", "--json", "-o", "anew", NULL}),
                  EXIT_DONE);
     shell("grep -q model.test anew && test \"$(cut -d, -f4- anew)\" = \"$(cut -d, -f4- bundle/report.json)\"");

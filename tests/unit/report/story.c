@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "policy/policy.h"
 #include "record/policies.h"
-#include "record/writer.h"
+#include "record/scratch.h"
 
 static const char policy[] = "metadata: {name: coding}\r\n"
                              "spec: # </pre><script>\r\n"
@@ -65,6 +65,14 @@ void start_run(const char *agent, const char *tags) {
 
 void decide(const char *action, const char *target, const char *verdict, int count) {
     of_run("decision", "'action':'%s','target':'%s','verdict':'%s','count':%d", action, target, verdict, count);
+}
+
+void story_close_segment(void) {
+    cr_assert_eq(record_flush(record), 0);
+    record_end_segment(record);
+    add_line("daemon", "'event':'start'");
+    cr_assert_eq(record_flush(record), 0);
+    scratch_await(SUMMARY_1);
 }
 
 int run_report(char **words) {

@@ -21,6 +21,9 @@ void start_run(const char *agent, const char *tags);
 void of_run(const char *type, const char *pattern, ...) __attribute__((format(printf, 2, 3)));
 void decide(const char *action, const char *target, const char *verdict, int count);
 
+/* Returns once the lines so far are gzipped. */
+void story_close_segment(void);
+
 /* Of the policy that all runs are under. */
 extern char *story_policy_hash;
 
