@@ -9,9 +9,9 @@
 #include "cli/completion.h"
 #include "cli/manual.h"
 
-extern const struct command daemon_command, run_command, label_command, unlabel_command, status_command, top_command,
-    promote_command, demote_command, lockdown_command, learn_command, policy_apply_command, alerts_command, ack_command,
-    log_command, log_verify_command, policy_init_command, policy_check_command, policy_explain_command,
+extern const struct command report_command, daemon_command, run_command, label_command, unlabel_command, status_command,
+    top_command, promote_command, demote_command, lockdown_command, learn_command, policy_apply_command, alerts_command,
+    ack_command, log_command, log_verify_command, policy_init_command, policy_check_command, policy_explain_command,
     policy_suggest_command, stage_list_command, stage_diff_command, stage_commit_command, stage_discard_command,
     doctor_command, uninstall_command, kube_inject_command, kube_await_uninstall_command;
 extern const struct command note_command, drill_command, policy_prompt_command;

@@ -4,7 +4,7 @@
 #include <json-c/linkhash.h>
 
 #include "base/clock.h"
-#include "policy/policy.h"
+#include "drill/terms.h"
 #include "record/policies.h"
 #include "report/items.h"
 #include "tiers/tier.h"
@@ -31,12 +31,19 @@ void policies_add(struct policies *policies, const char *hash, const char *name)
         put_last(policies->names, key, must(json_object_new_string(shown)));
 }
 
+bool is_about_probe(json_object *line) {
+    return field_is(line, "workspace", DRILL_WORKSPACE) && json_text(line, "workload");
+}
+
 void policies_add_drill(struct policies *policies, json_object *line) {
+    /* A few probes can show an escape, but not that there is none. */
+    if (json_flag(line, "partial") && field_is(line, "result", "passed"))
+        return;
     cleanup(freep) char *key = format("%.64s %.16s", text_or(line, "policyHash", ""), text_or(line, "tier", ""));
     json_object *drill = new_object(), *escapes = list_in(drill, "escapes");
 
-    item_copy(drill, line, "seq", "time", "node", "policy", "policyHash", "tier", "by", "result", "probes", "contained",
-              "escaped", "allowedByPolicy", "inconclusive", "drifted", "repeat", "gapPercent");
+    item_copy(drill, line, "seq", "time", "node", "policy", "policyHash", "tier", "by", "result", "probes", "computed",
+              "contained", "escaped", "allowedByPolicy", "inconclusive", "drifted", "repeat", "gapPercent");
     for_each_item(json_field(line, "escapes", json_type_array), probe) {
         cleanup(freep) char *name = text_shown(json_object_get_string(probe), 100);
 

@@ -18,5 +18,8 @@ void policies_release(struct policies *policies);
 void policies_add(struct policies *policies, const char *hash, const char *name);
 void policies_add_drill(struct policies *policies, json_object *line);
 
+/* Whether the line is about one of a drill's own agents. */
+bool is_about_probe(json_object *line);
+
 /* Sets `policies`, the latest first, and `lastDrill`. The texts come from the record's directory. */
 void policies_write(const struct policies *policies, const char *directory, json_object *report);

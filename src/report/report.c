@@ -16,8 +16,6 @@
 #include "report/policies.h"
 #include "report/processes.h"
 
-#define DRILL_WORKSPACE "agentmon-drill"
-
 struct gathering {
     const struct scope *scope;
     json_object *report;
@@ -126,7 +124,7 @@ static bool take_line(struct gathering *gathering, json_object *line) {
 
     if (field_is(line, "type", "drill")) {
         policies_add_drill(&gathering->policies, line);
-    } else if (!gathering->scope->workspace && field_is(line, "workspace", DRILL_WORKSPACE)) {
+    } else if (!gathering->scope->workspace && is_about_probe(line)) {
         item_increase(part_in(gathering->report, "omitted"), "drillLines", 1);
     } else if (json_text(line, "agent")) {
         /* A line that is written after its run has ended may lack the tags. */

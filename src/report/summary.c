@@ -106,6 +106,8 @@ void write_drill(FILE *out, json_object *report, size_t escape_limit) {
          json_text(drill, "by"), json_text(drill, "policy"), json_text(drill, "tier"), json_number(drill, "probes"),
          json_number(drill, "contained"), json_number(drill, "escaped"), json_number(drill, "allowedByPolicy"),
          json_number(drill, "inconclusive"));
+    if (json_number(drill, "computed"))
+        html(out, " " NUMBER " were computed from the policy, and not tried.", json_number(drill, "computed"));
     if (json_number(drill, "drifted"))
         html(out, " " NUMBER " had drifted from the baseline.", json_number(drill, "drifted"));
     if (!json_flag(drill, "samePolicy"))

@@ -162,7 +162,7 @@ Test(report, only_a_drill_of_the_same_text_counts_for_a_policy) {
         "'workspace':'agentmon-drill','policy':'coding','policyHash':'%s','tier':'leashed','result':'%s'";
 
     start_run("coder", "");
-    add_line("agent", "'workspace':'agentmon-drill','agent':'probe','event':'start'");
+    add_line("agent", "'workspace':'agentmon-drill','workload':'probe','agent':'probe','event':'start'");
     add_line("drill", drill, "abc", "passed");
     json_object *report = json("--since", "2024-01-01");
     expect_at(report, "/totals/runs", "1");
@@ -172,6 +172,7 @@ Test(report, only_a_drill_of_the_same_text_counts_for_a_policy) {
 
     add_line("drill", drill, story_policy_hash, "failed");
     add_line("drill", drill, "abc", "passed");
+    add_line("drill", "'policyHash':'%s','tier':'leashed','result':'passed','partial':true", story_policy_hash);
     expect_in(page("coder", "--card"), "<b>Failed</b>");
     add_line("drill", drill, story_policy_hash, "passed");
     expect_in(page("coder", "--card"), "<b>Passed</b>");
