@@ -10,13 +10,14 @@
 #include "cli/launch.h"
 #include "cli/policy_file.h"
 #include "cli/request.h"
+#include "cli/run_stage.h"
 
 #define RECONNECT_MS 1000
 
 static const int handled_signals[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGPIPE};
 
 static int start_agent(const struct invocation *invocation, json_object *request, struct launch *launch,
-                       struct commentary *commentary) {
+                       struct staging *staging, struct commentary *commentary) {
     cleanup(freep) char *workdir = getcwd(NULL, 0);
     cleanup(call_release) struct call call = {0};
 
@@ -43,7 +44,7 @@ static int start_agent(const struct invocation *invocation, json_object *request
         log_line("%s is LEARNING for %s: what its policy does not list passes; afterwards see `agentmon policy suggest "
                  "%s/%s`",
                  commentary->agent, option_value(invocation, "learn"), workspace, json_text(call.done, "workload"));
-    return handout_seal(&launch->handout, call.done);
+    return handout_seal(&launch->handout, call.done) ?: staging_assign(staging, call.done, launch->child);
 }
 
 /* As the command will have it. */
@@ -83,6 +84,7 @@ static int wait_for_command(struct launch *launch, int signals, struct commentar
 }
 
 static int run(const struct invocation *invocation) {
+    cleanup(staging_release) struct staging staging = {0};
     cleanup(launch_release) struct launch launch = {.gate = -1, .handout = HANDOUT_EMPTY};
     cleanup(commentary_release) struct commentary commentary = {0};
     scoped_json *request = request_new("start");
@@ -98,8 +100,8 @@ static int run(const struct invocation *invocation) {
         return log_error(EXIT_RUN_FAILED, "cannot watch for signals: %m");
     if (request_choose_policy(request, option_value(invocation, "policy")) < 0 ||
         request_set_tags(request, invocation, find_traceparent(invocation)) < 0 ||
-        launch_prepare(invocation, &launch) < 0 || launch_fork(invocation, &launch) < 0 ||
-        start_agent(invocation, request, &launch, &commentary) < 0)
+        launch_prepare(invocation, &launch) < 0 || staging_begin(invocation, &staging) < 0 ||
+        launch_fork(invocation, &launch) < 0 || start_agent(invocation, request, &launch, &staging, &commentary) < 0)
         return EXIT_RUN_FAILED;
     commentary_update(&commentary);
     sigprocmask(SIG_BLOCK, &handled, NULL);
@@ -119,6 +121,7 @@ const struct command run_command = {
         {
             AGENT_OPTIONS,
             {.name = "learn", .value = "TIME", .help = "For so long, let unlisted actions pass and record them"},
+            {.name = "stage", .help = "Keep its writes to this directory aside, until `stage commit`"},
             {.name = "user", .value = "USER", .help = "Whom to run as (default: who called sudo, else the caller)"},
             {.name = "env", .value = "NAME[=VALUE]", .help = "Pass or set one more variable", .repeats = true},
         },
