@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include "cli/command.h"
+#include "cli/handout.h"
 
 /* As `env` has them. */
 enum {
@@ -20,11 +21,15 @@ struct launch {
     bool switches_user;
     pid_t child;
     int gate;
+    struct handout handout;
 };
 
 /* Both log why they failed. */
 int launch_prepare(const struct invocation *invocation, struct launch *launch);
 int launch_fork(const struct invocation *invocation, struct launch *launch);
+
+/* Leaves this process only the variables that an agent gets. */
+void launch_set_environment(const struct invocation *invocation, const struct launch *launch);
 
 /* Lets the child start the command. If launch_release comes first, it never does. */
 void launch_proceed(struct launch *launch);

@@ -6,16 +6,20 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "daemon/containers.h"
+#include "daemon/drills.h"
 #include "daemon/kubernetes.h"
 #include "daemon/learning.h"
 #include "daemon/limits.h"
 #include "daemon/notes.h"
 #include "daemon/policy_source.h"
 #include "daemon/request_lockdown.h"
+#include "daemon/request_notes.h"
 #include "daemon/sync.h"
 #include "host/cgroup.h"
 #include "host/process.h"
 #include "kernel/slots.h"
+#include "policy/prompt.h"
+#include "record/tags.h"
 #include "tiers/agents.h"
 
 struct application {
@@ -42,6 +46,8 @@ static bool read_application(const struct request *request, struct application *
     if (!request_tier(request, "tier", TIER_PRACTICE, &application->tier) ||
         !request_reason(request, &application->reason) ||
         !request_learning_time(request, "learn", &application->learning) ||
+        !request_check(request,
+                       tags_spell(json_object_object_get(request->body, "tags"), &application->placement.tags)) ||
         !request_policy(request, &application->source))
         return false;
     application->placement.policy_hash = text_copy(application->source.hash);
@@ -77,7 +83,7 @@ static struct resident *admit(const struct request *request, struct application 
     struct agent *agent =
         agent_start(&daemon->tiers, application->workspace, application->workload, application->tier, clock_boot());
     struct resident *resident = resident_new(daemon, agent, placement, application->source.policy);
-    store_put_policy(daemon->store, application->source.hash, application->source.text, application->source.size);
+    policy_source_keep(daemon, &application->source);
     note_agent(daemon, resident, "start", request->person, application->reason);
     daemon_sync(daemon);
     if (application->learning && !sync_error(daemon))
@@ -106,6 +112,17 @@ static void give_up(const struct request *request, struct resident *resident, co
     resident_end(request->daemon, resident, NULL, why);
 }
 
+/* For the tier that it starts at, which a hold can make lower than the one that was asked for. */
+static char *write_prompt(const struct resident *resident, const struct application *application) {
+    struct prompt_setting setting = {
+        .tier = resident->agent->tier,
+        .place = {resident->placement.workdir, resident->placement.home, .root_fd = -1},
+        .is_learning = application->learning != 0,
+    };
+
+    return policy_prompt(application->source.policy, &setting);
+}
+
 void handle_start(const struct request *request) {
     cleanup(application_release) struct application application = {0};
     pid_t child = json_number(request->body, "pid");
@@ -117,6 +134,7 @@ void handle_start(const struct request *request) {
                         "the daemon cannot see the process to confine; use `run` in the daemon's PID namespace");
         return;
     }
+    drill_adapt_start(request, &application.workspace, &application.placement, application.source.policy);
     application.placement.workdir = text_copy(json_text(request->body, "workdir"));
     application.placement.home = text_copy(json_text(request->body, "home"));
     application.placement.cgroup =
@@ -124,13 +142,17 @@ void handle_start(const struct request *request) {
     struct resident *resident = admit(request, &application);
     if (!resident)
         return;
+    resident->is_unheeded = resident->agent->is_drill && json_flag(request->body, "unheeded");
 
     const char *problem = confine_child(request->daemon, resident, child);
     if (problem) {
         give_up(request, resident, problem);
         return;
     }
+    cleanup(freep) char *prompt = write_prompt(resident, &application);
     json_object *summary = must(json_object_new_object());
+    json_set_text(summary, "prompt", prompt);
+    json_object_object_add(summary, "subject", note_subject(resident));
     json_set_number(summary, "serial", resident->placement.serial);
     json_set_text(summary, "name", resident->agent->name);
     json_set_text(summary, "workspace", resident->agent->workspace);

@@ -1,12 +1,14 @@
 #include "daemon/residents.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <sys/param.h>
 
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "daemon/drills.h"
 #include "daemon/event_text.h"
 #include "daemon/kubernetes.h"
 #include "daemon/learning.h"
@@ -16,6 +18,7 @@
 #include "daemon/recorder.h"
 #include "host/cgroup.h"
 #include "kernel/slots.h"
+#include "record/tags.h"
 #include "tiers/agents.h"
 #include "tiers/signals.h"
 
@@ -28,6 +31,13 @@ void fields_identity(struct fields *fields, const char *workspace, const char *w
     fields_text(fields, "agent", agent);
 }
 
+void fields_run(struct fields *fields, const struct placement *placement) {
+    cleanup(freep) char *run = format("%" PRIx64, placement->serial);
+
+    fields_text(fields, "run", run);
+    fields_tags(fields, placement->tags);
+}
+
 void resident_name_in_record(struct resident *resident) {
     const struct agent *agent = resident->agent;
 
@@ -35,6 +45,7 @@ void resident_name_in_record(struct resident *resident) {
     resident->identity = (struct fields){0};
     fields_identity(&resident->identity, agent->workspace, agent->workload, agent->name);
     fields_text(&resident->identity, "policy", resident->policy_name);
+    fields_run(&resident->identity, &resident->placement);
 }
 
 char *residents_make_room(struct daemon *daemon, const char *workload, struct placement *placement) {
@@ -65,6 +76,7 @@ struct resident *resident_new(struct daemon *daemon, struct agent *agent, struct
     resident->agent = agent;
     resident->placement = take_value(*placement, (struct placement){0});
     agent->owner = resident;
+    agent->is_drill = placement_is_drill(&resident->placement);
     if (resident_pod_uid(resident))
         agent_set_pod(&daemon->tiers, agent, resident_pod_uid(resident));
     if (policy)
@@ -210,7 +222,7 @@ void resident_observe(struct daemon *daemon, const struct event *event) {
         tally_decision(metrics_of(daemon, resident->agent), event);
     if (resident && (event->flags & EVENT_RESETS))
         resident->has_cut_sockets = true;
-    if (!(event->flags & EVENT_BLAMABLE) || !resident || !resident->agent)
+    if (!(event->flags & EVENT_BLAMABLE) || !resident || !resident->agent || resident->is_unheeded)
         return;
     cleanup(freep) char *pattern = event_pattern(event);
     cleanup(freep) char *cause = event->signal == SIGNAL_NONE ? NULL : event_cause(event);
@@ -271,7 +283,8 @@ static void catch_up_on_drops(struct daemon *daemon, struct resident *resident, 
 static void catch_up(struct daemon *daemon, struct resident *resident, uint64_t delay) {
     const volatile struct standing *standing = slot_standing(daemon->kernel, resident->placement.slot);
 
-    catch_up_on_drops(daemon, resident, delay);
+    if (!resident->is_unheeded)
+        catch_up_on_drops(daemon, resident, delay);
     /* The kernel keeps the count meanwhile. A note each second would crowd out those of demotions. */
     if (delay && recorder_state(daemon->recorder).error)
         return;

@@ -67,6 +67,19 @@ static void describe_agent(FILE *out, json_object *line) {
     put(out, " under policy %s", line, "policy");
     put(out, " by %s", line, "by");
     put(out, ": %s", line, "reason");
+    json_object *tags = field_is(line, "event", "start") ? json_field(line, "tags", json_type_object) : NULL;
+    if (!tags)
+        return;
+    json_object_object_foreach (tags, key, value)
+        fprintf(out, " [%s=%s]", key, json_object_get_string(value) ?: "");
+}
+
+static void describe_note(FILE *out, json_object *line) {
+    fputs("note, an unchecked claim", out);
+    put(out, " from %s", line, "origin");
+    put(out, " by %s", line, "by");
+    put(out, " (%s)", line, "kind");
+    put(out, ": %s", line, "text");
 }
 
 static void describe_incident(FILE *out, json_object *line) {
@@ -116,6 +129,18 @@ static void describe_policy(FILE *out, json_object *line) {
     put(out, ": %s", line, "reason");
 }
 
+static void describe_stage(FILE *out, json_object *line) {
+    fputs("stage", out);
+    put(out, " %s", line, "id");
+    put(out, " of %s", line, "directory");
+    put(out, ": %s", line, "event");
+    put(out, " (changes: %s)", line, "changes");
+    if (json_flag(line, "overwrite"))
+        fputs(", overwriting,", out);
+    put(out, " by %s", line, "by");
+    put(out, ": %s", line, "reason");
+}
+
 static void describe_daemon(FILE *out, json_object *line) {
     fputs("daemon", out);
     put(out, " %s", line, "event");
@@ -144,9 +169,22 @@ static void describe_prune(FILE *out, json_object *line) {
     put(out, ", up to line %s", line, "through");
 }
 
+static void describe_drill(FILE *out, json_object *line) {
+    fputs(json_flag(line, "partial") ? "partial drill" : "drill", out);
+    put(out, " of %s", line, "policy");
+    put(out, " at %s", line, "tier");
+    put(out, " by %s", line, "by");
+    put(out, " %s", line, "result");
+    put(out, ": %s", line, "escaped");
+    put(out, " of %s probes escaped", line, "probes");
+    put(out, ", %s drifted", line, "drifted");
+    put(out, ", and the gap is %s%%", line, "gapPercent");
+}
+
 /* A type from a later release: all that it holds, but for what every line has. */
 static void describe_unknown(FILE *out, json_object *line) {
-    static const char *const common[] = {"v", "seq", "time", "prev", "type", "node", "workspace", "workload", "agent"};
+    static const char *const common[] = {"v",         "seq",      "time",  "prev", "type", "node",
+                                         "workspace", "workload", "agent", "run",  "tags"};
 
     fputs(text_or(line, "type", "record"), out);
     if (!json_object_is_type(line, json_type_object))
@@ -178,6 +216,9 @@ char *record_describe(json_object *line) {
         {"lockdown", describe_lockdown},
         {"checkpoint", describe_checkpoint},
         {"prune", describe_prune},
+        {"stage", describe_stage},
+        {"drill", describe_drill},
+        {"note", describe_note},
     };
     void (*describe)(FILE *, json_object *) = describe_unknown;
     cleanup(freep) char *text = NULL;

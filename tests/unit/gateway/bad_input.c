@@ -7,7 +7,7 @@
 #define POST "POST /model/x HTTP/1.1\r\n"
 #define CHUNKED POST "Transfer-Encoding: chunked\r\n\r\n"
 
-TestSuite(bad_input, .init = stage_open, .fini = stage_close, .timeout = 120);
+TestSuite(bad_input, .init = gateway_stage_open, .fini = gateway_stage_close, .timeout = 120);
 
 static char *repeat(const char *text, size_t count) {
     struct buffer all = {0};
@@ -131,7 +131,7 @@ Test(bad_input, a_flood_puts_only_a_few_questions_ahead_of_another_agent) {
     for (int i = 0; i < MAX_QUESTIONS; i++)
         question = hear("request");
     for (size_t i = 0; i < COUNT_OF(clients); i++)
-        dial(1);
+        dial_listener(1);
     for (int i = 0; i < MAX_QUESTIONS; i++)
         hear("peer");
     cr_assert_eq(json_number(post(join(2), "/model/x", "", ""), "listener"), 2);

@@ -8,7 +8,7 @@
 #define OK "HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nhi"
 #define STREAM "HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n"
 
-TestSuite(gateway, .init = stage_open, .fini = stage_close, .timeout = 120);
+TestSuite(gateway, .init = gateway_stage_open, .fini = gateway_stage_close, .timeout = 120);
 
 static void send_chunk(int fd, const char *text) {
     say(fd, "%zx\r\n%s\r\n", strlen(text), text);
@@ -70,7 +70,7 @@ Test(gateway, a_refusal_is_a_403_that_a_model_can_read) {
 }
 
 Test(gateway, a_stranger_is_not_heard) {
-    int client = dial(1);
+    int client = dial_listener(1);
 
     say(client, "GET /model/x HTTP/1.1\r\n\r\n");
     answer(hear("peer"), "admit", "\"ok\":false");

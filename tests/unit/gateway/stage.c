@@ -54,7 +54,7 @@ static void *serve(void *unused) {
     return unused;
 }
 
-void stage_open(void) {
+void gateway_stage_open(void) {
     int pair[2];
 
     signal(SIGPIPE, SIG_IGN);
@@ -67,7 +67,7 @@ void stage_open(void) {
     add_listener(1, ROUTES);
 }
 
-void stage_close(void) {
+void gateway_stage_close(void) {
     close(stage.channel);
     pthread_join(thread, NULL);
     json_object_put(take_ptr(kept));
@@ -142,7 +142,7 @@ void deny(json_object *question) {
            "\"reason\":\"unlisted-request\",\"message\":\"Not \\\"this\\\".\",\"allowedAt\":\"live\"");
 }
 
-int dial(int listener) {
+int dial_listener(int listener) {
     struct sockaddr_in address = loopback(ports[listener]);
     int fd = patient(socket(AF_INET, SOCK_STREAM, 0));
 
@@ -151,7 +151,7 @@ int dial(int listener) {
 }
 
 int join(int listener) {
-    int fd = dial(listener);
+    int fd = dial_listener(listener);
 
     answer(hear("peer"), "admit", "\"ok\":true");
     return fd;

@@ -24,9 +24,9 @@ extern struct stage {
     int attachment; /* of the last message */
 } stage;
 
-/* With listener 1, which has ROUTES. What the helpers give is freed by stage_close. */
-void stage_open(void);
-void stage_close(void);
+/* With listener 1, which has ROUTES. What the helpers give is freed by gateway_stage_close. */
+void gateway_stage_open(void);
+void gateway_stage_close(void);
 
 /* As the daemon. */
 void tell(const char *pattern, ...) __attribute__((format(printf, 1, 2)));
@@ -38,7 +38,7 @@ void allow_with_key(json_object *question);
 void deny(json_object *question);
 
 /* As an agent. `join` also has the connection admitted. */
-int dial(int listener);
+int dial_listener(int listener);
 int join(int listener);
 
 /* Sends a POST, and gives the gateway's question about it. */

@@ -76,7 +76,7 @@ static bool request_arrives(SSL_CTX *server, const char *host, int trusted) {
     return arrives;
 }
 
-Test(upstream, tls_is_verified, .init = stage_open, .fini = stage_close, .timeout = 120) {
+Test(upstream, tls_is_verified, .init = gateway_stage_open, .fini = gateway_stage_close, .timeout = 120) {
     int own = memfd_create("own", 0), strangers = memfd_create("strangers", 0);
     SSL_CTX *server = new_server(own), *stranger = new_server(strangers);
 
