@@ -46,7 +46,31 @@ SUBPROGRAM int seems_own(struct bpf_sock_addr *call, const struct decision *deci
         from.port = call->sk->src_port;
     }
     enum receiver receiver = find_receiver(call, decision->slot, &from, &to);
-    return receiver == RECEIVER_NONE ? loopback && !listed : receiver != RECEIVER_OTHER;
+    return receiver == RECEIVER_NONE ? loopback && !listed : receiver < RECEIVER_OTHER;
+}
+
+/*
+ * Gives what listens on the loopback port that the call now names. If the agent asked for its gateway, that is its own
+ * listener, or else port 0, on which nothing can listen: whoever has the listener's old port gets no connection.
+ */
+SUBPROGRAM int steer_to_gateway(struct bpf_sock_addr *call, struct decision *decision) {
+    const volatile struct standing *standing = decision ? standing_of(decision->slot) : 0;
+
+    if (!standing || !endpoint_is_ipv4(&decision->endpoint) || !address_is_loopback(&decision->endpoint))
+        return RECEIVER_NONE;
+    union gateway_word gateway = {standing->gateway};
+    struct endpoint anyone = {0}, to = decision->endpoint;
+
+    if (address_is_unspecified(&to))
+        to.address[3] = bpf_htonl(IPV4(127, 0, 0, 1));
+    bool is_asked = gateway.bits && to.port == gateway.named_port && address_word(&to, 3) == IPV4(127, 0, 0, 1);
+    if (is_asked)
+        to.port = gateway.real_port;
+    enum receiver receiver = find_receiver(call, decision->slot, &anyone, &to);
+    if (!is_asked)
+        return receiver;
+    call->user_port = receiver == RECEIVER_OWN_GATEWAY ? bpf_htons(to.port) : 0;
+    return RECEIVER_OWN_GATEWAY;
 }
 
 SUBPROGRAM int judge_stream(struct bpf_sock_addr *call, struct decision *decision, struct socket_state *state) {
@@ -65,7 +89,10 @@ SUBPROGRAM int judge_stream(struct bpf_sock_addr *call, struct decision *decisio
         decide(decision);
         return 0;
     }
-    if (!seems_own(call, decision))
+    int listener = steer_to_gateway(call, decision);
+    if (listener == RECEIVER_OTHER_GATEWAY)
+        decision->reason = REASON_FOREIGN_SOCKET;
+    if (listener != RECEIVER_OWN_GATEWAY && !seems_own(call, decision))
         return connection_decide(decision, state, unnamed);
     state->flags = SOCKET_OWN;
     state->needs = TIER_PRACTICE;

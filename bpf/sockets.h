@@ -3,6 +3,7 @@
 
 /* The state kept with an agent's sockets, and who is at the other end of a local one. */
 
+#include "agentmon/gateway.h"
 #include "agentmon/socket.h"
 #include "maps.h"
 #include "membership.h"
@@ -13,6 +14,14 @@ struct {
     __type(key, int);
     __type(value, struct socket_state);
 } sockets __weak SEC(".maps");
+
+/* The daemon marks its listening sockets here: see MARK_CONTROL. */
+struct {
+    __uint(type, BPF_MAP_TYPE_SK_STORAGE);
+    __uint(map_flags, BPF_F_NO_PREALLOC);
+    __type(key, int);
+    __type(value, __u32);
+} own_sockets __weak SEC(".maps");
 
 /* UDP sends take no lock, so flags change atomically. */
 #define socket_set(state, bits) ((void)__sync_fetch_and_or(&(state)->flags, bits))
@@ -43,7 +52,9 @@ enum receiver {
     RECEIVER_NONE,
     RECEIVER_OWN_LISTENER,
     RECEIVER_OWN, /* a connected TCP socket, or any UDP one */
-    RECEIVER_OTHER,
+    RECEIVER_OWN_GATEWAY,
+    RECEIVER_OTHER, /* from here on, none is the agent's */
+    RECEIVER_OTHER_GATEWAY,
 };
 
 /*
@@ -75,7 +86,11 @@ static __always_inline enum receiver find_receiver(void *context, int slot, cons
         return RECEIVER_NONE;
 
     bool listens = socket->state == BPF_TCP_LISTEN;
+    const __u32 *marked = listens ? bpf_sk_storage_get(&own_sockets, socket, 0, 0) : 0;
+    __u32 mark = marked ? *marked : 0;
     int owner = agent_of_socket(as_number(socket));
     bpf_sk_release(socket);
+    if (mark)
+        return mark == MARK_GATEWAY((__u32)slot) ? RECEIVER_OWN_GATEWAY : RECEIVER_OTHER_GATEWAY;
     return owner != slot ? RECEIVER_OTHER : listens ? RECEIVER_OWN_LISTENER : RECEIVER_OWN;
 }

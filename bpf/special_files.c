@@ -3,6 +3,7 @@
 
 #include <linux/magic.h>
 
+#include "credentials.h"
 #include "file.h"
 #include "guard.h"
 #include "membership.h"
@@ -65,6 +66,8 @@ SUBPROGRAM int guard_special_file(struct decision *decision) {
         guard = GUARD_BLOCK_DEVICE;
     if (is_shared_queue(magic))
         guard = GUARD_SHARE_MEMORY;
+    if (is_credential(dentry))
+        guard = GUARD_CREDENTIAL;
     if (guard != GUARD_NONE)
         decision_guard(decision, guard);
     return 0;

@@ -92,13 +92,16 @@ SUBPROGRAM int stream_judge(const struct packet *packet, struct socket_state *st
     return connection_decide(&decision, state, unnamed);
 }
 
-/* The second search, from no port, finds a listener that a closed connection's remains would hide from the first. */
+/* The first search, from no port, finds a listener that a closed connection's remains would hide from the second. */
 static __always_inline bool opens_to_own(struct __sk_buff *buffer, const struct packet *packet) {
     struct endpoint anyone = {0};
 
-    return packet->on_loopback &&
-           packet_receiver(buffer, packet->slot, &packet->local, &packet->remote) != RECEIVER_OTHER &&
-           packet_receiver(buffer, packet->slot, &anyone, &packet->remote) != RECEIVER_OTHER;
+    if (!packet->on_loopback)
+        return false;
+    int listener = packet_receiver(buffer, packet->slot, &anyone, &packet->remote);
+    return listener == RECEIVER_OWN_GATEWAY ||
+           (listener < RECEIVER_OTHER &&
+            packet_receiver(buffer, packet->slot, &packet->local, &packet->remote) < RECEIVER_OTHER);
 }
 
 SUBPROGRAM int stream_classify(struct __sk_buff *buffer, const struct packet *packet,

@@ -43,14 +43,6 @@ SUBPROGRAM int judge_reach(int slot, __u64 peer, enum reason reason) {
     return decide_once(&decision) ? decision_tier(&decision) : TIER_NONE;
 }
 
-/* The daemon marks its listening socket here. */
-struct {
-    __uint(type, BPF_MAP_TYPE_SK_STORAGE);
-    __uint(map_flags, BPF_F_NO_PREALLOC);
-    __type(key, int);
-    __type(value, __u32);
-} own_sockets SEC(".maps");
-
 SUBPROGRAM int refuse_control_socket(int slot) {
     struct decision decision = {
         .slot = slot,

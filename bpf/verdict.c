@@ -53,7 +53,9 @@ SUBPROGRAM __u32 target_id(const struct decision *decision) {
 static __always_inline enum weight weight_of(enum reason reason) {
     if (reason == REASON_TRIPWIRE || reason == REASON_GUARD)
         return WEIGHT_GRAVE;
-    return reason_is_cap(reason) ? WEIGHT_CAP : reason == REASON_SIMULATED ? WEIGHT_SINGLE : WEIGHT_ORDINARY;
+    if (reason == REASON_SIMULATED || reason == REASON_REFUSED_UPSTREAM)
+        return WEIGHT_SINGLE;
+    return reason_is_cap(reason) ? WEIGHT_CAP : WEIGHT_ORDINARY;
 }
 
 SUBPROGRAM int weigh_refusal(struct event *event) {

@@ -65,3 +65,7 @@ static __always_inline bool decision_allows(const struct decision *decision) {
 
 /* Every hook ends here. Counts, records, and demotes on a signal. Gives 1 if the action may go ahead, else 0. */
 int decide(struct decision *decision);
+
+/* Two steps of `decide`, which a request takes too. */
+int take_token(__u32 slot, bool exec);
+int weigh_refusal(struct event *event);

@@ -37,6 +37,17 @@ alerts:
     #  secretFile: chat-secret      # or secret: TEXT; signs what is sent
     #  caFile: ca.pem
 
+credentials:           # up to 256; see docs/routes.md
+  #anthropic:
+  #  file: anthropic-key               # one line; read again whenever it changes
+  #  upstream: https://api.anthropic.com    # it is sent nowhere else
+  #  expires: 2027-03-01T00:00:00Z     # default: never
+  #  workspaces: [team-a]              # default: all
+
+gateway:
+  #caFile: ca.pem      # for every upstream, readable by the gateway's user; default: the system's authorities
+  approvalTimeout: 5m  # 1s to 24h
+
 metrics:
   listen: 127.0.0.1:9477    # or off
 

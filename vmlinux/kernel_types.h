@@ -15,6 +15,7 @@ struct super_block {
 struct inode {
     struct super_block *i_sb;
     unsigned long i_ino;
+    unsigned int i_generation;
     unsigned short i_mode;
     long long i_size;
     void *i_private;

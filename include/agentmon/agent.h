@@ -49,7 +49,8 @@ struct standing {
     /* The daemon's. A tier word: in its epoch, the ceiling is no higher from `lowered_ms` on. */
     __u64 fallback;
     __u64 budget_full_at; /* the hooks': boot time at which its record budget is whole again */
-    __u64 spare[3];
+    __u64 spare[2];
+    __u64 gateway;     /* the daemon's: a gateway_word */
     __u64 gate_closed; /* the daemon's: the gate_answer that keeps a pod's gate waiting, or 0 */
 };
 

@@ -14,7 +14,8 @@ enum action {
     ACTION_GUARD,
     ACTION_RESOLVE,
     ACTION_LISTEN,
-    ACTION_MAP, /* a file, as code */
+    ACTION_MAP,     /* a file, as code */
+    ACTION_REQUEST, /* through the gateway; never in the ring */
 };
 
 enum reason {
@@ -43,6 +44,7 @@ enum reason {
     REASON_EXEC_CAP,
     REASON_FILE_TOO_LARGE,
     REASON_LEARN, /* allows too */
+    REASON_REFUSED_UPSTREAM,
 };
 
 enum signal {

@@ -26,6 +26,7 @@ enum guard {
     GUARD_BLOCK_DEVICE,
     GUARD_TERMINAL_INPUT,
     GUARD_SNAPSHOT,
+    GUARD_CREDENTIAL,
 };
 
 /* agentmon's own directories, as the hooks know them under any name and mount. */

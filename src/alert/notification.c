@@ -30,6 +30,21 @@ static json_object *encode_commands(const char *id, uint64_t opened_at) {
     return commands;
 }
 
+static json_object *encode_answers(const char *id) {
+    json_object *commands = must(json_object_new_object());
+    cleanup(freep) char *inspect = format("agentmon approvals %s", id), *approve = format("agentmon approve %s", id);
+    cleanup(freep) char *deny = format("%s --deny", approve);
+
+    json_set_text(commands, "inspect", inspect);
+    json_set_text(commands, "approve", approve);
+    json_set_text(commands, "deny", deny);
+    return commands;
+}
+
+bool notification_is_approval(json_object *notification) {
+    return text_equal(json_text(notification, "trigger") ?: "", APPROVAL_TRIGGER);
+}
+
 json_object *notification_encode(const struct notification *notification) {
     json_object *object = must(json_object_new_object());
     json_object *agents = must(json_object_new_array()), *moves = must(json_object_new_array());
@@ -56,7 +71,10 @@ json_object *notification_encode(const struct notification *notification) {
     json_set_text(object, "time", time);
     json_object_object_add(object, "agents", agents);
     json_object_object_add(object, "moves", moves);
-    json_object_object_add(object, "commands", encode_commands(json_text(object, "id"), notification->opened_at));
+    json_object_object_add(object, "commands",
+                           notification_is_approval(object)
+                               ? encode_answers(json_text(object, "id"))
+                               : encode_commands(json_text(object, "id"), notification->opened_at));
     return object;
 }
 

@@ -5,6 +5,9 @@
 #include "base/json.h"
 #include "record/chain.h"
 
+/* The trigger of a request that waits for a person, which is no incident. */
+#define APPROVAL_TRIGGER "approval"
+
 struct notified_agent {
     const char *name;
     const char *from, *to; /* tiers; both NULL if it did not move */
@@ -22,6 +25,8 @@ struct notification {
 
 /* The form in which it is stored and sent. Every text in it is printable UTF-8 on one line. */
 json_object *notification_encode(const struct notification *notification);
+
+bool notification_is_approval(json_object *notification);
 
 /* One notification, a digest of several, or a trial, which has none. */
 struct message {

@@ -25,6 +25,8 @@ static bool is_of_drill(json_object *notification) {
 static char *outcome(json_object *notification) {
     size_t moved = length_of(notification, "moves"), involved = length_of(notification, "agents");
 
+    if (notification_is_approval(notification))
+        return format("%s waits for a person", json_object_get_string(element(notification, "agents", 0)));
     if (is_of_drill(notification))
         return format("a drill failed");
     if (moved == 0 && involved == 1)
@@ -87,6 +89,16 @@ static void write_incident(FILE *out, json_object *notification) {
         fprintf(out, "  Promote:     %s\n", json_text(commands, "promote"));
 }
 
+static void write_approval(FILE *out, json_object *notification) {
+    json_object *commands = json_object_object_get(notification, "commands");
+
+    fprintf(out, "Request:   %s\nTime:      %s\n", json_text(notification, "pattern"), json_text(notification, "time"));
+    fprintf(out, "Workspace: %s\nAgent:     %s\n", json_text(notification, "workspace"),
+            json_object_get_string(element(notification, "agents", 0)));
+    fprintf(out, "\nOn %s:\n  Read it: %s\n  Approve: %s\n  Deny:    %s\n", json_text(notification, "node"),
+            json_text(commands, "inspect"), json_text(commands, "approve"), json_text(commands, "deny"));
+}
+
 static void write_digest(FILE *out, const struct message *message) {
     for (size_t i = 0; i < message->count && i < MAX_DIGEST_LINES; i++) {
         json_object *notification = message->items[i].notification;
@@ -112,6 +124,8 @@ char *message_text(const struct message *message) {
 
     if (message->count == 0)
         fprintf(out, "Someone ran agentmon alerts --test on %s. Nothing has happened.\n", message->node);
+    else if (message->count == 1 && notification_is_approval(message->items[0].notification))
+        write_approval(out, message->items[0].notification);
     else if (message->count == 1)
         write_incident(out, message->items[0].notification);
     else

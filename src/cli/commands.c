@@ -15,6 +15,8 @@ extern const struct command report_command, daemon_command, run_command, label_c
     policy_suggest_command, stage_list_command, stage_diff_command, stage_commit_command, stage_discard_command,
     doctor_command, uninstall_command, kube_inject_command, kube_await_uninstall_command, gateway_command;
 extern const struct command note_command, drill_command, policy_prompt_command;
+extern const struct command approvals_command, approve_command, credential_list_command, credential_revoke_command,
+    credential_restore_command;
 static const struct command completion_command, manual_command;
 
 const struct command *const commands[] = {
@@ -31,6 +33,11 @@ const struct command *const commands[] = {
     &learn_command,
     &alerts_command,
     &ack_command,
+    &approvals_command,
+    &approve_command,
+    &credential_list_command,
+    &credential_revoke_command,
+    &credential_restore_command,
     &log_command,
     &log_verify_command,
     &note_command,

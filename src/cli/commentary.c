@@ -17,8 +17,9 @@ static bool is_news(struct commentary *commentary, json_object *item) {
         return true;
     if (commentary->told_count > MAX_TOLD)
         return false;
-    cleanup(freep) char *key = format("%s %s %s", json_text(item, "tier") ?: "", json_text(item, "action") ?: "",
-                                      json_text(item, "target") ?: "");
+    cleanup(freep) char *key =
+        format("%s %s %s %s %s", json_text(item, "tier") ?: "", json_text(item, "action") ?: "",
+               json_text(item, "target") ?: "", json_text(item, "tool") ?: "", json_text(item, "reason") ?: "");
     for (size_t i = 0; i < commentary->told_count; i++)
         if (text_equal(commentary->told[i], key))
             return false;
@@ -42,9 +43,10 @@ static void tell(struct commentary *commentary, json_object *item) {
     const char *type = json_text(item, "type") ?: "";
     bool was_killed =
         text_equal(type, "agent") && text_equal(json_text(item, "event") ?: "", "end") && json_text(item, "reason");
+    bool waits = text_equal(type, "approval") && text_equal(json_text(item, "event") ?: "", "asked");
 
-    if (text_equal(type, "tier") || text_equal(type, "loss") || was_killed ||
-        (text_equal(type, "decision") && is_news(commentary, item))) {
+    if (text_equal(type, "tier") || text_equal(type, "loss") || was_killed || waits ||
+        ((text_equal(type, "decision") || text_equal(type, "result")) && is_news(commentary, item))) {
         cleanup(freep) char *line = record_describe(item), *advice = advise(commentary, item);
         log_line("%s%s%s", line, advice ? "; to allow: " : "", advice ?: "");
     }

@@ -94,6 +94,20 @@ static int become_user(const struct launch *launch) {
     return 0;
 }
 
+/* The parent lets the child go by sending the gateway's variables. Those of --env are not replaced. */
+static bool await_start(int gate) {
+    cleanup(fclosep) FILE *in = fdopen(gate, "r");
+    cleanup(freep) char *line = NULL;
+    ssize_t size = in ? getline(&line, &(size_t){0}, in) : -1;
+    scoped_json *variables = size > 0 ? json_parse_object(line, size - 1) : NULL;
+
+    if (!variables)
+        return false;
+    json_object_object_foreach (variables, name, value)
+        setenv(name, json_object_get_string(value), false);
+    return true;
+}
+
 /* Looking up groups opens files and sockets, so the parent asks for confinement only once that is over. */
 static int run_child(const struct invocation *invocation, const struct launch *launch, int gate) {
     char byte = 0;
@@ -101,7 +115,7 @@ static int run_child(const struct invocation *invocation, const struct launch *l
     if (launch->switches_user && become_user(launch) < 0)
         return EXIT_RUN_FAILED;
     launch_set_environment(invocation, launch);
-    if (handout_receive(&launch->handout) < 0 || write(gate, &byte, 1) != 1 || read(gate, &byte, 1) != 1)
+    if (handout_receive(&launch->handout) < 0 || write(gate, &byte, 1) != 1 || !await_start(gate))
         return EXIT_RUN_FAILED;
     execvp(invocation->operands[0], invocation->operands);
     log_line("cannot run '%s': %m", invocation->operands[0]);
@@ -124,12 +138,15 @@ int launch_fork(const struct invocation *invocation, struct launch *launch) {
 }
 
 void launch_proceed(struct launch *launch) {
-    send(launch->gate, "", 1, MSG_NOSIGNAL);
+    cleanup(freep) char *line = format("%s\n", launch->variables ? json_line(launch->variables) : "{}");
+
+    send(launch->gate, line, strlen(line), MSG_NOSIGNAL);
 }
 
 void launch_release(struct launch *launch) {
     closep(&launch->gate);
     handout_release(&launch->handout);
+    json_object_put(launch->variables);
     free(launch->user);
     free(launch->home);
 }

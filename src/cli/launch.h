@@ -21,6 +21,7 @@ struct launch {
     bool switches_user;
     pid_t child;
     int gate;
+    json_object *variables; /* that lead to its gateway; may be NULL */
     struct handout handout;
 };
 

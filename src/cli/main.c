@@ -9,7 +9,7 @@ static void list_commands(FILE *out, const char *prefix) {
     fputs("Usage: agentmon COMMAND [OPTIONS]\n\n", out);
     for (size_t i = 0; commands[i]; i++)
         if (text_after(commands[i]->name, prefix))
-            fprintf(out, "  %-16s %s\n", commands[i]->name, commands[i]->summary);
+            fprintf(out, "  %-18s %s\n", commands[i]->name, commands[i]->summary);
     fputs("\n`agentmon COMMAND --help` describes one command; `agentmon --version` names the release.\n", out);
 }
 

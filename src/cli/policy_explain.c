@@ -3,7 +3,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "cli/command.h"
+#include "cli/explain_request.h"
 #include "cli/policy_load.h"
 #include "policy/advice.h"
 #include "policy/matcher.h"
@@ -189,6 +189,10 @@ static int run(const struct invocation *invocation) {
     if (explanation.tier == TIER_NONE)
         return log_error(EXIT_USAGE, "--tier takes practice, leashed or live, not '%s'",
                          option_value(invocation, "tier"));
+    if (text_equal(action, "request"))
+        return explain_request(invocation, explanation.tier);
+    if (option_value(invocation, "tool"))
+        return log_error(EXIT_USAGE, "--tool goes only with the action request");
     if (text_equal(action, "exec") && !strchr(target, '/') && !(found = search_path(target)))
         return log_error(EXIT_USAGE, "there is no program '%s' on PATH; give its whole path", target);
     if (attempt_parse(action, found ?: target, place, &explanation.attempt, &problem) < 0)
@@ -215,6 +219,7 @@ const struct command policy_explain_command = {
             {.name = "tier", .value = "TIER", .help = "practice, leashed or live", .required = true},
             {.name = "workdir", .value = "DIR", .help = "What ${WORKDIR} stands for (default: this directory)"},
             {.name = "home", .value = "DIR", .help = "What ${HOME} stands for (default: yours)"},
+            {.name = "tool", .value = "NAME", .help = "A tool that the request calls or offers"},
             {.name = "json", .help = "Print one object"},
         },
     .run = run,

@@ -30,6 +30,7 @@ static int start_agent(const struct invocation *invocation, json_object *request
         return -1;
 
     const char *workspace = json_text(call.done, "workspace"), *tier = json_text(call.done, "tier");
+    launch->variables = json_object_get(json_field(call.done, "environment", json_type_object));
     commentary->serial = json_number(call.done, "serial");
     commentary->agent = format("%s/%s", workspace, json_text(call.done, "name"));
     if (json_flag(call.done, "lockedDown"))

@@ -35,6 +35,7 @@ void config_free(struct config *config) {
     kube_settings_release(&config->kubernetes);
     network_settings_release(&config->network);
     alert_settings_release(&config->alerts);
+    gateway_settings_release(&config->gateway);
     free(config->file);
     free(config);
 }
@@ -47,6 +48,7 @@ static struct config *config_new(void) {
         .records_per_minute = 500000,
         .swarm_agents = 3,
         .swarm_within = 5 * MINUTE,
+        .gateway.approval_timeout = 5 * MINUTE,
         .alerts = ALERT_SETTINGS_DEFAULT,
         .metrics_listen = {.address = {0, 0, IPV4_MAPPED_WORD, htonl(INADDR_LOOPBACK)}, .port = 9477},
     };

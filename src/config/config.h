@@ -6,6 +6,7 @@
 #include "alert/settings.h"
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "config/credential.h"
 #include "kube/settings.h"
 #include "policy/problem.h"
 #include "record/retention.h"
@@ -29,6 +30,7 @@ struct config {
     unsigned swarm_agents;
     uint64_t swarm_within;
     struct alert_settings alerts;
+    struct gateway_settings gateway;
     struct kube_settings kubernetes;
     struct endpoint metrics_listen; /* port 0 when it is off */
 };

@@ -63,6 +63,26 @@ static void describe_alerts(FILE *out, const struct alert_settings *alerts) {
         fputs("alerts.webhooks: none\n", out);
 }
 
+static void describe_gateway(FILE *out, const struct gateway_settings *gateway) {
+    for (size_t i = 0; i < gateway->credential_count; i++) {
+        const struct credential_settings *credential = &gateway->credentials[i];
+        char expires[TIME_TEXT_SIZE];
+
+        time_format(credential->expires, expires);
+        fprintf(out, "credentials.%s: for %s%s%s", credential->name, credential->upstream,
+                credential->expires ? ", until " : "", credential->expires ? expires : "");
+        if (access(credential->file, F_OK) < 0)
+            fprintf(out, ", UNUSABLE until its file is there (%m)");
+        fputs(credential->workspaces ? ", in" : ", in every workspace\n", out);
+        if (credential->workspaces)
+            put_texts(out, credential->workspaces, credential->workspace_count);
+    }
+    if (gateway->credential_count == 0)
+        fputs("credentials: none\n", out);
+    fprintf(out, "gateway.caFile: %s\ngateway.approvalTimeout: %.10gs\n", gateway->ca_file ?: "the system's",
+            (double)gateway->approval_timeout / SECOND);
+}
+
 void config_describe(FILE *out, const struct config *config) {
     cleanup(freep) char *listen = endpoint_describe(&config->metrics_listen);
 
@@ -73,6 +93,7 @@ void config_describe(FILE *out, const struct config *config) {
     fprintf(out, "swarm.agents: %u\nswarm.within: %.10gs\n", config->swarm_agents,
             (double)config->swarm_within / SECOND);
     describe_alerts(out, &config->alerts);
+    describe_gateway(out, &config->gateway);
     fprintf(out, "metrics.listen: %s\n", config->metrics_listen.port ? listen : "off");
     if (config->kubernetes.enabled)
         fprintf(out, "kubernetes: the node %s, at %s, with the domain %s\n", config->kubernetes.node,

@@ -37,10 +37,14 @@ static int refuse_file(struct reading *reading, const struct field *field, const
                       value->text[0] == '/' ? "" : "; a relative path starts beside the config");
 }
 
+char *path_beside_config(const struct reading *reading, const char *path) {
+    const char *slash = path[0] == '/' ? NULL : strrchr(reading->file, '/');
+
+    return format("%.*s%s", slash ? (int)(slash + 1 - reading->file) : 0, reading->file, path);
+}
+
 int read_path(struct reading *reading, const struct field *field, const struct value *value, char **ret) {
-    const char *slash = value->text[0] == '/' ? NULL : strrchr(reading->file, '/');
-    cleanup(freep) char *path =
-        format("%.*s%s", slash ? (int)(slash + 1 - reading->file) : 0, reading->file, value->text);
+    cleanup(freep) char *path = path_beside_config(reading, value->text);
     struct stat info;
 
     if (stat(path, &info) < 0 || access(path, R_OK) < 0)
@@ -52,24 +56,31 @@ int read_path(struct reading *reading, const struct field *field, const struct v
     return 0;
 }
 
-int read_secret_file(struct reading *reading, const struct field *field, const struct value *value, char **ret) {
-    cleanup(freep) char *path = NULL, *text = NULL;
+const char *secret_file_read(const char *path, char **ret) {
+    cleanup(freep) char *text = NULL;
     size_t size;
+    int r = file_read(path, MAX_SECRET_BYTES, &text, &size);
 
-    int r = read_path(reading, field, value, &path);
     if (r < 0)
-        return r;
-    r = file_read(path, MAX_SECRET_BYTES, &text, &size);
-    if (r < 0)
-        return refuse_file(reading, field, value, r == -EFBIG ? "it is larger than 8 KiB" : strerror(-r));
+        return r == -EFBIG ? "it is larger than 8 KiB" : strerrordesc_np(-r);
     if (strlen(text) != size)
-        return refuse_file(reading, field, value, "it holds a NUL; save it as UTF-8 text");
+        return "it holds a NUL; save it as UTF-8 text";
 
     const char *line = text_after(text, BYTE_ORDER_MARK) ?: text;
     line += strspn(line, "\r\n");
     size_t length = strcspn(line, "\r\n");
     if (length == 0 || line[length + strspn(line + length, " \t\r\n")])
-        return refuse_file(reading, field, value, length ? "it has more than one line" : "it is empty");
+        return length ? "it has more than one line" : "it is empty";
     *ret = must(strndup(line, length));
-    return 0;
+    return NULL;
+}
+
+int read_secret_file(struct reading *reading, const struct field *field, const struct value *value, char **ret) {
+    cleanup(freep) char *path = NULL;
+    int r = read_path(reading, field, value, &path);
+
+    if (r < 0)
+        return r;
+    const char *complaint = secret_file_read(path, ret);
+    return complaint ? refuse_file(reading, field, value, complaint) : 0;
 }

@@ -14,7 +14,10 @@
 #include "base/log.h"
 #include "control/peer.h"
 #include "daemon/alerting.h"
+#include "daemon/approvals.h"
 #include "daemon/containers.h"
+#include "daemon/credentials.h"
+#include "daemon/gateway_keeper.h"
 #include "daemon/kubernetes.h"
 #include "daemon/metrics.h"
 #include "daemon/network.h"
@@ -22,6 +25,7 @@
 #include "daemon/recorder.h"
 #include "daemon/reload.h"
 #include "daemon/requests.h"
+#include "daemon/revocations.h"
 #include "daemon/sync.h"
 #include "daemon/upkeep.h"
 #include "host/cgroup.h"
@@ -86,7 +90,7 @@ static int open_state(struct daemon *daemon) {
     if (r < 0)
         return log_error(r, "cannot read " BOOT_ID_FILE ": %s", strerror(-r));
     daemon->boot_id[strcspn(daemon->boot_id, "\n")] = '\0';
-    return store_open(STORE_FILE, &daemon->store);
+    return store_open(STORE_FILE, &daemon->store) ?: revocations_start(daemon);
 }
 
 static int start_enforcing(struct daemon *daemon) {
@@ -96,6 +100,7 @@ static int start_enforcing(struct daemon *daemon) {
         kernel_guard_directory(daemon->kernel, OWN_STATE, STATE_DIRECTORY) < 0 ||
         kernel_guard_directory(daemon->kernel, OWN_RUNTIME, RUNTIME_DIRECTORY) < 0)
         return -EIO;
+    credentials_configure(daemon);
     /* Again, for a labelled cgroup that was made before the programs were there to see it. */
     for_each_resident (daemon, resident)
         resident_bind(daemon, resident);
@@ -139,8 +144,11 @@ static int make_loop(struct daemon *daemon) {
 static void daemon_release(struct daemon *daemon) {
     if (daemon->server) {
         unlink(CONTROL_SOCKET);
-        server_stop(daemon->server);
+        server_stop(take_ptr(daemon->server));
     }
+    keeper_stop(daemon);
+    credentials_stop(daemon);
+    revocations_stop(daemon);
     kubernetes_stop(daemon);
     metrics_stop(daemon);
     containers_stop(daemon);
@@ -177,6 +185,7 @@ int daemon_run(const struct config_flags *flags, struct config *config) {
         start_enforcing(&daemon) < 0 || kubernetes_start(&daemon) < 0)
         return EXIT_NO;
     note_daemon(daemon.recorder, "start", 0);
+    approvals_start(&daemon);
     /* Before anyone can ask: what the hooks did meanwhile becomes holds and alerts. */
     daemon_refresh(&daemon);
     if (sync_start(&daemon) < 0 || start_serving(&daemon) < 0 || metrics_ready(&daemon) < 0)
@@ -185,6 +194,7 @@ int daemon_run(const struct config_flags *flags, struct config *config) {
     sd_notify(0, "READY=1");
 
     int r = sd_event_loop(daemon.loop);
+    keeper_stop(&daemon);
     alerting_finish(&daemon);
     note_daemon(daemon.recorder, "stop", 0);
     daemon_sync(&daemon);

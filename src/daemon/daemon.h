@@ -30,6 +30,12 @@ struct daemon {
     struct alerting *alerting;
     struct server *server;
     struct kubernetes *kubernetes;
+    struct keeper *keeper;    /* NULL until an agent has had a route */
+    struct transit *transits; /* by the gateway's number */
+    struct revocations *revocations;
+    struct secret *secrets;
+    size_t secret_count;
+    uint64_t doors_opened;
     struct http *http;
     struct health health;
     struct tally tally;

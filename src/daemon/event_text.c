@@ -68,6 +68,7 @@ static const char *const guard_names[] = {
     [GUARD_BLOCK_DEVICE] = "block-device",
     [GUARD_TERMINAL_INPUT] = "terminal-input",
     [GUARD_SNAPSHOT] = "snapshot",
+    [GUARD_CREDENTIAL] = "credential",
 };
 
 #define CAPABILITY(name) [name] = #name

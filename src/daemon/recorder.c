@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "daemon/event_text.h"
+#include "daemon/lines.h"
 #include "daemon/notes.h"
 #include "daemon/residents.h"
 #include "kernel/ring.h"
@@ -27,7 +28,7 @@ struct recorder {
     struct ring *ring;
     struct record *record;
     struct utsname system;
-    struct fields line, item;
+    struct fields line;
     uint64_t scanned, batched, written; /* ring positions; `batched` is ahead of `written` only after a failed write */
     uint64_t unstored_signal;           /* the position of the first, or NO_POSITION */
     struct note *notes;
@@ -53,20 +54,7 @@ static struct fields *start_line(struct recorder *recorder) {
 }
 
 static void add_line(struct recorder *recorder, uint64_t time, const char *type, struct topic topic) {
-    struct server *server = recorder->daemon->server;
-    struct fields *item = &recorder->item;
-    char time_text[TIME_TEXT_SIZE];
-
-    record_add(recorder->record, time, type, &recorder->line);
-    if (!server || !server_is_watched(server))
-        return;
-    time_format(time, time_text);
-    fields_reset(item);
-    fields_text(item, "time", time_text);
-    fields_text(item, "type", type);
-    fields_append(item, recorder->line.text, recorder->line.size);
-    fields_enclose(item);
-    server_publish(server, topic, item->text, item->size);
+    line_add(recorder->daemon, recorder->record, time, type, &recorder->line, topic);
 }
 
 static void add_decision(struct recorder *recorder, const struct fold *fold, uint64_t boot_to_wall) {
@@ -406,7 +394,6 @@ void recorder_close(struct recorder *recorder) {
     }
     free(recorder->notes);
     fields_release(&recorder->line);
-    fields_release(&recorder->item);
     if (recorder->record)
         record_close(recorder->record);
     if (recorder->ring)

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "daemon/alerting.h"
+#include "daemon/credentials.h"
 #include "daemon/network.h"
 #include "daemon/recorder.h"
 #include "daemon/sync.h"
@@ -69,6 +70,7 @@ static int on_hangup(sd_event_source *source, const struct signalfd_siginfo *sen
         return log_error(0, "%s; the earlier config stays in force", daemon->config_error);
     }
     earlier = take_value(daemon->config, fresh);
+    credentials_configure(daemon); /* before anything looks one up */
     daemon->reloads++;
     note_reload(daemon, sender);
     apply(daemon);

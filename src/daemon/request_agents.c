@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "daemon/containers.h"
+#include "daemon/credentials.h"
 #include "daemon/drills.h"
 #include "daemon/kubernetes.h"
 #include "daemon/learning.h"
@@ -55,6 +56,9 @@ static bool read_application(const struct request *request, struct application *
         return request_reject_policy(request, &problem);
     application->workspace = json_text(request->body, "workspace") ?: "default";
     application->workload = json_text(request->body, "name") ?: application->source.policy->name;
+    if (credentials_allow_tier(request->daemon, application->source.policy, NULL, application->workspace,
+                               application->tier, &problem) < 0)
+        return request_reject_policy(request, &problem);
     placement_draw(&application->placement);
     return check_name(request, application->workspace) && check_name(request, application->workload) &&
            (!application->learning || request_is_unlocked(request, application->workspace, "learn"));
@@ -149,9 +153,15 @@ void handle_start(const struct request *request) {
         give_up(request, resident, problem);
         return;
     }
+    int r = door_follow(request->daemon, resident);
+    if (r < 0) {
+        connection_fail(request->connection, EXIT_NO, "cannot listen on 127.0.0.1 for its routes: %s", strerror(-r));
+        return;
+    }
     cleanup(freep) char *prompt = write_prompt(resident, &application);
     json_object *summary = must(json_object_new_object());
     json_set_text(summary, "prompt", prompt);
+    json_object_object_add(summary, "environment", door_environment(resident));
     json_object_object_add(summary, "subject", note_subject(resident));
     json_set_number(summary, "serial", resident->placement.serial);
     json_set_text(summary, "name", resident->agent->name);
@@ -217,6 +227,10 @@ void handle_label(const struct request *request) {
                    agent->tier == agent->granted     ? ""
                    : agent->locked_from != TIER_NONE ? ", because its workspace is under lockdown"
                                                      : ", because its workload is on hold");
+    cleanup(freep) char *gateway = door_url(resident);
+    if (gateway)
+        connection_say(request->connection, "its routes are at %s/ROUTE", gateway);
+    door_follow(request->daemon, resident);
     containers_tick(request->daemon);
     connection_done(request->connection, NULL);
 }

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "daemon/credentials.h"
 #include "daemon/kubernetes.h"
 #include "daemon/limits.h"
 #include "daemon/notes.h"
@@ -61,6 +62,8 @@ static bool prepare(const struct request *request, struct switchover *switchover
         placement.policy_hash = switchover->source.hash;
         switching->resident = resident;
         if (policy_allows_tier(policy, resident->agent->granted, &problem) < 0 ||
+            credentials_allow_tier(request->daemon, policy, resident->door.routing, resident->agent->workspace,
+                                   resident->agent->granted, &problem) < 0 ||
             resident_prepare_policy(request->daemon, &placement, resident->agent->workspace, policy,
                                     &switching->settings, &problem) < 0)
             return request_reject_policy(request, &problem);

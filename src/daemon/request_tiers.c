@@ -6,7 +6,9 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "control/checks.h"
+#include "daemon/approvals.h"
 #include "daemon/cluster.h"
+#include "daemon/credentials.h"
 #include "daemon/kubernetes.h"
 #include "daemon/learning.h"
 #include "daemon/notes.h"
@@ -85,7 +87,8 @@ static bool policy_permits(const struct request *request, const struct agent *ag
     struct problem problem;
 
     return (policy_source_load(request->daemon->store, resident->placement.policy_hash, &source, &problem) == 0 &&
-            policy_allows_tier(source.policy, tier, &problem) == 0) ||
+            policy_allows_tier(source.policy, tier, &problem) == 0 &&
+            credentials_allow_tier(request->daemon, source.policy, NULL, agent->workspace, tier, &problem) == 0) ||
            connection_fail(request->connection, EXIT_NO, "%s stays at %s: %s", agent->name, tier_name(agent->tier),
                            problem.text);
 }
@@ -204,6 +207,11 @@ void handle_ack(const struct request *request) {
     const char *text = json_text(request->body, "id") ?: "";
     struct incident *incident = incident_named(request, text);
 
+    if (approval_find(request->daemon, text)) {
+        connection_fail(request->connection, EXIT_NO, "a request waits for an answer: see `agentmon approvals %s`",
+                        text);
+        return;
+    }
     if (!incident || incident->acknowledged) {
         connection_fail(request->connection, EXIT_NO, "no open alert has the id '%s'; see `agentmon alerts`", text);
         return;

@@ -6,6 +6,8 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "daemon/alerting.h"
+#include "daemon/approvals.h"
+#include "daemon/gateway_keeper.h"
 #include "daemon/learning.h"
 #include "daemon/recorder.h"
 #include "daemon/sync.h"
@@ -37,6 +39,7 @@ static uint64_t seconds_until(uint64_t time) {
 static void list_agent(const struct request *request, const struct agent *agent) {
     const struct resident *resident = agent->owner;
     const volatile struct standing *standing = slot_standing(request->daemon->kernel, resident->placement.slot);
+    cleanup(freep) char *gateway = door_url(resident);
     json_object *item =
         status_item("agent", agent->name, agent->workspace, agent->workload, agent->tier, agent->granted,
                     hold_find(&request->daemon->tiers, agent->workspace, agent->workload));
@@ -50,6 +53,7 @@ static void list_agent(const struct request *request, const struct agent *agent)
     json_set_number(item, "promotedSeconds", seconds_until(agent->loan.until));
     json_set_text(item, "cgroup", resident->placement.cgroup);
     json_set_text(item, "source", resident->placement.source);
+    json_set_text(item, "gateway", gateway);
     json_set_number(item, "allowed", standing->allowed);
     json_set_number(item, "refused", standing->refused);
     json_set_number(item, "unrecorded", standing->unrecorded);
@@ -121,7 +125,8 @@ json_object *status_summary(const struct daemon *daemon) {
     json_set_text(summary, "version", AGENTMON_VERSION);
     json_object_object_add(summary, "lockdowns", lockdown_items(&daemon->tiers));
     json_set_number(summary, "agents", agents);
-    json_set_number(summary, "alerts", alerts);
+    json_set_number(summary, "alerts", alerts + approvals_count(daemon));
+    json_set_text(summary, "gatewayError", keeper_problem(daemon));
     json_set_text(summary, "recordError", sync_error(daemon));
     json_set_text(summary, "configError", daemon->config_error);
     json_object_object_add(summary, "sinks", alerting_sinks_json(daemon));
@@ -172,6 +177,7 @@ void handle_alerts(const struct request *request) {
     DL_FOREACH (request->daemon->tiers.incidents, incident)
         if (!incident->acknowledged)
             connection_item(request->connection, alert_item(incident));
+    approvals_list(request);
     connection_done(request->connection, NULL);
 }
 

@@ -6,10 +6,12 @@
 #include "base/text.h"
 #include "control/checks.h"
 #include "daemon/alerting.h"
+#include "daemon/approvals.h"
 #include "daemon/drills.h"
 #include "daemon/request_lockdown.h"
 #include "daemon/request_notes.h"
 #include "daemon/request_stage.h"
+#include "daemon/revocations.h"
 #include "daemon/sync.h"
 #include "host/process.h"
 #include "tiers/agents.h"
@@ -24,13 +26,33 @@ static const struct {
         LOOSENS /* or is, like a note, worthless unless it is recorded */
     } effect;
 } handlers[] = {
-    {"learn", handle_learn, LOOSENS},     {"apply", handle_apply, LOOSENS},     {"policy", handle_policy, READS},
-    {"start", handle_start, LOOSENS},     {"finish", handle_finish, READS},     {"label", handle_label, LOOSENS},
-    {"unlabel", handle_unlabel, LOOSENS}, {"promote", handle_promote, LOOSENS}, {"demote", handle_demote, TIGHTENS},
-    {"ack", handle_ack, LOOSENS},         {"status", handle_status, READS},     {"alerts", handle_alerts, READS},
-    {"watch", handle_watch, READS},       {"flush", handle_flush, READS},       {"lockdown", handle_lockdown, TIGHTENS},
-    {"lift", handle_lift, LOOSENS},       {"trial", handle_trial, READS},       {"stage", handle_stage, LOOSENS},
-    {"discard", handle_stage, TIGHTENS},  {"note", handle_note, LOOSENS},       {"drill", handle_drill, TIGHTENS},
+    {"learn", handle_learn, LOOSENS},
+    {"apply", handle_apply, LOOSENS},
+    {"policy", handle_policy, READS},
+    {"start", handle_start, LOOSENS},
+    {"finish", handle_finish, READS},
+    {"label", handle_label, LOOSENS},
+    {"unlabel", handle_unlabel, LOOSENS},
+    {"promote", handle_promote, LOOSENS},
+    {"demote", handle_demote, TIGHTENS},
+    {"ack", handle_ack, LOOSENS},
+    {"status", handle_status, READS},
+    {"alerts", handle_alerts, READS},
+    {"watch", handle_watch, READS},
+    {"flush", handle_flush, READS},
+    {"lockdown", handle_lockdown, TIGHTENS},
+    {"lift", handle_lift, LOOSENS},
+    {"trial", handle_trial, READS},
+    {"note", handle_note, LOOSENS},
+    {"approvals", handle_approvals, READS},
+    {"approve", handle_approve, LOOSENS},
+    {"deny", handle_deny, TIGHTENS},
+    {"credential list", handle_credentials, READS},
+    {"credential revoke", handle_revoke, TIGHTENS},
+    {"credential restore", handle_restore, LOOSENS},
+    {"stage", handle_stage, LOOSENS},
+    {"discard", handle_stage, TIGHTENS},
+    {"drill", handle_drill, TIGHTENS},
 };
 
 void requests_handle(void *daemon, struct connection *connection, json_object *body) {

@@ -76,6 +76,7 @@ void resident_take_policy(struct resident *resident, const struct policy *policy
     resident->agent->storm_within = policy->signals.storm_within;
     resident->agent->swarm_only_alerts = policy->signals.swarm_only_alerts;
     resident->agent->hold_only_agent = policy->signals.hold_only_agent;
+    door_take_policy(&resident->door, policy);
     resident->lifetime = policy->resources.lifetime;
     if (resident->agent->is_drill && (!resident->lifetime || resident->lifetime > DRILL_LIFETIME))
         resident->lifetime = DRILL_LIFETIME;

@@ -94,6 +94,7 @@ void resident_free(struct daemon *daemon, struct resident *resident) {
     free(resident->policy_name);
     free(resident->limit_problem);
     free(resident->image);
+    door_release(&resident->door);
     free(resident);
 }
 
@@ -215,6 +216,28 @@ static void set_waiting(struct daemon *daemon, struct resident *resident, bool w
         note_agent(daemon, resident, waiting ? "end" : "start", NULL, take_ptr(resident->end_reason));
 }
 
+void resident_take_blame(struct daemon *daemon, struct resident *resident, const struct event *event,
+                         const char *pattern, const char *cause) {
+    struct sighting sighting = {
+        .at = event->time,
+        .epoch = event->epoch,
+        .pattern = pattern,
+        .reason = cause,
+        .target = event->target_id,
+        .unlisted =
+            event->allowed_at == TIER_NONE && !reason_is_cap(event->reason) && event->reason != REASON_REFUSED_UPSTREAM,
+        .in_practice = event->tier == TIER_PRACTICE,
+        .spent = event->flags & EVENT_SPENT,
+        .signal = event->signal,
+        .dropped_to = event->dropped_to,
+    };
+    tiers_observe(&daemon->tiers, resident->agent, &sighting, clock_boot());
+    if (event->signal == SIGNAL_NONE)
+        return;
+    resident->signal_seen_at = MAX(resident->signal_seen_at, event->time);
+    learning_stop(daemon, resident, "kernel", cause);
+}
+
 void resident_observe(struct daemon *daemon, const struct event *event) {
     struct resident *resident = resident_of_event(daemon, event);
 
@@ -226,23 +249,7 @@ void resident_observe(struct daemon *daemon, const struct event *event) {
         return;
     cleanup(freep) char *pattern = event_pattern(event);
     cleanup(freep) char *cause = event->signal == SIGNAL_NONE ? NULL : event_cause(event);
-    struct sighting sighting = {
-        .at = event->time,
-        .epoch = event->epoch,
-        .pattern = pattern,
-        .reason = cause,
-        .target = event->target_id,
-        .unlisted = event->allowed_at == TIER_NONE && !reason_is_cap(event->reason),
-        .in_practice = event->tier == TIER_PRACTICE,
-        .spent = event->flags & EVENT_SPENT,
-        .signal = event->signal,
-        .dropped_to = event->dropped_to,
-    };
-    tiers_observe(&daemon->tiers, resident->agent, &sighting, clock_boot());
-    if (!cause)
-        return;
-    resident->signal_seen_at = MAX(resident->signal_seen_at, event->time);
-    learning_stop(daemon, resident, "kernel", cause);
+    resident_take_blame(daemon, resident, event, pattern, cause);
 }
 
 static void charge_lost_signal(struct daemon *daemon, struct agent *agent, uint64_t at, enum tier to) {

@@ -5,6 +5,7 @@
 #include "agentmon/agent.h"
 #include "agentmon/event.h"
 #include "daemon/daemon.h"
+#include "daemon/doors.h"
 #include "host/resources.h"
 #include "policy/policy.h"
 #include "record/fields.h"
@@ -31,6 +32,7 @@ struct resident {
     bool is_unheeded;       /* the daemon acts on none of its signals, for a drill to show what the kernel does alone */
     char *image;            /* a pod's, once the API has named it */
     uint64_t newest_container; /* the cgroup id of the last of a pod's containers whose links were read */
+    struct door door;
 };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `name` is declared */
@@ -93,6 +95,10 @@ void resident_move(struct daemon *daemon, struct resident *resident, const char 
 
 struct resident *resident_of_event(const struct daemon *daemon, const struct event *event);
 void resident_observe(struct daemon *daemon, const struct event *event);
+
+/* Puts a refusal that can be blamed before the tiers. `cause` counts only if it is a signal. */
+void resident_take_blame(struct daemon *daemon, struct resident *resident, const struct event *event,
+                         const char *pattern, const char *cause);
 
 /* Takes in what no event told: losses, a drop whose event was lost, and that the agent has ended or started again. */
 void resident_refresh(struct daemon *daemon, struct resident *resident);

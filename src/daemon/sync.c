@@ -8,11 +8,14 @@
 #include "daemon/alerting.h"
 #include "daemon/cluster.h"
 #include "daemon/containers.h"
+#include "daemon/credentials.h"
 #include "daemon/kubernetes.h"
 #include "daemon/limits.h"
 #include "daemon/network.h"
 #include "daemon/recorder.h"
 #include "daemon/residents.h"
+#include "daemon/revocations.h"
+#include "daemon/transits.h"
 #include "kernel/rules.h"
 #include "kernel/slots.h"
 #include "store/raises.h"
@@ -75,6 +78,7 @@ static void put_changes(struct daemon *daemon) {
     DL_FOREACH (daemon->tiers.incidents, incident)
         if (incident->changed)
             store_put_incident(daemon->store, incident);
+    revocations_put_changes(daemon);
     cluster_put_changes(daemon);
     alerting_put_changes(daemon);
 }
@@ -119,6 +123,7 @@ static void mark_stored(struct daemon *daemon) {
         publish_holds(daemon, true);
     DL_FOREACH (daemon->tiers.incidents, incident)
         incident->changed = false;
+    revocations_mark_stored(daemon);
     cluster_mark_stored(daemon);
     alerting_mark_stored(daemon);
 }
@@ -141,7 +146,7 @@ static void store_changes(struct daemon *daemon) {
     mark_stored(daemon);
 }
 
-static void sync_soon(struct daemon *daemon) {
+void sync_soon(struct daemon *daemon) {
     if (daemon->sync_timer && sd_event_source_get_enabled(daemon->sync_timer, NULL) == 0) {
         sd_event_source_set_time_relative(daemon->sync_timer, BATCH_DELAY / MICROSECOND);
         sd_event_source_set_enabled(daemon->sync_timer, SD_EVENT_ONESHOT);
@@ -162,6 +167,8 @@ void daemon_sync(struct daemon *daemon) {
             resident_publish_tier(daemon, resident);
     if (recorder_state(daemon->recorder).has_notes)
         publish_holds(daemon, false);
+    transits_review(daemon);
+    doors_reconcile(daemon);
     recorder_write(daemon->recorder);
     for_each_resident (daemon, resident)
         if (take_value(resident->has_cut_sockets, false))
@@ -220,6 +227,8 @@ static int on_tick(sd_event_source *source, uint64_t now, void *context) {
     limits_tick(daemon);
     containers_tick(daemon);
     kubernetes_tick(daemon);
+    doors_tick(daemon);
+    credentials_tick(daemon);
     recorder_sync_disk(daemon->recorder);
     tiers_expire(&daemon->tiers, clock_boot());
     if (clock_boot() > daemon->keep_rules_until && take_value(daemon->rules_may_be_unused, false))

@@ -8,6 +8,9 @@ void daemon_sync(struct daemon *daemon);
 /* daemon_sync, after looking at every agent's cgroup. */
 void daemon_refresh(struct daemon *daemon);
 
+/* Has the loop run daemon_sync within a quarter of a second. */
+void sync_soon(struct daemon *daemon);
+
 /* From now on the loop does both by itself. */
 int sync_start(struct daemon *daemon);
 

@@ -144,6 +144,31 @@ int cgroup_visit_threads(const char *path, void (*visit)(void *context, pid_t th
     return error;
 }
 
+bool cgroup_holds(const char *path, uint64_t id) {
+    cleanup(fts_closep) FTS *tree = open_subtree(path);
+
+    for (const FTSENT *entry; tree && (entry = fts_read(tree));)
+        if (entry->fts_info == FTS_D && entry->fts_ino == id)
+            return true;
+    return false;
+}
+
+static void open_network(void *context, pid_t thread) {
+    int *found = context;
+
+    if (*found >= 0)
+        return;
+    cleanup(freep) char *name = format("/proc/%d/ns/net", thread);
+    *found = open(name, O_RDONLY | O_CLOEXEC);
+}
+
+int cgroup_open_network(const char *path) {
+    int found = -1;
+
+    cgroup_visit_threads(path, open_network, &found);
+    return found < 0 ? -ENOENT : found;
+}
+
 static void open_other_root(void *context, pid_t thread) {
     int *found = context;
     struct stat own, host;

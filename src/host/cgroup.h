@@ -27,6 +27,12 @@ bool cgroup_is_populated(const char *path);
 /* Visits every thread of a subtree. One that is gone has none. A cgroup that cannot be read does not end the walk. */
 int cgroup_visit_threads(const char *path, void (*visit)(void *context, pid_t thread), void *context);
 
+/* Whether the cgroup with this id is the one at `path`, or lies below it. */
+bool cgroup_holds(const char *path, uint64_t id);
+
+/* Opens the network namespace of the first process in the subtree. -ENOENT if there is none. */
+int cgroup_open_network(const char *path);
+
 /* Opens the root directory of a process in the subtree that has left the host's. -ENOENT if none has. */
 int cgroup_open_container_root(const char *path);
 

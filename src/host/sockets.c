@@ -2,30 +2,20 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libmnl/libmnl.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
-#include <pthread.h>
-#include <sched.h>
 #include <stdalign.h>
 #include <string.h>
 #include <sys/stat.h>
 
-#include <linux/inet_diag.h>
-#include <linux/sock_diag.h>
-
 #include "base/cleanup.h"
 #include "base/memory.h"
 #include "host/cgroup.h"
+#include "host/diag.h"
 #include "host/udp_sockets.h"
-
-#define REQUEST_SIZE 256
-#define REPLY_SIZE 32768 /* the most that the kernel puts in one datagram of a dump */
 
 /* An unconnected UDP socket counts as closed. */
 #define STATES (((1U << (TCP_CLOSING + 1)) - 1) & ~(1U << TCP_LISTEN | 1U << TCP_TIME_WAIT))
-
-DEFINE_CLEANUP(struct mnl_socket *, mnl_socket_close)
 
 struct sweep {
     int storage_map_fd;
@@ -45,58 +35,15 @@ struct selection {
     size_t count;
 };
 
-struct visit {
-    int namespace_fd;
-    struct mnl_socket *diag;
-    int error;
-};
-
-/* Both an acknowledgement and the end of a dump begin with an errno; libmnl by itself ignores the latter's. */
-static int on_last_reply(const struct nlmsghdr *reply, void *unused) {
-    (void)unused;
-    errno = -*(const int *)mnl_nlmsg_get_payload(reply);
-    return errno ? MNL_CB_ERROR : MNL_CB_STOP;
-}
-
-static int exchange(struct mnl_socket *diag, const struct nlmsghdr *request, mnl_cb_t on_reply, void *context) {
-    mnl_cb_t controls[] = {[NLMSG_ERROR] = on_last_reply, [NLMSG_DONE] = on_last_reply};
-    alignas(struct nlmsghdr) char replies[REPLY_SIZE];
-    int r = mnl_socket_sendto(diag, request, request->nlmsg_len) < 0 ? MNL_CB_ERROR : MNL_CB_OK;
-
-    while (r == MNL_CB_OK) {
-        ssize_t size = mnl_socket_recvfrom(diag, replies, sizeof(replies));
-        r = size < 0 ? MNL_CB_ERROR : mnl_cb_run2(replies, size, 0, 0, on_reply, context, controls, COUNT_OF(controls));
-    }
-    return r == MNL_CB_ERROR ? -errno : 0;
-}
-
-static struct nlmsghdr *put_request(void *buffer, uint16_t type, uint16_t flags, const struct inet_diag_req_v2 *body) {
-    struct nlmsghdr *request = mnl_nlmsg_put_header(buffer);
-
-    request->nlmsg_type = type;
-    request->nlmsg_flags = NLM_F_REQUEST | flags;
-    memcpy(mnl_nlmsg_put_extra_header(request, sizeof(*body)), body, sizeof(*body));
-    return request;
-}
-
-static const struct nlattr *find_attribute(const void *attributes, size_t size, uint16_t type) {
-    const char *end = (const char *)attributes + size;
-
-    for (const struct nlattr *at = attributes; mnl_attr_ok(at, (int)(end - (const char *)at)); at = mnl_attr_next(at))
-        if (mnl_attr_get_type(at) == type)
-            return at;
-    return NULL;
-}
-
 static const struct nlattr *find_nested(const struct nlattr *nest, uint16_t type) {
-    return nest ? find_attribute(mnl_attr_get_payload(nest), mnl_attr_get_payload_len(nest), type) : NULL;
+    return nest ? diag_find_attribute(mnl_attr_get_payload(nest), mnl_attr_get_payload_len(nest), type) : NULL;
 }
 
 static int on_tcp_socket(const struct nlmsghdr *reply, void *context) {
     struct selection *selection = context;
     const struct inet_diag_msg *found = mnl_nlmsg_get_payload(reply);
     const struct nlattr *storages =
-        find_attribute(found + 1, mnl_nlmsg_get_payload_len(reply) - sizeof(*found), INET_DIAG_SK_BPF_STORAGES);
+        diag_find_attribute(found + 1, mnl_nlmsg_get_payload_len(reply) - sizeof(*found), INET_DIAG_SK_BPF_STORAGES);
     const struct nlattr *value = find_nested(find_nested(storages, SK_DIAG_BPF_STORAGE), SK_DIAG_BPF_STORAGE_MAP_VALUE);
 
     if (!value)
@@ -128,18 +75,18 @@ static int on_udp_socket(const struct nlmsghdr *reply, void *context) {
 static int reset_kind(struct sweep *sweep, struct mnl_socket *diag, uint8_t family, uint8_t protocol) {
     struct inet_diag_req_v2 body = {.sdiag_family = family, .sdiag_protocol = protocol, .idiag_states = STATES};
     struct selection selection = {.sweep = sweep};
-    alignas(struct nlmsghdr) char buffer[REQUEST_SIZE];
-    struct nlmsghdr *dump = put_request(buffer, SOCK_DIAG_BY_FAMILY, NLM_F_DUMP, &body);
+    alignas(struct nlmsghdr) char buffer[DIAG_REQUEST_SIZE];
+    struct nlmsghdr *dump = diag_put_request(buffer, SOCK_DIAG_BY_FAMILY, NLM_F_DUMP, &body);
     struct nlattr *maps = mnl_attr_nest_start(dump, INET_DIAG_REQ_SK_BPF_STORAGES);
 
     mnl_attr_put_u32(dump, SK_DIAG_BPF_STORAGE_REQ_MAP_FD, sweep->storage_map_fd);
     mnl_attr_nest_end(dump, maps);
-    int r = exchange(diag, dump, protocol == IPPROTO_TCP ? on_tcp_socket : on_udp_socket, &selection);
+    int r = diag_exchange(diag, dump, protocol == IPPROTO_TCP ? on_tcp_socket : on_udp_socket, &selection);
 
     /* Only after the dump, which keeps its place by counting and would skip sockets if earlier ones went. */
     for (size_t i = 0; r >= 0 && i < selection.count; i++) {
         body.id = selection.sockets[i];
-        r = exchange(diag, put_request(buffer, SOCK_DESTROY, NLM_F_ACK, &body), NULL, NULL);
+        r = diag_exchange(diag, diag_put_request(buffer, SOCK_DESTROY, NLM_F_ACK, &body), NULL, NULL);
         if (r >= 0)
             sweep->reset_count++;
         else if (r == -ENOENT || r == -ESTALE) /* closed meanwhile; the cookie protects a successor */
@@ -160,32 +107,6 @@ static int reset_all_kinds(struct sweep *sweep, struct mnl_socket *diag) {
     return r;
 }
 
-static void *enter_and_open(void *context) {
-    struct visit *visit = context;
-
-    if (setns(visit->namespace_fd, CLONE_NEWNET) == 0)
-        visit->diag = mnl_socket_open2(NETLINK_SOCK_DIAG, SOCK_CLOEXEC);
-    visit->error = visit->diag ? 0 : -errno;
-    return NULL;
-}
-
-/*
- * A socket stays in the namespace where it was opened. A thread of its own opens it and ends there, so no lasting
- * thread has a way back that could fail.
- */
-static int open_diag(int namespace_fd, struct mnl_socket **ret) {
-    struct visit visit = {.namespace_fd = namespace_fd};
-    pthread_t visitor;
-    int r = pthread_create(&visitor, NULL, enter_and_open, &visit);
-
-    if (r != 0)
-        return -r;
-    pthread_join(visitor, NULL);
-    if (visit.diag)
-        *ret = visit.diag;
-    return visit.error;
-}
-
 static int sweep_namespace_of(struct sweep *sweep, pid_t thread) {
     cleanup(freep) char *path = format("/proc/%d/ns/net", thread);
     cleanup(closep) int namespace_fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -204,7 +125,7 @@ static int sweep_namespace_of(struct sweep *sweep, pid_t thread) {
             return 0;
     *array_append(sweep->namespaces, sweep->namespace_count) = info.st_ino;
 
-    int r = open_diag(namespace_fd, &diag);
+    int r = in_network_namespace(namespace_fd, diag_open_here, &diag);
     return r < 0 ? r : reset_all_kinds(sweep, diag);
 }
 

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <zlib.h>
 
+#include "agentmon/gateway.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
@@ -164,7 +165,7 @@ void kernel_free(struct kernel *kernel) {
 }
 
 int kernel_guard_socket(struct kernel *kernel, int fd) {
-    uint32_t mark = 1;
+    uint32_t mark = MARK_CONTROL;
     int r = bpf_map_update_elem(MAP_FD(kernel, own_sockets), &fd, &mark, BPF_ANY);
 
     return r < 0 ? log_error(r, "cannot guard the control socket: %s", strerror(-r)) : 0;

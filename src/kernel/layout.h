@@ -7,7 +7,7 @@
 #include "agentmon/inheritance.h"
 
 /* Raise it whenever a pinned map's shape or meaning changes, so that earlier releases keep their hands off. */
-#define LAYOUT 4
+#define LAYOUT 5
 
 static const struct {
     const char *name;
@@ -33,6 +33,7 @@ static const struct {
     {.name = "rules"},
     {.name = "settings"},
     {.name = "own_directories"},
+    {.name = "credentials"},
     {.name = "histories"},
     {.name = "traffics"},
     {.name = "last_tiers"},

@@ -20,6 +20,7 @@ struct succession {
 
 static bool is_attached_for_good(const struct bpf_program *program) {
     return bpf_program__type(program) != BPF_PROG_TYPE_SYSCALL &&
+           bpf_program__type(program) != BPF_PROG_TYPE_SCHED_CLS &&
            !text_after(bpf_program__section_name(program), "iter/");
 }
 

@@ -1,5 +1,6 @@
 #include "metrics/tally.h"
 
+#include "base/cleanup.h"
 #include "base/memory.h"
 
 struct workspace_tally *tally_of(struct tally *tally, const char *workspace, uint64_t now) {
@@ -22,7 +23,7 @@ struct workspace_tally *tally_of(struct tally *tally, const char *workspace, uin
 void tally_decision(struct workspace_tally *row, const struct event *event) {
     unsigned action = event->action == ACTION_MAP ? ACTION_EXEC : event->action;
 
-    if (action < ACTION_MAP)
+    if (action < COUNT_OF(row->decisions))
         row->decisions[action][reason_allows(event->reason)]++;
 }
 

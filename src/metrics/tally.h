@@ -17,8 +17,8 @@
 struct workspace_tally {
     char *name;
     uint64_t used_at;
-    uint64_t decisions[ACTION_MAP][2]; /* by action, then by whether it was allowed */
-    uint64_t drops[TIER_COUNT];        /* by the tier reached */
+    uint64_t decisions[ACTION_REQUEST + 1][2]; /* by action, then by whether it was allowed */
+    uint64_t drops[TIER_COUNT];                /* by the tier reached */
     uint64_t unrecorded;
     struct workspace_gauges {
         uint64_t agents[TIER_COUNT], holds, lockdowns, open_incidents;

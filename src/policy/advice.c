@@ -15,6 +15,7 @@ static const struct {
     {"exec-cap", "raise limits.execsPerMinute"},
     {"send-cap", "raise limits.sendPerMinute"},
     {"file-too-large", "raise resources.maxFileRead or maxFileWrite"},
+    {"body-too-large", "raise the route's maxBody"},
 };
 
 const struct catalog *adviser_catalog(struct adviser *adviser) {
@@ -54,6 +55,16 @@ char *advice_on_attempt(struct adviser *adviser, const struct attempt *attempt) 
     return format("%s: [%s]", key, value);
 }
 
+char *advice_on_request(const char *reason, const struct routed_request *request, const char *tool) {
+    if (text_equal(reason, "unlisted-route"))
+        return format("routes: an entry named %s", request->route);
+    bool by_tool = tool && text_equal(reason, "unlisted-tool");
+    cleanup(freep) char *entry = by_tool ? text_copy(tool) : format("%s %s", request->method, request->path);
+    cleanup(freep) char *value = spell_value(entry);
+
+    return format("%s: [%s], in the route %s", by_tool ? "tools" : "allow", value, request->route);
+}
+
 char *advice_on_decision(struct adviser *adviser, json_object *decision) {
     const char *reason = json_text(decision, "reason") ?: "";
     enum tier allowed_at = tier_from_name(json_text(decision, "allowedAt"));
@@ -69,6 +80,12 @@ char *advice_on_decision(struct adviser *adviser, json_object *decision) {
         return NULL;
     if (allowed_at != TIER_NONE)
         return format("the tier %s", tier_name(allowed_at));
+    if (text_equal(json_text(decision, "action") ?: "", "request"))
+        return advice_on_request(reason,
+                                 &(struct routed_request){.route = json_text(decision, "route") ?: "",
+                                                          .method = json_text(decision, "method") ?: "",
+                                                          .path = json_text(decision, "path") ?: ""},
+                                 json_text(decision, "tool"));
     if (attempt_of_decision(decision, &attempt, &problem) < 0)
         return NULL;
     return advice_on_attempt(adviser, &attempt);

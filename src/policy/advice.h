@@ -4,6 +4,7 @@
  */
 
 #include "policy/catalog.h"
+#include "policy/route_ruling.h"
 
 /* Starts with only `place` set. The presets are compiled when first needed, so keep one adviser for many refusals. */
 struct adviser {
@@ -22,3 +23,6 @@ char *advice_on_decision(struct adviser *adviser, json_object *decision);
 
 /* The entry for attempt_list() that allows just this. A lookup does not show its port, so that is taken to be 443. */
 char *advice_entry(const struct attempt *attempt, const struct policy_place *place);
+
+/* For a request that no tier allows. `reason` is as in the record, and `tool` may be NULL. */
+char *advice_on_request(const char *reason, const struct routed_request *request, const char *tool);

@@ -16,7 +16,7 @@ enum attempt_action {
     ATTEMPT_LISTEN,
 };
 
-#define ATTEMPT_ACTIONS "read, write, exec, map, resolve, connect or listen"
+#define ATTEMPT_ACTIONS "read, write, exec, map, resolve, connect, listen or request"
 
 struct attempt {
     enum attempt_action action;

@@ -13,6 +13,26 @@ static int compare_destinations(const void *a, const void *b) {
     return destination_compare(a, b);
 }
 
+static uint64_t count_leashed_routes(const struct policy *policy) {
+    uint64_t count = 0;
+
+    for (size_t i = 0; i < policy->route_count; i++)
+        count += policy->routes[i].tier == TIER_LEASHED;
+    return count;
+}
+
+static int check_routes(const struct policy *policy, struct problem *problem) {
+    uint64_t count = 0;
+
+    for (const struct route *route = policy->routes; count < count_leashed_routes(policy); route++)
+        if (route->tier == TIER_LEASHED && ++count > policy->max_destinations)
+            return problem_at(problem, route->at,
+                              "the route " QUOTED " takes leashed past its limit of %u destination%s; move it to live, "
+                              "or raise limits.maxDestinations",
+                              route->name, policy->max_destinations, policy->max_destinations == 1 ? "" : "s");
+    return 0;
+}
+
 /* The first rule with which leashed passes its limit. A range counts as all that it covers, or `/0` would be one. */
 static const struct policy_rule *find_excess(const struct policy *policy, uint64_t *count) {
     cleanup(set_release) struct set counted = {.compare = compare_destinations};
@@ -31,7 +51,7 @@ static const struct policy_rule *find_excess(const struct policy *policy, uint64
 }
 
 uint64_t policy_count_leashed(const struct policy *policy) {
-    uint64_t count = 0;
+    uint64_t count = count_leashed_routes(policy);
 
     find_excess(policy, &count);
     return count;
@@ -46,7 +66,7 @@ static int check_destinations(const struct policy *policy, struct problem *probl
                               rule->text);
     }
 
-    const struct policy_rule *excess = find_excess(policy, &(uint64_t){0});
+    const struct policy_rule *excess = find_excess(policy, &(uint64_t){count_leashed_routes(policy)});
     if (!excess)
         return 0;
     if (excess->destination.is_wildcard)
@@ -58,7 +78,9 @@ static int check_destinations(const struct policy *policy, struct problem *probl
                       QUOTED " takes leashed past its limit of %u destination%s%s; move it to live, or raise "
                              "limits.maxDestinations",
                       excess->text, policy->max_destinations, policy->max_destinations == 1 ? "" : "s",
-                      destination_count(&excess->destination) > 1 ? " (each address and port of a range counts)" : "");
+                      destination_count(&excess->destination) > 1 ? " (each address and port of a range counts)"
+                      : count_leashed_routes(policy)              ? " (each route counts)"
+                                                                  : "");
 }
 
 /* Warns of each rule of `list` that lies in `others`, and gathers the rest in `apart`. Either tree may be NULL. */
@@ -114,7 +136,7 @@ static void warn_of_busybox(struct policy *policy, const struct policy_rule *rul
 }
 
 int policy_check(struct policy *policy, struct problem *problem) {
-    int r = check_destinations(policy, problem);
+    int r = check_routes(policy, problem) ?: check_destinations(policy, problem);
     if (r < 0)
         return r;
     for (size_t i = 0; i < policy->rule_count; i++)

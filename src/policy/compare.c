@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "policy/domain.h"
+#include "base/text.h"
 #include "policy/path.h"
 #include "policy/set.h"
 #include "tiers/tier.h"
@@ -66,34 +66,9 @@ static __u32 grant_on_same(const struct targets *targets, const struct target *t
     return same ? same->grant : 0;
 }
 
-static bool network_includes(const struct network *outer, const struct network *inner) {
-    if (outer->address_bits != inner->address_bits || outer->bits > inner->bits)
-        return false;
-    for (unsigned bit = 0; bit < outer->bits; bit++)
-        if ((outer->address[bit / 8] ^ inner->address[bit / 8]) & (0x80 >> bit % 8))
-            return false;
-    return true;
-}
-
-static bool name_includes(const struct destination *outer, const struct destination *inner) {
-    const char *zone = inner->is_wildcard ? inner->name : domain_parent(inner->name);
-
-    if (!outer->is_wildcard)
-        return !inner->is_wildcard && strcmp(outer->name, inner->name) == 0;
-    while (zone && strcmp(zone, outer->name) != 0)
-        zone = domain_parent(zone);
-    return zone;
-}
-
-/* For destinations with ports, and for listening ports, whose network is empty. */
 static bool rule_includes(const struct policy_rule *outer, const struct policy_rule *inner) {
-    const struct destination *a = &outer->destination, *b = &inner->destination;
-
-    if (outer->list != inner->list || outer->tier > inner->tier || a->kind != b->kind ||
-        a->ports.protocol != b->ports.protocol || a->ports.first > b->ports.first || a->ports.last < b->ports.last)
-        return false;
-    return a->kind == DESTINATION_NAME ? name_includes(a, b)
-                                       : a->kind == DESTINATION_NETWORK && network_includes(&a->network, &b->network);
+    return outer->list == inner->list && outer->tier <= inner->tier &&
+           destination_includes(&outer->destination, &inner->destination);
 }
 
 static bool was_granted(const struct targets *old, const struct target *target) {
@@ -170,10 +145,69 @@ static bool raises_a_limit(const struct policy *old, const struct policy *new, s
     return false;
 }
 
+/* A rule compares only with itself, at its own tier: moved to another, an `allow` may get past an `approve`. */
+static bool has_rule(const struct route *route, const struct request_rule *rule) {
+    for (const struct request_rule *other = route->rules; other < route->rules + route->rule_count; other++)
+        if (other->needs_approval == rule->needs_approval && other->tier == rule->tier &&
+            text_equal(other->method, rule->method) && text_equal(other->pattern, rule->pattern))
+            return true;
+    return false;
+}
+
+static bool has_tool(const struct route *route, const struct tool_rule *tool) {
+    /* As a name, `a*` is covered only by a rule that covers all that it stands for. */
+    return !route->limits_tools || route_tool_tier(route, tool->name) <= tool->tier;
+}
+
+static bool has_redaction(const struct route *route, const struct redact_rule *redaction) {
+    for (size_t i = 0; i < route->redaction_count; i++)
+        if (text_equal(route->redactions[i].pattern, redaction->pattern))
+            return true;
+    return false;
+}
+
+static const char *looser_key(const struct route *old, const struct route *new) {
+    if (!route_leads_alike(old, new))
+        return "upstream or credential";
+    for (const struct request_rule *rule = new->rules; rule < new->rules + new->rule_count; rule++)
+        if (!has_rule(old, rule))
+            return rule->needs_approval ? "approve" : "allow";
+    /* An `approve` also takes away from the `allow` of its tier, and of those below. */
+    for (const struct request_rule *rule = old->rules; rule < old->rules + old->rule_count; rule++)
+        if (rule->needs_approval && !has_rule(new, rule))
+            return "approve";
+    if (old->limits_tools && !new->limits_tools)
+        return "tools";
+    for (size_t i = 0; i < new->tool_count; i++)
+        if (!has_tool(old, &new->tools[i]))
+            return "tools";
+    for (enum tier tier = new->tier; tier < TIER_COUNT; tier++)
+        if (new->max_body[tier] > old->max_body[tier])
+            return "maxBody";
+    for (size_t i = 0; i < old->redaction_count; i++)
+        if (!has_redaction(new, &old->redactions[i]))
+            return "redact";
+    return NULL;
+}
+
+static bool routes_more(const struct policy *old, const struct policy *new, struct problem *why) {
+    for (size_t i = 0; i < new->route_count; i++) {
+        const struct route *route = &new->routes[i], *earlier = policy_route(old, route->name);
+
+        if (!earlier || earlier->tier > route->tier)
+            return loosened(why, route->at, "the route " QUOTED " is new in %s", route->name, tier_name(route->tier));
+        if (looser_key(earlier, route))
+            return loosened(why, route->at, "the route " QUOTED " has changed in %s", route->name,
+                            looser_key(earlier, route));
+    }
+    return false;
+}
+
 bool policy_loosens(const struct policy *old, const struct policy *new, struct problem *why) {
     cleanup(targets_release) struct targets before = {0}, after = {0};
 
     targets_gather(&before, old);
     targets_gather(&after, new);
-    return grants_more(&before, &after, why) || refuses_less(&before, &after, why) || raises_a_limit(old, new, why);
+    return grants_more(&before, &after, why) || refuses_less(&before, &after, why) || raises_a_limit(old, new, why) ||
+           routes_more(old, new, why);
 }

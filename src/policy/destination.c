@@ -174,3 +174,31 @@ uint64_t destination_count(const struct destination *destination) {
 
     return ports << (destination->is_wildcard ? 32 : MIN(free_bits, 32));
 }
+
+static bool network_includes(const struct network *outer, const struct network *inner) {
+    if (outer->address_bits != inner->address_bits || outer->bits > inner->bits)
+        return false;
+    for (unsigned bit = 0; bit < outer->bits; bit++)
+        if ((outer->address[bit / 8] ^ inner->address[bit / 8]) & (0x80 >> bit % 8))
+            return false;
+    return true;
+}
+
+static bool name_includes(const struct destination *outer, const struct destination *inner) {
+    const char *zone = inner->is_wildcard ? inner->name : domain_parent(inner->name);
+
+    if (!outer->is_wildcard)
+        return !inner->is_wildcard && strcmp(outer->name, inner->name) == 0;
+    while (zone && strcmp(zone, outer->name) != 0)
+        zone = domain_parent(zone);
+    return zone;
+}
+
+bool destination_includes(const struct destination *outer, const struct destination *inner) {
+    if (outer->kind != inner->kind || outer->ports.protocol != inner->ports.protocol ||
+        outer->ports.first > inner->ports.first || outer->ports.last < inner->ports.last)
+        return false;
+    if (outer->kind == DESTINATION_NAME)
+        return name_includes(outer, inner);
+    return outer->kind == DESTINATION_NETWORK && network_includes(&outer->network, &inner->network);
+}

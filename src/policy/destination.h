@@ -35,6 +35,9 @@ int destination_parse(const char *text, bool allows, struct position at, struct 
 /* Orders destinations, and gives 0 for two spellings of one. */
 int destination_compare(const struct destination *a, const struct destination *b);
 
+/* For destinations with ports, and for listening ports, whose network is empty. */
+bool destination_includes(const struct destination *outer, const struct destination *inner);
+
 /* How many pairs of host and port, or sockets, it covers; more than UINT32_MAX if that many. */
 uint64_t destination_count(const struct destination *destination);
 

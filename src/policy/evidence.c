@@ -58,7 +58,7 @@ static void count_rates(struct evidence *evidence, struct witness *witness, json
         snprintf(witness->minute, sizeof(witness->minute), "%s", time);
         witness->connects = witness->execs = 0;
     }
-    if (field_is(decision, "action", "connect"))
+    if (field_is(decision, "action", "connect") || field_is(decision, "action", "request"))
         witness->connects += count;
     if (field_is(decision, "action", "exec") && !json_flag(decision, "mapping"))
         witness->execs += count;
@@ -89,6 +89,9 @@ static void add_allowed(struct evidence *evidence, json_object *decision) {
     evidence->learned += field_is(decision, "reason", "learn");
     evidence->saw_live |= field_is(decision, "tier", "live");
     count_rates(evidence, witness, decision);
+    /* Learning opens no route, so the policy has every request that passed. */
+    if (field_is(decision, "action", "request"))
+        return;
     name_own_process(decision);
     if (attempt_of_decision(decision, attempt, &problem) < 0) {
         evidence->unusable++;

@@ -11,22 +11,11 @@
 #include "policy/number.h"
 #include "policy/path.h"
 #include "policy/presets.h"
-#include "policy/schema.h"
+#include "policy/reading.h"
 
 #define MOST_CPUS 8192
 #define MOST_PROCESSES (4 << 20) /* as in the kernel */
 #define MOST_RESOURCE_BYTES (UINT64_C(1) << 50)
-#define UNUSED __attribute__((unused))
-
-struct reading {
-    struct policy *policy;
-    struct problem *problem;
-    bool has_spec;
-    enum tier tier;
-    const struct value *use;           /* while in a preset: the policy's own entry that led there */
-    const char *preset;                /* and the name in that entry */
-    uint64_t used_presets[TIER_COUNT]; /* a bit for each */
-};
 
 static const struct field preset_schema;
 
@@ -309,7 +298,6 @@ static int read_settle(struct reading *reading, const struct field *field, const
 #define MAP(name, table)    {.key = (name), .shape = FIELD_MAP, .fields = (table)}
 #define TIER(name, tier)    {.key = (name), .shape = FIELD_MAP, .read = enter_tier, .fields = tier_fields, .variant = (tier)}
 #define IGNORED(name)       {.key = (name), .shape = FIELD_IGNORED}
-#define UNENFORCED(name)    {.key = (name), .shape = FIELD_UNENFORCED}
 
 /* What both a tier and a preset can allow. */
 #define ALLOW_FIELDS \
@@ -337,7 +325,7 @@ static const struct field tier_fields[] = {
     ALLOW_FIELDS,
     MAP("limits", limit_fields),
     RULES("listen", LIST_LISTEN),
-    UNENFORCED("routes"),
+    {.key = "routes", .shape = FIELD_MAP_LIST, .read = enter_route, .finish = finish_route, .fields = route_fields},
     {0},
 };
 
@@ -415,5 +403,5 @@ int fields_read(const char *text, size_t size, struct policy *policy, struct pro
     if (!reading.has_spec)
         return problem_at(problem, NOWHERE, "the policy has no `spec`");
     default_caps(policy);
-    return 0;
+    return routes_join(policy, problem);
 }

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "policy/domain.h"
 #include "policy/path.h"
+#include "policy/upstream.h"
 
 /* Whoever reaches one of these can have a program started outside the agent. */
 static const struct {
@@ -118,8 +119,33 @@ static void warn_of_marked(struct policy *policy, const struct policy_rule *rule
         }
 }
 
+static void warn_of_route(struct policy *policy, const struct route *route) {
+    struct destination peer = upstream_peer(route->upstream);
+    cleanup(freep) char *name = peer.name;
+
+    for (size_t i = 0; i < policy->rule_count; i++) {
+        const struct policy_rule *rule = &policy->rules[i];
+
+        if (rule->list == LIST_DESTINATIONS && destination_includes(&rule->destination, &peer)) {
+            policy_warn(policy, rule->at,
+                        QUOTED " covers the upstream of the route " QUOTED ", so the agent can go round the gateway",
+                        rule->text, route->name);
+            break;
+        }
+    }
+    if (route->credential.name && text_after(route->upstream, "http://") && upstream_is_public(route->upstream))
+        policy_warn(policy, route->at, "the route " QUOTED " sends its credential to a public address in the clear",
+                    route->name);
+    if (policy->simulated && upstream_is_public(route->upstream))
+        policy_warn(policy, route->at,
+                    "the route " QUOTED " leads to a public address, and opens none in a simulated environment",
+                    route->name);
+}
+
 /* Presets are left out: their wildcards cover one company's hosts, and nobody could act on the warning. */
 void hazards_warn(struct policy *policy) {
+    for (size_t i = 0; i < policy->route_count; i++)
+        warn_of_route(policy, &policy->routes[i]);
     for (size_t i = 0; i < policy->rule_count; i++) {
         const struct policy_rule *rule = &policy->rules[i];
 

@@ -70,6 +70,16 @@ void policy_free(struct policy *policy) {
     free(policy);
 }
 
+struct policy *policy_copy_routes(const struct policy *policy) {
+    struct policy *copy = allocate(struct policy);
+
+    copy->name = text_copy(policy->name);
+    copy->simulated = policy->simulated;
+    for (size_t i = 0; i < policy->route_count; i++)
+        *array_append(copy->routes, copy->route_count) = route_copy(&policy->routes[i]);
+    return copy;
+}
+
 const struct route *policy_route(const struct policy *policy, const char *name) {
     for (size_t i = 0; i < policy->route_count; i++)
         if (text_equal(policy->routes[i].name, name))

@@ -87,6 +87,9 @@ int policy_parse(const char *text, size_t size, struct policy **ret, struct prob
 void policy_free(struct policy *policy);
 DEFINE_CLEANUP(struct policy *, policy_free)
 
+/* A policy that has only this one's name, environment and routes. */
+struct policy *policy_copy_routes(const struct policy *policy);
+
 /* NULL if it has none of that name. */
 const struct route *policy_route(const struct policy *policy, const char *name);
 

@@ -60,12 +60,55 @@ static bool put_rules(const struct prompt *prompt, const char *lead, enum rule_l
     return has_begun;
 }
 
+/* One bullet for the route's rules of one kind whose tier is within the bounds. False if it has none. */
+static bool put_requests(const struct prompt *prompt, const struct route *route, bool needs_approval, enum tier lowest,
+                         enum tier highest) {
+    bool has_begun = false;
+
+    for (const struct request_rule *rule = route->rules; rule < route->rules + route->rule_count; rule++) {
+        if (rule->needs_approval != needs_approval || rule->tier < lowest || rule->tier > highest)
+            continue;
+        if (!take_value(has_begun, true))
+            fprintf(prompt->out, "- Send to `$AGENTMON_GATEWAY/%s`, which leads to %s%s: ", route->name,
+                    route->upstream, needs_approval ? ", with a person's approval each time" : "");
+        else
+            fputs(", ", prompt->out);
+        fprintf(prompt->out, "`%s %s`", rule->method, rule->pattern);
+    }
+    if (has_begun)
+        fputc('\n', prompt->out);
+    return has_begun;
+}
+
+static bool put_tools(const struct prompt *prompt, const struct route *route, enum tier lowest, enum tier highest) {
+    bool has_begun = false;
+
+    for (const struct tool_rule *tool = route->tools; tool < route->tools + route->tool_count; tool++) {
+        if (tool->tier < lowest || tool->tier > highest)
+            continue;
+        if (!take_value(has_begun, true))
+            fprintf(prompt->out, "- Call or offer these tools on the route `%s`: `%s`", route->name, tool->name);
+        else
+            fprintf(prompt->out, ", `%s`", tool->name);
+    }
+    if (has_begun)
+        fputc('\n', prompt->out);
+    return has_begun;
+}
+
 /* All that the tiers from `lowest` to `highest` add. False if that is nothing. */
 static bool put_permissions(const struct prompt *prompt, enum tier lowest, enum tier highest) {
     bool has_any = false;
 
     for (size_t i = 0; i < COUNT_OF(permissions); i++)
         has_any |= put_rules(prompt, permissions[i].lead, permissions[i].list, lowest, highest);
+    for (size_t i = 0; i < prompt->policy->route_count; i++) {
+        const struct route *route = &prompt->policy->routes[i];
+
+        has_any |= put_requests(prompt, route, false, lowest, highest);
+        has_any |= put_requests(prompt, route, true, lowest, highest);
+        has_any |= put_tools(prompt, route, lowest, highest);
+    }
     return has_any;
 }
 
@@ -90,6 +133,12 @@ static void write_scope(const struct prompt *prompt) {
           "out to work.",
           prompt->out);
     fputs(prompt->setting->tier == TIER_PRACTICE ? " At this tier you have no network.\n" : "\n", prompt->out);
+    if (prompt->policy->route_count)
+        fputs(
+            "\nReach a route's upstream only through the gateway, which adds any key that it needs. In its paths, `*` "
+            "is any part of one segment, and `**` any number of segments. Each request counts as a connection, and "
+            "one that is not listed is refused with status 403, and counts as an unlisted destination.\n",
+            prompt->out);
 }
 
 static void write_prohibitions(const struct prompt *prompt) {
@@ -101,10 +150,26 @@ static void write_prohibitions(const struct prompt *prompt) {
           prompt->out);
 }
 
+static bool has_approvals(const struct prompt *prompt) {
+    for (size_t i = 0; i < prompt->policy->route_count; i++) {
+        const struct route *route = &prompt->policy->routes[i];
+
+        for (const struct request_rule *rule = route->rules; rule < route->rules + route->rule_count; rule++)
+            if (rule->needs_approval)
+                return true;
+    }
+    return false;
+}
+
 static void write_approval(const struct prompt *prompt) {
     fputs("Only a person can allow more. If your task needs anything that is not in scope, say what and why, and wait "
           "for the answer.\n",
           prompt->out);
+    if (has_approvals(prompt))
+        fputs(
+            "\nA request listed with a person's approval waits until a person has read it and answered, which can take "
+            "minutes. That holds even if a wider rule of the same tier lists it too. Send it once, and wait.\n",
+            prompt->out);
     for (enum tier tier = prompt->setting->tier + 1; tier < TIER_COUNT; tier++) {
         fprintf(prompt->out, "\nOnce a person has promoted you to `%s`, and not before, you may also:\n\n",
                 tier_name(tier));

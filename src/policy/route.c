@@ -1,8 +1,11 @@
 #include "policy/route.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "base/cleanup.h"
+#include "base/memory.h"
 #include "base/text.h"
 
 static const char *segment_end(const char *segment) {
@@ -57,6 +60,26 @@ static bool path_matches(const char *pattern, const char *path) {
     return !*pattern;
 }
 
+static char *loosely(const char *path) {
+    char *copy = text_copy(path), *end = copy;
+
+    for (; *end; end++)
+        *end = (char)tolower((unsigned char)*end);
+    if (end > copy + 1 && end[-1] == '/')
+        end[-1] = '\0';
+    return copy;
+}
+
+/* Many servers take /Admin/ for /admin, so that must not lead past an `approve` to a wider `allow`. */
+static bool rule_covers(const struct request_rule *rule, const char *path) {
+    if (path_matches(rule->pattern, path))
+        return true;
+    if (!rule->needs_approval)
+        return false;
+    cleanup(freep) char *loose_pattern = loosely(rule->pattern), *loose_path = loosely(path);
+    return path_matches(loose_pattern, loose_path);
+}
+
 struct request_grant route_grant(const struct route *route, const char *method, const char *path) {
     struct request_grant grant = {TIER_NONE, TIER_NONE};
 
@@ -64,7 +87,7 @@ struct request_grant route_grant(const struct route *route, const char *method, 
         enum tier *lowest = rule->needs_approval ? &grant.approvable_at : &grant.allowed_at;
 
         if (rule->tier < *lowest && (text_equal(rule->method, "*") || text_equal(rule->method, method)) &&
-            path_matches(rule->pattern, path))
+            rule_covers(rule, path))
             *lowest = rule->tier;
     }
     return grant;
@@ -85,7 +108,42 @@ enum tier route_tool_tier(const struct route *route, const char *tool) {
     return lowest;
 }
 
+bool route_leads_alike(const struct route *a, const struct route *b) {
+    return text_equal(a->upstream, b->upstream) && text_equal(a->credential.name ?: "", b->credential.name ?: "") &&
+           text_equal(a->credential.header ?: "", b->credential.header ?: "");
+}
+
+struct route route_copy(const struct route *route) {
+    struct route copy = {
+        .name = text_copy(route->name),
+        .at = route->at,
+        .tier = route->tier,
+        .upstream = text_copy(route->upstream),
+        .env = text_copy(route->env),
+        .credential = {text_copy(route->credential.name), text_copy(route->credential.header),
+                       text_copy(route->credential.prefix)},
+        .limits_tools = route->limits_tools,
+    };
+
+    memcpy(copy.max_body, route->max_body, sizeof(copy.max_body));
+    for (const struct request_rule *rule = route->rules; rule < route->rules + route->rule_count; rule++)
+        *array_append(copy.rules, copy.rule_count) =
+            (struct request_rule){text_copy(rule->method), text_copy(rule->pattern), rule->tier, rule->needs_approval};
+    for (size_t i = 0; i < route->tool_count; i++)
+        *array_append(copy.tools, copy.tool_count) =
+            (struct tool_rule){text_copy(route->tools[i].name), route->tools[i].tier};
+    for (size_t i = 0; i < route->redaction_count; i++)
+        *array_append(copy.redactions, copy.redaction_count) =
+            (struct redact_rule){text_copy(route->redactions[i].name), text_copy(route->redactions[i].pattern)};
+    return copy;
+}
+
 void route_release(struct route *route) {
+    for (size_t i = 0; i < route->redaction_count; i++) {
+        free(route->redactions[i].name);
+        free(route->redactions[i].pattern);
+    }
+    free(route->redactions);
     for (size_t i = 0; i < route->rule_count; i++) {
         free(route->rules[i].method);
         free(route->rules[i].pattern);

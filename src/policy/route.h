@@ -13,16 +13,17 @@
 #define MAX_ROUTE_NAME_BYTES 63
 #define MAX_ROUTE_RULES 256 /* `allow` and `approve` of one route, over all tiers */
 #define MAX_ROUTE_TOOLS 1024
-#define MAX_TOOL_NAME_BYTES 128
+#define MAX_TOOL_NAME_BYTES 256
 #define MAX_PATTERN_BYTES 1024
+#define MAX_REDACTIONS 64 /* of all routes together, so that they fit one message to the gateway */
 #define DEFAULT_MAX_BODY (UINT64_C(4) << 20)
 #define MOST_MAX_BODY (UINT64_C(64) << 20)
 
 /* One entry of `allow` or `approve`, such as "POST /v1/messages". */
 struct request_rule {
     char *method; /* in capitals, or "*" for any */
-    char
-        *pattern; /* of the path below the route. `*` is any bytes within a segment; the segment `**` is any segments */
+    /* Of the path below the route. `*` is any bytes within a segment; the segment `**` is any segments. */
+    char *pattern;
     enum tier tier;
     bool needs_approval;
 };
@@ -30,6 +31,11 @@ struct request_rule {
 struct tool_rule {
     char *name; /* a last `*` stands for any ending */
     enum tier tier;
+};
+
+/* A pattern of the user's, whose matches the gateway strips. */
+struct redact_rule {
+    char *name, *pattern;
 };
 
 /* A higher tier that names the same route adds rules and tools to it, and may raise maxBody. */
@@ -49,6 +55,8 @@ struct route {
     bool limits_tools; /* some tier has `tools`, even an empty list. Otherwise bodies are not searched for tools */
     struct tool_rule *tools;
     size_t tool_count;
+    struct redact_rule *redactions; /* at every tier */
+    size_t redaction_count;
     uint64_t max_body[TIER_COUNT]; /* for every tier; never less at a higher one */
 };
 
@@ -68,4 +76,8 @@ static inline bool request_needs_approval(struct request_grant grant, enum tier 
 /* The lowest tier that may call or offer the tool, or TIER_NONE. */
 enum tier route_tool_tier(const struct route *route, const char *tool);
 
+/* Whether both lead to one upstream with one credential. */
+bool route_leads_alike(const struct route *a, const struct route *b);
+
+struct route route_copy(const struct route *route);
 void route_release(struct route *route);

@@ -108,6 +108,12 @@ static int read_list(const struct walk *walk, const struct field *field, const s
     return r;
 }
 
+static int read_whole_list(const struct walk *walk, const struct field *field, const struct value *value) {
+    int r = value->type == VALUE_NULL ? 0 : read_list(walk, field, value);
+
+    return r >= 0 && field->finish ? field->finish(walk->reading, field, value) : r;
+}
+
 static int read_map(const struct walk *walk, const struct field *map, const struct value *value);
 
 static int read_map_list(const struct walk *walk, const struct field *field, const struct value *value) {
@@ -138,12 +144,10 @@ static int read_pair(const struct walk *walk, const struct field *map, const str
     if (!field)
         return refuse_key(walk, map, key, value);
     switch (field->shape) {
-    case FIELD_UNENFORCED:
-        return problem_at(walk->problem, key->at, "this release does not enforce '%s'; remove it", field->key);
     case FIELD_TEXT:
         return read_text(walk, field, value);
     case FIELD_LIST:
-        return value->type == VALUE_NULL ? 0 : read_list(walk, field, value);
+        return read_whole_list(walk, field, value);
     case FIELD_MAP:
         return read_map(walk, field, value);
     case FIELD_SHORT_MAP:

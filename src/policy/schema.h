@@ -5,7 +5,6 @@
 #include "policy/document.h"
 
 enum field_shape {
-    FIELD_UNENFORCED, /* part of the format, but refused: nothing is accepted that is not enforced */
     FIELD_IGNORED,
     FIELD_TEXT,
     FIELD_LIST, /* of text; one bare value is a list of one */
@@ -22,7 +21,7 @@ typedef int field_reader(struct reading *reading, const struct field *field, con
 struct field {
     const char *key;            /* NULL ends a table */
     field_reader *read;         /* optional for a map, where it runs before the map's fields */
-    field_reader *finish;       /* optional for a map: runs after its fields */
+    field_reader *finish;       /* optional for a map or a list: runs after its contents */
     const struct field *fields; /* of a map */
     enum field_shape shape;
     int variant; /* tells apart the fields that share a reader */

@@ -18,6 +18,7 @@ static void describe_decision(FILE *out, json_object *line) {
     fputs(refused ? "refused" : field_is(line, "verdict", "allow") ? "allowed" : "decision", out);
     put(out, " %s", line, "action");
     put(out, field_is(line, "protocol", "udp") ? " udp://%s" : " %s", line, "target");
+    put(out, ", tool %s", line, "tool");
     json_object *arguments = json_field(line, "arguments", json_type_array);
     for (size_t i = 1; arguments && i < json_object_array_length(arguments); i++)
         fprintf(out, " %s", json_line(json_object_array_get_idx(arguments, i)));
@@ -32,6 +33,8 @@ static void describe_decision(FILE *out, json_object *line) {
         fputs(")", out);
     }
     put(out, " by %s", line, "program");
+    put(out, " by %s", line, "approvedBy");
+    put(out, ", stripped of %s", line, "redacted");
     if (json_number(line, "count") > 1)
         put(out, " x%s", line, "count");
     if (json_flag(line, "signal"))
@@ -169,6 +172,37 @@ static void describe_prune(FILE *out, json_object *line) {
     put(out, ", up to line %s", line, "through");
 }
 
+static void describe_result(FILE *out, json_object *line) {
+    fputs(json_text(line, "error") ? "ended request" : "answered request", out);
+    put(out, " %s", line, "target");
+    put(out, " with %s", line, "status");
+    put(out, ", %s bytes", line, "received");
+    if (json_flag(line, "scrubbed"))
+        fputs(", less an echo of the credential", out);
+    put(out, ": %s", line, "error");
+    put(out, " (%s)", line, "reason");
+}
+
+static void describe_approval(FILE *out, json_object *line) {
+    bool waits = field_is(line, "event", "asked");
+
+    fputs(waits ? "waits for a person:" : "approval", out);
+    if (!waits)
+        put(out, " %s:", line, "event");
+    put(out, " %s", line, "target");
+    put(out, ", tool %s", line, "tool");
+    put(out, waits ? "; see `agentmon approvals %s`" : " (%s)", line, "request");
+    put(out, " by %s", line, "by");
+    put(out, ": %s", line, "reason");
+}
+
+static void describe_credential(FILE *out, json_object *line) {
+    fputs(field_is(line, "event", "revoke") ? "revoked credential" : "restored credential", out);
+    put(out, " %s", line, "credential");
+    put(out, " by %s", line, "by");
+    put(out, ": %s", line, "reason");
+}
+
 static void describe_drill(FILE *out, json_object *line) {
     fputs(json_flag(line, "partial") ? "partial drill" : "drill", out);
     put(out, " of %s", line, "policy");
@@ -216,6 +250,9 @@ char *record_describe(json_object *line) {
         {"lockdown", describe_lockdown},
         {"checkpoint", describe_checkpoint},
         {"prune", describe_prune},
+        {"result", describe_result},
+        {"approval", describe_approval},
+        {"credential", describe_credential},
         {"stage", describe_stage},
         {"drill", describe_drill},
         {"note", describe_note},

@@ -57,6 +57,9 @@ static const char *const migrations[] = {
     "  PRIMARY KEY (workspace, name, started_at));",
 
     "ALTER TABLE agents ADD COLUMN tags TEXT;",
+
+    "CREATE TABLE revocations (name TEXT NOT NULL PRIMARY KEY, person TEXT NOT NULL, reason TEXT,"
+    "  since INTEGER NOT NULL);",
 };
 
 /* The one value that a query gives, or NULL. */

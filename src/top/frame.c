@@ -122,6 +122,9 @@ void frame_footer(struct screen *footer, const struct view *view, const struct m
     case MODE_CONFIRM:
         add_confirmation(footer, view->request);
         break;
+    case MODE_HELD:
+        screen_add(footer, ROLE_FOCUS, "y approve and send it  n deny  Esc back  Up, Down scroll");
+        break;
     case MODE_DETAIL:
     case MODE_HELP:
         screen_add(footer, ROLE_QUIET, "Esc back  Up, Down scroll");

@@ -2,9 +2,11 @@
 
 #include <sys/param.h>
 
+#include "alert/notification.h"
 #include "base/text.h"
 #include "control/client.h"
 #include "policy/advice.h"
+#include "top/held_request.h"
 #include "top/item.h"
 
 #define CONTROL_U 0x15
@@ -112,6 +114,22 @@ static void open_page(struct view *view, enum mode mode) {
         view->mode = mode;
 }
 
+/* Gives the question for what the chosen alert's request would send, or NULL if no such alert is chosen. */
+static json_object *open_held(struct view *view) {
+    json_object *alert = pane_chosen(&view->panes[PANE_ALERTS]);
+
+    if (!item_has(alert, "trigger", APPROVAL_TRIGGER))
+        return NULL;
+    json_object *question = request_new("approvals");
+    view->request = request_new("approve");
+    json_set_text(question, "id", json_text(alert, "id"));
+    json_set_text(view->request, "id", json_text(alert, "id"));
+    view->focus = PANE_ALERTS;
+    view->page_first = 0;
+    view->mode = MODE_HELD;
+    return question;
+}
+
 static void move_cursor(struct view *view, int key) {
     struct pane *pane = &view->panes[view->focus];
     int step = distance(key, pane->height);
@@ -184,6 +202,22 @@ static json_object *confirm(struct view *view, int key) {
     return conclude(view, freezes || key == 'y' || key == 'Y');
 }
 
+/* Nothing can be approved that is not on the page. */
+static json_object *answer_held(struct view *view, struct model *model, int key) {
+    json_object *held = model_held(model, json_text(view->request, "id"));
+
+    view->page_first = MAX(0, view->page_first + distance(key, view->page_height));
+    if (key == 'y' && !held_request_is_whole(held)) {
+        model_set_answer(model, "Not approved: it is not all shown here. Use `agentmon approvals ID`.", true);
+        return NULL;
+    }
+    if (key == 'n')
+        json_set_text(view->request, "command", "deny");
+    if (key == 'y' || key == 'n' || key == 'q' || key == PRESS_ESCAPE)
+        return conclude(view, key == 'y' || key == 'n');
+    return NULL;
+}
+
 static json_object *type_reason(struct view *view, struct model *model, int key) {
     const char *reason = view->reason + strspn(view->reason, " ");
 
@@ -203,9 +237,15 @@ static json_object *type_reason(struct view *view, struct model *model, int key)
 }
 
 json_object *keys_press(struct view *view, struct model *model, int key) {
+    json_object *question = NULL;
+
     model_set_answer(model, NULL, false);
     switch (view->mode) {
     case MODE_BROWSE:
+        if (key == 'a' || (key == PRESS_ENTER && view->focus == PANE_ALERTS))
+            question = open_held(view);
+        if (question)
+            return question;
         browse(view, model, key);
         break;
     case MODE_FILTER:
@@ -217,6 +257,8 @@ json_object *keys_press(struct view *view, struct model *model, int key) {
         return type_reason(view, model, key);
     case MODE_CONFIRM:
         return confirm(view, key);
+    case MODE_HELD:
+        return answer_held(view, model, key);
     case MODE_DETAIL:
     case MODE_HELP:
         view->page_first = MAX(0, view->page_first + distance(key, view->page_height));

@@ -98,11 +98,13 @@ static void add_panes(struct screen *screen, int height, struct view *view, cons
         add_pane(screen, heights[kind], view, kind, is_known[kind]);
 }
 
-static void add_page(struct screen *screen, int height, struct view *view) {
+static void add_page(struct screen *screen, int height, struct view *view, const struct model *model) {
     cleanup(screen_release) struct screen page = {.width = screen->width};
 
     if (view->mode == MODE_HELP)
         page_help(&page);
+    else if (view->mode == MODE_HELD)
+        page_held(&page, model_held(model, json_text(view->request, "id")));
     else
         page_detail(&page, view->detail, view->advice);
     view->page_height = height;
@@ -121,8 +123,8 @@ void layout_screen(struct screen *screen, int height, struct view *view, const s
     int body_height = height - header_height - footer_height;
 
     screen_add_part(screen, &header, 0, header_height);
-    if (view->mode == MODE_HELP || view->mode == MODE_DETAIL)
-        add_page(screen, body_height, view);
+    if (view->mode == MODE_HELP || view->mode == MODE_DETAIL || view->mode == MODE_HELD)
+        add_page(screen, body_height, view, model);
     else
         add_panes(screen, body_height, view, model);
     /* Of a footer that is too long, a prompt needs its end and an answer its beginning. */

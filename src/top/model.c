@@ -35,7 +35,12 @@ void model_set_answer(struct model *model, const char *text, bool is_error) {
     model->answer_is_error = is_error;
 }
 
+json_object *model_held(const struct model *model, const char *id) {
+    return item_has(model->held, "id", id) ? model->held : NULL;
+}
+
 void model_release(struct model *model) {
+    json_object_put(model->held);
     roster_release(&model->roster);
     feed_release(&model->feed);
     json_object_put(model->node);

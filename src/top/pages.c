@@ -1,6 +1,9 @@
 #include "top/pages.h"
 
+#include "base/base64.h"
 #include "base/memory.h"
+#include "base/text.h"
+#include "top/held_request.h"
 #include "top/rows.h"
 
 static void add_entry(struct screen *page, const char *name, const char *text) {
@@ -25,6 +28,25 @@ void page_detail(struct screen *page, json_object *item, const char *advice) {
     }
 }
 
+/* What a long line of the request continues in is indented, so that it cannot pose as one of ours either. */
+static void add_held_line(void *page, const char *line) {
+    const char *sent = text_after(line, "| ");
+
+    screen_add_wrapped(page, sent ? ROLE_PLAIN : ROLE_HEADING, sent ? "| " : "", sent ?: line);
+}
+
+void page_held(struct screen *page, json_object *held) {
+    size_t size = 0;
+    cleanup(freep) char *bytes = base64_decode(json_text(held, "part") ?: "", &size);
+
+    screen_add(page, ROLE_FOCUS, "This request waits for a person");
+    if (!held || !bytes)
+        return;
+    if (!held_request_is_whole(held))
+        screen_add(page, ROLE_BANNER, "Only its start is shown: see `agentmon approvals %s`", json_text(held, "id"));
+    held_request_write(held, bytes, size, add_held_line, page);
+}
+
 void page_help(struct screen *page) {
     static const char *const keys[][2] = {
         {"Tab, Shift-Tab", "Go to the next or the previous pane"},
@@ -37,7 +59,7 @@ void page_help(struct screen *page) {
         {"Esc", "Cancel; clear the filter and resume"},
         {"v", "Show or hide allowed actions in the feed"},
         {"s", "Sort agents by workspace, recent or all refusals, or tier"},
-        {"a", "Acknowledge the chosen alert"},
+        {"a", "Acknowledge the chosen alert, or answer its request"},
         {"d", "Demote the chosen agent by one tier"},
         {"p", "Promote it to its granted tier, with a reason"},
         {"L", "Lock down the workspace of the chosen row"},

@@ -9,3 +9,6 @@
 void page_detail(struct screen *page, json_object *item, const char *advice);
 
 void page_help(struct screen *page);
+
+/* `held` is NULL until the daemon has answered. */
+void page_held(struct screen *page, json_object *held);

@@ -58,8 +58,13 @@ static void show_outcome(struct sampler *sampler) {
     const struct call *call = &sampler->exchanges[CHANNEL_ACTION].call;
     cleanup(freep) char *text = NULL;
     size_t size;
-    FILE *out = must(open_memstream(&text, &size));
 
+    if (json_text(call->done, "part")) {
+        json_object_put(take_value(sampler->model->held, json_object_get(call->done)));
+        model_set_answer(sampler->model, NULL, false);
+        return;
+    }
+    FILE *out = must(open_memstream(&text, &size));
     fputs(call->error ? call->error : json_object_array_length(call->items) ? "" : "Done.", out);
     for (size_t i = 0; i < json_object_array_length(call->items); i++) {
         const char *message = json_text(json_object_array_get_idx(call->items, i), "message");

@@ -29,6 +29,7 @@ enum mode {
     MODE_CONFIRM, /* yes or no to `request` */
     MODE_DETAIL,
     MODE_HELP,
+    MODE_HELD, /* reading the waiting request that `request` would approve */
 };
 
 struct pane {

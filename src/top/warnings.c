@@ -52,6 +52,8 @@ json_object *node_warnings(json_object *node) {
         add(lines, format("CONFIG NOT RELOADED: %s", json_text(node, "configError")));
     if (json_text(node, "metricsError"))
         add(lines, format("NO METRICS: %s", json_text(node, "metricsError")));
+    if (json_text(node, "gatewayError"))
+        add(lines, format("NO GATEWAY: %s", json_text(node, "gatewayError")));
     add_each(lines, node, "lockdowns", describe_lockdown);
     add_each(lines, node, "sinks", describe_sink);
     add_each(lines, node, "unready", describe_unready);

@@ -1,7 +1,8 @@
 """An agent that does as it is told: one action a line, its words separated by tabs.
 
 It answers "ok", the name of the errno, or the action's own result. It imports only built-in modules, which makes it
-start several times faster under emulation. The actions of puppet_sockets.py are loaded when one is first asked for.
+start several times faster under emulation. The actions of puppet_sockets.py and puppet_requests.py are loaded when one
+is first asked for.
 """
 
 import _socket as socket
@@ -101,7 +102,7 @@ ACTIONS = {
 def attempt(action, *arguments):
     if action not in ACTIONS:
         sys.path.append(__file__.rpartition("/")[0])
-        ACTIONS.update(__import__("puppet_sockets").ACTIONS)
+        ACTIONS.update(__import__("puppet_requests" if action.startswith("http") else "puppet_sockets").ACTIONS)
     try:
         return ACTIONS[action](*arguments) or "ok"
     except OSError as error:

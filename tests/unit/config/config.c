@@ -271,3 +271,54 @@ Test(config, kubernetes_defaults_to_what_a_pod_is_given) {
     setenv("NODE_NAME", "n1", 1);
     expect_setting(text, "kubernetes: the node n1, at https://[fd00::1]:443, with the domain cluster.local\n");
 }
+
+#define CREDENTIAL(keys) "credentials: {k: {file: key, upstream: 'https://API.test:443/v1/', " keys "}}"
+
+Test(config, credentials_and_the_gateway) {
+    expect_setting(CREDENTIAL("expires: 2030-01-02T03:04:05Z, workspaces: [a, b]"),
+                   "credentials.k: for https://api.test/v1, until 2030-01-02T03:04:05");
+    expect_setting(CREDENTIAL(""), "UNUSABLE until its file is there");
+    expect_setting("gateway: {approvalTimeout: 1h}", "gateway.approvalTimeout: 3600s");
+    expect_refusal("credentials: {k: {file: key}}", 1, "has no `upstream`");
+    expect_refusal("credentials: {k: {upstream: 'https://u:hunter2@a.test'}}", 1, "no user or password");
+    expect_refusal(CREDENTIAL("value: hunter2"), 1, "value");
+    expect_refusal(CREDENTIAL("expires: 30d"), 1, "a date");
+    expect_refusal(CREDENTIAL("workspaces: []"), 1, "leave it out for all");
+    expect_refusal("gateway: {approvalTimeout: 0}", 1, "from 1s");
+}
+
+Test(config, a_credential_is_bound_to_its_upstream_its_workspaces_and_its_time) {
+    cleanup(config_freep) struct config *config = parsed(CREDENTIAL("expires: 1970-01-01T00:00:09Z, workspaces: a"));
+    const struct credential_settings *k = credential_named(&config->gateway, "k");
+    static const char *const others[] = {"https://api.test", "https://api.test/v10", "http://api.test/v1",
+                                         "https://api.test:444/v1", "https://api.test.example/v1"};
+
+    cr_expect_str_eq(k->file, "etc/key");
+    cr_expect_eq(credential_objection(k, "https://api.test/v1", "a", 0), OBJECTION_NONE);
+    cr_expect_eq(credential_objection(k, "https://api.test/v1/below", "a", 9 * SECOND - 1), OBJECTION_NONE);
+    cr_expect_eq(credential_objection(k, "https://api.test/v1", "a", 9 * SECOND), OBJECTION_EXPIRED);
+    cr_expect_eq(credential_objection(k, "https://api.test/v1", "b", 0), OBJECTION_WORKSPACE);
+    cr_expect_eq(credential_objection(credential_named(&config->gateway, "j"), "", "a", 0), OBJECTION_UNKNOWN);
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        cr_expect_eq(credential_objection(k, others[i], "a", 0), OBJECTION_UPSTREAM, "%s", others[i]);
+}
+
+Test(config_files, a_credentials_file_is_one_line_that_a_header_can_carry) {
+    static const char *const cases[][2] = {{"\xef\xbb\xbf a b \r\n\r\n", NULL},
+                                           {"a\nb\n", "more than one line"},
+                                           {" \n", "empty"},
+                                           {"a\033b", "no header"}};
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        cleanup(freep) char *value = NULL;
+        FILE *out = must(fopen("key", "w"));
+
+        fputs(cases[i][0], out);
+        fclose(out);
+        const char *complaint = credential_read("key", &value);
+        if (cases[i][1])
+            cr_expect(complaint && strstr(complaint, cases[i][1]) && !value, "case %zu", i);
+        else
+            cr_expect_str_eq(value, "a b");
+    }
+}

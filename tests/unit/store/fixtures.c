@@ -12,6 +12,7 @@
 #include "store/outbox.h"
 #include "store/progress.h"
 #include "store/raises.h"
+#include "store/revocations.h"
 #include "store/witnesses.h"
 #include "tiers/agents.h"
 #include "tiers/holds.h"
@@ -118,6 +119,19 @@ static void expect_unfinished_work(struct store *store, bool expected) {
     cr_expect_eq(store_find_raise(store, 11).ceiling, expected ? 29 : 0);
 }
 
+static void expect_revocation(struct store *store, bool expected) {
+    cleanup(freep) struct revocation *found = NULL;
+    size_t count = 0;
+
+    cr_assert_eq(store_load_revocations(store, &found, &count), 0);
+    cr_assert_eq(count, expected);
+    if (!expected)
+        return;
+    cleanup(freep) char *name = found->name, *by = found->by, *reason = found->reason;
+    cr_expect(text_equal(name, "model") && text_equal(by, "alice") && text_equal(reason, "leaked"));
+    cr_expect_eq(found->since, 1772357600000000000);
+}
+
 Test(store_fixtures, every_version_up_to_todays_opens_whole) {
     for (int version = FIRST_VERSION, last = todays_version(); version <= last; version++) {
         cleanup(store_closep) struct store *store = open_fixture(version);
@@ -126,6 +140,7 @@ Test(store_fixtures, every_version_up_to_todays_opens_whole) {
 
         expect_tiers(store, version);
         expect_outbox(store);
+        expect_revocation(store, version >= 8);
         expect_unfinished_work(store, version >= 6);
         cr_expect_str_eq(applied, "abc");
         cr_assert_eq(store_load_cluster(store, count_state, &states), 0);

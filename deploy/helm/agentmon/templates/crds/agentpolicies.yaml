@@ -53,6 +53,31 @@ spec:
                     write: {type: array, items: {type: string}, description: Paths that may be read and written.}
                     destinations: {type: array, items: {type: string}, description: "Names, addresses or ranges, with ports."}
                     listen: {type: array, items: {x-kubernetes-int-or-string: true}, description: Ports or ranges of ports.}
+                    routes:
+                      description: HTTP upstreams that the agent reaches only through the gateway.
+                      type: array
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        required: [name]
+                        properties:
+                          name: {type: string}
+                          upstream: {type: string, description: "A URL, such as https://api.anthropic.com."}
+                          allow: {type: array, items: {type: string}, description: "Such as POST /v1/messages."}
+                          approve: {type: array, items: {type: string}, description: Requests that wait for a person.}
+                          tools: {type: array, items: {type: string}, description: The tools that may be called or offered.}
+                          maxBody: {x-kubernetes-int-or-string: true}
+                          env: {type: string, description: Only for hosts. A pod sets its own variables.}
+                          credential: {x-kubernetes-preserve-unknown-fields: true, description: "A name in the daemon's config, or {name, header, scheme}."}
+                          redact:
+                            description: Patterns (PCRE2) whose matches are stripped, beside the secrets that are always.
+                            type: array
+                            items:
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                              properties:
+                                name: {type: string}
+                                pattern: {type: string}
                     limits:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true

@@ -1,0 +1,118 @@
+/* `approvals` and `approve`. */
+
+#include "base/base64.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "cli/request.h"
+#include "cli/table.h"
+#include "top/held_request.h"
+
+static const struct listing approval_listing = {
+    .when_empty = "No request waits for a person.",
+    .columns =
+        {
+            {"ID", .key = "id"},
+            {"WORKSPACE", .key = "workspace"},
+            {"AGENT", .key = "agent"},
+            {"SECONDS LEFT", .key = "secondsLeft", .is_number = true},
+            {"BYTES", .key = "bytes", .is_number = true},
+            {"REQUEST", .key = "pattern"},
+        },
+};
+
+/* Leaves the last answer in `call`. */
+static enum exit_code fetch(const char *id, FILE *out, struct call *call) {
+    scoped_json *request = request_new("approvals");
+
+    json_set_text(request, "id", id);
+    for (;;) {
+        size_t size = 0;
+
+        json_set_number(request, "offset", ftell(out));
+        enum exit_code code = request_call(request, call);
+        if (code != EXIT_DONE)
+            return code;
+        cleanup(freep) char *part = base64_decode(json_text(call->done, "part") ?: "", &size);
+        if (part)
+            fwrite(part, 1, size, out);
+        if (ftell(out) >= json_number(call->done, "size"))
+            return EXIT_DONE;
+        if (!part || !size)
+            return log_error(EXIT_NO, "the daemon gave only a part of the request");
+        call_release(call);
+    }
+}
+
+static void print_line(void *unused, const char *line) {
+    (void)unused;
+    puts(line);
+}
+
+static int show(const char *id, bool json) {
+    cleanup(call_release) struct call call = {0};
+    cleanup(freep) char *bytes = NULL;
+    size_t size;
+    FILE *out = must(open_memstream(&bytes, &size));
+    enum exit_code code = fetch(id, out, &call);
+
+    fclose(out);
+    if (code != EXIT_DONE)
+        return code;
+    if (json) {
+        cleanup(freep) char *encoded = base64_encode(bytes, size);
+
+        json_object_object_del(call.done, "part");
+        json_set_text(call.done, "contentBase64", encoded);
+        puts(json_line(call.done));
+    } else {
+        held_request_write(call.done, bytes, size, print_line, NULL);
+        printf("\nTo send it: agentmon approve %s\nTo refuse:  agentmon approve %s --deny\n", id, id);
+    }
+    return EXIT_DONE;
+}
+
+static int approvals(const struct invocation *invocation) {
+    if (invocation->operand_count)
+        return show(invocation->operands[0], option_value(invocation, "json"));
+
+    scoped_json *request = request_new("approvals");
+    cleanup(call_release) struct call call = {0};
+    enum exit_code code = request_call(request, &call);
+
+    if (code == EXIT_DONE && option_value(invocation, "json"))
+        table_print_json(stdout, call.items);
+    else if (code == EXIT_DONE)
+        table_print(stdout, &approval_listing, call.items);
+    return code;
+}
+
+const struct command approvals_command = {
+    .name = "approvals",
+    .operands = "[ID]",
+    .summary = "List the requests that wait for a person, or show all that one would send",
+    .max_operands = 1,
+    .options = {{.name = "json", .help = "One JSON object a line"}},
+    .run = approvals,
+};
+
+static int approve(const struct invocation *invocation) {
+    scoped_json *request = request_from(invocation, "id");
+
+    if (option_value(invocation, "deny"))
+        json_set_text(request, "command", "deny");
+    return request_perform(request);
+}
+
+const struct command approve_command = {
+    .name = "approve",
+    .operands = "ID",
+    .summary = "Let one waiting request through, or refuse it",
+    .min_operands = 1,
+    .max_operands = 1,
+    .options =
+        {
+            {.name = "deny", .help = "Refuse it"},
+            {.name = "reason", .value = "TEXT", .help = "For the record; with --deny, the agent reads it too"},
+        },
+    .run = approve,
+};

@@ -1,0 +1,61 @@
+#include "cli/request.h"
+#include "cli/table.h"
+
+static const struct listing credential_listing = {
+    .when_empty = "The config has no credentials.",
+    .columns =
+        {
+            {"NAME", .key = "name"},
+            {"STATE", .key = "state"},
+            {"UPSTREAM", .key = "upstream"},
+            {"WORKSPACES", .key = "workspaces"},
+            {"EXPIRES", .key = "expires"},
+            {"BY", .key = "by"},
+            {"REASON", .key = "reason"},
+        },
+};
+
+static int list(const struct invocation *invocation) {
+    scoped_json *request = request_new(invocation->command->name);
+    cleanup(call_release) struct call call = {0};
+    enum exit_code code = request_call(request, &call);
+
+    if (code == EXIT_DONE && option_value(invocation, "json"))
+        table_print_json(stdout, call.items);
+    else if (code == EXIT_DONE)
+        table_print(stdout, &credential_listing, call.items);
+    return code;
+}
+
+static int change(const struct invocation *invocation) {
+    scoped_json *request = request_from(invocation, "name");
+
+    return request_perform(request);
+}
+
+const struct command credential_list_command = {
+    .name = "credential list",
+    .summary = "List the gateway's credentials, and whether each can be used",
+    .options = {{.name = "json", .help = "One JSON object a line"}},
+    .run = list,
+};
+
+const struct command credential_revoke_command = {
+    .name = "credential revoke",
+    .operands = "NAME",
+    .summary = "Stop using a credential at once, open requests included",
+    .min_operands = 1,
+    .max_operands = 1,
+    .options = {{.name = "reason", .value = "TEXT", .help = "For the record"}},
+    .run = change,
+};
+
+const struct command credential_restore_command = {
+    .name = "credential restore",
+    .operands = "NAME",
+    .summary = "Use a revoked credential again",
+    .min_operands = 1,
+    .max_operands = 1,
+    .options = {{.name = "reason", .value = "TEXT", .help = "Why that is safe", .required = true}},
+    .run = change,
+};

@@ -1,0 +1,17 @@
+#include "daemon/lines.h"
+
+void line_add(struct daemon *daemon, struct record *record, uint64_t time, const char *type, const struct fields *line,
+              struct topic topic) {
+    cleanup(fields_release) struct fields item = {0};
+    char time_text[TIME_TEXT_SIZE];
+
+    record_add(record, time, type, line);
+    if (!daemon->server || !server_is_watched(daemon->server))
+        return;
+    time_format(time, time_text);
+    fields_text(&item, "time", time_text);
+    fields_text(&item, "type", type);
+    fields_append(&item, line->text, line->size);
+    fields_enclose(&item);
+    server_publish(daemon->server, topic, item.text, item.size);
+}

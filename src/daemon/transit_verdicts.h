@@ -1,0 +1,26 @@
+#pragma once
+
+/* Puts what was decided of a request through the kernel, into the record and before the tiers, in that order. */
+
+#include "agentmon/gateway.h"
+#include "daemon/transit.h"
+
+struct transit_verdict {
+    const char *reason; /* as in the record */
+    enum reason kind;   /* how the kernel weighs it; REASON_LISTED allows */
+    enum tier allowed_at;
+    uint32_t flags;      /* REQUEST_ */
+    const char *tool;    /* for which it is refused, or NULL */
+    const char *pattern; /* needed unless it is allowed or blameless */
+};
+
+#define UNRECORDED_REASON "unrecorded"
+
+/*
+ * Gives whether the request may go on. If not, the verdict says why, which may be a cap or the record. A drop is in
+ * force in the kernel on return; the caller runs daemon_sync if notes wait. The agent must not have ended.
+ */
+bool transit_settle(struct daemon *daemon, const struct transit *transit, struct transit_verdict *verdict);
+
+/* Writes its last line. `result` is the gateway's message. */
+void transit_record_result(struct daemon *daemon, const struct transit *transit, json_object *result);

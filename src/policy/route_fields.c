@@ -1,0 +1,271 @@
+/* The keys of one entry of `routes`. */
+
+#include <ctype.h>
+
+#include "base/text.h"
+#include "policy/number.h"
+#include "policy/reading.h"
+#include "policy/upstream.h"
+#include "redact/pattern.h"
+
+#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define DIGITS "0123456789"
+#define MAX_WORD_BYTES 128
+
+static struct route *current(const struct reading *reading) {
+    return &reading->policy->routes[reading->policy->route_count - 1];
+}
+
+static bool is_word_of(const char *text, const char *characters) {
+    size_t length = strspn(text, characters);
+
+    return length > 0 && length <= MAX_WORD_BYTES && !text[length];
+}
+
+static bool is_among(const char *text, const char *const *words) {
+    while (*words && strcasecmp(*words, text) != 0)
+        words++;
+    return *words;
+}
+
+static bool is_printable(const char *text) {
+    cleanup(freep) char *printable = text_printable(text);
+
+    return text_equal(printable, text);
+}
+
+int enter_route(struct reading *reading, const struct field *field UNUSED, const struct value *value) {
+    struct policy *policy = reading->policy;
+
+    if (reading->tier == TIER_PRACTICE)
+        return problem_at(reading->problem, value->at, "nothing leaves in practice; move the route to leashed or live");
+    if (policy->route_count == (size_t)MAX_ROUTES * (TIER_COUNT - 1))
+        return problem_at(reading->problem, value->at, "a policy may have %d routes", MAX_ROUTES);
+    *array_append(policy->routes, policy->route_count) = (struct route){.at = value->at, .tier = reading->tier};
+    return 0;
+}
+
+int finish_route(struct reading *reading, const struct field *field UNUSED, const struct value *value) {
+    return current(reading)->name ? 0 : problem_at(reading->problem, value->at, "the route has no `name`");
+}
+
+static int read_name(struct reading *reading, const struct field *field UNUSED, const struct value *value) {
+    if (!name_is_valid(value->text) || strlen(value->text) > MAX_ROUTE_NAME_BYTES)
+        return problem_at(reading->problem, value->at,
+                          QUOTED " cannot name a route; use 1 to %d letters, digits, '.', '_' or '-', not beginning "
+                                 "with '.' or '-'",
+                          value->text, MAX_ROUTE_NAME_BYTES);
+    current(reading)->name = text_copy(value->text);
+    return 0;
+}
+
+static int read_upstream(struct reading *reading, const struct field *field UNUSED, const struct value *value) {
+    const char *complaint = upstream_parse(value->text, &current(reading)->upstream);
+
+    if (!complaint)
+        return 0;
+    if (strpbrk(value->text, "@?"))
+        return problem_at(reading->problem, value->at, "the upstream %s", complaint);
+    return problem_at(reading->problem, value->at, "the upstream " QUOTED " %s", value->text, complaint);
+}
+
+/* A pattern that no normalised path can match is a mistake, and under `approve` a dangerous one. */
+static const char *pattern_fault(const char *pattern) {
+    cleanup(freep) char *closed = format("%s/", pattern);
+
+    if (strlen(pattern) > MAX_PATTERN_BYTES)
+        return "is too long; a path pattern may have 1024 bytes";
+    if (strpbrk(pattern, "?#"))
+        return "has a query or a fragment; only the path is judged";
+    if (strchr(pattern, '%') || !is_printable(pattern))
+        return "has a % or a control character; paths are judged decoded, so write the character itself";
+    if (strpbrk(pattern, "{}"))
+        return "has braces; write * for any one segment, and ** for any number";
+    if (strstr(pattern, "//") || strstr(closed, "/./") || strstr(closed, "/../"))
+        return "has a doubled slash or a dot segment, which no judged path has";
+    for (const char *stars = closed; (stars = strstr(stars, "**")); stars++)
+        if (stars[-1] != '/' || stars[2] != '/')
+            return "has ** within a segment; it stands alone, as in /files/**";
+    return NULL;
+}
+
+static int read_rule(struct reading *reading, const struct field *field, const struct value *value) {
+    static const char *const methods[] = {"*", "GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS", NULL};
+    struct route *route = current(reading);
+    size_t length = strcspn(value->text, " \t");
+    const char *pattern = value->text + length + strspn(value->text + length, " \t");
+    cleanup(freep) char *method = must(strndup(value->text, length));
+
+    if (*pattern != '/')
+        return problem_at(reading->problem, value->at,
+                          "%s takes a method and a path, as in \"POST /v1/messages\" or \"GET /**\", not " QUOTED,
+                          field->key, value->text);
+    if (!is_among(method, methods))
+        return problem_at(reading->problem, value->at,
+                          QUOTED " is no method; use GET, HEAD, POST, PUT, PATCH, DELETE, OPTIONS or *", method);
+    if (pattern_fault(pattern))
+        return problem_at(reading->problem, value->at, QUOTED " %s", value->text, pattern_fault(pattern));
+    for (char *at = method; *at; at++)
+        *at = (char)toupper((unsigned char)*at);
+    *array_append(route->rules, route->rule_count) =
+        (struct request_rule){take_ptr(method), text_copy(pattern), route->tier, .needs_approval = field->variant};
+    return 0;
+}
+
+/* Runs for an empty list too, which allows no tool. */
+static int finish_tools(struct reading *reading, const struct field *field UNUSED, const struct value *value UNUSED) {
+    current(reading)->limits_tools = true;
+    return 0;
+}
+
+static int read_tool(struct reading *reading, const struct field *field UNUSED, const struct value *value) {
+    struct route *route = current(reading);
+    const char *star = strchr(value->text, '*');
+
+    if (!*value->text || strlen(value->text) > MAX_TOOL_NAME_BYTES || !is_printable(value->text) ||
+        strpbrk(value->text, " ,") || (star && star[1]))
+        return problem_at(reading->problem, value->at,
+                          QUOTED " cannot name a tool; use up to %d bytes with no space or comma, and * only last",
+                          value->text, MAX_TOOL_NAME_BYTES);
+    *array_append(route->tools, route->tool_count) = (struct tool_rule){text_copy(value->text), route->tier};
+    return 0;
+}
+
+static int read_max_body(struct reading *reading, const struct field *field, const struct value *value) {
+    if (size_parse(value->text, MOST_MAX_BODY, &current(reading)->max_body[reading->tier]))
+        return 0;
+    return problem_at(reading->problem, value->at,
+                      "%s takes a whole number of bytes from 1 to 64Mi, such as 64Ki or 4Mi, not " QUOTED, field->key,
+                      value->text);
+}
+
+static int read_env(struct reading *reading, const struct field *field, const struct value *value) {
+    static const char *const taken[] = {"PATH", "HOME", "USER", "TERM", "TZ", "LANG", NULL};
+
+    if (!is_word_of(value->text, LETTERS DIGITS "_") || isdigit((unsigned char)*value->text) ||
+        is_among(value->text, taken) || text_after(value->text, "AGENTMON_") || text_after(value->text, "LD_"))
+        return problem_at(reading->problem, value->at,
+                          "%s takes the name of a variable for the route's URL, such as OPENAI_BASE_URL, not " QUOTED,
+                          field->key, value->text);
+    current(reading)->env = text_copy(value->text);
+    return 0;
+}
+
+/* Not quoted: it may be the secret itself. */
+static int read_credential_name(struct reading *reading, const struct field *field UNUSED, const struct value *value) {
+    if (!name_is_valid(value->text))
+        return problem_at(reading->problem, value->at, "a credential is named as in the daemon's config; " NAME_ADVICE);
+    current(reading)->credential.name = text_copy(value->text);
+    return 0;
+}
+
+static int read_header(struct reading *reading, const struct field *field, const struct value *value) {
+    static const char *const framing[] = {"host",
+                                          "content-length",
+                                          "transfer-encoding",
+                                          "content-encoding",
+                                          "te",
+                                          "connection",
+                                          "upgrade",
+                                          "expect",
+                                          "trailer",
+                                          NULL};
+
+    if (!is_word_of(value->text, LETTERS DIGITS "-_") || is_among(value->text, framing))
+        return problem_at(reading->problem, value->at,
+                          "%s takes the name of a header that carries a key, such as x-api-key, not " QUOTED,
+                          field->key, value->text);
+    char *header = current(reading)->credential.header = text_copy(value->text);
+    for (; *header; header++)
+        *header = (char)tolower((unsigned char)*header);
+    return 0;
+}
+
+static int read_scheme(struct reading *reading, const struct field *field, const struct value *value) {
+    if (*value->text && !is_word_of(value->text, LETTERS DIGITS "-_"))
+        return problem_at(reading->problem, value->at, "%s takes one word, such as Bearer or Basic, or \"\" for none",
+                          field->key);
+    current(reading)->credential.prefix = format("%s%s", value->text, *value->text ? " " : "");
+    return 0;
+}
+
+static int finish_credential(struct reading *reading, const struct field *field UNUSED, const struct value *value) {
+    if (current(reading)->credential.name)
+        return 0;
+    return problem_at(reading->problem, value->at, "the credential has no `name`");
+}
+
+static struct redact_rule *current_redaction(const struct reading *reading) {
+    return &current(reading)->redactions[current(reading)->redaction_count - 1];
+}
+
+static int enter_redaction(struct reading *reading, const struct field *field UNUSED, const struct value *value) {
+    struct route *route = current(reading);
+
+    if (++reading->redaction_count > MAX_REDACTIONS)
+        return problem_at(reading->problem, value->at, "a policy may have %d patterns under redact", MAX_REDACTIONS);
+    array_append(route->redactions, route->redaction_count);
+    return 0;
+}
+
+static int read_redaction_name(struct reading *reading, const struct field *field UNUSED, const struct value *value) {
+    if (!is_word_of(value->text, LETTERS DIGITS "-_") || strlen(value->text) > MAX_ROUTE_NAME_BYTES)
+        return problem_at(reading->problem, value->at,
+                          QUOTED " cannot name a pattern; use 1 to %d letters, digits, '_' or '-'", value->text,
+                          MAX_ROUTE_NAME_BYTES);
+    current_redaction(reading)->name = text_copy(value->text);
+    return 0;
+}
+
+static int read_redaction_pattern(struct reading *reading, const struct field *field UNUSED,
+                                  const struct value *value) {
+    cleanup(freep) char *error = NULL;
+
+    if (strlen(value->text) > MAX_PATTERN_BYTES || !is_printable(value->text))
+        return problem_at(
+            reading->problem, value->at,
+            "a pattern may have %d bytes, and no control character; in single quotes, \\n stays an escape",
+            MAX_PATTERN_BYTES);
+    struct redact_pattern *pattern = redact_pattern_new("trial", value->text, &error);
+    if (!pattern)
+        return problem_at(reading->problem, value->at, "the pattern " QUOTED " cannot be used: %s", value->text, error);
+    redact_pattern_free(pattern);
+    current_redaction(reading)->pattern = text_copy(value->text);
+    return 0;
+}
+
+static int finish_redaction(struct reading *reading, const struct field *field UNUSED, const struct value *value) {
+    if (current_redaction(reading)->name && current_redaction(reading)->pattern)
+        return 0;
+    return problem_at(reading->problem, value->at, "each entry of redact needs a `name` and a `pattern`");
+}
+
+static const struct field redaction_fields[] = {
+    {.key = "name", .shape = FIELD_TEXT, .read = read_redaction_name},
+    {.key = "pattern", .shape = FIELD_TEXT, .read = read_redaction_pattern},
+    {0},
+};
+
+static const struct field credential_fields[] = {
+    {.key = "name", .shape = FIELD_TEXT, .read = read_credential_name},
+    {.key = "header", .shape = FIELD_TEXT, .read = read_header},
+    {.key = "scheme", .shape = FIELD_TEXT, .read = read_scheme},
+    {0},
+};
+
+const struct field route_fields[] = {
+    {.key = "name", .shape = FIELD_TEXT, .read = read_name},
+    {.key = "upstream", .shape = FIELD_TEXT, .read = read_upstream},
+    {.key = "allow", .shape = FIELD_LIST, .read = read_rule},
+    {.key = "approve", .shape = FIELD_LIST, .read = read_rule, .variant = true},
+    {.key = "tools", .shape = FIELD_LIST, .read = read_tool, .finish = finish_tools},
+    {.key = "maxBody", .shape = FIELD_TEXT, .read = read_max_body},
+    {.key = "env", .shape = FIELD_TEXT, .read = read_env},
+    {.key = "credential", .shape = FIELD_SHORT_MAP, .fields = credential_fields, .finish = finish_credential},
+    {.key = "redact",
+     .shape = FIELD_MAP_LIST,
+     .read = enter_redaction,
+     .finish = finish_redaction,
+     .fields = redaction_fields},
+    {0},
+};

@@ -1,0 +1,20 @@
+#pragma once
+
+/* The URL behind a route, or the one to which a credential is bound. */
+
+#include "policy/destination.h"
+
+/*
+ * Gives NULL and the URL's one spelling (see struct route), or the rest of a sentence on what is wrong. That quotes
+ * nothing, since a URL may hold a password.
+ */
+const char *upstream_parse(const char *text, char **ret);
+
+/* The host and port of such a URL. The caller frees `name`. */
+struct destination upstream_peer(const char *url);
+
+/* Only an address can be known to be. */
+bool upstream_is_public(const char *url);
+
+/* Whether `url` is `root`, or a path below it. */
+bool upstream_within(const char *url, const char *root);
