@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 
 #include "gateway/stage.h"
@@ -149,4 +150,36 @@ Test(bad_input, a_pattern_that_runs_away_refuses_and_delays_no_other_agent) {
     say(slow, POST "Content-Length: %zu\r\n\r\n%s", strlen(body), body);
     cr_assert_eq(json_number(post(other, "/model/x", "", ""), "listener"), 1);
     cr_assert_str_eq(json_text(hear("request"), "fault"), "unredactable");
+}
+
+/* With a chunk's header that fills its buffer, libmicrohttpd asks to be run again without end. */
+Test(bad_input, a_connection_that_keeps_the_server_busy_does_not_stop_the_others) {
+    cleanup(freep) char *extension = repeat("x", 40000);
+    int busy = join(1);
+
+    say(busy, CHUNKED "2;%s", extension);
+    for (int i = 0; i < 20; i++) {
+        cleanup(closep) int client = join(1);
+
+        deny(post(client, "/model/x", "", ""));
+        assert_has(read_message(client), "HTTP/1.1 403");
+    }
+}
+
+Test(bad_input, idle_connections_leave_descriptors_for_another_agent) {
+    enum {
+        DESCRIPTORS = 256
+    };
+
+    cr_assert_eq(setrlimit(RLIMIT_NOFILE, &(struct rlimit){DESCRIPTORS, DESCRIPTORS}), 0);
+    add_listener(2, ROUTES);
+    for (int i = 0; i < DESCRIPTORS / 4; i++)
+        join(1);
+    dial(1);
+    for (int i = 0; i < SURE_CLIENTS; i++) {
+        json_object *question = post(join(2), "/model/x", "", "");
+
+        cr_assert_eq(json_number(question, "listener"), 2);
+        deny(question);
+    }
 }
