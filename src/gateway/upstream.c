@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "gateway/protocol.h"
+#include "gateway/trust.h"
 #include "host/network.h"
 
 #define CONNECT_SECONDS 30L
@@ -51,6 +52,14 @@ static curl_socket_t open_socket(void *upstream, curlsocktype purpose, struct cu
 static int check_connection(void *upstream, char *remote, char *local, int remote_port, int local_port) {
     (void)local, (void)remote_port, (void)local_port;
     return may_reach(upstream, remote) ? CURL_PREREQFUNC_OK : CURL_PREREQFUNC_ABORT;
+}
+
+static CURLcode set_trust(CURL *transfer, void *tls, void *context) {
+    const struct upstream *upstream = context;
+    char *systems = NULL;
+
+    curl_easy_getinfo(transfer, CURLINFO_CAINFO, &systems);
+    return trust_apply(tls, upstream->ca_file ?: systems) ? CURLE_OK : CURLE_SSL_CACERT_BADFILE;
 }
 
 static size_t read_body(char *out, size_t one, size_t room, void *context) {
@@ -148,16 +157,16 @@ static char *host_of(const char *text) {
     return host;
 }
 
-/* HTTP/2 would have libcurl buffer megabytes for each slow reader. The certificates are shared only without a CA path.
- */
-static bool configure(struct upstream *upstream, const char *url, const char *ca_file, bool at_most_once) {
+/* HTTP/2 would have libcurl buffer megabytes for each slow reader. */
+static bool configure(struct upstream *upstream, const char *url, bool at_most_once) {
     const struct request *request = upstream->request;
     CURL *transfer = upstream->transfer;
 
 #define SET(option, value) (curl_easy_setopt(transfer, CURLOPT_##option, value) == CURLE_OK)
     return SET(URL, url) && SET(PATH_AS_IS, 1L) && SET(PROTOCOLS_STR, "http,https") && SET(PROXY, "") &&
            SET(HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1) && SET(SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2) &&
-           SET(CAPATH, NULL) && (!ca_file || SET(CAINFO, ca_file)) && SET(NOSIGNAL, 1L) && SET(QUICK_EXIT, 1L) &&
+           SET(CAPATH, NULL) && SET(CAINFO, NULL) && SET(CA_CACHE_TIMEOUT, 0L) && SET(SSL_CTX_FUNCTION, set_trust) &&
+           SET(SSL_CTX_DATA, upstream) && SET(NOSIGNAL, 1L) && SET(QUICK_EXIT, 1L) &&
            SET(CONNECTTIMEOUT, CONNECT_SECONDS) && SET(TCP_KEEPALIVE, 1L) && SET(FRESH_CONNECT, (long)at_most_once) &&
            SET(CUSTOMREQUEST, request->method) && SET(HTTPHEADER, upstream->header_lines) &&
            SET(HTTP_CONTENT_DECODING, 0L) && SET(UPLOAD_BUFFERSIZE, SMALLEST_UPLOAD_BUFFER) &&
@@ -177,6 +186,7 @@ void upstream_start(struct upstream *upstream, json_object *order, bool at_most_
 
     buffer_add_text(&url, json_text(order, "upstream") ?: "");
     upstream->host = host_of(url.bytes);
+    upstream->ca_file = text_copy(json_text(order, "caFile"));
     upstream->is_simulated = json_flag(order, "simulated");
     upstream->transfer = must(curl_easy_init());
     uri_encode(&upstream->request->target, &url);
@@ -185,7 +195,7 @@ void upstream_start(struct upstream *upstream, json_object *order, bool at_most_
         return;
     }
     add_headers(upstream);
-    if (upstream->host && configure(upstream, url.bytes, json_text(order, "caFile"), at_most_once))
+    if (upstream->host && configure(upstream, url.bytes, at_most_once))
         transport_add(upstream->transport, upstream->transfer);
     else
         end(upstream, "its URL cannot be used");
@@ -207,5 +217,6 @@ void upstream_stop(struct upstream *upstream) {
     transport_remove(upstream->transport, upstream->transfer);
     curl_easy_cleanup(take_ptr(upstream->transfer));
     curl_slist_free_all(take_ptr(upstream->header_lines));
+    free(take_ptr(upstream->ca_file));
     curl_free(take_ptr(upstream->host));
 }

@@ -71,7 +71,7 @@ static bool request_arrives(SSL_CTX *server, const char *host, int trusted) {
     if (arrives)
         SSL_write(session, reply, strlen(reply));
     SSL_free(session);
-    assert_has(read_message(client), arrives ? "HTTP/1.1 204" : "certificate");
+    assert_has(read_message(client), arrives ? "HTTP/1.1 204" : "peer certificate");
     hear("result");
     return arrives;
 }
@@ -84,6 +84,8 @@ Test(upstream, tls_is_verified, .init = gateway_stage_open, .fini = gateway_stag
     cr_expect(request_arrives(server, "localhost", own));
     cr_expect(!request_arrives(server, "127.0.0.1", own));
     cr_expect(!request_arrives(stranger, "localhost", own));
+    cr_expect(request_arrives(stranger, "localhost", strangers));
+    cr_expect(!request_arrives(server, "localhost", strangers));
     SSL_CTX_free(server);
     SSL_CTX_free(stranger);
 }
