@@ -6,9 +6,6 @@ FUZZERS := dns tls policy config control record watch request reply
 FUZZ_LIBRARY := $(patsubst %.c,$(FUZZ)/%.o,tests/unit/packets/builders.c tests/unit/packets/events.c \
 	$(filter $(addprefix src/,base/% policy/% config/% alert/% control/% record/% tiers/% kube/% gateway/% redact/% host/network.c),$(SOURCES)))
 
-# The builders ask OpenSSL for real hellos.
-$(BUILD)/unit-tests: LDLIBS += -lssl
-
 $(FUZZ)/%.o: %.c
 	@mkdir -p $(@D)
 	$(CLANG) $(TEST_FLAGS) $(SANITIZE) -fsanitize=fuzzer-no-link -MMD -MP -c -o $@ $<
@@ -19,7 +16,7 @@ $(FUZZ)/library.a: $(FUZZ_LIBRARY)
 $(FUZZERS:%=$(FUZZ)/%): FUZZ_MAIN := -fsanitize=fuzzer
 $(FUZZ)/config: FUZZ_MAIN += -Wl,--wrap=file_read
 $(FUZZERS:%=$(FUZZ)/%) $(FUZZ)/seeds: $(FUZZ)/%: $(FUZZ)/tests/fuzz/%.o $(FUZZ)/library.a
-	$(CLANG) $(SANITIZE) $(FUZZ_MAIN) -o $@ $^ -lresolv -lssl $(LDLIBS)
+	$(CLANG) $(SANITIZE) $(FUZZ_MAIN) -o $@ $^ -lresolv $(LDLIBS)
 
 $(FUZZ)/seeded: $(FUZZ)/seeds $(wildcard tests/fuzz/seeds/*/*)
 	mkdir -p $(FUZZERS:%=$(FUZZ)/corpus/%)

@@ -1,0 +1,138 @@
+/* The daemon's own loop, rules, credentials, record and store, on the kernel of tests/kills/machine.h. */
+
+#include <err.h>
+#include <signal.h>
+#include <sys/eventfd.h>
+#include <sys/prctl.h>
+
+#include "base/text.h"
+#include "daemon/credentials.h"
+#include "daemon/notes.h"
+#include "daemon/policy_source.h"
+#include "daemon/revocations.h"
+#include "daemon/sync.h"
+#include "host/loopback.h"
+#include "kernel/gateway.h"
+#include "kernel/slots.h"
+#include "parts.h"
+#include "tests/kills/machine.h"
+#include "tiers/agents.h"
+
+/* Stand-ins have the parameters of what they replace. */
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+#define ROUTE(name, scheme)                                                                                            \
+    "{name: " name ", upstream: '" scheme "://127.0.0.1:%u', allow: ['POST /v1/**'], tools: ['tool_*'], "              \
+    "credential: {name: " name ", header: x-api-key}}"
+#define POLICY                                                                                                         \
+    "{apiVersion: agentmon.io/v1, kind: AgentPolicy, metadata: {name: bench}, "                                        \
+    "spec: {live: {routes: [" ROUTE("plain", "http") ", " ROUTE("tls", "https") "]}}}"
+#define CONFIG                                                                                                         \
+    "{credentials: {plain: {file: key, upstream: 'http://127.0.0.1:%u'}, "                                             \
+    "tls: {file: key, upstream: 'https://127.0.0.1:%u'}}, gateway: {caFile: trusted.pem}}"
+
+static char *policy, *config;
+static int report[2];
+
+static uint16_t admit(struct daemon *daemon, unsigned seat) {
+    struct placement placement = {.serial = seat + 1,
+                                  .slot = seat,
+                                  .cgroup = format("/%u", seat),
+                                  .policy_hash = policy_hash(policy, strlen(policy))};
+    cleanup(policy_source_release) struct policy_source source = {0};
+    cleanup(freep) char *name = format("agent-%u", seat);
+    struct problem problem = {0};
+
+    store_put_policy(daemon->store, placement.policy_hash, policy, strlen(policy));
+    if (policy_source_load(daemon->store, placement.policy_hash, &source, &problem) < 0)
+        errx(1, "policy: %s", problem.text);
+    slot_reset(daemon->kernel, seat, placement.serial);
+
+    struct agent *agent = agent_start(&daemon->tiers, "bench", name, TIER_LIVE, clock_boot());
+    struct resident *resident = resident_new(daemon, agent, &placement, source.policy);
+    resident_bind(daemon, resident);
+    daemon_sync(daemon);
+    if (door_follow(daemon, resident) < 0)
+        errx(1, "%s has no listener", name);
+    return resident->door.loopback->port;
+}
+
+static void serve(struct daemon *daemon) {
+    cleanup(freep) char *file = format("%s/config.yaml", get_current_dir_name());
+    struct problem problem = {0};
+    uint16_t ports[AGENTS];
+
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (config_parse(config, strlen(config), file, &daemon->config, &problem) < 0)
+        errx(1, "config: %s", problem.text);
+    if (revocations_start(daemon) < 0)
+        errx(1, "cannot read the store");
+    credentials_configure(daemon);
+    for (unsigned seat = 0; seat < AGENTS; seat++)
+        ports[seat] = admit(daemon, seat);
+    if (sync_start(daemon) < 0)
+        errx(1, "cannot start");
+
+    pid_t gateway = first_child(getpid());
+    if (write(report[1], ports, sizeof(ports)) > 0 && write(report[1], &gateway, sizeof(gateway)) > 0)
+        sd_event_loop(daemon->loop);
+}
+
+pid_t start_daemon(uint16_t plain_port, uint16_t tls_port, uint16_t ret_ports[static AGENTS]) {
+    pid_t gateway;
+
+    policy = format(POLICY, plain_port, tls_port);
+    config = format(CONFIG, plain_port, tls_port);
+    if (pipe(report) < 0)
+        err(1, "pipe");
+    if (start_child() == 0) {
+        machine_reset();
+        machine_run_daemon(serve);
+        _exit(1);
+    }
+    close(report[1]);
+    if (read(report[0], ret_ports, AGENTS * sizeof(*ret_ports)) <= 0 || read(report[0], &gateway, sizeof(gateway)) <= 0)
+        errx(1, "the daemon did not start: see %s/daemon.log", get_current_dir_name());
+    return gateway;
+}
+
+/* What needs BPF, cgroups or root. NOLINTBEGIN(bugprone-macro-parentheses) */
+#define REPLACE(type, name, ...)                                                                                       \
+    type __wrap_##name(__VA_ARGS__);                                                                                   \
+    type __wrap_##name(__VA_ARGS__)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+REPLACE(int, ring_fd, const struct ring *ring) {
+    static int quiet;
+
+    return quiet = quiet ?: eventfd(0, 0);
+}
+
+REPLACE(int, kernel_weigh_request, struct kernel *kernel, struct request_weighing *request) {
+    request->event.tier = machine_tier(request->event.slot);
+    return 0;
+}
+
+REPLACE(int, kernel_guard_credential, struct kernel *kernel, int fd, uint32_t stamp) {
+    return 0;
+}
+
+REPLACE(int, in_network_namespace, int namespace_fd, int (*work)(void *context), void *context) {
+    return work(context);
+}
+
+REPLACE(bool, cgroup_holds, const char *path, uint64_t id) {
+    return true;
+}
+
+REPLACE(int, setgroups, size_t count, const gid_t *groups) {
+    return 0;
+}
+
+REPLACE(int, setgid, gid_t gid) {
+    return 0;
+}
+
+REPLACE(int, setuid, uid_t uid) {
+    return 0;
+}
