@@ -175,7 +175,7 @@ Test(bad_input, idle_connections_leave_descriptors_for_another_agent) {
     add_listener(2, ROUTES);
     for (int i = 0; i < DESCRIPTORS / 4; i++)
         join(1);
-    dial(1);
+    dial_listener(1);
     for (int i = 0; i < SURE_CLIENTS; i++) {
         json_object *question = post(join(2), "/model/x", "", "");
 
