@@ -56,13 +56,14 @@ static bool is_unchanged(const struct stat *a, const struct stat *b) {
            a->st_ctim.tv_sec == b->st_ctim.tv_sec && a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
 }
 
-/* Gives whether the file has changed. */
+/* Gives whether there is news. One that could not be read is tried each time, since the fault may have passed. */
 static bool refresh(struct secret *secret, const struct credential_settings *credential) {
     const char *earlier = secret->problem;
     struct stat now = {0};
 
     stat(credential->file, &now);
-    if ((secret->value || earlier) && is_unchanged(&now, &secret->seen))
+    bool is_same = is_unchanged(&now, &secret->seen);
+    if (is_same && secret->value)
         return false;
     secret->seen = now;
     forget_value(secret);
@@ -70,7 +71,7 @@ static bool refresh(struct secret *secret, const struct credential_settings *cre
     /* Without the path, which may be the value itself under the wrong key. */
     if (secret->problem && secret->problem != earlier)
         log_line("cannot use the file of the credential %s: %s", credential->name, secret->problem);
-    return true;
+    return !is_same || secret->value;
 }
 
 static bool refresh_all(struct daemon *daemon) {

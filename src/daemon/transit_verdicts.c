@@ -50,6 +50,18 @@ static bool write_decision(struct daemon *daemon, const struct transit *transit,
     return write_line(daemon, "decision", (struct topic){transit->serial, allowed}, &line);
 }
 
+/* The line that allows it may be waiting in the record's buffer, and must not stand alone. */
+static void note_unsent(struct daemon *daemon, const struct transit *transit) {
+    struct fields fields = {0};
+
+    fields_append(&fields, transit->identity.text, transit->identity.size);
+    fields_text(&fields, "target", transit->target);
+    fields_text(&fields, "request", transit->id);
+    fields_text(&fields, "error", UNRECORDED_REASON);
+    fields_text(&fields, "reason", "its decision could not be written, so nothing was sent");
+    recorder_note(daemon->recorder, "result", transit->serial, &fields);
+}
+
 /* A storm's target: a tool, a route that the policy lacks, or else a method with a path. */
 static uint32_t target_id(const struct resident *resident, const struct transit *transit,
                           const struct transit_verdict *verdict) {
@@ -107,6 +119,8 @@ bool transit_settle(struct daemon *daemon, const struct transit *transit, struct
     if (event->flags & EVENT_BLAMABLE)
         observe(daemon, resident, transit, verdict, event);
     if (allowed && !recorded) {
+        if (!(weighing.flags & REQUEST_UNRECORDED))
+            note_unsent(daemon, transit);
         verdict->reason = UNRECORDED_REASON;
         verdict->allowed_at = TIER_NONE;
     }

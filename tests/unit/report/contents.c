@@ -148,7 +148,7 @@ Test(report, actions_and_types_of_later_releases_show) {
     start_run("coder", "");
     decide("request", "POST model/v1", "deny", 1);
     decide("teleport", "moon", "held", 1);
-    of_run("approval", "'request':5");
+    of_run("omen", "'request':5");
 
     json_object *report = json("coder");
     expect_at(report, "/destinations/0/destination", "POST model/v1");
