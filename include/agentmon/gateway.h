@@ -49,8 +49,8 @@ enum credential_key_kind {
 struct credential_key {
     __u64 device, number;
     /*
-     * Numbers repeat across the layers of an overlay. So an entry adds its name's fingerprint, and a file the address of
-     * its inode, which lasts at least as long as the daemon holds it open.
+     * Numbers repeat across the layers of an overlay. So an entry adds its name's fingerprint, and a file the address
+     * of its inode, which lasts at least as long as the daemon holds it open.
      */
     __u64 detail;
     __u32 generation;

@@ -121,7 +121,6 @@ static void warn_of_marked(struct policy *policy, const struct policy_rule *rule
 
 static void warn_of_route(struct policy *policy, const struct route *route) {
     struct destination peer = upstream_peer(route->upstream);
-    cleanup(freep) char *name = peer.name;
 
     for (size_t i = 0; i < policy->rule_count; i++) {
         const struct policy_rule *rule = &policy->rules[i];
@@ -133,6 +132,7 @@ static void warn_of_route(struct policy *policy, const struct route *route) {
             break;
         }
     }
+    free(peer.name);
     if (route->credential.name && text_after(route->upstream, "http://") && upstream_is_public(route->upstream))
         policy_warn(policy, route->at, "the route " QUOTED " sends its credential to a public address in the clear",
                     route->name);

@@ -102,7 +102,7 @@ Test(policy_routes, patterns_match_whole_segments) {
     }
 }
 
-static const struct {
+static const struct { /* NOLINT(clang-analyzer-optin.performance.Padding): in the order of reading */
     struct routed_request request;
     const char *tool;
     enum tier tier;
