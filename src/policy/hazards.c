@@ -121,7 +121,7 @@ static void warn_of_marked(struct policy *policy, const struct policy_rule *rule
 
 static void warn_of_route(struct policy *policy, const struct route *route) {
     struct destination peer = upstream_peer(route->upstream);
-    cleanup(freep) char *name = peer.name;
+    cleanup(freep) char *name __attribute__((unused)) = peer.name;
 
     for (size_t i = 0; i < policy->rule_count; i++) {
         const struct policy_rule *rule = &policy->rules[i];
