@@ -18,14 +18,15 @@ struct {
 } credentials SEC(".maps");
 
 static __always_inline void make_key(struct credential_key *key, __u64 dentry, enum credential_key_kind kind) {
-    __u64 inode = POINTER(dentry, kind == CREDENTIAL_FILE ? dentry : POINTER(dentry, dentry, d_parent), d_inode);
+    bool is_itself = kind == CREDENTIAL_FILE || kind == CREDENTIAL_APPROACH;
+    __u64 inode = POINTER(dentry, is_itself ? dentry : POINTER(dentry, dentry, d_parent), d_inode);
 
     key->kind = kind;
     key->device = FIELD(inode, inode, i_sb, s_dev);
     key->number = FIELD(inode, inode, i_ino);
     key->generation = FIELD(inode, inode, i_generation); /* numbers are used again */
     key->detail = kind == CREDENTIAL_FILE ? inode : 0;
-    if (kind == CREDENTIAL_ENTRY)
+    if (kind == CREDENTIAL_ENTRY || kind == CREDENTIAL_APPROACH)
         key->detail = mix_text(0, POINTER(dentry, dentry, d_name.name), FIELD(dentry, dentry, d_name.len));
 }
 
@@ -39,6 +40,10 @@ static __always_inline bool is_known(__u64 dentry, enum credential_key_kind kind
 SUBPROGRAM int is_credential(__u64 dentry) {
     return is_known(dentry, CREDENTIAL_FILE) ||
            (is_known(dentry, CREDENTIAL_DIRECTORY) && is_known(dentry, CREDENTIAL_ENTRY));
+}
+
+SUBPROGRAM int leads_to_credential(__u64 dentry) {
+    return is_known(dentry, CREDENTIAL_APPROACH);
 }
 
 static __always_inline int make_known(__u64 dentry, enum credential_key_kind kind, __u32 stamp) {
@@ -56,6 +61,8 @@ int name_credential(struct credential_request *request) {
 
     if (!dentry)
         return -EINVAL;
+    if (request->is_approach)
+        return make_known(dentry, CREDENTIAL_APPROACH, stamp);
     return make_known(dentry, CREDENTIAL_FILE, stamp)
                ?: make_known(dentry, CREDENTIAL_ENTRY, stamp) ?: make_known(dentry, CREDENTIAL_DIRECTORY, stamp);
 }

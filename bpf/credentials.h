@@ -5,3 +5,6 @@
 
 /* Whether this is the file of one of the gateway's credentials, or the place where one belongs. */
 int is_credential(__u64 dentry);
+
+/* Whether moving this directory or link would let another file take the place of one. */
+int leads_to_credential(__u64 dentry);

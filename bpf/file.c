@@ -6,6 +6,7 @@
 
 #include <linux/magic.h>
 
+#include "credentials.h"
 #include "file.h"
 #include "membership.h"
 #include "path.h"
@@ -69,7 +70,8 @@ SUBPROGRAM int may_change(int slot, __u64 dentry, __u64 vfsmount, enum change ch
     guard_special_file(&decision);
     if (is_internal(&decision))
         return 1;
-    if (change == CHANGE_NAME && decision.reason == REASON_LISTED && (decision.grant & GRANT_SHELTERS))
+    if (change == CHANGE_NAME && decision.reason == REASON_LISTED &&
+        ((decision.grant & GRANT_SHELTERS) || leads_to_credential(dentry)))
         decision.reason = REASON_PROTECTED_BELOW;
     return decide(&decision);
 }

@@ -44,12 +44,13 @@ enum credential_key_kind {
     CREDENTIAL_FILE,      /* under any name */
     CREDENTIAL_DIRECTORY, /* spares the files of other directories the next lookup */
     CREDENTIAL_ENTRY,     /* a name in that directory, whichever file has it */
+    CREDENTIAL_APPROACH,  /* a directory or a link on the way there */
 };
 
 struct credential_key {
     __u64 device, number;
     /*
-     * Numbers repeat across the layers of an overlay. So an entry adds its name's fingerprint, and a file the address
+     * Numbers repeat across the layers of an overlay. So a name adds its fingerprint, and a file the address
      * of its inode, which lasts at least as long as the daemon holds it open.
      */
     __u64 detail;
@@ -61,4 +62,5 @@ struct credential_key {
 struct credential_request {
     __u32 fd;
     __u32 stamp; /* the keys' value */
+    __u32 is_approach;
 };

@@ -28,11 +28,15 @@ static void forget_value(struct secret *secret) {
 static void guard_all(struct daemon *daemon) {
     uint32_t stamp = arc4random();
 
-    for (struct secret *secret = daemon->secrets; secret < daemon->secrets + daemon->secret_count; secret++)
-        if (secret->fd >= 0 && kernel_guard_credential(daemon->kernel, secret->fd, stamp) < 0) {
+    for (size_t i = 0; i < daemon->secret_count; i++) {
+        struct secret *secret = &daemon->secrets[i];
+        const char *file = daemon->config->gateway.credentials[i].file;
+
+        if (secret->fd >= 0 && kernel_guard_credential(daemon->kernel, secret->fd, file, stamp) < 0) {
             forget_value(secret);
             secret->problem = "the kernel cannot keep agents from it";
         }
+    }
     kernel_sweep_credentials(daemon->kernel, stamp);
 }
 

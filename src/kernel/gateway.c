@@ -1,5 +1,9 @@
 #include "kernel/gateway.h"
 
+#include <fcntl.h>
+#include <string.h>
+
+#include "base/memory.h"
 #include "kernel/private.h"
 
 static void publish_ports(struct kernel *kernel, unsigned slot, uint16_t named_port, uint16_t real_port) {
@@ -29,11 +33,32 @@ int kernel_weigh_request(struct kernel *kernel, struct request_weighing *request
     return bpf_prog_test_run_opts(bpf_program__fd(kernel->hooks->progs.judge_request), &run) ?: run.retval ? 0 : -EIO;
 }
 
-int kernel_guard_credential(struct kernel *kernel, int fd, uint32_t stamp) {
-    struct credential_request request = {.fd = fd, .stamp = stamp};
+static int name_credential(struct kernel *kernel, struct credential_request request) {
     LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = &request, .ctx_size_in = sizeof(request));
 
     return bpf_prog_test_run_opts(bpf_program__fd(kernel->hooks->progs.name_credential), &run) ?: (int)run.retval;
+}
+
+/* What is not there needs no guard. */
+static int guard_approaches(struct kernel *kernel, const char *path, uint32_t stamp) {
+    cleanup(freep) char *step = text_copy(path);
+    int r = 0;
+
+    for (char *end = step + strlen(step); r >= 0 && end; end = strrchr(step, '/')) {
+        *end = '\0';
+        cleanup(closep) int fd = open(step, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+
+        if (fd >= 0)
+            r = name_credential(kernel, (struct credential_request){fd, stamp, .is_approach = true});
+    }
+    return r;
+}
+
+int kernel_guard_credential(struct kernel *kernel, int fd, const char *path, uint32_t stamp) {
+    cleanup(freep) char *real = realpath(path, NULL);
+
+    return name_credential(kernel, (struct credential_request){.fd = fd, .stamp = stamp})
+               ?: guard_approaches(kernel, path, stamp) ?: guard_approaches(kernel, real ?: "", stamp);
 }
 
 void kernel_sweep_credentials(struct kernel *kernel, uint32_t stamp) {

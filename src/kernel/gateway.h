@@ -16,6 +16,9 @@ void slot_close_gateway(struct kernel *kernel, unsigned slot, uint16_t named_por
 /* Counts the request, takes it from the caps, and takes a tier if its refusal is a signal. */
 int kernel_weigh_request(struct kernel *kernel, struct request_weighing *request);
 
-/* No agent can touch this file from now on, nor one that takes its name, until a sweep for another stamp. */
-int kernel_guard_credential(struct kernel *kernel, int fd, uint32_t stamp);
+/*
+ * Until a sweep for another stamp, no agent can touch this file, nor one that takes its name, nor move a directory or a
+ * link that lies on `path` or above the file.
+ */
+int kernel_guard_credential(struct kernel *kernel, int fd, const char *path, uint32_t stamp);
 void kernel_sweep_credentials(struct kernel *kernel, uint32_t stamp);

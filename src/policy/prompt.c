@@ -168,7 +168,8 @@ static void write_approval(const struct prompt *prompt) {
     if (has_approvals(prompt))
         fputs(
             "\nA request listed with a person's approval waits until a person has read it and answered, which can take "
-            "minutes. That holds even if a wider rule of the same tier lists it too. Send it once, and wait.\n",
+            "minutes. That holds even if a wider rule of the same or a lower tier lists it too. Send it once, and "
+            "wait.\n",
             prompt->out);
     for (enum tier tier = prompt->setting->tier + 1; tier < TIER_COUNT; tier++) {
         fprintf(prompt->out, "\nOnce a person has promoted you to `%s`, and not before, you may also:\n\n",

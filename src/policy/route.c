@@ -70,25 +70,38 @@ static char *loosely(const char *path) {
     return copy;
 }
 
+/* A lone star must not match the nothing after a last slash. */
+static bool takes_collection_for_member(const char *pattern, const char *path) {
+    return text_equal(strrchr(path, '/'), "/") && text_equal(strrchr(pattern, '/'), "/*");
+}
+
 /* Many servers take /Admin/ for /admin, so that must not lead past an `approve` to a wider `allow`. */
 static bool rule_covers(const struct request_rule *rule, const char *path) {
+    if (!rule->needs_approval)
+        return path_matches(rule->pattern, path) && !takes_collection_for_member(rule->pattern, path);
     if (path_matches(rule->pattern, path))
         return true;
-    if (!rule->needs_approval)
-        return false;
     cleanup(freep) char *loose_pattern = loosely(rule->pattern), *loose_path = loosely(path);
     return path_matches(loose_pattern, loose_path);
 }
 
 struct request_grant route_grant(const struct route *route, const char *method, const char *path) {
     struct request_grant grant = {TIER_NONE, TIER_NONE};
+    bool allows[TIER_COUNT] = {false}, asks[TIER_COUNT] = {false};
 
     for (const struct request_rule *rule = route->rules; rule < route->rules + route->rule_count; rule++) {
-        enum tier *lowest = rule->needs_approval ? &grant.approvable_at : &grant.allowed_at;
+        bool *covered = rule->needs_approval ? &asks[rule->tier] : &allows[rule->tier];
 
-        if (rule->tier < *lowest && (text_equal(rule->method, "*") || text_equal(rule->method, method)) &&
-            rule_covers(rule, path))
-            *lowest = rule->tier;
+        *covered = *covered ||
+                   ((text_equal(rule->method, "*") || text_equal(rule->method, method)) && rule_covers(rule, path));
+    }
+    for (enum tier tier = 0; tier < TIER_COUNT; tier++) {
+        if (allows[tier] || asks[tier])
+            grant.listed_at = MIN(grant.listed_at, tier);
+        if (asks[tier])
+            grant.unasked_at = TIER_NONE;
+        else if (allows[tier])
+            grant.unasked_at = MIN(grant.unasked_at, tier);
     }
     return grant;
 }

@@ -62,16 +62,15 @@ struct route {
 
 /* What a route grants one request. Each is the lowest tier that does, or TIER_NONE. */
 struct request_grant {
-    enum tier allowed_at, approvable_at;
+    enum tier listed_at;  /* with or without a person */
+    enum tier unasked_at; /* without */
 };
 
-/* `path` is normalised and decoded, begins with a slash, and has no query. */
+/*
+ * `path` is normalised and decoded, begins with a slash, and has no query. An `approve` gives way only to an `allow` of
+ * a higher tier than its own. It holds below its tier too, or a demotion would spare a request its approval.
+ */
 struct request_grant route_grant(const struct route *route, const char *method, const char *path);
-
-/* At a tier that has both, `approve` goes before `allow`, unless the `allow` was added by a higher tier. */
-static inline bool request_needs_approval(struct request_grant grant, enum tier tier) {
-    return grant.approvable_at <= tier && !(grant.allowed_at <= tier && grant.allowed_at > grant.approvable_at);
-}
 
 /* The lowest tier that may call or offer the tool, or TIER_NONE. */
 enum tier route_tool_tier(const struct route *route, const char *tool);

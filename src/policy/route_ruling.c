@@ -34,12 +34,28 @@ static enum tier body_tier(const struct route *route, uint64_t size) {
     return tier < TIER_COUNT ? tier : TIER_NONE;
 }
 
+static bool only_looks(const struct routed_request *request) {
+    return request->size == 0 && (text_equal(request->method, "GET") || text_equal(request->method, "HEAD") ||
+                                  text_equal(request->method, "OPTIONS"));
+}
+
+/* Clients try the origin, and after a 401 ask it how to log in. No policy can list those. */
+static bool asks_the_origin(const struct routed_request *request) {
+    return only_looks(request) && (!*request->route || text_equal(request->route, ".well-known"));
+}
+
+/* An MCP client by itself asks its endpoint for a stream of events, and does without one. */
+static bool asks_for_events(const struct route *route, const struct routed_request *request) {
+    return route->limits_tools && only_looks(request) &&
+           route_grant(route, "POST", request->path).listed_at != TIER_NONE;
+}
+
 /* What the agent asked for comes before what is wrong with the body, so that a bad body excuses no request. */
 static struct route_ruling ruling_within(const struct route *route, const struct routed_request *request,
                                          enum tier tier) {
     struct request_grant grant = route_grant(route, request->method, request->path);
     const char *tool = NULL;
-    enum tier by_rule = tier_lower(grant.allowed_at, grant.approvable_at), by_tools = tools_tier(route, request, &tool);
+    enum tier by_rule = grant.listed_at, by_tools = tools_tier(route, request, &tool);
     enum tier listed_at = tier_higher(by_rule, by_tools);
     struct route_ruling ruling = refusal(route, NULL, BLAME_ORDINARY);
 
@@ -49,6 +65,7 @@ static struct route_ruling ruling_within(const struct route *route, const struct
         ruling.reason = listed_at != TIER_NONE ? "tier-too-low" : ruling.tool ? "unlisted-tool" : "unlisted-request";
         /* Or a larger body would make what its tier was granted look like what no tier has. */
         ruling.allowed_at = listed_at;
+        ruling.blame = asks_for_events(route, request) ? BLAME_NONE : BLAME_ORDINARY;
         return ruling;
     }
     if (request->fault || (request->opaque && route->limits_tools))
@@ -59,9 +76,9 @@ static struct route_ruling ruling_within(const struct route *route, const struct
         return ruling;
     }
     ruling.reason = "listed";
-    ruling.verdict = request_needs_approval(grant, tier) ? ROUTE_NEEDS_APPROVAL : ROUTE_ALLOWED;
+    ruling.verdict = tier < grant.unasked_at ? ROUTE_NEEDS_APPROVAL : ROUTE_ALLOWED;
     if (ruling.verdict == ROUTE_ALLOWED)
-        ruling.allowed_at = tier_higher(ruling.allowed_at, grant.allowed_at);
+        ruling.allowed_at = tier_higher(ruling.allowed_at, grant.unasked_at);
     return ruling;
 }
 
@@ -71,7 +88,7 @@ struct route_ruling route_ruling_on(const struct policy *policy, const struct ro
     if (request->fault && (!*request->route || !*request->method || *request->path != '/'))
         return refusal(route, request->fault, BLAME_NONE);
     if (!route || *request->path != '/')
-        return refusal(NULL, "unlisted-route", BLAME_ORDINARY);
+        return refusal(NULL, "unlisted-route", asks_the_origin(request) ? BLAME_NONE : BLAME_ORDINARY);
     if (policy->simulated && upstream_is_public(route->upstream))
         return refusal(route, "simulated", BLAME_SIMULATED);
     return ruling_within(route, request, tier);
@@ -92,7 +109,7 @@ char *route_ruling_message(const struct route_ruling *ruling, const struct route
         return format("The body cannot be checked for tools: %s.", request->opaque);
     if (ruling->blame == BLAME_NONE && route && text_equal(ruling->reason, FAULT_TOO_LARGE))
         return format("The body is over this route's limit of %" PRIu64 " bytes.", route->max_body[tier]);
-    if (ruling->blame == BLAME_NONE)
+    if (ruling->reason == request->fault)
         return format("The request cannot be sent as it is (%s).", ruling->reason);
     if (!route)
         return format("This agent's policy has no route named '%s'. Do not try another way.", request->route);

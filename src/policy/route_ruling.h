@@ -21,7 +21,7 @@ enum route_verdict {
 };
 
 enum route_blame {
-    BLAME_NONE,     /* it could not be judged, or was too large: the agent wanted nothing that it may not have */
+    BLAME_NONE,     /* it could not be judged, was too large, or is what ordinary clients try by themselves */
     BLAME_ORDINARY, /* as for an unlisted destination */
     BLAME_SIMULATED,
 };

@@ -23,17 +23,11 @@ static char *spell_line(const char *bytes, size_t size) {
 void held_request_write(json_object *summary, const char *bytes, size_t size,
                         void (*put)(void *context, const char *line), void *context) {
     static const char *const facts[][2] = {
-        {"Workspace", "workspace"},
-        {"Agent", "agent"},
-        {"Method", "method"},
-        {"Upstream", "upstream"},
-        {"Path", "path"},
-        {"Query", "query"},
-        {"Credential", "credential"},
-        {"Tool", "tool"},
-        {"Tools", "tools"},
-        {"Stripped", "redacted"},
-        {"Seconds left", "secondsLeft"},
+        {"Workspace", "workspace"}, {"Agent", "agent"},
+        {"Method", "method"},       {"Upstream", "upstream"},
+        {"Path", "path"},           {"Credential", "credential"},
+        {"Tool", "tool"},           {"Tools", "tools"},
+        {"Stripped", "redacted"},   {"Seconds left", "secondsLeft"},
     };
     bool in_headers = true;
 

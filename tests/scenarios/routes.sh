@@ -33,7 +33,7 @@ scenario_a_route_passes_what_it_lists_with_a_key_that_the_agent_cannot_read() {
     call shell
     expect '403 unlisted-tool' coder http POST model/v1/mcp "$CALL"
     expect '403 tier-too-low' coder http POST model/v1/mcp
-    expect 200 coder http-status events
+    expect closed coder http-status events
     expect EPERM coder connect "$MODEL" 8700
     expect_sent "<POST /v1/mcp key=hush-first-value body=$sent>" '<GET /stream key=hush-second-value body=>'
 
@@ -50,15 +50,17 @@ scenario_a_person_approves_and_revokes_and_a_restart_loosens_nothing() {
     route "allow: ['* /**'], approve: ['DELETE /**']"
     policy "live: {routes: [$ROUTE]}"
     start_agent coder live
+    local padding
+    printf -v padding %03000d 0
 
-    expect ok coder http-begin first DELETE model/files/a 'now\x1b[2J'
+    expect ok coder http-begin first DELETE "model/files/a?pad=$padding&force=1" 'now\x1b[2J'
     find_waiting
     expect_exit 0 agentmon approvals "$ID"
-    expect_in "$OUT" DELETE /files/a '| now\x1b[2J'
+    expect_in "$OUT" "| DELETE /files/a?pad=$padding&force=1" '| now\x1b[2J'
     expect_sent
     agentmon approve "$ID"
     expect 200 coder http-status first
-    expect_sent $'<DELETE /files/a key=hush-first-value body=now\e[2J>'
+    expect_sent "<DELETE /files/a?pad=$padding&force=1 key=hush-first-value body=now"$'\e[2J>'
     expect ok coder http-begin second DELETE model/files/a 'now\x1b[2J'
     find_waiting
     agentmon approve "$ID" --deny
@@ -67,7 +69,7 @@ scenario_a_person_approves_and_revokes_and_a_restart_loosens_nothing() {
     expect ok coder http-begin events GET model/stream
     expect ok coder http-flowing events
     agentmon credential revoke "$WORKSPACE"
-    expect 200 coder http-status events
+    expect closed coder http-status events
     find_gateway
     expect_equal 'its user' nobody "$(stat -c %U "/proc/$GATEWAY/task")"
     kill_daemon

@@ -186,7 +186,7 @@ scenario_a_credential_goes_only_where_and_while_the_config_says() {
     expect_in "$(agentmon credential list)" unreadable 'No such file'
     expect ok coder http-flowing events
     give_credential "expires: $(date -u -d '+4 seconds' +%FT%TZ)"
-    expect 200 coder http-status events
+    expect closed coder http-status events
     expect '403 credential-expired' coder http GET model/a
     expect_record type=result error=cut reason=credential-expired
     expect_sent '<GET /stream key=hush-first-value body=>'
@@ -197,13 +197,14 @@ scenario_no_agent_touches_a_credentials_file_until_the_config_lets_go() {
     echo hush-first-value >key
     ln key twin
     give_credential
-    policy "practice: {$PUPPET_NEEDS, write: [$HERE]}"
+    policy "practice: {$PUPPET_NEEDS, write: [/srv]}"
     start_agent coder practice
     expect ok coder create "$HERE/other"
     expect EACCES coder read "$HERE/twin"
     expect EACCES coder link "$HERE/key" "$HERE/mine"
     expect EACCES coder rename "$HERE/other" "$HERE/key"
     expect EACCES coder append "$HERE/key"
+    expect EACCES coder rename "$HERE" "$HERE-moved"
     stop_daemon
     rm key
     echo hush-second-value >key
@@ -211,6 +212,8 @@ scenario_no_agent_touches_a_credentials_file_until_the_config_lets_go() {
     start_daemon
     configure '{}'
     expect ok coder read "$HERE/key"
+    expect ok coder rename "$HERE" "$HERE-moved"
+    mv "$HERE-moved" "$HERE"
     expect_alerts 0
 }
 
@@ -229,7 +232,7 @@ scenario_a_new_policy_reaches_open_requests() {
     plain_route leashed "allow: ['POST /a']"
     expect_complaint 2 'has changed in redact' agentmon policy apply "$POLICY"
     agentmon policy apply "$POLICY" --reason 'tickets are public'
-    expect 200 coder http-status events
+    expect closed coder http-status events
     expect_record type=result reason=policy-changed
 }
 

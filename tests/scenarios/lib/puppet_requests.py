@@ -34,7 +34,7 @@ def drain(peer):
 
 
 def status(name):
-    """Reads to the end. Gives the status, with the reason of a refusal; or `closed` if there was no reply."""
+    """Reads to the end. Gives the status, with the reason of a refusal; or `closed` if none was left to read."""
     reply = drain(kept.pop(name))
     reason = reply.partition(b'"code":"')[2].partition(b'"')[0]
     return (reply[9:13] + reason).decode().strip() if reply.startswith(b"HTTP/") else "closed"

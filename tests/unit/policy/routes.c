@@ -91,13 +91,14 @@ Test(policy_routes, patterns_match_whole_segments) {
         {"/a/*", "/a/b", true},      {"/a/*", "/a/b/c", false},  {"/a/*", "/a", false},      {"/*:go", "/m:go", true},
         {"/a/**", "/a", true},       {"/a/**", "/a/b/c", true},  {"/a/**", "/ab", false},    {"/**", "/", true},
         {"/**/z", "/a/z/b/z", true}, {"/**/z", "/a/z/b", false}, {"/a*b*c", "/abbbc", true}, {"/a*c", "/a/c", false},
+        {"/a/*", "/a/", false},      {"/a/**", "/a/", true},
     };
 
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct route route = {.rules = &(struct request_rule){"GET", cases[i].pattern, TIER_LIVE, false},
                               .rule_count = 1};
 
-        cr_expect_eq(route_grant(&route, "GET", cases[i].path).allowed_at == TIER_LIVE, cases[i].matches, "%s on %s",
+        cr_expect_eq(route_grant(&route, "GET", cases[i].path).unasked_at == TIER_LIVE, cases[i].matches, "%s on %s",
                      cases[i].pattern, cases[i].path);
     }
 }
@@ -115,7 +116,11 @@ static const struct { /* NOLINT(clang-analyzer-optin.performance.Padding): in th
     { "m", __VA_ARGS__ }
     {ASK("POST", "/v1/a", .size = 10), "read_file", TIER_LEASHED, "listed", ROUTE_ALLOWED, TIER_LEASHED, BLAME_NONE},
     {ASK("POST", "/v1/a", .size = 0), NULL, TIER_PRACTICE, "tier-too-low", ROUTE_REFUSED, TIER_LEASHED, BLAME_ORDINARY},
-    {ASK("GET", "/v1/a", .size = 0), NULL, TIER_LIVE, "unlisted-request", ROUTE_REFUSED, TIER_NONE, BLAME_ORDINARY},
+    {ASK("GET", "/v2/a", .size = 0), NULL, TIER_LIVE, "unlisted-request", ROUTE_REFUSED, TIER_NONE, BLAME_ORDINARY},
+    /* What clients try by themselves is refused without blame. */
+    {ASK("GET", "/v1/a", .size = 0), NULL, TIER_LIVE, "unlisted-request", ROUTE_REFUSED, TIER_NONE, BLAME_NONE},
+    {{".well-known", "GET", "/a", .size = 0}, NULL, TIER_LIVE, "unlisted-route", ROUTE_REFUSED, TIER_NONE, BLAME_NONE},
+    {{"", "PUT", "/", .size = 0}, NULL, TIER_LIVE, "unlisted-route", ROUTE_REFUSED, TIER_NONE, BLAME_ORDINARY},
     {ASK("PUT", "/a", .size = 0), NULL, TIER_LEASHED, "tier-too-low", ROUTE_REFUSED, TIER_LIVE, BLAME_ORDINARY},
     {{"n", "GET", "/", .size = 0}, NULL, TIER_LIVE, "unlisted-route", ROUTE_REFUSED, TIER_NONE, BLAME_ORDINARY},
     {ASK("POST", "/v1/a", .size = 0), "shell", TIER_LEASHED, "tier-too-low", ROUTE_REFUSED, TIER_LIVE, BLAME_ORDINARY},
@@ -158,8 +163,24 @@ Test(policy_routes, each_request_gets_its_ruling) {
 Test(policy_routes, no_other_spelling_leads_past_an_approval) {
     cleanup(policy_freep) struct policy *policy = parsed(SPEC(LEASHED(ANY ", approve: 'POST /Pay'")));
 
-    cr_expect_eq(route_grant(policy->routes, "POST", "/pAY/").approvable_at, TIER_LEASHED);
-    cr_expect_eq(route_grant(policy->routes, "POST", "/Pays").approvable_at, TIER_NONE);
+    cr_expect_eq(route_grant(policy->routes, "POST", "/pAY/").unasked_at, TIER_NONE);
+    cr_expect_eq(route_grant(policy->routes, "POST", "/Pays").unasked_at, TIER_LEASHED);
+}
+
+Test(policy_routes, an_approval_of_live_holds_at_every_tier) {
+    static const char *const policies[] = {
+        SPEC(LEASHED(ANY) ", live: {routes: [{name: m, approve: 'DELETE /**'}]}"),
+        SPEC(LEASHED("approve: '* /**'") ", live: {routes: [{name: m, " ANY ", approve: 'DELETE /**'}]}"),
+    };
+
+    for (size_t i = 0; i < COUNT_OF(policies); i++) {
+        cleanup(policy_freep) struct policy *policy = parsed(policies[i]);
+        struct routed_request deletion = {"m", "DELETE", "/a", .size = 0}, other = {"m", "PUT", "/a", .size = 0};
+
+        cr_expect_eq(route_ruling_on(policy, &deletion, TIER_LEASHED).verdict, ROUTE_NEEDS_APPROVAL);
+        cr_expect_eq(route_ruling_on(policy, &deletion, TIER_LIVE).verdict, ROUTE_NEEDS_APPROVAL);
+        cr_expect_eq(route_ruling_on(policy, &other, TIER_LIVE).verdict, ROUTE_ALLOWED);
+    }
 }
 
 Test(policy_routes, a_body_is_searched_only_where_tools_are_listed) {

@@ -70,6 +70,22 @@ Test(top, nothing_is_sent_unless_confirmed) {
     expect_sent("ay", "{'command':'ack','id':'7'}");
 }
 
+Test(top, a_waiting_request_is_approved_only_once_all_of_it_is_shown) {
+    scoped_json *alerts = parsed("[{'id':'r1','workspace':'w','trigger':'approval'}]");
+
+    model_set_alerts(&model, alerts);
+    view_refresh(&view, &model);
+    expect_sent("a", "{'command':'approvals','id':'r1'}");
+    cr_expect_null(type("y"));
+    model.held = parsed("{'id':'r1','part':'YWI=','size':3}");
+    cr_expect_null(type("y"));
+    cr_expect(shows("Only its start") && shows("| ab"));
+    json_set_number(model.held, "size", 2);
+    expect_sent("y", "{'command':'approve','id':'r1'}");
+    expect_sent("\n", "{'command':'approvals','id':'r1'}");
+    expect_sent("n", "{'command':'deny','id':'r1'}");
+}
+
 Test(top, a_lockdown_is_confirmed_and_may_freeze) {
     cr_expect_null(type("L"));
     cr_expect(shows("Lock down w?"));
