@@ -168,6 +168,10 @@ static void show(struct passage *passage) {
     scoped_json *held = channel_message("held", passage->id);
 
     passage->stage = STAGE_HELD;
+    buffer_add_text(&head, passage->request.method);
+    buffer_add_text(&head, " ");
+    uri_encode(&passage->request.target, &head);
+    buffer_add_text(&head, "\r\n");
     request_write_head(&passage->request, &head);
     if (fd >= 0 && write_all(fd, &head) && write_all(fd, &passage->request.body) && lseek(fd, 0, SEEK_SET) == 0 &&
         fcntl(fd, F_ADD_SEALS, F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE) == 0)

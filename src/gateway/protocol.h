@@ -40,8 +40,8 @@
  *            why the body cannot be judged for tools, which matters only where tools are listed. With `fault` (one of
  *            the FAULT_ names) the request can only be denied, and `route`, `method` and `path` may be empty.
  *   held     id
- *            With a sealed memfd: the headers, an empty line and the body, exactly as they would be sent, less the
- *            credential.
+ *            With a sealed memfd: a line with the method and all that follows the upstream, then the headers, an empty
+ *            line and the body, exactly as they would be sent, less the credential.
  *   result   id, [status], received, micros, [error, message], [scrubbed]
  *            The last word on each request that was allowed or held. `status` is the upstream's, and `error` one of the
  *            ERROR_ names. If the client leaves while a request is held, this comes unasked and withdraws it.

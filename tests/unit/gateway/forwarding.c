@@ -263,17 +263,18 @@ Test(gateway, a_401_waits_for_the_daemon) {
 
 Test(gateway, a_held_request_is_shown_as_it_is_then_sent) {
     int client = join(1);
-    json_object *question = post(client, "/model/x", "X-A: 1\r\nAuthorization: x\r\n", AWS_KEY);
+    json_object *question = post(client, "/model/x?a=b", "X-A: 1\r\nAuthorization: x\r\n", AWS_KEY);
     char shown[256] = "";
 
     answer(question, "hold", "");
     hear("held");
     cr_assert_gt(read(stage.attachment, shown, sizeof(shown) - 1), 0);
-    cr_assert_str_eq(shown, "X-A: 1\r\nAccept-Encoding: identity\r\nContent-Length: 16\r\n\r\n[masked:aws-key]");
+    cr_assert_str_eq(
+        shown, "POST /x?a=b\r\nX-A: 1\r\nAccept-Encoding: identity\r\nContent-Length: 16\r\n\r\n[masked:aws-key]");
     cr_assert(fcntl(stage.attachment, F_GET_SEALS) & F_SEAL_WRITE);
     cr_assert(!has_input(stage.upstream));
     allow(question);
-    cr_assert_str_eq(strstr(read_message(pick_up()), "X-A"), shown);
+    cr_assert_str_eq(strstr(read_message(pick_up()), "X-A"), strstr(shown, "X-A"));
 }
 
 Test(gateway, a_held_request_ends_when_it_is_denied_or_its_client_leaves) {
