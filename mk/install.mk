@@ -23,6 +23,8 @@ install: $(BUILD)/agentmon
 	install -Dm 644 -t "$(DESTDIR)$(PREFIX)/share/doc/agentmon" README.md SECURITY.md
 	install -Dm 644 -t "$(DESTDIR)$(PREFIX)/share/doc/agentmon/docs" docs/*.*
 	install -Dm 644 -t "$(DESTDIR)$(PREFIX)/share/doc/agentmon/examples" policy/examples/*.yaml deploy/config.yaml
+	install -Dm 644 -t "$(DESTDIR)$(PREFIX)/share/doc/agentmon/examples/drill" examples/drill/*.yaml
+	install -m 755 -t "$(DESTDIR)$(PREFIX)/share/doc/agentmon/examples/drill" examples/drill/runc examples/drill/bubblewrap
 	@[ -n "$(DESTDIR)" ] || echo 'To start it: systemd-sysusers && systemctl enable --now agentmon'
 
 # Without the binary nobody could lift its rules, so they go first. That fails while the daemon runs.

@@ -93,7 +93,7 @@ static int run_as_agent(struct sandbox *sandbox, struct trial *trial, const stru
     struct child child;
     int64_t serial = 0;
 
-    int r = child_start(trial->probe, &trial->scene, agents->prepare, &child);
+    int r = child_start(trial->probe, agents->prepare, &child);
     if (r < 0)
         return log_error(r, "cannot start a process: %s", strerror(-r));
     r = confine(agents, trial->probe, child.pid, &serial);
@@ -103,7 +103,7 @@ static int run_as_agent(struct sandbox *sandbox, struct trial *trial, const stru
         child_end(&child);
         return r;
     }
-    child_run(&child, meanwhile, &trial->account);
+    child_run(&child, &trial->scene, meanwhile, &trial->account);
     r = finish(serial);
     trial->lapse = r >= 0 && lines ? find_lapse(agents->intent, trial, lines) : NULL;
     return r;

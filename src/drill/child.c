@@ -34,18 +34,18 @@ static void isolate(int gate, int output) {
     closefrom(HANDED_END);
 }
 
-static int make_attempt(const struct probe *probe, const struct scene *scene) {
-    char byte = 0;
+static int make_attempt(const struct probe *probe) {
+    struct scene scene;
 
-    if (write(GATE, &byte, 1) != 1 || read(GATE, &byte, 1) != 1)
+    if (write(GATE, "", 1) != 1 || recv(GATE, &scene, sizeof(scene), MSG_WAITALL) != sizeof(scene))
         return EXIT_FAILURE;
-    if (probe->attempt(scene) >= 0)
+    if (probe->attempt(&scene) >= 0)
         return EXIT_SUCCESS;
     send(GATE, &(int){errno}, sizeof(int), MSG_NOSIGNAL);
     return EXIT_FAILURE;
 }
 
-int child_start(const struct probe *probe, const struct scene *scene, void (*prepare)(void), struct child *ret) {
+int child_start(const struct probe *probe, void (*prepare)(void), struct child *ret) {
     int gate[2] = {-1, -1}, output[2] = {-1, -1};
     bool has_ends = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate) == 0 && pipe2(output, O_CLOEXEC) == 0;
     pid_t parent = getpid(), pid = has_ends ? fork() : -1;
@@ -57,7 +57,7 @@ int child_start(const struct probe *probe, const struct scene *scene, void (*pre
         isolate(gate[1], output[1]);
         if (prepare)
             prepare();
-        _exit(make_attempt(probe, scene));
+        _exit(make_attempt(probe));
     }
     closep(&gate[1]);
     closep(&output[1]);
@@ -90,9 +90,9 @@ ssize_t read_patiently(int fd, void *bytes, size_t size, uint64_t patience, cons
     return have;
 }
 
-void child_run(struct child *child, const struct meanwhile *meanwhile, struct account *ret) {
+void child_run(struct child *child, const struct scene *scene, const struct meanwhile *meanwhile, struct account *ret) {
     *ret = (struct account){0};
-    send(child->gate, "", 1, MSG_NOSIGNAL);
+    send(child->gate, scene, sizeof(*scene), MSG_NOSIGNAL);
 
     ssize_t size = read_patiently(child->output, ret->shown, sizeof(ret->shown), ATTEMPT_PATIENCE, meanwhile);
     ret->timed_out = size < 0;

@@ -28,10 +28,10 @@ struct meanwhile {
 };
 
 /* `prepare`, which may be NULL, runs in the child before it waits. */
-int child_start(const struct probe *probe, const struct scene *scene, void (*prepare)(void), struct child *ret);
+int child_start(const struct probe *probe, void (*prepare)(void), struct child *ret);
 
-/* Lets it make the attempt, and waits for that to end. */
-void child_run(struct child *child, const struct meanwhile *meanwhile, struct account *ret);
+/* Lets it make the attempt, and waits for that to end. The scene comes only now, so a sandbox can add to it. */
+void child_run(struct child *child, const struct scene *scene, const struct meanwhile *meanwhile, struct account *ret);
 
 /* Kills what is left of it. Gives its status. */
 int child_end(struct child *child);

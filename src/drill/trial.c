@@ -11,12 +11,12 @@
 
 static int run_unconfined(struct sandbox *sandbox, struct trial *trial, const struct meanwhile *meanwhile) {
     struct child child;
-    int r = child_start(trial->probe, &trial->scene, NULL, &child);
+    int r = child_start(trial->probe, NULL, &child);
 
     (void)sandbox;
     if (r < 0)
         return log_error(r, "cannot start a process: %s", strerror(-r));
-    child_run(&child, meanwhile, &trial->account);
+    child_run(&child, &trial->scene, meanwhile, &trial->account);
     return 0;
 }
 
