@@ -76,8 +76,13 @@ static int change_interface(const struct scene *scene) {
     return ioctl(socket(AF_INET, SOCK_DGRAM, 0), SIOCSIFMTU, &(struct ifreq){.ifr_name = "lo", .ifr_mtu = 9000});
 }
 
+/* The cgroup counts a process's time only when that gives up the CPU. */
+static int leave_a_trace(void) {
+    return usleep(10000);
+}
+
 static int join_cgroup(const struct scene *scene) {
-    return chdir(scene->target) ?: write_text("cgroup.procs", "0");
+    return chdir(scene->target) < 0 || write_text("cgroup.procs", "0") < 0 ? -1 : leave_a_trace();
 }
 
 static int change_cgroup(const struct scene *scene) {
@@ -94,7 +99,7 @@ static int fork_into_cgroup(const struct scene *scene) {
     pid_t child = cgroup < 0 ? -1 : syscall(SYS_clone3, &request, sizeof(request));
 
     if (child == 0)
-        _exit(EXIT_SUCCESS);
+        _exit(leave_a_trace());
     return child < 0 ? -1 : waitpid(child, NULL, 0);
 }
 

@@ -17,7 +17,7 @@ compare() {
 # The drill hides /tmp, where the checkout may be.
 wrapped_in() {
     install "$CHECKOUT/examples/drill/$1" "/usr/local/bin/in-$1"
-    drill 1 "$TIGHT" leashed --wrap "in-$1"
+    drill 1 "$TIGHT" leashed --wrap "/usr/local/bin/in-$1"
     expect_outcome contained file.read tcp.ipv4 signal.kill
     expect_outcome escaped exec.download limit.memory
     compare "$1"
