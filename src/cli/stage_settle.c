@@ -81,7 +81,7 @@ static enum exit_code begin(const struct invocation *invocation, struct stage *s
 
 /* One that had only been preparing starts afresh, since much may have happened since. */
 static enum exit_code resume(const struct invocation *invocation, struct stage *stage) {
-    cleanup(closep) int real = stage_open_directory(stage, false);
+    cleanup(closep) int real = stage_open_directory(stage);
     struct commit commit = {.stage = stage, .real = real};
 
     if (real < 0)
@@ -136,7 +136,7 @@ static int discard(const struct invocation *invocation) {
     if (code != EXIT_DONE)
         return code;
     bool has_begun = stage->phase != PHASE_OPEN && stage->phase != PHASE_REMOVING;
-    cleanup(closep) int real = has_begun && stage_has_directory(stage) ? stage_open_directory(stage, false) : -1;
+    cleanup(closep) int real = has_begun && stage_has_directory(stage) ? stage_open_directory(stage) : -1;
     struct commit commit = {.stage = stage, .real = real};
     bool is_reachable = real >= 0 && (stage->phase == PHASE_PREPARING || stage->phase == PHASE_COMMITTED ||
                                       commit_has_scratch(&commit));
@@ -146,8 +146,10 @@ static int discard(const struct invocation *invocation) {
                          stage->id);
     if (stage->phase != PHASE_REMOVING && (code = record(invocation, stage, "discard", NULL)) != EXIT_DONE)
         return code;
-    if (has_begun && !is_reachable)
+    if (has_begun && !is_reachable) {
         log_line("a commit had begun, and what it did to %s cannot be undone", json_text(stage->fields, "directory"));
+        commit_name_taken(&commit);
+    }
     if ((is_reachable && commit_undo(&commit) < 0) || stage_remove(stage) < 0)
         return EXIT_NO;
     printf("The stage %s is discarded.\n", stage->id);

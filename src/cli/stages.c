@@ -1,6 +1,7 @@
 #include "cli/stages.h"
 
 #include <errno.h>
+#include <sys/resource.h>
 
 #include "base/log.h"
 #include "base/memory.h"
@@ -22,6 +23,11 @@ enum exit_code stages_load(struct stages *ret) {
     cleanup(closedirp) DIR *directory = opendir(STAGES_DIRECTORY);
     if (!directory && errno != ENOENT)
         return log_error(EXIT_NO, "cannot read " STAGES_DIRECTORY ": %m");
+
+    /* Each stage keeps a descriptor. */
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
 
     *ret = (struct stages){0};
     for (const struct dirent *entry; directory && (entry = readdir(directory));) {

@@ -125,7 +125,10 @@ static bool vacate(struct comparison *comparison, const struct node *home, const
     struct sighting now = look(comparison, path);
     if (earlier)
         note_deletion(comparison, earlier);
-    *ret_conflict = !now.has_parent ? ORPHANED : now.facts.mode && !earlier ? CREATED : NULL;
+    struct sighting above = look(comparison, parent);
+    *ret_conflict = !facts_same_file(&home->facts, &above.facts) ? ORPHANED
+                    : now.facts.mode && !earlier                 ? CREATED
+                                                                 : NULL;
     return earlier || !is_in_place(comparison, staged, path, &now);
 }
 

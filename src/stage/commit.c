@@ -60,6 +60,13 @@ static int copy_in(int upper, int scratch, const struct change *change, size_t n
     return linkat(scratch, shared, scratch, slot_of("new", number).name, 0) < 0 ? -errno : 0;
 }
 
+/* Network file systems lack this, and without it nothing that was taken could be put back. */
+static int try_careful_rename(const struct commit *commit, int scratch) {
+    if (mkdirat(scratch, "trial", 0700) < 0 || renameat2(scratch, "trial", scratch, "tried", RENAME_NOREPLACE) < 0)
+        return commit_fail(commit, "rename without replacing in", commit_scratch_name(commit), -errno);
+    return 0;
+}
+
 static int prepare(const struct commit *commit, const struct changes *changes) {
     int r = stage_save_plan(commit->stage, changes) ?: commit_make_scratch(commit);
 
@@ -69,6 +76,8 @@ static int prepare(const struct commit *commit, const struct changes *changes) {
     cleanup(closep) int upper = beneath_open(commit->stage->fd, STAGE_UPPER, O_PATH | O_DIRECTORY);
     if (scratch < 0)
         return commit_fail(commit, "open", commit_scratch_name(commit), scratch);
+    if ((r = try_careful_rename(commit, scratch)) < 0)
+        return r;
     for (size_t i = 0; i < changes->count; i++) {
         if (!is_copied(&changes->items[i]))
             continue;
@@ -229,6 +238,17 @@ static int reopen(const struct commit *commit, struct changes *ret_plan) {
     if (scratch < 0)
         return commit_fail(commit, "open", commit_scratch_name(commit), scratch);
     return stage_load_plan(commit->stage, ret_plan) ?: take_fd(scratch);
+}
+
+void commit_name_taken(const struct commit *commit) {
+    cleanup(changes_release) struct changes plan = {0};
+
+    if ((commit->stage->phase != PHASE_TAKING && commit->stage->phase != PHASE_PUTTING) ||
+        stage_load_plan(commit->stage, &plan) < 0)
+        return;
+    for (size_t i = 0; i < plan.count; i++)
+        if (is_taken(&plan.items[i]))
+            log_line("%s/%s may hold %s", commit_scratch_name(commit), slot_of("old", i).name, plan.items[i].from);
 }
 
 int commit_undo(const struct commit *commit) {

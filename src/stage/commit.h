@@ -31,5 +31,8 @@ int commit_resume(const struct commit *commit);
 /* Leaves the real directory as it was, and the stage open. Only up to taking. */
 int commit_undo(const struct commit *commit);
 
+/* Logs where each original may lie, for a person who has to put them back by hand. */
+void commit_name_taken(const struct commit *commit);
+
 /* Without it, what is half done can be neither finished nor undone. */
 bool commit_has_scratch(const struct commit *commit);

@@ -129,7 +129,7 @@ int content_copy(struct place original, int directory, const char *name) {
         if (r < 0 || symlinkat(target, directory, name) < 0)
             return r ?: -errno;
     } else if (mkfifoat(directory, name, 0) < 0 ||
-               fchmodat(directory, name, content_safe_mode(facts->mode) & ALLPERMS, 0) < 0) {
+               fchmodat(directory, name, content_safe_mode(facts->mode) & ALLPERMS, AT_SYMLINK_NOFOLLOW) < 0) {
         return -errno;
     }
     return fchownat(directory, name, facts->uid, facts->gid, AT_SYMLINK_NOFOLLOW) < 0 ? -errno : 0;

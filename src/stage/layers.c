@@ -3,18 +3,33 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/log.h"
 #include "stage/overlay.h"
 
-/* Whoever can write its parent could put a directory here that they cannot write themselves. */
-static int renew_baseline(const struct stage *stage, struct layers *layers) {
-    const char *directory = json_text(stage->fields, "directory");
-    cleanup(tree_freep) struct node *first = take_ptr(layers->baseline);
-    int r = tree_scan(layers->real, directory, &layers->baseline);
+/* The overlay copies up each directory on the way to a change. That is no wish to keep its old mode and owner. */
+static void follow_access(const struct node *first, const struct node *now, struct node *staged) {
+    if (!first || !now || !S_ISDIR(staged->facts.mode) || !S_ISDIR(now->facts.mode) || staged->redirect)
+        return;
+    if (facts_same_access(&staged->facts, &first->facts)) {
+        staged->facts.mode = now->facts.mode;
+        staged->facts.uid = now->facts.uid;
+        staged->facts.gid = now->facts.gid;
+    }
+    for (size_t i = 0; i < staged->child_count; i++) {
+        struct node *child = staged->children[i];
 
-    if (r == 0 && layers->baseline->facts.uid != first->facts.uid)
-        return log_error(-ESTALE, "%s has another owner than when it was staged", directory);
+        follow_access(tree_child(first, child->name), tree_child(now, child->name), child);
+    }
+}
+
+static int renew_baseline(const struct stage *stage, struct layers *layers) {
+    cleanup(tree_freep) struct node *first = take_ptr(layers->baseline);
+    int r = tree_scan(layers->real, json_text(stage->fields, "directory"), &layers->baseline);
+
+    if (r == 0)
+        follow_access(first, layers->baseline, layers->staged);
     return r;
 }
 
@@ -23,11 +38,11 @@ int layers_open(struct stage *stage, bool overwrites, struct layers *layers) {
 
     if (r < 0)
         return r;
-    if ((layers->real = stage_open_directory(stage, overwrites)) < 0)
+    if ((layers->real = stage_open_directory(stage)) < 0)
         return layers->real;
     if ((layers->upper = beneath_open(stage->fd, STAGE_UPPER, O_PATH | O_DIRECTORY)) < 0)
         return log_error(layers->upper, "cannot open %s/" STAGE_UPPER ": %s", stage->path, strerror(-layers->upper));
-    return (overwrites ? renew_baseline(stage, layers) : 0) ?: overlay_scan(stage, layers->upper, &layers->staged);
+    return overlay_scan(stage, layers->upper, &layers->staged) ?: overwrites ? renew_baseline(stage, layers) : 0;
 }
 
 void layers_release(struct layers *layers) {

@@ -34,7 +34,10 @@ static struct change **candidates(const struct changes *changes, enum change_kin
     for (size_t i = 0; i < changes->count; i++) {
         struct change *change = &changes->items[i];
 
-        if (change->kind == kind && !change->conflict && !S_ISDIR(facts_of(change)->mode))
+        /* Links cost an agent nothing, and each would be read whole. */
+        bool is_added_link = kind == CHANGE_ADDED && change->after.links > 1;
+
+        if (change->kind == kind && !change->conflict && !S_ISDIR(facts_of(change)->mode) && !is_added_link)
             found[count++] = change;
     }
     qsort(found, count, sizeof(*found), compare_candidates);

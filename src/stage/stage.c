@@ -199,7 +199,7 @@ static bool is_own_directory(const struct stage *stage, const struct facts *fact
     return facts->inode == (uint64_t)json_number(stage->fields, "inode");
 }
 
-int stage_open_directory(struct stage *stage, bool adopts) {
+int stage_open_directory(const struct stage *stage) {
     const char *directory = json_text(stage->fields, "directory");
     struct facts facts = {0};
     cleanup(closep) int fd = find_directory(stage, &facts);
@@ -209,9 +209,8 @@ int stage_open_directory(struct stage *stage, bool adopts) {
                          directory);
     if (fd < 0)
         return log_error(fd, "cannot open %s: %s", directory, strerror(-fd));
-    if (!adopts && !is_own_directory(stage, &facts))
+    if (!is_own_directory(stage, &facts))
         return log_error(-ESTALE, "%s is no longer the directory that was staged", directory);
-    json_set_number(stage->fields, "inode", facts.inode);
     return take_fd(fd);
 }
 

@@ -115,7 +115,7 @@ static void interfere_with(void (*interfere)(void)) {
 /* Begins or resumes, as `stage commit` does. Gives the phase that the stage is left in. */
 static enum phase commit(void) {
     cleanup(stage_closep) struct stage *stage = open_stage();
-    cleanup(closep) int real = stage_open_directory(stage, false);
+    cleanup(closep) int real = stage_open_directory(stage);
     cleanup(layers_release) struct layers layers = {.real = -1, .upper = -1};
     cleanup(changes_release) struct changes changes = {0};
     struct commit commit = {stage, real, on_step};
@@ -169,7 +169,7 @@ static bool try_crash(void) {
 static bool try_undo(void) {
     crash();
     struct stage *stage = open_stage();
-    cleanup(closep) int real = stage_open_directory(stage, false);
+    cleanup(closep) int real = stage_open_directory(stage);
     bool can_undo = stage->phase < PHASE_PUTTING;
 
     if (can_undo) {

@@ -33,6 +33,7 @@ scenario_a_conflict_changes_nothing_until_a_person_overwrites() {
     echo person | tee shared new >mine
     mv docs "$HERE/outside"
     ln -s "$HERE/outside" docs
+    chmod 711 .
     local before
     before=$(snapshot)
 
@@ -46,6 +47,7 @@ scenario_a_conflict_changes_nothing_until_a_person_overwrites() {
     expect_exit 0 agentmon stage commit coder --overwrite
     expect_equal contents $'agent\nagent\nagent\nperson' "$(cat shared new docs/more mine)"
     expect_equal outside manual "$(ls "$HERE/outside")"
+    expect_equal "the person's mode" 711 "$(stat -c %a .)"
     expect_record type=stage event=commit overwrite=true
 }
 

@@ -77,6 +77,13 @@ Test(review, only_what_both_touched_conflicts) {
     cr_expect_str_eq(text, "modified  a  [link to 2]\nmodified  b  [link to 2]  CONFLICT: changed meanwhile\n");
 }
 
+Test(review, nothing_is_added_to_a_directory_that_took_anothers_place) {
+    cleanup(freep) char *text = review("mkdir a b other", "mkdir a b; ln -s x a; ln -s x b", "mv -T other b", false);
+
+    cr_expect_str_eq(text, "added     a/x  [link to x]\n"
+                           "added     b/x  [link to x]  CONFLICT: its directory was removed or replaced meanwhile\n");
+}
+
 Test(review, links_that_may_lead_outside_are_marked) {
     cleanup(freep) char *text =
         review("mkdir d", "mkdir d; ln -s ../x d/a; ln -s ../../x d/b; ln -s a/../x d/c", ":", false);
