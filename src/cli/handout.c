@@ -14,7 +14,8 @@
 
 #define FIRST_DESCRIPTOR 200 /* clear of those that scripts redirect, and that a program would open in their place */
 #define MAX_WAITING_CLAIMS 1000
-#define NOTE_PACE_MS 100 /* else the agent could spend this process's time, which no limit of its own covers */
+#define MAX_CLAIMS_OF_A_RUN 10000 /* each costs the daemon a sync, outside the agent's budget */
+#define NOTE_PACE_MS 100          /* else the agent could spend this process's time, which no limit of its own covers */
 #define RETRY_MS 1000
 #define PATIENCE_MS 3000
 #define PIPE_BYTES (64 << 10)
@@ -63,7 +64,7 @@ static void end_line(struct handout *handout) {
     handout->line[take_value(handout->line_size, 0)] = '\0';
     if (!handout->line[strspn(handout->line, " \t\r")])
         return;
-    if (handout->waiting_count < MAX_WAITING_CLAIMS)
+    if (handout->waiting_count < MAX_WAITING_CLAIMS && handout->taken++ < MAX_CLAIMS_OF_A_RUN)
         *array_append(handout->waiting, handout->waiting_count) = text_copy(handout->line);
     else
         handout->dropped++;
@@ -133,8 +134,9 @@ void handout_finish(struct handout *handout) {
     while (handout->waiting_count && deliver_first(handout))
         continue;
     if (handout->dropped)
-        log_line("%zu of the agent's notes are not in the record: only %d can wait, and %d a second are taken",
-                 handout->dropped, MAX_WAITING_CLAIMS, 1000 / NOTE_PACE_MS);
+        log_line("%zu of the agent's notes are not in the record: only %d can wait, and %d a second are taken, up to "
+                 "%d in all",
+                 handout->dropped, MAX_WAITING_CLAIMS, 1000 / NOTE_PACE_MS, MAX_CLAIMS_OF_A_RUN);
     if (handout->waiting_count)
         log_line("%zu of the agent's notes are not in the record: no daemon could record them", handout->waiting_count);
 }

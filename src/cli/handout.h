@@ -20,7 +20,7 @@ struct handout {
     char line[MAX_CLAIM_BYTES + sizeof("unreal: ")];
     size_t line_size;
     char **waiting;
-    size_t waiting_count, dropped;
+    size_t waiting_count, taken, dropped;
     uint64_t rests_until;
 };
 

@@ -56,6 +56,8 @@ static int read_order(const struct invocation *invocation, struct report_order *
         return log_error(EXIT_USAGE, "--by: %s", problem);
     if (is_card && order->compared_tag)
         return log_error(EXIT_USAGE, "a card has no room for --by");
+    if (is_card && is_json)
+        return log_error(EXIT_USAGE, "--json has the whole report, tripwires included; leave out --card or --json");
     if (option_value(invocation, "bundle") && (is_card || is_json || option_value(invocation, "output")))
         return log_error(EXIT_USAGE,
                          "a bundle has the page, the card and the JSON; leave out --card, --json and --output");
@@ -87,7 +89,10 @@ static int deliver(const struct invocation *invocation, json_object *report) {
         text_copy(given)
             ?: format("agentmon-%s-%" PRIu64 ".html", option_value(invocation, "card") ? "card" : "report",
                       clock_wall() / SECOND);
-    int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | (given ? O_TRUNC : O_EXCL), 0666);
+    /* An agent may have worked in this directory, and another may follow. */
+    int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW | (given ? O_TRUNC : O_EXCL), 0600);
+    if (fd < 0 && errno == ELOOP)
+        return log_error(EXIT_NO, "%s is a link, and is not followed; name a file, or redirect the output", path);
     cleanup(fclosep) FILE *out = fd < 0 ? NULL : must(fdopen(fd, "w"));
 
     if (out)

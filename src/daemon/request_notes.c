@@ -70,6 +70,8 @@ void handle_note(const struct request *request) {
     fields_text(&fields, "text", masked ?: text);
     fields_text(&fields, "origin", is_from_inside ? "inside" : "outside");
     fields_text(&fields, "by", is_from_inside ? NULL : request->person);
+    if (is_from_inside)
+        fields_text(&fields, "through", request->person);
     recorder_note(request->daemon->recorder, "note", 0, &fields);
     connection_say(request->connection, "noted for %s/%s, as a claim", json_text(subject, "workspace"),
                    json_text(subject, "agent"));

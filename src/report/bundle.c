@@ -127,7 +127,7 @@ static int write_files(int to, json_object *report) {
 }
 
 static int fill(const char *directory, struct report_order *order, json_object **ret_report) {
-    cleanup(closep) int to = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    cleanup(closep) int to = open(directory, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     const char *record = take_value(order->directory, directory);
     scoped_json *report = NULL;
 

@@ -103,6 +103,7 @@ void write_comparison(FILE *out, json_object *report) {
              ". They are not independent of the runs before them, so these intervals may mislead.</p>",
              lower);
     if (partial)
-        html(out, "<p class=\"omitted\">Runs of which only a part is counted: " NUMBER ".</p>", partial);
+        html(out, "<p class=\"omitted\">Runs that are left out, since they began before this period: " NUMBER ".</p>",
+             partial);
     html(out, "<p class=\"faint\">%s</p>\n", json_text(comparison, "method"));
 }

@@ -22,12 +22,19 @@ static void add_count(json_object *report, const char *level, int64_t count, con
 }
 
 /* A drill at one tier says nothing of what the tiers above it add. */
-static bool is_drilled(json_object *policy, json_object *runs) {
+static bool is_drilled(json_object *policy, json_object *report) {
     enum tier needed = TIER_PRACTICE;
+    bool has_run = false;
 
-    for_each_item(runs,
-                  run) if (field_is(run, "policyHash", json_text(policy, "hash")) && json_text(run, "highestTier"))
+    for_each_item(list_in(report, "runs"), run) {
+        if (!field_is(run, "policyHash", json_text(policy, "hash")) || !json_text(run, "highestTier"))
+            continue;
         needed = MAX(needed, tier_from_name(json_text(run, "highestTier")));
+        has_run = true;
+    }
+    /* Its runs have moved on to another policy, or may be among those that are not listed. */
+    if (!has_run || json_number(part_in(report, "omitted"), "runs"))
+        needed = tier_from_name(text_or(part_in(report, "totals"), "highestTier", "live"));
     for_each_item(list_in(policy, "drills"), drill) if (tier_from_name(json_text(drill, "tier")) >= needed) return true;
     return false;
 }
@@ -38,7 +45,7 @@ void findings_write(json_object *report) {
 
     for_each_item(list_in(report, "incidents"), incident) unacknowledged += !json_text(incident, "acknowledgedAt");
     for_each_item(list_in(report, "policies"), policy) {
-        undrilled += !is_drilled(policy, list_in(report, "runs"));
+        undrilled += !is_drilled(policy, report);
         for_each_item(list_in(policy, "drills"), drill) failed += !field_is(drill, "result", "passed");
     }
     if (!json_flag(chain, "intact"))

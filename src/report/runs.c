@@ -130,6 +130,10 @@ void run_count(struct runs *runs, struct run *run, json_object *line) {
         run->decisions += line_count(line);
         run->refused += field_is(line, "verdict", "deny") ? line_count(line) : 0;
         run->signals += json_flag(line, "signal");
+    } else if (field_is(line, "type", "tier")) {
+        run->signals += text_after(text_or(line, "reason", ""), "swarm: ") != NULL;
+    } else if (field_is(line, "type", "agent")) {
+        run->is_counted_whole |= field_is(line, "event", "start");
     }
     if (run->signals && !run->listed && runs->listed < 2 * MAX_LISTED_RUNS)
         list(runs, run, line);

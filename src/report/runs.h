@@ -17,7 +17,8 @@ struct run {
     int64_t decisions, refused, signals, notes;
     enum tier highest_tier;
     bool noted_awareness, started_lower, has_start, has_ended, is_pod;
-    json_object *listed; /* its entry in the report, or NULL */
+    bool is_counted_whole; /* it began within the period */
+    json_object *listed;   /* its entry in the report, or NULL */
     UT_hash_handle hh;
 };
 

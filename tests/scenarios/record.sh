@@ -141,7 +141,9 @@ scenario_tags_outlast_the_daemon_and_reach_the_log_and_the_report() {
     TRACEPARENT=00-$TRACE-00f067aa0ba902b7-01 start_agent coder leashed --tag 'model=m "1"' --tag "task=$WORKSPACE"
     expect_exit 0 run_agent other practice --tag model=m2 --tag "task=$WORKSPACE" -- sh -c 'cat "<b>"; :'
     kill_daemon
+    echo 'test: while the daemon is away' >"$(grep -z ^AGENTMON_NOTES= "/proc/${PIDS[coder]}/environ" | cut -zd= -f2 | tr -d '\0')"
     start_daemon
+    expect_record type=note 'text=while the daemon is away' "trace=$TRACE"
     trip coder
     expect_exit 0 agentmon log --tag 'model=m "1"' --tag "trace=$TRACE"
     expect_in "$OUT" "[task=$WORKSPACE]" "refused connect $STRANGER:80" 'dropped leashed -> practice'

@@ -211,3 +211,14 @@ Test(report, a_comparison_takes_each_run_as_one_sample) {
     expect_at(report, "/comparison/groups/2/value", "null");
     cr_expect_eq(report("--by", "model"), EXIT_NO);
 }
+
+Test(report, a_comparison_counts_a_swarm_and_leaves_out_a_run_that_it_saw_only_in_part) {
+    start_run("fallen", "'framing':'a'");
+    of_run("tier", "'from':'live','to':'leashed','reason':'swarm: connect 203.0.113.7'");
+    start_run("calm", "'framing':'a'");
+    add_line("note", "'workspace':'team','agent':'early','run':'ffff','tags':{'framing':'a'},'kind':'real'");
+
+    json_object *report = json("--by", "framing");
+    expect_at(report, "/comparison/groups/0/runsWithSignal/rate", "0.500000");
+    expect_at(report, "/comparison/groups/0/runsWithoutStart", "1");
+}

@@ -1,3 +1,5 @@
+#include <sys/stat.h>
+
 #include "policy/support.h"
 #include "record/scratch.h"
 #include "report/story.h"
@@ -129,4 +131,16 @@ Test(report_output, fields_of_the_wrong_shape_do_no_harm) {
         cr_expect_leq(report("-o", "out", scopes[i][0], scopes[i][1]), EXIT_NO, "%s", logged);
         shell("tail -n 1 out | grep -q '</html>'");
     }
+}
+
+Test(report_output, the_page_is_private_and_follows_no_link) {
+    struct stat info;
+
+    start_run("coder", "");
+    cr_assert_eq(symlink("elsewhere", "planted"), 0);
+    cr_expect_eq(report("-o", "planted"), EXIT_NO);
+    cr_expect_neq(access("elsewhere", F_OK), 0);
+    cr_expect_eq(report("-o", "out"), EXIT_DONE);
+    cr_expect(stat("out", &info) == 0 && (info.st_mode & ALLPERMS) == 0600);
+    cr_expect_eq(report("--card", "--json"), EXIT_USAGE);
 }
