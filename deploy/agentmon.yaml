@@ -27,6 +27,57 @@ data:
     record:
       maxSize: 2Gi
 ---
+# Source: agentmon/templates/config.yaml
+# For `agentmon credential`, whose user need not see the rest of the config.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: agentmon-credentials
+  namespace: agentmon
+data:
+  credentials.json: "{}"
+---
+# Source: agentmon/templates/crds/agentapprovals.yaml
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: agentapprovals.agentmon.io
+  annotations:
+    helm.sh/resource-policy: keep
+spec:
+  group: agentmon.io
+  scope: Namespaced
+  names: {kind: AgentApproval, plural: agentapprovals, singular: agentapproval}
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      additionalPrinterColumns:
+        - {name: Pod, type: string, jsonPath: ".metadata.ownerReferences[0].name"}
+        - {name: Answer, type: string, jsonPath: .spec.answer.verdict}
+        - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
+      schema:
+        openAPIV3Schema:
+          description: A pod's request that waits for a person. Read it with `kubectl agentmon approvals NAME`.
+          type: object
+          required: [spec]
+          properties:
+            spec:
+              type: object
+              required: [node, summary, content, expires]
+              properties:
+                node: {type: string}
+                summary: {type: string, description: "JSON: the agent, the method, the upstream, the path and so on."}
+                content: {type: string, description: "Base64: the headers and the body, less the credential."}
+                expires: {type: string, format: date-time}
+                answer:
+                  type: object
+                  required: [verdict, by]
+                  properties:
+                    verdict: {type: string, enum: [approve, deny]}
+                    by: {type: string, minLength: 1}
+                    reason: {type: string, maxLength: 4096}
+---
 # Source: agentmon/templates/crds/agentholds.yaml
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -212,6 +263,31 @@ spec:
                     write: {type: array, items: {type: string}, description: Paths that may be read and written.}
                     destinations: {type: array, items: {type: string}, description: "Names, addresses or ranges, with ports."}
                     listen: {type: array, items: {x-kubernetes-int-or-string: true}, description: Ports or ranges of ports.}
+                    routes:
+                      description: HTTP upstreams that the agent reaches only through the gateway.
+                      type: array
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        required: [name]
+                        properties:
+                          name: {type: string}
+                          upstream: {type: string, description: "A URL, such as https://api.anthropic.com."}
+                          allow: {type: array, items: {type: string}, description: "Such as POST /v1/messages."}
+                          approve: {type: array, items: {type: string}, description: Requests that wait for a person.}
+                          tools: {type: array, items: {type: string}, description: The tools that may be called or offered.}
+                          maxBody: {x-kubernetes-int-or-string: true}
+                          env: {type: string, description: Only for hosts. A pod sets its own variables.}
+                          credential: {x-kubernetes-preserve-unknown-fields: true, description: "A name in the daemon's config, or {name, header, scheme}."}
+                          redact:
+                            description: Patterns (PCRE2) whose matches are stripped, beside the secrets that are always.
+                            type: array
+                            items:
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                              properties:
+                                name: {type: string}
+                                pattern: {type: string}
                     limits:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
@@ -254,6 +330,40 @@ spec:
                 observedGeneration: {type: integer, format: int64}
                 state: {type: string, enum: [Ready, Invalid]}
                 message: {type: string}
+---
+# Source: agentmon/templates/crds/agentrevocations.yaml
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: agentrevocations.agentmon.io
+  annotations:
+    helm.sh/resource-policy: keep
+spec:
+  group: agentmon.io
+  scope: Namespaced
+  names: {kind: AgentRevocation, plural: agentrevocations, singular: agentrevocation}
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      additionalPrinterColumns:
+        - {name: Revoked, type: boolean, jsonPath: .spec.revoked}
+        - {name: By, type: string, jsonPath: .spec.by}
+        - {name: Since, type: date, jsonPath: .spec.time}
+      schema:
+        openAPIV3Schema:
+          description: The last word on the credential of this name. It counts only in agentmon's own namespace.
+          type: object
+          required: [spec]
+          properties:
+            spec:
+              type: object
+              required: [revoked, by, time]
+              properties:
+                revoked: {type: boolean, description: False restores it.}
+                by: {type: string, minLength: 1}
+                reason: {type: string, minLength: 1, maxLength: 4096}
+                time: {type: string, format: date-time}
 ---
 # Source: agentmon/templates/crds/agents.yaml
 apiVersion: apiextensions.k8s.io/v1
@@ -318,6 +428,8 @@ rules:
   - {apiGroups: [agentmon.io], resources: [agents], verbs: [create, patch, delete]}
   - {apiGroups: [agentmon.io], resources: [agentholds], verbs: [get, list, watch, create, patch]}
   - {apiGroups: [agentmon.io], resources: [agentincidents], verbs: [get, list, watch, create, patch, delete]}
+  - {apiGroups: [agentmon.io], resources: [agentapprovals], verbs: [list, watch, create, delete]}
+  - {apiGroups: [agentmon.io], resources: [agentrevocations], verbs: [list, watch]}
 ---
 # Source: agentmon/templates/rbac.yaml
 # The roles below are for you to bind to people.
@@ -338,6 +450,8 @@ rules:
   - {apiGroups: [agentmon.io], resources: [agentpolicies], verbs: [approve, create, update, patch, delete]}
   - {apiGroups: [agentmon.io], resources: [agentholds], verbs: [create, update, patch]}
   - {apiGroups: [agentmon.io], resources: [agentincidents], verbs: [update, patch]}
+  # These hold the bodies of requests, so a viewer has none.
+  - {apiGroups: [agentmon.io], resources: [agentapprovals], verbs: [get, list, watch, update, patch]}
 ---
 # Source: agentmon/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -347,6 +461,16 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: agentmon-daemon}
 subjects:
   - {kind: ServiceAccount, name: agentmon, namespace: agentmon}
+---
+# Source: agentmon/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: agentmon-credential-keeper
+  namespace: agentmon
+rules:
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [agentmon-credentials], verbs: [get]}
+  - {apiGroups: [agentmon.io], resources: [agentrevocations], verbs: [get, list, watch, create, update, patch]}
 ---
 # Source: agentmon/templates/rbac.yaml
 # A node's record holds the decisions of every namespace.
@@ -585,6 +709,74 @@ spec:
   validations:
     - expression: "!variables.isAgent || variables.pod.spec.?initContainers.orValue([]).exists(c, c.name == 'agentmon-gate')"
       message: "an agent's pod must have the gate, or it can start before it is confined: pass its manifest through `agentmon kube inject --image localhost/agentmon:0.1.0`"
+---
+# Source: agentmon/templates/admission/gateway.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: agentmon-requests
+spec:
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [agentmon.io], apiVersions: ["*"], operations: [CREATE, UPDATE], resources: [agentapprovals]}
+  variables:
+    - name: user
+      expression: request.userInfo.username
+    - name: isDaemon
+      expression: variables.user == 'system:serviceaccount:agentmon:agentmon'
+    - name: isApprover
+      expression: >-
+        !variables.isDaemon && authorizer.group('agentmon.io').resource('agentpolicies')
+          .namespace(request.resource.resource == 'namespaces' ? request.name : request.namespace)
+          .check('approve').allowed()
+    - name: old
+      expression: "oldObject == null ? dyn({}) : dyn(oldObject.spec)"
+    - name: new
+      expression: dyn(object.spec)
+    - name: answers
+      expression: variables.new.?answer != variables.old.?answer
+  validations:
+    - expression: >-
+        oldObject == null ? variables.isDaemon :
+        ['node', 'summary', 'content', 'expires'].all(key, variables.new[key] == variables.old[key])
+      message: only a node says what a request would send, and that cannot change
+      reason: Forbidden
+    - expression: "!variables.answers || variables.isApprover"
+      message: answering a request takes the verb approve on agentpolicies.agentmon.io
+      reason: Forbidden
+    - expression: "!variables.answers || !has(variables.old.answer) && variables.new.answer.by == variables.user"
+      messageExpression: "'spec.answer is set once, with by: ' + variables.user"
+      reason: Forbidden
+---
+# Source: agentmon/templates/admission/gateway.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: agentmon-revocations
+spec:
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [agentmon.io], apiVersions: ["*"], operations: [CREATE, UPDATE, DELETE], resources: [agentrevocations]}
+  variables:
+    - name: user
+      expression: request.userInfo.username
+    - name: changes
+      expression: object != null && (oldObject == null || object.spec != oldObject.spec)
+  validations:
+    - expression: "!variables.changes || request.namespace == 'agentmon'"
+      message: nodes heed an AgentRevocation only in the namespace agentmon
+    - expression: "!variables.changes || object.spec.by == variables.user"
+      messageExpression: "'spec.by must be your own name, ' + variables.user"
+      reason: Forbidden
+    # Nodes go by the time, so that an old copy undoes no later revocation.
+    - expression: "!variables.changes || oldObject == null || timestamp(object.spec.time) > timestamp(oldObject.spec.time)"
+      message: spec.time must be later than it was
+    - expression: "!variables.changes || object.spec.revoked || has(object.spec.reason)"
+      message: restoring a credential takes spec.reason
+    # A node that is new, or was away, would never hear of it.
+    - expression: object != null || !oldObject.spec.revoked || has(namespaceObject.metadata.deletionTimestamp)
+      message: a revocation in force cannot be deleted; use `kubectl agentmon credential restore`
+      reason: Forbidden
 ---
 # Source: agentmon/templates/admission/hardening.yaml
 apiVersion: admissionregistration.k8s.io/v1
@@ -1030,6 +1222,24 @@ metadata:
 spec:
   policyName: agentmon-gate-advice
   validationActions: [Warn]
+---
+# Source: agentmon/templates/admission/gateway.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: agentmon-requests
+spec:
+  policyName: agentmon-requests
+  validationActions: [Deny]
+---
+# Source: agentmon/templates/admission/gateway.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: agentmon-revocations
+spec:
+  policyName: agentmon-revocations
+  validationActions: [Deny]
 ---
 # Source: agentmon/templates/admission/hardening.yaml
 apiVersion: admissionregistration.k8s.io/v1

@@ -91,7 +91,7 @@ const struct command approvals_command = {
     .operands = "[ID]",
     .summary = "List the requests that wait for a person, or show all that one would send",
     .max_operands = 1,
-    .options = {{.name = "json", .help = "One JSON object a line"}},
+    .options = {{.name = "json", .help = "One JSON object a line"}, CLUSTER_OPTIONS},
     .run = approvals,
 };
 
@@ -113,6 +113,7 @@ const struct command approve_command = {
         {
             {.name = "deny", .help = "Refuse it"},
             {.name = "reason", .value = "TEXT", .help = "For the record; with --deny, the agent reads it too"},
+            CLUSTER_OPTIONS,
         },
     .run = approve,
 };

@@ -36,7 +36,7 @@ static int change(const struct invocation *invocation) {
 const struct command credential_list_command = {
     .name = "credential list",
     .summary = "List the gateway's credentials, and whether each can be used",
-    .options = {{.name = "json", .help = "One JSON object a line"}},
+    .options = {{.name = "json", .help = "One JSON object a line"}, CLUSTER_OPTIONS},
     .run = list,
 };
 
@@ -46,7 +46,7 @@ const struct command credential_revoke_command = {
     .summary = "Stop using a credential at once, open requests included",
     .min_operands = 1,
     .max_operands = 1,
-    .options = {{.name = "reason", .value = "TEXT", .help = "For the record"}},
+    .options = {{.name = "reason", .value = "TEXT", .help = "For the record"}, CLUSTER_OPTIONS},
     .run = change,
 };
 
@@ -56,6 +56,6 @@ const struct command credential_restore_command = {
     .summary = "Use a revoked credential again",
     .min_operands = 1,
     .max_operands = 1,
-    .options = {{.name = "reason", .value = "TEXT", .help = "Why that is safe", .required = true}},
+    .options = {{.name = "reason", .value = "TEXT", .help = "Why that is safe", .required = true}, CLUSTER_OPTIONS},
     .run = change,
 };

@@ -76,6 +76,7 @@ void answer_alerts(struct task *task) {
 
         add_agent(&gathering, body_text(agent, "incident"), kube_metadata(agent, "name"), false);
     }
+    waiting_requests_add(task, task->call->items);
     json_object_array_sort(task->call->items, oldest_first);
 }
 

@@ -11,3 +11,11 @@ void answer_promote(struct task *task);
 void answer_demote(struct task *task);
 void answer_lockdown(struct task *task);
 void answer_lift(struct task *task);
+void answer_approvals(struct task *task);
+void answer_approval(struct task *task); /* `approve` and `deny` */
+void answer_credentials(struct task *task);
+void answer_revoke(struct task *task);
+void answer_restore(struct task *task);
+
+/* Adds the requests that wait, as alerts, to an array. It adds none for a person who may not read them. */
+bool waiting_requests_add(struct task *task, json_object *alerts);

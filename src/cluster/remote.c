@@ -31,9 +31,19 @@ enum exit_code remote_call(const struct kubectl *kubectl, json_object *request, 
         void (*answer)(struct task *task);
         bool changes;
     } answers[] = {
-        {"status", answer_status, false},  {"alerts", answer_alerts, false}, {"ack", answer_ack, true},
-        {"promote", answer_promote, true}, {"demote", answer_demote, true},  {"lockdown", answer_lockdown, true},
+        {"status", answer_status, false},
+        {"alerts", answer_alerts, false},
+        {"ack", answer_ack, true},
+        {"promote", answer_promote, true},
+        {"demote", answer_demote, true},
+        {"lockdown", answer_lockdown, true},
         {"lift", answer_lift, true},
+        {"approvals", answer_approvals, false},
+        {"approve", answer_approval, true},
+        {"deny", answer_approval, true},
+        {"credential list", answer_credentials, false},
+        {"credential revoke", answer_revoke, true},
+        {"credential restore", answer_restore, true},
     };
     struct task task = {.kubectl = kubectl, .request = request, .call = ret};
     size_t i = 0;

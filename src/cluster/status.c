@@ -117,10 +117,11 @@ void answer_status(struct task *task) {
     cleanup(choice_release) struct choice choice = {0};
     scoped_json *summary = must(json_object_new_object());
     bool is_named = json_text(task->request, "name");
+    scoped_json *waiting = must(json_object_new_array());
 
     if (!(is_named ? choice_find(task, &snapshot, &choice)
                    : snapshot_load(task, task->kubectl->namespace, LIST_ALL, &snapshot)) ||
-        !describe_daemons(task, summary))
+        !describe_daemons(task, summary) || !waiting_requests_add(task, waiting))
         return;
     if (!is_named)
         list_all(task, &snapshot);
@@ -131,7 +132,7 @@ void answer_status(struct task *task) {
 
     json_set_text(summary, "cluster", task->kubectl->context ?: "this cluster");
     json_set_number(summary, "agents", json_object_array_length(snapshot.agents));
-    json_set_number(summary, "alerts", snapshot_alert_count(&snapshot));
+    json_set_number(summary, "alerts", snapshot_alert_count(&snapshot) + json_object_array_length(waiting));
     json_object_object_add(summary, "lockdowns", lockdown_items(&snapshot));
     task->call->done = take_ptr(summary);
 }

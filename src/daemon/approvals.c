@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "daemon/alerting.h"
+#include "daemon/kubernetes.h"
 #include "daemon/recorder.h"
 #include "daemon/sync.h"
 #include "daemon/transits.h"
@@ -95,19 +96,20 @@ void approval_refuse(struct daemon *daemon, struct transit *transit, const char 
     transit_refuse(daemon, transit, word, text);
 }
 
-static bool is_shown(const struct daemon *daemon, const struct transit *transit) {
+bool approval_is_shown(const struct daemon *daemon, const struct transit *transit) {
     return transit->state == TRANSIT_WAITING && transit->shown >= 0 && transit_resident(daemon, transit);
 }
 
 struct transit *approval_find(const struct daemon *daemon, const char *id) {
-    for_each_transit(daemon, transit) if (is_shown(daemon, transit) && text_equal(transit->id, id)) return transit;
+    for_each_transit(daemon,
+                     transit) if (approval_is_shown(daemon, transit) && text_equal(transit->id, id)) return transit;
     return NULL;
 }
 
 size_t approvals_count(const struct daemon *daemon) {
     size_t count = 0;
 
-    for_each_transit(daemon, transit) count += is_shown(daemon, transit);
+    for_each_transit(daemon, transit) count += approval_is_shown(daemon, transit);
     return count;
 }
 
@@ -133,7 +135,7 @@ static json_object *approval_item(const struct daemon *daemon, const struct tran
 }
 
 void approvals_list(const struct request *request) {
-    for_each_transit(request->daemon, transit) if (is_shown(request->daemon, transit))
+    for_each_transit(request->daemon, transit) if (approval_is_shown(request->daemon, transit))
         connection_item(request->connection, approval_item(request->daemon, transit));
 }
 
@@ -146,6 +148,15 @@ static struct transit *approval_named(const struct request *request) {
         connection_fail(request->connection, EXIT_NO, "no request waits under the id '%s'; see `agentmon approvals`",
                         id);
     return transit;
+}
+
+json_object *approval_summary(const struct daemon *daemon, const struct transit *transit) {
+    json_object *summary = approval_item(daemon, transit);
+
+    /* The record's are cut short. */
+    json_set_text(summary, "path", transit->request.path);
+    json_set_text(summary, "query", json_text(transit->message, "query"));
+    return summary;
 }
 
 /* With an id, the summary has a part of what would be sent, from `offset` on. */
@@ -167,39 +178,45 @@ void handle_approvals(const struct request *request) {
         return;
     }
     cleanup(freep) char *encoded = base64_encode(part, size);
-    json_object *summary = approval_item(request->daemon, transit);
-    /* The record's are cut short. */
-    json_set_text(summary, "path", transit->request.path);
-    json_set_text(summary, "query", json_text(transit->message, "query"));
+    json_object *summary = approval_summary(request->daemon, transit);
     json_set_text(summary, "part", encoded);
     json_set_number(summary, "size", info.st_size);
     connection_done(request->connection, summary);
 }
 
+const char *approval_grant(struct daemon *daemon, struct transit *transit, const char *by, const char *reason) {
+    cleanup(freep) char *id = text_copy(transit->id);
+
+    note_approval(daemon, transit, "approved", by, reason);
+    daemon_sync(daemon);
+    /* That may have ended it. */
+    if (!(transit = approval_find(daemon, id)))
+        return "it has stopped waiting; see `agentmon log --denied`";
+    if (sync_error(daemon)) {
+        approval_refuse(daemon, transit, "cancelled", NULL, "its approval could not be recorded");
+        return "its approval could not be recorded";
+    }
+    stop_waiting(daemon, transit);
+    transit->approved_by = text_copy(by);
+    return transit_release(daemon, transit);
+}
+
 void handle_approve(const struct request *request) {
-    struct daemon *daemon = request->daemon;
     struct transit *transit = approval_named(request);
     const char *reason;
 
-    if (!transit || !request_reason(request, &reason))
+    if (!transit || !request_reason(request, &reason) ||
+        !request_spares_pods(request, &transit_resident(request->daemon, transit)->agent, 1,
+                             "use `kubectl agentmon approve`"))
         return;
-    note_approval(daemon, transit, "approved", request->person, reason);
-    daemon_sync(daemon);
-    /* That may have ended it. */
-    if (!(transit = approval_named(request)))
-        return;
-    if (sync_error(daemon)) {
-        approval_refuse(daemon, transit, "cancelled", NULL, "its approval could not be recorded");
+    cleanup(freep) char *news = format("%s is approved, and on its way: %s", transit->id, transit->target);
+    const char *problem = approval_grant(request->daemon, transit, request->person, reason);
+    if (problem) {
+        connection_fail(request->connection, EXIT_NO, "%s", problem);
         return;
     }
-    stop_waiting(daemon, transit);
-    transit->approved_by = text_copy(request->person);
-    connection_say(request->connection, "%s is approved, and on its way: %s", transit->id, transit->target);
-    const char *problem = transit_release(daemon, transit);
-    if (problem)
-        connection_fail(request->connection, EXIT_NO, "%s", problem);
-    else
-        connection_done(request->connection, NULL);
+    connection_say(request->connection, "%s", news);
+    connection_done(request->connection, NULL);
 }
 
 void handle_deny(const struct request *request) {

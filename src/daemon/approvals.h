@@ -19,6 +19,15 @@ void approvals_on_held(struct daemon *daemon, json_object *message, int *fd);
 void approval_refuse(struct daemon *daemon, struct transit *transit, const char *event, const char *by,
                      const char *reason);
 
+/* Records the person's word, and lets it through. Gives NULL, or why it was refused after all. */
+const char *approval_grant(struct daemon *daemon, struct transit *transit, const char *by, const char *reason);
+
+/* Whether it waits, and a person can see it. */
+bool approval_is_shown(const struct daemon *daemon, const struct transit *transit);
+
+/* All that a person is shown of one, but for its headers and body. */
+json_object *approval_summary(const struct daemon *daemon, const struct transit *transit);
+
 /* NULL unless one waits under that id. */
 struct transit *approval_find(const struct daemon *daemon, const char *id);
 

@@ -109,8 +109,13 @@ static int open_in(struct daemon *daemon, struct resident *resident, int namespa
     return 0;
 }
 
-/* A unit or a cgroup that has yet to start gets its listener beforehand, where it most likely will need it. */
+/*
+ * A unit or a cgroup that has yet to start gets its listener beforehand, where it most likely will need it. A pod's
+ * cgroup also holds its runtime's processes, which are in the host's network.
+ */
 static int open_namespace(const struct resident *resident) {
+    if (resident_pod_uid(resident) && !resident->door.shares_host_network)
+        return cgroup_open_other_network(resident->placement.cgroup);
     int fd = cgroup_open_network(resident->placement.cgroup);
 
     if (fd >= 0 || resident_pod_uid(resident) || engine_of(resident->placement.source, NULL) != ENGINE_NONE)
@@ -126,11 +131,13 @@ int door_follow(struct daemon *daemon, struct resident *resident) {
         return 0;
     bool has_news = take_value(door->told_version, door->version) != door->version;
     cleanup(closep) int namespace_fd = resident->agent ? open_namespace(resident) : -1;
-    if (namespace_fd < 0 || fstat(namespace_fd, &info) < 0) {
+    /* Without a pause container, a pod has no process between two containers, and its network stays. */
+    bool stays = namespace_fd < 0 && door->loopback && resident->agent && resident_pod_uid(resident);
+    if (!stays && (namespace_fd < 0 || fstat(namespace_fd, &info) < 0)) {
         shut(daemon, resident);
         return -ESRCH;
     }
-    if (door->loopback && door->namespace == info.st_ino) {
+    if (stays || (door->loopback && door->namespace == info.st_ino)) {
         if (has_news)
             tell_gateway(daemon, door, -1);
         return 0;

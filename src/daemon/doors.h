@@ -20,8 +20,9 @@ struct door {
     unsigned told_version;  /* the last that the gateway has heard of */
     struct loopback *loopback;
     ino_t namespace;
-    int64_t number; /* the gateway's name for the listener */
-    int error;      /* why it has none */
+    int64_t number;           /* the gateway's name for the listener */
+    int error;                /* why it has none */
+    bool shares_host_network; /* of a pod, once the API has said so */
     unsigned waiting_requests;
     uint64_t refused_at[UPSTREAM_REFUSALS], refusal_count;
 };

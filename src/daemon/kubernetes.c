@@ -5,7 +5,9 @@
 #include "base/text.h"
 #include "daemon/cluster.h"
 #include "daemon/network.h"
+#include "daemon/pod_approvals.h"
 #include "daemon/pods.h"
+#include "daemon/shared_revocations.h"
 #include "host/network.h"
 #include "kube/watch.h"
 
@@ -68,6 +70,7 @@ int kubernetes_start(struct daemon *daemon) {
             kubernetes->client,
             &(struct kube_selection){KUBE_SERVICES, .namespace = "kube-system", .fields = "metadata.name=kube-dns"},
             (struct kube_observer){on_resolver_changed, on_resolver_deleted, on_resolvers_listed, daemon});
+    shared_revocations_tick(daemon);
     int r = pods_start(daemon);
     return r < 0 ? r : cluster_start(daemon);
 }
@@ -80,6 +83,9 @@ static char *why_not_ready(const struct daemon *daemon) {
         return format("this node's pods may have changed unseen: %s", problem);
     if (!kubernetes->has_resolvers)
         return format("the cluster's DNS is not known: %s", kube_watch_problem(kubernetes->resolver_watch) ?: "");
+    problem = shared_revocations_problem(daemon);
+    if (problem)
+        return format("a credential may have been revoked unseen: %s", problem);
     problem = cluster_holds_problem(daemon) ?: cluster_incidents_problem(daemon);
     return problem ? format("the cluster's holds and incidents may have changed unseen: %s", problem) : NULL;
 }
@@ -87,6 +93,8 @@ static char *why_not_ready(const struct daemon *daemon) {
 void kubernetes_tick(struct daemon *daemon) {
     if (!daemon->kubernetes)
         return;
+    shared_revocations_tick(daemon);
+    pod_approvals_tend(daemon);
     pods_reconcile(daemon);
 
     cleanup(freep) char *fault = why_not_ready(daemon);
@@ -99,6 +107,8 @@ void kubernetes_stop(struct daemon *daemon) {
     if (!kubernetes)
         return;
     cluster_stop(daemon);
+    pod_approvals_stop(daemon);
+    shared_revocations_stop(daemon);
     if (kubernetes->pods)
         pods_stop(daemon);
     if (kubernetes->resolver_watch)

@@ -17,6 +17,8 @@ struct kubernetes {
     bool has_resolvers;
     struct pods *pods;
     struct cluster *cluster;
+    struct pod_approvals *approvals;        /* NULL until an agent has had a route */
+    struct shared_revocations *revocations; /* NULL until the config has had a credential */
 };
 
 /* Before the agents are restored, which needs the cluster's domain. A reload changes none of these settings. */

@@ -8,6 +8,7 @@
 #include "daemon/cluster.h"
 #include "daemon/limits.h"
 #include "daemon/notes.h"
+#include "daemon/pod_routes.h"
 #include "daemon/policy_source.h"
 #include "daemon/sync.h"
 #include "host/cgroup.h"
@@ -58,6 +59,8 @@ static int prepare(struct daemon *daemon, const struct placement *placement, con
     *source = (struct policy_source){.text = text_copy(text), .size = strlen(text)};
     under_it.policy_hash = source->hash = policy_hash(text, source->size);
     int r = policy_parse(text, source->size, &source->policy, problem);
+    if (r >= 0)
+        r = pod_routes_check(source->policy, problem);
     return r < 0 ? r : resident_prepare_policy(daemon, &under_it, namespace, source->policy, ret, problem);
 }
 
@@ -173,6 +176,7 @@ char *pod_follow(struct daemon *daemon, struct resident *resident, const struct 
     char *problem = text_copy(plan->problem);
 
     free(take_value(resident->image, text_copy(pod->image)));
+    resident->door.shares_host_network = pod->shares_host_network;
     if (cgroup && !text_equal(cgroup, resident->placement.cgroup))
         resident_move(daemon, resident, cgroup);
     /* Before its grant changes, which can hide a drop, and rises as far as the workload's hold. */
@@ -197,7 +201,7 @@ char *pod_follow(struct daemon *daemon, struct resident *resident, const struct 
     unsigned slot = resident->placement.slot;
     if (problem || slot_standing(daemon->kernel, slot)->gate_closed)
         slot_close_gate(daemon->kernel, slot, problem ? GATE_NO_POLICY : GATE_NOT_YET);
-    return problem ?: text_copy(resident->limit_problem);
+    return problem ?: text_copy(resident->limit_problem) ?: pod_routes_problem(daemon, resident);
 }
 
 void pod_tend(struct daemon *daemon, struct resident *resident, bool may_loosen) {
@@ -213,7 +217,7 @@ void pod_tend(struct daemon *daemon, struct resident *resident, bool may_loosen)
     }
     bool is_ready = slot_standing(daemon->kernel, slot)->gate_closed == GATE_NOT_YET && cluster_admits(daemon, agent) &&
                     may_loosen && kubernetes->has_resolvers && !agent->waiting && !sync_error(daemon) &&
-                    !limits_apply(resident);
+                    !limits_apply(resident) && pod_routes_are_ready(daemon, resident);
     if (!is_ready)
         return;
     /* Its gate is a process, so it has counted as running, and a hold that came since has spared it. */

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "daemon/credentials.h"
 #include "daemon/recorder.h"
+#include "daemon/shared_revocations.h"
 
 struct revocations {
     struct revocation *items;
@@ -68,15 +69,33 @@ void revocations_mark_stored(struct daemon *daemon) {
     all->changed = false;
 }
 
-static void note_credential(const struct request *request, const char *name, const char *event, const char *reason) {
+static void note_credential(struct daemon *daemon, const char *name, const char *event, const char *by,
+                            const char *reason) {
     struct fields fields = {0};
 
     fields_text(&fields, "credential", name);
     fields_text(&fields, "event", event);
-    fields_text(&fields, "by", request->person);
+    fields_text(&fields, "by", by);
     fields_text(&fields, "reason", reason);
-    recorder_note(request->daemon->recorder, "credential", 0, &fields);
-    request->daemon->revocations->changed = true;
+    recorder_note(daemon->recorder, "credential", 0, &fields);
+    daemon->revocations->changed = true;
+}
+
+void revocations_revoke(struct daemon *daemon, const char *name, const char *by, const char *reason, uint64_t since) {
+    struct revocations *all = daemon->revocations;
+
+    if (text_equal(name, all->restoring ?: ""))
+        free(take_ptr(all->restoring));
+    if (find(all, name))
+        forget(all, find(all, name));
+    *array_append(all->items, all->count) =
+        (struct revocation){text_copy(name), text_copy(by), text_copy(reason), since};
+    note_credential(daemon, name, "revoke", by, reason);
+}
+
+void revocations_restore(struct daemon *daemon, const char *name, const char *by, const char *reason) {
+    free(take_value(daemon->revocations->restoring, text_copy(name)));
+    note_credential(daemon, name, "restore", by, reason);
 }
 
 void handle_revoke(const struct request *request) {
@@ -90,12 +109,7 @@ void handle_revoke(const struct request *request) {
                         name);
         return;
     }
-    if (text_equal(name, all->restoring ?: ""))
-        free(take_ptr(all->restoring));
-    if (!find(all, name))
-        *array_append(all->items, all->count) =
-            (struct revocation){text_copy(name), text_copy(request->person), text_copy(reason), clock_wall()};
-    note_credential(request, name, "revoke", reason);
+    revocations_revoke(request->daemon, name, request->person, reason, clock_wall());
     connection_say(request->connection,
                    "%s is revoked on this host, and its open requests are cut; its upstream still accepts it", name);
     request_finish_tightening(request);
@@ -112,8 +126,12 @@ void handle_restore(const struct request *request) {
                         reason ? "no revoked credential is named '%s'" : "restoring '%s' needs --reason", name);
         return;
     }
-    free(take_value(all->restoring, text_copy(name)));
-    note_credential(request, name, "restore", reason);
+    if (shared_revocations_may_hold(request->daemon, name)) {
+        connection_fail(request->connection, EXIT_NO,
+                        "the cluster may have revoked '%s': use `kubectl agentmon credential restore`", name);
+        return;
+    }
+    revocations_restore(request->daemon, name, request->person, reason);
     connection_say(request->connection, "%s is no longer revoked", name);
     connection_done(request->connection, NULL);
 }

@@ -169,6 +169,25 @@ int cgroup_open_network(const char *path) {
     return found < 0 ? -ENOENT : found;
 }
 
+static void open_other_network(void *context, pid_t thread) {
+    int *found = context, fd = -1;
+    struct stat its, own;
+
+    if (*found >= 0)
+        return;
+    open_network(&fd, thread);
+    if (fd >= 0 && fstat(fd, &its) == 0 && stat("/proc/self/ns/net", &own) == 0 && its.st_ino != own.st_ino)
+        *found = take_fd(fd);
+    closep(&fd);
+}
+
+int cgroup_open_other_network(const char *path) {
+    int found = -ENOENT;
+
+    cgroup_visit_threads(path, open_other_network, &found);
+    return found;
+}
+
 static void open_other_root(void *context, pid_t thread) {
     int *found = context;
     struct stat own, host;

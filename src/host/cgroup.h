@@ -33,6 +33,9 @@ bool cgroup_holds(const char *path, uint64_t id);
 /* Opens the network namespace of the first process in the subtree. -ENOENT if there is none. */
 int cgroup_open_network(const char *path);
 
+/* The same, but it passes over those that are in the caller's network namespace. */
+int cgroup_open_other_network(const char *path);
+
 /* Opens the root directory of a process in the subtree that has left the host's. -ENOENT if none has. */
 int cgroup_open_container_root(const char *path);
 

@@ -80,6 +80,7 @@ void pod_read(json_object *object, struct pod *ret) {
                : says(status, "qosClass", "Burstable") ? QOS_BURSTABLE
                                                        : QOS_BEST_EFFORT,
         .is_gated = has_gate(spec),
+        .shares_host_network = json_flag(spec, "hostNetwork"),
         .is_running = says(status, "phase", "Running"),
         .is_finished = says(status, "phase", "Succeeded") || says(status, "phase", "Failed"),
     };
@@ -145,17 +146,24 @@ static json_object *reference_to(const struct pod *pod) {
     return reference;
 }
 
+const char *node_label(const char *node) {
+    return strlen(node) <= MAX_LABEL_VALUE ? node : "";
+}
+
 json_object *pod_agent_object(const struct pod *pod, const char *node) {
-    json_object *agent = kube_object_new(KUBE_AGENTS, pod->namespace, pod->name);
-    json_object *metadata = json_field(agent, "metadata", json_type_object);
+    return pod_owned_object(pod, KUBE_AGENTS, pod->name, node);
+}
+
+json_object *pod_owned_object(const struct pod *pod, enum kube_resource resource, const char *name, const char *node) {
+    json_object *object = kube_object_new(resource, pod->namespace, name);
+    json_object *metadata = json_field(object, "metadata", json_type_object);
     json_object *labels = must(json_object_new_object()), *owners = must(json_object_new_array());
 
-    /* A node's name may be longer than a label's value. */
-    json_set_text(labels, KUBE_LABEL_NODE, strlen(node) <= MAX_LABEL_VALUE ? node : "");
+    json_set_text(labels, KUBE_LABEL_NODE, node_label(node));
     json_object_object_add(metadata, "labels", labels);
     json_object_array_add(owners, reference_to(pod));
     json_object_object_add(metadata, "ownerReferences", owners);
-    return agent;
+    return object;
 }
 
 json_object *pod_event(const struct pod *pod, const char *node, bool is_warning, const char *reason,

@@ -3,6 +3,7 @@
 /* What agentmon needs to know of a pod, and where the kubelet puts its cgroup. */
 
 #include "base/json.h"
+#include "kube/resources.h"
 #include "tiers/tier.h"
 
 /* Of a pod or a namespace. */
@@ -27,7 +28,7 @@ struct pod {
     char *tags, *tag_problem; /* see pod_tags_read */
     struct agent_labels labels;
     enum qos_class qos;
-    bool is_gated;
+    bool is_gated, shares_host_network;
     bool is_running, is_finished; /* so says its status, which others than the kubelet can write */
 };
 
@@ -44,6 +45,12 @@ char *kubepods_above(const char *cgroup);
 
 /* The name of `kubepods` tells the cgroup driver. */
 char *pod_cgroup(const char *kubepods, const char *uid, enum qos_class qos);
+
+/* The value of KUBE_LABEL_NODE. It is empty for a name that is longer than a label's value may be. */
+const char *node_label(const char *node);
+
+/* An object that goes when the pod does. Needs only the pod's uid, namespace and name. */
+json_object *pod_owned_object(const struct pod *pod, enum kube_resource resource, const char *name, const char *node);
 
 /* An Agent that the pod owns, without a status. */
 json_object *pod_agent_object(const struct pod *pod, const char *node);

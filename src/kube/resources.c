@@ -16,9 +16,12 @@ static const struct {
     [KUBE_AGENTS] = {KUBE_API_VERSION, "Agent", "agents"},
     [KUBE_HOLDS] = {KUBE_API_VERSION, "AgentHold", "agentholds"},
     [KUBE_INCIDENTS] = {KUBE_API_VERSION, "AgentIncident", "agentincidents"},
+    [KUBE_APPROVALS] = {KUBE_API_VERSION, "AgentApproval", "agentapprovals"},
+    [KUBE_REVOCATIONS] = {KUBE_API_VERSION, "AgentRevocation", "agentrevocations"},
     [KUBE_PODS] = {"v1", "Pod", "pods"},
     [KUBE_NAMESPACES] = {"v1", "Namespace", "namespaces"},
     [KUBE_SERVICES] = {"v1", "Service", "services"},
+    [KUBE_CONFIG_MAPS] = {"v1", "ConfigMap", "configmaps"},
     [KUBE_EVENTS] = {"v1", "Event", "events"},
 };
 

@@ -9,7 +9,7 @@
 
 #define KUBE_LABEL_TIER KUBE_GROUP "/tier"
 #define KUBE_LABEL_POLICY KUBE_GROUP "/policy"
-#define KUBE_LABEL_NODE KUBE_GROUP "/node"           /* on an Agent */
+#define KUBE_LABEL_NODE KUBE_GROUP "/node"           /* on an Agent and an AgentApproval */
 #define KUBE_LABEL_CONFIRMED KUBE_GROUP "/confirmed" /* "true" on an AgentIncident that is more than witnesses */
 
 #define KUBE_DEFAULT_POLICY "default"
@@ -19,6 +19,7 @@
 #define KUBE_GATE_CONTAINER "agentmon-gate"
 #define KUBE_GATE_PROGRAM "/agentmon-gate"
 #define KUBE_LOCKDOWN_NAME "lockdown"
+#define KUBE_CREDENTIALS_NAME "agentmon-credentials" /* the ConfigMap that lists them */
 
 #define KUBE_INCIDENT_ID_SIZE 11
 
@@ -27,9 +28,12 @@ enum kube_resource {
     KUBE_AGENTS,
     KUBE_HOLDS,
     KUBE_INCIDENTS,
+    KUBE_APPROVALS,
+    KUBE_REVOCATIONS,
     KUBE_PODS,
     KUBE_NAMESPACES,
     KUBE_SERVICES,
+    KUBE_CONFIG_MAPS,
     KUBE_EVENTS, /* of the core group */
 };
 

@@ -2,6 +2,7 @@
 
 #include <arpa/inet.h>
 
+#include "agentmon/address.h"
 #include "base/cleanup.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -56,6 +57,14 @@ bool upstream_is_public(const char *url) {
     cleanup(freep) char *name = peer.name;
 
     return !name && network_has_public_address(&peer.network);
+}
+
+bool upstream_is_local(const char *url) {
+    struct destination peer = upstream_peer(url);
+    cleanup(freep) char *name = peer.name;
+    struct endpoint address = network_first_address(&peer.network);
+
+    return !name && address_needs_literal_rule(&address);
 }
 
 static char *spell_host(const char *url, const struct destination *peer) {

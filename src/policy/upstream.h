@@ -16,5 +16,8 @@ struct destination upstream_peer(const char *url);
 /* Only an address can be known to be. */
 bool upstream_is_public(const char *url);
 
+/* Whether it names loopback, a link-local or metadata address, or the like: see address_needs_literal_rule. */
+bool upstream_is_local(const char *url);
+
 /* Whether `url` is `root`, or a path below it. */
 bool upstream_within(const char *url, const char *root);

@@ -13,6 +13,13 @@ config:
 # A Secret whose keys appear as files in /etc/agentmon-secrets, for passwordFile, urlFile, secretFile and caFile.
 existingSecret: ""
 
+# What routes may send, each from a Secret in agentmon's namespace: see docs/kubernetes-routes.md.
+#   anthropic: {secret: model-keys, key: anthropic, upstream: "https://api.anthropic.com", workspaces: [team-a]}
+credentials: {}
+
+gateway:
+  caBundle: ""  # PEM: the only authorities that upstreams are checked against. By default, the image's
+
 metrics:
   port: 9477
   address: ""  # by default 127.0.0.1, and 0.0.0.0 with a PodMonitor

@@ -57,7 +57,21 @@ seccompProfile: {type: RuntimeDefault}
 {{- end }}
 {{- $address := .Values.metrics.address | default (ternary "0.0.0.0" "127.0.0.1" .Values.podMonitor.enabled) }}
 {{- $listen := printf "%s:%d" $address (int .Values.metrics.port) }}
-{{- mergeOverwrite (deepCopy .Values.config) (dict "kubernetes" (dict "enabled" true) "metrics" (dict "listen" $listen)) | toYaml }}
+{{- $fixed := dict "kubernetes" (dict "enabled" true) "metrics" (dict "listen" $listen) }}
+{{- if .Values.config.credentials }}
+{{- fail "give credentials beside config, not in it: the chart mounts their Secrets" }}
+{{- end }}
+{{- if hasPrefix "/etc/agentmon-secrets" ((.Values.config.gateway).caFile | default "") }}
+{{- fail "the gateway has no privileges, and cannot read existingSecret: use gateway.caBundle" }}
+{{- end }}
+{{- range $name, $credential := .Values.credentials }}
+{{- $entry := set (omit $credential "secret" "key") "file" (print "/etc/agentmon-credentials/" $name) }}
+{{- $fixed = merge $fixed (dict "credentials" (dict $name $entry)) }}
+{{- end }}
+{{- if (.Values.gateway).caBundle }}
+{{- $fixed = set $fixed "gateway" (dict "caFile" "/etc/agentmon/gateway-ca.pem") }}
+{{- end }}
+{{- mergeOverwrite (deepCopy .Values.config) $fixed | toYaml }}
 {{- end }}
 
 {{/* The version in which MutatingAdmissionPolicy is served, or nothing if the gate is not injected. */}}

@@ -16,6 +16,9 @@ spec:
       annotations:
         kubectl.kubernetes.io/default-container: daemon
         agentmon.io/config-hash: {{ include "agentmon.config" . | sha256sum | quote }}
+        {{- with (.Values.gateway).caBundle }}
+        agentmon.io/ca-hash: {{ sha256sum . | quote }}
+        {{- end }}
         {{- with .Values.podAnnotations }}
         {{- toYaml . | nindent 8 }}
         {{- end }}
@@ -56,6 +59,9 @@ spec:
             {{- if .Values.existingSecret }}
             - {name: secrets, mountPath: /etc/agentmon-secrets, readOnly: true}
             {{- end }}
+            {{- if .Values.credentials }}
+            - {name: credentials, mountPath: /etc/agentmon-credentials, readOnly: true}
+            {{- end }}
         # Gives the node's record to `kubectl logs`, so that reading it takes no right to exec in a privileged pod.
         - name: record
           {{- include "agentmon.containerImage" . | nindent 10 }}
@@ -90,4 +96,14 @@ spec:
         - {name: config, configMap: {name: agentmon}}
         {{- with .Values.existingSecret }}
         - {name: secrets, secret: {secretName: {{ quote . }}, defaultMode: 256}}
+        {{- end }}
+        {{- with .Values.credentials }}
+        # A whole volume, since the kubelet never updates a subPath. A Secret that is missing must not stop the daemon.
+        - name: credentials
+          projected:
+            defaultMode: 256
+            sources:
+              {{- range $name, $credential := . }}
+              - secret: {name: {{ quote .secret }}, optional: true, items: [{key: {{ quote .key }}, path: {{ quote $name }}}]}
+              {{- end }}
         {{- end }}

@@ -18,6 +18,8 @@ rules:
   - {apiGroups: [agentmon.io], resources: [agents], verbs: [create, patch, delete]}
   - {apiGroups: [agentmon.io], resources: [agentholds], verbs: [get, list, watch, create, patch]}
   - {apiGroups: [agentmon.io], resources: [agentincidents], verbs: [get, list, watch, create, patch, delete]}
+  - {apiGroups: [agentmon.io], resources: [agentapprovals], verbs: [list, watch, create, delete]}
+  - {apiGroups: [agentmon.io], resources: [agentrevocations], verbs: [list, watch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -44,6 +46,17 @@ rules:
   - {apiGroups: [agentmon.io], resources: [agentpolicies], verbs: [approve, create, update, patch, delete]}
   - {apiGroups: [agentmon.io], resources: [agentholds], verbs: [create, update, patch]}
   - {apiGroups: [agentmon.io], resources: [agentincidents], verbs: [update, patch]}
+  # These hold the bodies of requests, so a viewer has none.
+  - {apiGroups: [agentmon.io], resources: [agentapprovals], verbs: [get, list, watch, update, patch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: agentmon-credential-keeper
+  namespace: {{ .Release.Namespace }}
+rules:
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [agentmon-credentials], verbs: [get]}
+  - {apiGroups: [agentmon.io], resources: [agentrevocations], verbs: [get, list, watch, create, update, patch]}
 ---
 # A node's record holds the decisions of every namespace.
 apiVersion: rbac.authorization.k8s.io/v1

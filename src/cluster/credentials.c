@@ -1,0 +1,119 @@
+/* The chart lists its credentials in a ConfigMap. The last word on each is an AgentRevocation of its name. */
+
+#include <errno.h>
+#include <sys/param.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "cluster/answers.h"
+#include "cluster/snapshot.h"
+#include "kube/fields.h"
+
+static json_object *get_at_home(struct task *task, enum kube_resource resource, const char *name) {
+    cleanup(freep) char *path = kube_path(resource, task->kubectl->home, name), *error = NULL;
+    json_object *object = NULL;
+
+    /* A revocation is never of one namespace. */
+    if (task->kubectl->namespace) {
+        task_fail(task, EXIT_USAGE, "credentials are the whole cluster's: use --kube in place of -n");
+        return NULL;
+    }
+    int r = kubectl_ask(task->kubectl, WORDS("get", "--raw", path), &object, &error);
+    if (r == -ENOENT)
+        task_fail(task, EXIT_NO, "the namespace %s lists no credentials; if agentmon is in another, set " HOME_VARIABLE,
+                  task->kubectl->home);
+    else if (r < 0)
+        task_fail(task, EXIT_NO, "%s", error);
+    return object;
+}
+
+/* By name. NULL if the task has failed. */
+static json_object *load_credentials(struct task *task) {
+    scoped_json *map = get_at_home(task, KUBE_CONFIG_MAPS, KUBE_CREDENTIALS_NAME);
+    const char *text = json_text(json_field(map, "data", json_type_object), "credentials.json") ?: "";
+    json_object *credentials = json_parse_object(text, strlen(text));
+
+    if (map && !credentials)
+        task_fail(task, EXIT_NO, "the ConfigMap " KUBE_CREDENTIALS_NAME " has no JSON object as credentials.json");
+    return credentials;
+}
+
+/* Only the nodes know whether they can read it, so none is called usable. */
+static json_object *credential_item(const char *name, json_object *credential, json_object *revocation) {
+    uint64_t expires = field_time(credential, "expires");
+    json_object *item = must(json_object_new_object());
+
+    json_set_text(item, "name", name);
+    json_set_text(item, "state",
+                  revocation                           ? "revoked"
+                  : expires && expires <= clock_wall() ? "expired"
+                                                       : "configured");
+    json_set_text(item, "upstream", json_text(credential, "upstream"));
+    json_object_object_add(item, "workspaces", json_object_get(json_field(credential, "workspaces", json_type_array)));
+    json_set_text(item, "expires", NULL);
+    field_set_time(item, "expires", expires);
+    json_set_text(item, "revoked", json_text(revocation, "time"));
+    json_set_text(item, "by", json_text(revocation, "by"));
+    json_set_text(item, "reason", json_text(revocation, "reason"));
+    return item;
+}
+
+void answer_credentials(struct task *task) {
+    scoped_json *credentials = load_credentials(task), *revoked = must(json_object_new_object());
+    scoped_json *list = credentials ? get_at_home(task, KUBE_REVOCATIONS, NULL) : NULL;
+    json_object *orders = json_field(list, "items", json_type_array);
+    json_object_iter each;
+
+    if (!orders)
+        return;
+    for (size_t i = 0; i < json_object_array_length(orders); i++) {
+        json_object *order = json_object_array_get_idx(orders, i);
+        const char *name = kube_metadata(order, "name");
+
+        if (!name || !json_flag(body_of(order), "revoked"))
+            continue;
+        json_object_object_add(revoked, name, json_object_get(body_of(order)));
+        if (!json_object_object_get(credentials, name))
+            json_object_object_add(credentials, name, NULL);
+    }
+    json_object_object_foreachC(credentials, each) {
+        json_object_array_add(task->call->items,
+                              credential_item(each.key, each.val, json_object_object_get(revoked, each.key)));
+    }
+}
+
+/* Each order is later than the last, whatever this machine's clock says. */
+static bool put_order(struct task *task, json_object *object, void *context) {
+    const bool *revokes = context;
+    json_object *spec = body_of(object);
+
+    if (!*revokes && !json_flag(spec, "revoked"))
+        return task_fail(task, EXIT_NO, "no revoked credential is named '%s'", kube_metadata(object, "name"));
+    uint64_t now = clock_wall(), earliest = field_time(spec, "time") + MILLISECOND;
+
+    field_set_time(spec, "time", MAX(now, earliest));
+    json_set_flag(spec, "revoked", *revokes);
+    json_set_text(spec, "by", task->person);
+    json_set_text(spec, "reason", json_text(task->request, "reason"));
+    return true;
+}
+
+void answer_revoke(struct task *task) {
+    const char *name = json_text(task->request, "name") ?: "";
+    scoped_json *credentials = load_credentials(task);
+
+    if (credentials && !json_object_object_get(credentials, name))
+        task_fail(task, EXIT_NO, "no credential is named '%s'; see `agentmon credential list`", name);
+    else if (credentials && task_update(task, KUBE_REVOCATIONS, task->kubectl->home, name, put_order, &(bool){true}))
+        task_say(task,
+                 "%s is revoked: each node cuts its open requests when it sees that; its upstream still accepts it",
+                 name);
+}
+
+void answer_restore(struct task *task) {
+    const char *name = json_text(task->request, "name") ?: "";
+    scoped_json *credentials = load_credentials(task);
+
+    if (credentials && task_update(task, KUBE_REVOCATIONS, task->kubectl->home, name, put_order, &(bool){false}))
+        task_say(task, "%s is no longer revoked", name);
+}
