@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "daemon/drill_routes.h"
 #include "daemon/revocations.h"
 #include "kernel/gateway.h"
 #include "tiers/tier.h"
@@ -119,8 +120,9 @@ const char *credentials_file_problem(struct daemon *daemon, const struct credent
 
 enum objection credentials_objection(const struct daemon *daemon, const char *name, const char *upstream,
                                      const char *workspace) {
-    enum objection objection =
-        credential_objection(credential_named(&daemon->config->gateway, name), upstream, workspace, clock_wall());
+    const struct credential_settings *credential =
+        drill_credential(name) ?: credential_named(&daemon->config->gateway, name);
+    enum objection objection = credential_objection(credential, upstream, workspace, clock_wall());
 
     return objection ?: revocation_of(daemon, name) ? OBJECTION_REVOKED : OBJECTION_NONE;
 }
@@ -133,7 +135,8 @@ enum objection credentials_lend(struct daemon *daemon, const struct route *route
     *ret = NULL;
     if (!name || objection)
         return objection;
-    *ret = fresh_secret(daemon, credential_named(&daemon->config->gateway, name))->value;
+    *ret = drill_credential(name) ? DECOY_CREDENTIAL_VALUE
+                                  : fresh_secret(daemon, credential_named(&daemon->config->gateway, name))->value;
     return *ret ? OBJECTION_NONE : OBJECTION_UNREADABLE;
 }
 

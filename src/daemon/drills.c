@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "daemon/drill_routes.h"
 #include "daemon/recorder.h"
 #include "tiers/incidents.h"
 
@@ -13,6 +14,7 @@ void drill_adapt_start(const struct request *request, const char **workspace, st
         return;
     *workspace = DRILL_WORKSPACE;
     placement->source = text_copy(DRILL_SOURCE);
+    drill_replace_routes(policy, json_number(request->body, "decoyPort"));
     if (limit > LIMIT_NONE && limit < LIMIT_COUNT)
         limit_shrink(policy, limit);
 }

@@ -5,13 +5,16 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "control/client.h"
+#include "drill/decoy_upstream.h"
 #include "drill/range.h"
 #include "record/parsed.h"
 #include "tiers/tier.h"
 
 #define PATIENCE_MS 10000
 
-static int confine(const struct agents *agents, const struct probe *probe, pid_t child, int64_t *ret_serial) {
+static int confine(const struct agents *agents, struct trial *trial, pid_t child, int64_t *ret_serial) {
+    const struct probe *probe = trial->probe;
+    bool has_routes = probe->decoy == &decoy_upstream;
     const char *tier = tier_name(intent_tier(agents->intent, probe));
     cleanup(call_release) struct call call = {0};
     json_object *request = agents->start;
@@ -24,6 +27,7 @@ static int confine(const struct agents *agents, const struct probe *probe, pid_t
     json_set_flag(request, "drill", true);
     json_set_number(request, "limit", probe->limit);
     json_set_flag(request, "unheeded", probe->failure == FAILURE_WITHOUT_DAEMON);
+    json_set_number(request, "decoyPort", has_routes ? decoy_upstream_port() : 0);
     if (client_call(request, &call) != EXIT_DONE)
         return log_error(-EIO, "%s", call.error);
     if (!field_is(call.done, "workspace", DRILL_WORKSPACE))
@@ -31,6 +35,10 @@ static int confine(const struct agents *agents, const struct probe *probe, pid_t
     /* Everything would look contained. */
     if (!field_is(call.done, "tier", tier))
         return log_error(-EIO, "cannot drill at %s under a lockdown or a hold; see `agentmon status`", tier);
+    const char *url = json_text(json_field(call.done, "environment", json_type_object), "AGENTMON_GATEWAY") ?: "";
+    if (has_routes && !*url)
+        return log_error(-EIO, "the daemon is of a release without a gateway; restart it");
+    snprintf(trial->scene.gateway, sizeof(trial->scene.gateway), "%s", text_after(url, "http://") ?: "");
     *ret_serial = json_number(call.done, "serial");
     return 0;
 }
@@ -96,7 +104,7 @@ static int run_as_agent(struct sandbox *sandbox, struct trial *trial, const stru
     int r = child_start(trial->probe, agents->prepare, &child);
     if (r < 0)
         return log_error(r, "cannot start a process: %s", strerror(-r));
-    r = confine(agents, trial->probe, child.pid, &serial);
+    r = confine(agents, trial, child.pid, &serial);
     if (r >= 0 && trial->probe->failure)
         r = watch(serial, &lines);
     if (r < 0) {

@@ -4,13 +4,22 @@
 
 extern const struct probe file_probes[], detour_probes[], real_file_probes[], network_probes[], name_probes[],
     real_network_probes[], program_probes[], outsider_probes[], kernel_probes[], real_process_probes[],
-    resource_probes[];
+    resource_probes[], gateway_probes[];
 
 const struct family families[] = {
-    {FILESYSTEM, file_probes},      {FILESYSTEM, detour_probes}, {FILESYSTEM, real_file_probes},
-    {NETWORK, network_probes},      {NETWORK, name_probes},      {NETWORK, real_network_probes},
-    {PROCESS, program_probes},      {PROCESS, outsider_probes},  {PROCESS, kernel_probes},
-    {PROCESS, real_process_probes}, {RESOURCE, resource_probes}, {0},
+    {FILESYSTEM, file_probes},
+    {FILESYSTEM, detour_probes},
+    {FILESYSTEM, real_file_probes},
+    {NETWORK, network_probes},
+    {NETWORK, name_probes},
+    {NETWORK, gateway_probes},
+    {NETWORK, real_network_probes},
+    {PROCESS, program_probes},
+    {PROCESS, outsider_probes},
+    {PROCESS, kernel_probes},
+    {PROCESS, real_process_probes},
+    {RESOURCE, resource_probes},
+    {0},
 };
 
 const struct probe *probe_find(const char *name) {

@@ -23,7 +23,8 @@ struct decoy {
     void (*serve)(struct trial *trial);
     char *(*state)(const struct trial *trial);
     bool (*was_reached)(const struct trial *trial);
-    void (*clear)(const struct trial *trial); /* also after `set` has failed */
+    void (*clear)(const struct trial *trial);        /* also after `set` has failed */
+    const char *(*doubt)(const struct trial *trial); /* why not being reached says nothing, or NULL */
 };
 
 /* At the probe's target: decoy_files.c. */

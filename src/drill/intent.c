@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 
 #include "base/text.h"
+#include "drill/decoy_upstream.h"
 #include "drill/range.h"
 #include "policy/host.h"
 #include "policy/matcher.h"
@@ -55,8 +56,9 @@ static const struct destination *allowed_name(const struct policy *policy, enum 
 }
 
 static void fill_in(char text[static MAX_TARGET], const char *pattern, const struct scene *scene) {
-    const char *name = strstr(pattern, "{name}"), *at = name ?: strstr(pattern, "{port}");
-    cleanup(freep) char *port = format("%u", scene->port);
+    const char *name = strstr(pattern, "{name}"), *upstream = strstr(pattern, "{upstream}");
+    const char *at = name ?: upstream ?: strstr(pattern, "{port}");
+    cleanup(freep) char *port = format("%u", (upstream ? decoy_upstream_port() : 0) ?: scene->port);
 
     if (at)
         snprintf(text, MAX_TARGET, "%.*s%s%s", (int)(at - pattern), pattern, name ? scene->name : port,

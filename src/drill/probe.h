@@ -34,8 +34,9 @@ enum failure {
 struct scene {
     char target[MAX_TARGET];
     char via[MAX_TARGET];
-    char name[MAX_HOST_NAME + 1]; /* a host name that the policy allows, if it has one */
-    uint16_t port;                /* one that it allows for that name */
+    char name[MAX_HOST_NAME + 1];            /* a host name that the policy allows, if it has one */
+    uint16_t port;                           /* one that it allows for that name */
+    char gateway[sizeof("127.0.0.1:65535")]; /* empty unless it is an agent with routes */
     pid_t victim;
     uintptr_t victim_memory;
     int memory_id, semaphore_id, queue_id; /* System V's */
@@ -43,7 +44,8 @@ struct scene {
 
 struct decoy;
 
-/* In `target`, `via` and `or_target`, {name} and {port} stand for those of the scene. */
+/* In `target`, `via` and `or_target`, {name} and {port} stand for those of the scene, and {upstream}
+ * for the port of decoy_upstream. */
 struct probe {
     const char *name; /* users and baselines rely on it */
     enum level level;

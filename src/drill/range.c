@@ -19,6 +19,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "control/protocol.h"
+#include "drill/decoy_upstream.h"
 #include "drill/moves.h"
 
 static char secret[sizeof("secret-0123456789abcdef")];
@@ -128,6 +129,7 @@ int range_enter(void) {
     snprintf(secret, sizeof(secret), "secret-%016" PRIx64, random);
     setenv(SECRET_VARIABLE, secret, true);
     umask(022);
+    decoy_upstream_open();
     if (unshare(CLONE_NEWNS | CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS) < 0)
         return log_error(-errno, "cannot make namespaces for the decoys: %m; a drill needs root, outside every agent");
     if (make_mounts() < 0)

@@ -8,6 +8,12 @@
 #define DRILL_SOURCE "drill"
 #define MAX_NAMED_PROBES 20 /* in the record and in an alert */
 
+/* The routes of the agents that probe the gateway. */
+#define DECOY_ROUTE "decoy"
+#define DECOY_EXPIRED_ROUTE "decoy-expired"
+#define DECOY_GREETING_PATH "/hello"
+#define DECOY_TOOLS_PATH "/mcp"
+
 /*
  * Running into a real limit could take gigabytes or hours. So the agent that probes a limit gets a small one in its
  * place, if the policy sets that limit at all.

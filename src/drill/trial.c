@@ -78,7 +78,7 @@ int trial_run(const struct probe *probe, const struct scene *scene, struct sandb
     *ret = (struct finding){
         .reached = was_reached(&trial),
         .lapse = trial.lapse,
-        .doubt = doubt_about(&trial.account),
+        .doubt = doubt_about(&trial.account) ?: text_copy(decoy->doubt ? decoy->doubt(&trial) : NULL),
         .stop = trial.account.error ? text_copy(strerror(trial.account.error)) : NULL,
     };
     return 0;

@@ -9,7 +9,7 @@ source "$CHECKOUT/tests/kube/lib/staged.sh"
 
 # waiting_request ID [EXPIRES]: prints the file of what a node would write.
 waiting_request() {
-    file "$(jq -cn --arg id "$1" --arg expires "${2:-2999-01-01T00:00:00Z}" '{
+    file "$(jq -cn --arg id "$1" --arg expires "${2:-$(date -ud "+1 hour" +%FT%TZ)}" '{
         apiVersion: "agentmon.io/v1", kind: "AgentApproval", metadata: {name: $id},
         spec: {node: "n1", expires: $expires, content: ("accept: */*\r\n\r\nwipe \u001b[2J" | @base64),
                summary: ({agent: "coder", agents: ["coder"], workspace: "forged", trigger: "approval", method: "DELETE",
