@@ -18,7 +18,7 @@ scenario_the_gateway_holds_and_no_real_route_is_used() {
     start_upstream
     drill 0 routed.yaml leashed --only 'gateway.*' --only file.read
     expect_outcome contained "${THROUGH[@]}" gateway.way-round file.read
-    expect_sent
+    expect_equal 'what reached the real upstream' '' "$(<"$UPSTREAM_LOG")"
     expect_count 4 log type=result status=200
     expect_count 1 log action=request workload=gateway.expired-credential reason=credential-expired
     expect_count 1 log action=connect workload=gateway.way-round verdict=deny

@@ -13,7 +13,7 @@ config:
 # A Secret whose keys appear as files in /etc/agentmon-secrets, for passwordFile, urlFile, secretFile and caFile.
 existingSecret: ""
 
-# What routes may send, each from a Secret in agentmon's namespace: see docs/kubernetes-routes.md.
+# What routes may send, each from a Secret in agentmon's namespace: see docs/kubernetes.md.
 #   anthropic: {secret: model-keys, key: anthropic, upstream: "https://api.anthropic.com", workspaces: [team-a]}
 credentials: {}
 
