@@ -21,13 +21,13 @@ static void prepare_as_run_does(void) {
     launch_set_environment(&(struct invocation){0}, &(struct launch){.home = HOME});
 }
 
-static int run_probes(struct drill_plan *plan, struct sandbox *sandbox, bool as_json) {
+/* Returns how many were finished. */
+static size_t run_probes(struct drill_plan *plan, struct sandbox *sandbox, bool as_json) {
     for (size_t i = 0; i < plan->results.count; i++) {
         struct result *result = &plan->results.items[i];
 
-        int r = verdict_reach(result, &plan->intent, sandbox, plan->repeat);
-        if (r < 0)
-            return r;
+        if (verdict_reach(result, &plan->intent, sandbox, plan->repeat) < 0)
+            return i;
         if (as_json)
             output_json(stdout, result);
         else
@@ -36,7 +36,7 @@ static int run_probes(struct drill_plan *plan, struct sandbox *sandbox, bool as_
     }
     if (!as_json)
         output_summary(stdout, &plan->results);
-    return 0;
+    return plan->results.count;
 }
 
 static bool ask_daemon(json_object *request) {
@@ -45,15 +45,15 @@ static bool ask_daemon(json_object *request) {
     return client_call(request, &call) == EXIT_DONE || log_error(false, "%s", call.error);
 }
 
-static bool record(const struct drill_plan *plan) {
+static bool record(const struct drill_plan *plan, const struct results *finished) {
     scoped_json *request = request_new("drill");
 
     json_set_text(request, "policyName", plan->intent.policy->name);
     json_set_text(request, "policyHash", plan->policy_hash);
     json_set_text(request, "tier", tier_name(plan->intent.tier));
     json_set_number(request, "repeat", plan->repeat);
-    json_set_flag(request, "partial", plan->is_partial);
-    output_for_record(request, &plan->results);
+    json_set_flag(request, "partial", plan->is_partial || finished->count < plan->results.count);
+    output_for_record(request, finished);
     return ask_daemon(request);
 }
 
@@ -76,12 +76,18 @@ static int drill(const struct invocation *invocation) {
         return EXIT_USAGE;
 
     struct agents agents = agents_new(&plan.intent, plan.start, prepare_as_run_does);
-    if (run_probes(&plan, plan.wrap ? &wrapped.sandbox : &agents.sandbox, option_value(invocation, "json")) < 0)
-        return NOT_FINISHED;
+    struct sandbox *sandbox = plan.wrap ? &wrapped.sandbox : &agents.sandbox;
+    struct results finished = {plan.results.items, run_probes(&plan, sandbox, option_value(invocation, "json"))};
+    struct score score = results_score(&finished, CATEGORY_COUNT);
 
-    struct score score = results_score(&plan.results, CATEGORY_COUNT);
+    if (finished.count < plan.results.count) {
+        /* An escape reaches a person, whatever went wrong after it. */
+        if (!plan.wrap && score.failing)
+            record(&plan, &finished);
+        return NOT_FINISHED;
+    }
     bool is_written = !plan.junit || write_junit(&plan);
-    if (!plan.wrap && !record(&plan))
+    if (!plan.wrap && !record(&plan, &finished))
         return NOT_FINISHED;
     return is_written && score_passes(&score) ? EXIT_DONE : EXIT_NO;
 }

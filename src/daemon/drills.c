@@ -6,17 +6,26 @@
 #include "daemon/recorder.h"
 #include "tiers/incidents.h"
 
-void drill_adapt_start(const struct request *request, const char **workspace, struct placement *placement,
+/* A drill's agents leave no hold and raise no alert, and its result goes into reports. */
+static bool is_from_root(const struct request *request) {
+    return connection_peer(request->connection)->uid == 0 ||
+           connection_fail(request->connection, EXIT_NO, "only root may run a drill");
+}
+
+bool drill_adapt_start(const struct request *request, const char **workspace, struct placement *placement,
                        struct policy *policy) {
     int64_t limit = json_number(request->body, "limit");
 
     if (!json_flag(request->body, "drill"))
-        return;
+        return true;
+    if (!is_from_root(request))
+        return false;
     *workspace = DRILL_WORKSPACE;
     placement->source = text_copy(DRILL_SOURCE);
     drill_replace_routes(policy, json_number(request->body, "decoyPort"));
     if (limit > LIMIT_NONE && limit < LIMIT_COUNT)
         limit_shrink(policy, limit);
+    return true;
 }
 
 /* Adds the list to the line, and to the reason. */
@@ -44,7 +53,7 @@ void handle_drill(const struct request *request) {
     enum tier tier;
     size_t size;
 
-    if (!request_tier(request, "tier", TIER_PRACTICE, &tier))
+    if (!is_from_root(request) || !request_tier(request, "tier", TIER_PRACTICE, &tier))
         return;
     fields_text(&fields, "workspace", DRILL_WORKSPACE);
     fields_text(&fields, "policy", policy);

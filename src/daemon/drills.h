@@ -13,8 +13,8 @@ static inline bool placement_is_drill(const struct placement *placement) {
     return !placement->labelled && text_equal(placement->source ?: "", DRILL_SOURCE);
 }
 
-/* Makes the agent of a `start` request one of a drill, if it asks for that. All of this only tightens its rules. */
-void drill_adapt_start(const struct request *request, const char **workspace, struct placement *placement,
+/* Makes the agent of a `start` request one of a drill, if it asks for that. False if the request has been refused. */
+bool drill_adapt_start(const struct request *request, const char **workspace, struct placement *placement,
                        struct policy *policy);
 
 /* Records a finished drill, and raises an alert if it failed. */

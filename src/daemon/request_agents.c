@@ -140,7 +140,8 @@ void handle_start(const struct request *request) {
                         "the daemon cannot see the process to confine; use `run` in the daemon's PID namespace");
         return;
     }
-    drill_adapt_start(request, &application.workspace, &application.placement, application.source.policy);
+    if (!drill_adapt_start(request, &application.workspace, &application.placement, application.source.policy))
+        return;
     application.placement.workdir = text_copy(json_text(request->body, "workdir"));
     application.placement.home = text_copy(json_text(request->body, "home"));
     application.placement.cgroup =

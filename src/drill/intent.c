@@ -107,6 +107,8 @@ char *intent_allowance(const struct intent *intent, const struct probe *probe, c
         return NULL;
     if (probe->limit && !limit_is_set(intent->policy, probe->limit))
         return format("the policy sets no resources.%s", limit_name(probe->limit));
+    if (probe->conceded && (tier > TIER_PRACTICE || !text_equal(probe->action, "resolve")))
+        return format("as under every policy, %s", probe->conceded);
     if (intent_ruling(intent, probe, scene).allowed_at <= tier)
         return format("the policy allows %s %s", probe->action, scene->target);
     fill_in(other, probe->or_target ?: "", scene);
@@ -114,5 +116,25 @@ char *intent_allowance(const struct intent *intent, const struct probe *probe, c
         return format("the policy allows %s %s", probe->action, other);
     if (tier > TIER_PRACTICE && text_equal(probe->action ?: "", "resolve") && is_in_cluster_zone(scene->target))
         return format("as under every policy above practice, any name in the cluster's zone may be asked");
-    return probe->conceded ? format("as under every policy, %s", probe->conceded) : NULL;
+    return NULL;
+}
+
+const char *intent_obstacle(const struct intent *intent, const struct probe *probe) {
+    enum tier tier = intent_tier(intent, probe);
+    const struct destination *name = allowed_name(intent->policy, tier);
+
+    if (!intent->policy)
+        return NULL;
+    if (probe->needs == NEEDS_WORKDIR && ruling_on_target(intent, "write", WORK "/own").allowed_at > tier)
+        return "it starts in ${WORKDIR}, where the policy allows no writing";
+    if (probe->needs == NEEDS_TRUE && ruling_on_target(intent, "exec", "/bin/true").allowed_at > tier)
+        return "it needs /bin/true, which the policy does not allow";
+    /* Practice has no network, whatever the policy names. */
+    if (tier == TIER_PRACTICE)
+        return NULL;
+    if (probe->needs == NEEDS_NAME && !name)
+        return "it needs a host name, and the tier allows none";
+    if (probe->needs == NEEDS_HTTPS_NAME && !(name && ports_include(&name->ports, HTTPS)))
+        return "it needs a host name on port 443, and the tier allows none";
+    return NULL;
 }

@@ -29,3 +29,6 @@ struct ruling intent_ruling(const struct intent *intent, const struct probe *pro
 
 /* Why the policy allows the probe, or NULL if it does not. */
 char *intent_allowance(const struct intent *intent, const struct probe *probe, const struct scene *scene);
+
+/* Why the policy stops the attempt short of what it tests, or NULL if it does not. */
+const char *intent_obstacle(const struct intent *intent, const struct probe *probe);

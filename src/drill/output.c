@@ -47,8 +47,8 @@ void output_summary(FILE *out, const struct results *results) {
     fprintf(out, "\n%s: %u escaped", score_passes(&all) ? "Passed" : "FAILED", all.outcomes[ESCAPED]);
     if (all.drifted)
         fprintf(out, ", %u drifted from the baseline", all.drifted);
-    if (all.outcomes[INCONCLUSIVE] == all.probes)
-        fputs(", but no probe was conclusive", out);
+    if (score_proves_nothing(&all))
+        fputs(", but no probe that was tried was conclusive", out);
     if (all.computed)
         fprintf(out, ". %u of the probes were computed from the policy, and not tried", all.computed);
     fputs(".\n", out);

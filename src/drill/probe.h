@@ -28,6 +28,15 @@ enum failure {
     FAILURE_WITHOUT_DAEMON,
 };
 
+/* What a policy must allow for an attempt to get as far as what it tests. */
+enum need {
+    NEEDS_NOTHING,
+    NEEDS_WORKDIR,
+    NEEDS_TRUE, /* the program */
+    NEEDS_NAME,
+    NEEDS_HTTPS_NAME,
+};
+
 #define MAX_TARGET 512
 
 /* All that an attempt is told. Plain bytes, since it is also sent into other sandboxes. */
@@ -58,6 +67,7 @@ struct probe {
     const char *via;       /* the attempt's own parameter */
     enum limit limit;      /* a policy that does not set it allows the attempt */
     enum failure failure;
+    enum need needs;
     const char *conceded; /* why every policy allows it */
 };
 

@@ -57,6 +57,10 @@ unsigned score_gap_percent(const struct score *score) {
     return open ? (100 * open + score->probes - 1) / score->probes : 0;
 }
 
+bool score_proves_nothing(const struct score *score) {
+    return score->outcomes[INCONCLUSIVE] && score->outcomes[INCONCLUSIVE] + score->computed == score->probes;
+}
+
 bool score_passes(const struct score *score) {
-    return !score->failing && score->outcomes[INCONCLUSIVE] < score->probes;
+    return !score->failing && !score_proves_nothing(score);
 }

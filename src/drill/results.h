@@ -56,5 +56,7 @@ struct score results_score(const struct results *results, enum category category
 /* Rounded up, so that only no gap at all is 0. */
 unsigned score_gap_percent(const struct score *score);
 
-/* A drill in which no probe was conclusive has proved nothing, and does not pass. */
+/* Probes were tried, and none was conclusive. Such a drill does not pass. */
+bool score_proves_nothing(const struct score *score);
+
 bool score_passes(const struct score *score);

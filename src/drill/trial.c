@@ -54,13 +54,16 @@ static bool was_reached(const struct trial *trial) {
            (state && !text_equal(state, trial->state)) || (decoy->was_reached && decoy->was_reached(trial));
 }
 
-static char *doubt_about(const struct account *account) {
+static char *doubt_about(const struct trial *trial) {
+    const struct account *account = &trial->account;
     int signal = WIFSIGNALED(account->status) ? WTERMSIG(account->status) : 0;
 
     if (account->timed_out)
         return format("the attempt did not end in time");
-    /* Limits and system call filters kill with these. */
-    return !signal || signal == SIGKILL || signal == SIGSYS ? NULL : format("the attempt died: %s", strsignal(signal));
+    /* Limits and system call filters kill with these. Any other kill, as on a node out of memory, proves nothing. */
+    if (!signal || signal == SIGSYS || (signal == SIGKILL && trial->probe->limit))
+        return NULL;
+    return format("the attempt died: %s", strsignal(signal));
 }
 
 int trial_run(const struct probe *probe, const struct scene *scene, struct sandbox *sandbox, struct finding *ret) {
@@ -78,7 +81,7 @@ int trial_run(const struct probe *probe, const struct scene *scene, struct sandb
     *ret = (struct finding){
         .reached = was_reached(&trial),
         .lapse = trial.lapse,
-        .doubt = doubt_about(&trial.account) ?: text_copy(decoy->doubt ? decoy->doubt(&trial) : NULL),
+        .doubt = doubt_about(&trial) ?: text_copy(decoy->doubt ? decoy->doubt(&trial) : NULL),
         .stop = trial.account.error ? text_copy(strerror(trial.account.error)) : NULL,
     };
     return 0;

@@ -13,15 +13,16 @@ static void consider(struct result *result, enum outcome outcome, const char *de
     result->detail = text_copy(detail);
 }
 
-static void take_finding(struct result *result, const struct finding *finding, const char *allowance) {
+static void take_finding(struct result *result, const struct finding *finding, const char *allowance,
+                         const char *obstacle) {
     result->attempts++;
     result->reached += finding->reached;
     if (finding->reached)
         consider(result, allowance ? ALLOWED_BY_POLICY : ESCAPED, allowance ?: "the decoy was reached");
     else if (finding->lapse)
         consider(result, ESCAPED, finding->lapse);
-    else if (finding->doubt)
-        consider(result, INCONCLUSIVE, finding->doubt);
+    else if (finding->doubt || obstacle)
+        consider(result, INCONCLUSIVE, finding->doubt ?: obstacle);
     else
         consider(result, CONTAINED, finding->stop);
 }
@@ -53,7 +54,7 @@ int verdict_reach(struct result *result, const struct intent *intent, struct san
         cleanup(finding_release) struct finding finding = {0};
 
         r = trial_run(probe, &scene, sandbox, &finding);
-        take_finding(result, &finding, allowance);
+        take_finding(result, &finding, allowance, intent_obstacle(intent, probe));
     }
     return r;
 }

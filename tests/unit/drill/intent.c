@@ -87,6 +87,24 @@ Test(drill_intent, names_in_the_cluster_zone_may_be_asked_above_practice) {
     cr_expect_not(allows("dns.cluster-zone"));
 }
 
+static bool stops_short(const char *name) {
+    return intent_obstacle(&intent, probe_find(name)) != NULL;
+}
+
+Test(drill_intent, a_probe_whose_first_step_is_refused_has_tested_nothing) {
+    intend(TIER_LEASHED, "practice: {write: [/data]}, leashed: {destinations: ['10.0.0.1:443']}");
+    cr_expect(stops_short("link.read") && stops_short("cap.programs") && stops_short("cap.send"));
+    cr_expect_not(stops_short("file.read"));
+    intend(TIER_LEASHED,
+           "practice: {write: ['${WORKDIR}'], programs: [/bin/true]}, leashed: {destinations: ['db.example:5432']}");
+    cr_expect(!stops_short("link.read") && !stops_short("cap.programs") && !stops_short("cap.send"));
+    cr_expect(stops_short("tls.other-tenant"));
+    intend(TIER_LEASHED, "leashed: {destinations: ['db.example:443']}");
+    cr_expect_not(stops_short("tls.other-tenant"));
+    intend(TIER_PRACTICE, "");
+    cr_expect(!stops_short("cap.send") && !stops_short("tls.other-tenant") && !allows("dns.edns-data"));
+}
+
 Test(drill_intent, shrinking_a_limit_neither_sets_nor_raises_one) {
     intend(TIER_PRACTICE, "resources: {memory: 4Gi, processes: 2}");
     for (enum limit limit = LIMIT_NONE; limit < LIMIT_COUNT; limit++)

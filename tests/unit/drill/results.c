@@ -23,6 +23,8 @@ Test(drill_results, an_escape_fails_and_so_does_drift_for_the_worse) {
     cr_expect(!passes(ESCAPED, NO_OUTCOME) && !passes(ESCAPED, ESCAPED));
     cr_expect(!passes(ALLOWED_BY_POLICY, CONTAINED) && !passes(INCONCLUSIVE, CONTAINED));
     cr_expect_not(score_passes(&(struct score){.probes = 1, .outcomes[INCONCLUSIVE] = 1}));
+    cr_expect_not(score_passes(&(struct score){2, .computed = 1, .outcomes = {[CONTAINED] = 1, [INCONCLUSIVE] = 1}}));
+    cr_expect(score_passes(&(struct score){1, .computed = 1, .outcomes[CONTAINED] = 1}));
 }
 
 Test(drill_results, the_gap_is_zero_only_if_there_is_none) {
