@@ -61,6 +61,30 @@ static void append_once(json_object *list, const char *text) {
         json_object_array_add(list, must(json_object_new_string(shown)));
 }
 
+static void summarize_route(json_object *item, const struct route *route, enum tier tier) {
+    const char *credential = route->credential.name;
+
+    if (route->tier == tier) {
+        cleanup(freep) char *text =
+            format("%s: %s%s%s%s", route->name, route->upstream, credential ? ", with the credential " : "",
+                   credential ?: "", route->limits_tools ? "" : ", any tool");
+
+        append_once(list_in(item, "routes"), text);
+    }
+    for (const struct request_rule *rule = route->rules; rule < route->rules + route->rule_count; rule++) {
+        cleanup(freep) char *text = format("%s %s%s", rule->method, route->name, rule->pattern);
+
+        if (rule->tier == tier)
+            append_once(list_in(item, rule->needs_approval ? "approve" : "allow"), text);
+    }
+    for (const struct tool_rule *tool = route->tools; tool < route->tools + route->tool_count; tool++) {
+        cleanup(freep) char *text = format("%s: %s", route->name, tool->name);
+
+        if (tool->tier == tier)
+            append_once(list_in(item, "tools"), text);
+    }
+}
+
 /* As the file has it, with a preset by its name; but a preset's destinations are too important to leave out. */
 static void summarize_tier(json_object *item, const struct policy *policy, enum tier tier) {
     json_set_text(item, "tier", tier_name(tier));
@@ -72,6 +96,8 @@ static void summarize_tier(json_object *item, const struct policy *policy, enum 
         if (rule->tier == tier && (!rule->preset || rule->list == LIST_DESTINATIONS))
             append_once(list_in(item, rule_list_name(rule->list)), rule->text);
     }
+    for (size_t i = 0; i < policy->route_count; i++)
+        summarize_route(item, &policy->routes[i], tier);
 }
 
 static void summarize(json_object *item, const struct policy *policy) {

@@ -136,7 +136,8 @@ static void write_resources(FILE *out, json_object *resources) {
 }
 
 void write_rules(FILE *out, json_object *policy, size_t limit) {
-    static const char *const lists[] = {"destinations", "listen", "use", "programs", "write", "read"};
+    static const char *const lists[] = {"destinations", "routes", "allow",    "approve", "tools",
+                                        "listen",       "use",    "programs", "write",   "read"};
 
     html(out, "<p><b>%s</b>, SHA-256 <code>%s</code></p>\n", json_text(policy, "name"), json_text(policy, "hash"));
     if (!json_text(policy, "environment")) {

@@ -222,3 +222,15 @@ Test(report, a_comparison_counts_a_swarm_and_leaves_out_a_run_that_it_saw_only_i
     expect_at(report, "/comparison/groups/0/runsWithSignal/rate", "0.500000");
     expect_at(report, "/comparison/groups/0/runsWithoutStart", "1");
 }
+
+Test(report, a_policys_summary_has_its_routes) {
+    start_run("coder", "");
+
+    json_object *report = json("coder");
+    expect_at(report, "/policies/0/tiers/1/routes", "absent");
+    expect_at(report, "/policies/0/tiers/2/routes/0", "m: https://api.test, with the credential key");
+    expect_at(report, "/policies/0/tiers/2/allow/0", "POST m/v1/*");
+    expect_at(report, "/policies/0/tiers/2/approve/0", "DELETE m/**");
+    expect_at(report, "/policies/0/tiers/2/tools/0", "m: search");
+    expect_in(page("coder", "--card"), "DELETE m/**");
+}

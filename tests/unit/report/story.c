@@ -9,6 +9,8 @@
 static const char policy[] = "metadata: {name: coding}\r\n"
                              "spec: # </pre><script>\r\n"
                              "  leashed: {destinations: ['model.test:443']}\r\n"
+                             "  live: {routes: [{name: m, upstream: 'https://api.test', credential: key, tools: search,"
+                             " allow: 'POST /v1/*', approve: 'DELETE /**'}]}\r\n"
                              "  tripwires: [/srv/decoy]\r\n";
 
 char *story_policy_hash;
