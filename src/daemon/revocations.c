@@ -1,5 +1,7 @@
 #include "daemon/revocations.h"
 
+#include <sys/param.h>
+
 #include "base/text.h"
 #include "daemon/credentials.h"
 #include "daemon/recorder.h"
@@ -109,7 +111,10 @@ void handle_revoke(const struct request *request) {
                         name);
         return;
     }
-    revocations_revoke(request->daemon, name, request->person, reason, clock_wall());
+    /* Or the cluster's last restoration, dated by a clock that is ahead, would lift this at the next tick. */
+    uint64_t now = clock_wall(), earliest = shared_revocations_last_order(request->daemon, name) + MILLISECOND;
+
+    revocations_revoke(request->daemon, name, request->person, reason, MAX(now, earliest));
     connection_say(request->connection,
                    "%s is revoked on this host, and its open requests are cut; its upstream still accepts it", name);
     request_finish_tightening(request);

@@ -85,3 +85,9 @@ bool shared_revocations_may_hold(const struct daemon *daemon, const char *name) 
     return shared &&
            (kube_watch_problem(shared->watch) || json_flag(json_object_object_get(shared->orders, name), "revoked"));
 }
+
+uint64_t shared_revocations_last_order(const struct daemon *daemon, const char *name) {
+    const struct shared_revocations *shared = daemon->kubernetes ? daemon->kubernetes->revocations : NULL;
+
+    return shared ? field_time(json_object_object_get(shared->orders, name), "time") : 0;
+}
