@@ -8,6 +8,7 @@
 
 #include "base/log.h"
 #include "cli/command.h"
+#include "gateway/account.h"
 #include "gateway/process.h"
 #include "gateway/protocol.h"
 
@@ -22,8 +23,11 @@ static int run_gateway(const struct invocation *invocation) {
         type != SOCK_SEQPACKET)
         return log_error(EXIT_USAGE, "the daemon starts the gateway by itself, for policies that have routes");
 
-    /* Credentials pass through this memory, which other processes of the same user must not read. */
-    if (prctl(PR_SET_DUMPABLE, 0) < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ||
+    int r = account_enter();
+    if (r < 0)
+        return log_error(EXIT_NO, "the gateway cannot give up its privileges: %s", strerror(-r));
+    /* A change of user clears the signal, so it is set only now. If the daemon has gone already, so has the channel. */
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ||
         getrlimit(RLIMIT_NOFILE, &descriptors) < 0 ||
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){descriptors.rlim_max, descriptors.rlim_max}) < 0)
         return log_error(EXIT_NO, "the gateway cannot start: %m");
@@ -32,7 +36,7 @@ static int run_gateway(const struct invocation *invocation) {
     mallopt(M_MMAP_THRESHOLD, LARGE_ALLOCATION);
     curl_global_init(CURL_GLOBAL_DEFAULT);
 
-    int r = gateway_serve(GATEWAY_CHANNEL_FD);
+    r = gateway_serve(GATEWAY_CHANNEL_FD);
     return r < 0 ? log_error(EXIT_NO, "the gateway failed: %s", strerror(-r)) : EXIT_DONE;
 }
 

@@ -2,11 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <grp.h>
-#include <pwd.h>
 #include <signal.h>
 #include <sys/param.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 
 #include "base/log.h"
@@ -17,7 +14,6 @@
 #include "daemon/transits.h"
 #include "gateway/protocol.h"
 
-#define NOBODY 65534 /* for an image that has no accounts */
 #define FIRST_REST (50 * MILLISECOND)
 #define LONGEST_REST (5 * SECOND)
 #define STEADY (10 * SECOND)
@@ -30,8 +26,11 @@ struct keeper {
     char *problem;
 };
 
-/* Between fork and exec in a process with threads, so only system calls. */
-static void become_gateway(int channel, uid_t uid, gid_t gid) {
+/*
+ * Between fork and exec in a process with threads, so only system calls. The gateway gives up root itself: after an
+ * exec as its own user, any process of that user could attach to it.
+ */
+static void become_gateway(int channel) {
     static char *const arguments[] = {"agentmon", "gateway", NULL}, *const environment[] = {NULL};
     int score = open("/proc/self/oom_score_adj", O_WRONLY), nothing = open("/dev/null", O_RDONLY);
     sigset_t none;
@@ -43,20 +42,15 @@ static void become_gateway(int channel, uid_t uid, gid_t gid) {
     if (dup2(nothing, STDIN_FILENO) < 0 || dup2(channel, GATEWAY_CHANNEL_FD) < 0 ||
         fcntl(GATEWAY_CHANNEL_FD, F_SETFD, 0) < 0 || close_range(GATEWAY_CHANNEL_FD + 1, ~0U, 0) < 0)
         return;
-    /* The path is gone after an upgrade, and may lie where the user cannot look. */
+    /* The path is gone after an upgrade. */
     int program = open("/proc/self/exe", O_PATH | O_CLOEXEC);
-    if (program < 0 || setsid() < 0 || chdir("/") < 0 || setgroups(0, NULL) < 0 || setgid(gid) < 0 || setuid(uid) < 0 ||
-        prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 ||
-        sigprocmask(SIG_SETMASK, &none, NULL) < 0)
+    if (program < 0 || setsid() < 0 || chdir("/") < 0 || sigprocmask(SIG_SETMASK, &none, NULL) < 0)
         return;
     fexecve(program, arguments, environment);
 }
 
 /* Gives the daemon's end of the channel. */
 static int spawn(struct keeper *keeper) {
-    const struct passwd *user = getpwnam(GATEWAY_USER) ?: getpwnam("nobody");
-    uid_t uid = user ? user->pw_uid : NOBODY;
-    gid_t gid = user ? user->pw_gid : NOBODY;
     int ends[2];
 
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
@@ -65,7 +59,7 @@ static int spawn(struct keeper *keeper) {
     signal(SIGCHLD, SIG_DFL); /* if it came ignored, the exit status would be thrown away */
     keeper->pid = fork();
     if (keeper->pid == 0) {
-        become_gateway(other, uid, gid);
+        become_gateway(other);
         _exit(128 + errno);
     }
     return keeper->pid < 0 ? -errno : take_fd(own);
@@ -83,7 +77,7 @@ static char *reap(struct daemon *daemon) {
     if (WIFSIGNALED(status))
         return format("it ended by SIG%s", sigabbrev_np(WTERMSIG(status)) ?: "NAL");
     if (WEXITSTATUS(status) > 128)
-        return format("it cannot be run without privileges: %s", strerror(WEXITSTATUS(status) - 128));
+        return format("it cannot be run: %s", strerror(WEXITSTATUS(status) - 128));
     return format("it ended with status %d", WEXITSTATUS(status));
 }
 

@@ -5,8 +5,6 @@
 #include "daemon/daemon.h"
 #include "gateway/channel.h"
 
-#define GATEWAY_USER "agentmon-gateway"
-
 /* Starts it, unless it runs or is waiting to be started again. Gives whether it runs. */
 bool keeper_ensure(struct daemon *daemon);
 
