@@ -13,6 +13,7 @@
 /* PCRE2's limit starts anew at each position, so a user's pattern gets this many at a time, with the clock in between.
  */
 #define POSITIONS_PER_STEP 256
+#define BYTES_PAST_STEP 256
 #define TIME_PER_STEP (100 * MICROSECOND) /* many times what a sound pattern needs */
 #define SPARE_TIME SECOND
 #define BYTES_PER_CLOCK (64 << 10)
@@ -52,7 +53,7 @@ struct redact_pattern *redact_pattern_new(const char *kind, const char *source, 
         *ret_error = format("%s, at offset %zu", (const char *)message, offset);
         return NULL;
     }
-    pcre2_jit_compile(code, PCRE2_JIT_COMPLETE);
+    pcre2_jit_compile(code, PCRE2_JIT_COMPLETE | (kind ? PCRE2_JIT_PARTIAL_HARD : 0));
 
     struct redact_pattern *pattern = allocate(struct redact_pattern);
     *pattern = (struct redact_pattern){.kind = text_copy(kind), .code = code};
@@ -129,14 +130,15 @@ static bool is_out_of_time(struct redaction *redaction, size_t ahead) {
     return now - redaction->started > SPARE_TIME + redaction->steps * TIME_PER_STEP;
 }
 
-static int match_from(const struct search *search, const char *text, size_t size, size_t from) {
+static int match_from(const struct search *search, const char *text, size_t size, size_t from, uint32_t options) {
     const pcre2_code *code = search->pattern->code;
-    int r = pcre2_match(code, (PCRE2_SPTR)text, size, from, PCRE2_NOTEMPTY, search->match, search->limits);
+
+    options |= PCRE2_NOTEMPTY;
+    int r = pcre2_match(code, (PCRE2_SPTR)text, size, from, options, search->match, search->limits);
 
     /* The JIT's stack is small, and a repeated group soon fills it. */
     if (r == PCRE2_ERROR_JIT_STACKLIMIT)
-        r = pcre2_match(code, (PCRE2_SPTR)text, size, from, PCRE2_NOTEMPTY | PCRE2_NO_JIT, search->match,
-                        search->limits);
+        r = pcre2_match(code, (PCRE2_SPTR)text, size, from, options | PCRE2_NO_JIT, search->match, search->limits);
     return r;
 }
 
@@ -157,20 +159,31 @@ static int match_at_openings(const struct search *search, const char *text, size
     return PCRE2_ERROR_NOMATCH;
 }
 
+/* A pattern in UTF mode can neither start nor stop inside a character. */
+static size_t character_from(const char *text, size_t size, size_t at) {
+    for (int i = 0; i < 3 && at < size && (text[at] & 0xc0) == 0x80; i++)
+        at++;
+    return MIN(at, size);
+}
+
+/*
+ * Whatever the offset limit, PCRE2 scans all that it is given: for a first or a last letter, and for bad UTF-8. So a
+ * step is shown little more than its own positions, and the rest only if a match might reach into that.
+ */
 static int match_in_steps(struct redaction *redaction, const struct search *search, const char *text, size_t size,
                           size_t from) {
     int r = PCRE2_ERROR_NOMATCH;
 
     while (r == PCRE2_ERROR_NOMATCH && from < size) {
-        size_t next = MIN(from + POSITIONS_PER_STEP, size);
+        size_t next = character_from(text, size, from + POSITIONS_PER_STEP);
+        size_t shown = character_from(text, size, next + BYTES_PAST_STEP);
 
-        /* A pattern in UTF mode cannot start inside a character. */
-        for (int i = 0; i < 3 && next < size && (text[next] & 0xc0) == 0x80; i++)
-            next++;
         if (is_out_of_time(redaction, size - from))
             return PCRE2_ERROR_MATCHLIMIT;
         pcre2_set_offset_limit(search->limits, next);
-        r = match_from(search, text, size, from);
+        r = shown < size ? match_from(search, text, shown, from, PCRE2_PARTIAL_HARD) : PCRE2_ERROR_PARTIAL;
+        if (r == PCRE2_ERROR_PARTIAL)
+            r = match_from(search, text, size, from, 0);
         from = next;
     }
     return r;
@@ -181,7 +194,7 @@ static void advance(struct redaction *redaction, struct search *search, const ch
     const char *kind = search->pattern->kind;
     int r = search->pattern->openings ? match_at_openings(search, text, size, from)
             : kind                    ? match_in_steps(redaction, search, text, size, from)
-                                      : match_from(search, text, size, from);
+                                      : match_from(search, text, size, from, 0);
 
     if (r == PCRE2_ERROR_NOMATCH) {
         search->start = NOWHERE;
