@@ -68,7 +68,7 @@ spec:
               properties:
                 node: {type: string}
                 summary: {type: string, description: "JSON: the agent, the method, the upstream, the path and so on."}
-                content: {type: string, description: "Base64: the headers and the body, less the credential."}
+                content: {type: string, description: "Base64: the request line, the headers and the body, less the credential."}
                 expires: {type: string, format: date-time}
                 answer:
                   type: object

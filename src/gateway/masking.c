@@ -5,6 +5,7 @@
 #include "base/cleanup.h"
 #include "gateway/scan.h"
 #include "gateway/uri.h"
+#include "gateway/verbatim.h"
 #include "redact/text.h"
 
 /* Of a value that only its key gives away, such as AWS's secret key. */
@@ -83,11 +84,25 @@ static bool mask_after_name(struct redaction *redaction, const struct buffer *na
     return true;
 }
 
+static bool mask_value(struct redaction *redaction, const struct buffer *name, struct buffer *value) {
+    if (is_encoded_data(name, value))
+        return false;
+
+    bool was_masked = mask_after_name(redaction, name, value);
+    return mask_plain(redaction, value) || was_masked;
+}
+
 bool mask_json(struct redaction *redaction, struct buffer *text) {
     cleanup(buffer_release) struct buffer name = {0}, value = {0};
     struct rewrite rewrite = {.text = text};
+    const char *thinking = NULL;
 
-    for (const char *at = scan_first(text->bytes), *end; *(at += strspn(at, "{}[],: \t\r\n")); at = end) {
+    for (const char *at = scan_first(text->bytes), *end; *(at += strspn(at, "}[],: \t\r\n")); at = end) {
+        if (*at == '{') {
+            thinking = signed_thinking(at);
+            end = at + 1;
+            continue;
+        }
         end = scan_end(at);
         value.size = 0;
         if (*at == '"')
@@ -95,8 +110,7 @@ bool mask_json(struct redaction *redaction, struct buffer *text) {
         else if (!strchr("tfn", *at))
             buffer_add(&value, at, end - at);
 
-        bool was_masked = mask_after_name(redaction, &name, &value);
-        if (mask_plain(redaction, &value) || was_masked)
+        if (at != thinking && mask_value(redaction, &name, &value))
             scan_quote(value.bytes, value.size, replace(&rewrite, at, end));
         name.size = 0;
         if (end[strspn(end, " \t\r\n")] == ':')

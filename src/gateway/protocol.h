@@ -34,11 +34,12 @@
  *   peer     id, listener, address, port
  *            A new connection, of which nothing is read until `admit`. Is the other end in the listener's agent?
  *   request  id, listener, route, method, path, [query], bytes, size, [tools: [NAME]], [arguments], [trace],
- *            [redacted: [KIND]], [opaque], [fault, message]
+ *            [redacted: [KIND]], [opaque], [mcp], [fault, message]
  *            `path` is normalised and decoded, follows the route's name, and begins with a slash. `size` is the body,
  *            and `bytes` all that would be sent. `arguments` is the start of an MCP call's, as JSON text. `opaque` says
  *            why the body cannot be judged for tools, which matters only where tools are listed. With `fault` (one of
  *            the FAULT_ names) the request can only be denied, and `route`, `method` and `path` may be empty.
+ *            `mcp` says that it has the headers of an MCP client.
  *   held     id
  *            With a sealed memfd: a line with the method and all that follows the upstream, then the headers, an empty
  *            line and the body, exactly as they would be sent, less the credential.

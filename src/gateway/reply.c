@@ -45,7 +45,7 @@ static void end_head(struct reply *reply) {
         reply->size = REPLY_UNKNOWN_SIZE;
     if (coding && (strcasecmp(coding, "chunked") != 0 || headers_count(&reply->headers, "transfer-encoding") > 1))
         reply->fault = "its reply has another transfer encoding than chunked";
-    else if (reply->scrubber.form_count && headers_say_compressed(&reply->headers))
+    else if (reply->scrubber.secret.size && headers_say_compressed(&reply->headers))
         unpack(reply);
     headers_filter_reply(&reply->headers);
     reply->has_head = !reply->fault;

@@ -6,9 +6,11 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "gateway/masking.h"
+#include "gateway/override.h"
 #include "gateway/protocol.h"
 #include "gateway/scan.h"
 #include "gateway/tools.h"
+#include "gateway/verbatim.h"
 #include "redact/text.h"
 
 #define TRACE_ID_DIGITS 32
@@ -68,6 +70,16 @@ static enum json_form mask_body(struct request *request, struct redaction *redac
         mask_plain(redaction, body);
     }
     return form;
+}
+
+/* Some servers take a body with no type for a form. */
+static bool body_overrides_method(const struct request *request, enum json_form form) {
+    const struct buffer *body = &request->body;
+    const char *type = content_type(request);
+
+    return (form >= JSON_SEVERAL && json_overrides_method(body->bytes)) ||
+           (strcasestr(type, "multipart/") && multipart_overrides_method(body->bytes, body->size)) ||
+           ((!*type || strcasestr(type, "x-www-form-urlencoded")) && form_overrides_method(body->bytes, body->size));
 }
 
 /* Under UTF-7, the same bytes spell other keys. */
@@ -154,7 +166,8 @@ static void mask_head(struct request *request, struct redaction *redaction) {
     if (mask_form(redaction, &target->query) && *target->query.bytes != '?')
         buffer_replace(&target->query, format("?%s", target->query.bytes), target->query.size + 1);
     for (size_t i = 0; i < request->headers.count; i++)
-        mask_plain(redaction, &request->headers.list[i].value);
+        if (!is_verbatim_header(request->headers.list[i].name))
+            mask_plain(redaction, &request->headers.list[i].value);
 }
 
 static void describe(const struct request *request, json_object *question) {
@@ -174,6 +187,8 @@ static void describe(const struct request *request, json_object *question) {
     json_set_number(question, "size", request->size);
     json_set_number(question, "bytes", head.size + request->size);
     describe_trace(request, question);
+    if (headers_get(&request->headers, "mcp-session-id") || headers_get(&request->headers, "mcp-protocol-version"))
+        json_set_flag(question, "mcp", true);
     if (request->fault) {
         json_set_text(question, "fault", request->fault);
         json_set_text(question, "message", request->message);
@@ -192,13 +207,14 @@ void request_finish(struct request *request, const struct route_terms *route, js
             request_fail(request, FAULT_UNREDACTABLE, "One of the route's patterns does not compile.");
     headers_filter_request(&request->headers);
     mask_head(request, &redaction);
+    /* A server that does not expect it would read it as the next request, which nobody has judged. */
+    if (body->size && (text_equal(request->method, "GET") || text_equal(request->method, "HEAD")))
+        request_fail(request, FAULT_MALFORMED, "A GET or a HEAD cannot have a body.");
     if (!request->fault && body->size) {
         enum json_form form = mask_body(request, &redaction);
 
-        /* Some servers take a body with no type for a form. */
-        if ((!*content_type(request) || strcasestr(content_type(request), "x-www-form-urlencoded")) &&
-            form_overrides_method(body->bytes, body->size))
-            request_fail(request, FAULT_MALFORMED, "The form asks for another method with _method.");
+        if (body_overrides_method(request, form))
+            request_fail(request, FAULT_MALFORMED, "The body asks for another method with _method.");
         request->size = body->size;
         describe_tools(request, form, question);
     }
@@ -212,9 +228,13 @@ void request_finish(struct request *request, const struct route_terms *route, js
     describe(request, question);
 }
 
-bool request_has_body(const struct request *request) {
-    return request->size || text_equal(request->method, "POST") || text_equal(request->method, "PUT") ||
+static bool is_body_expected(const struct request *request) {
+    return text_equal(request->method, "POST") || text_equal(request->method, "PUT") ||
            text_equal(request->method, "PATCH");
+}
+
+bool request_has_body(const struct request *request) {
+    return request->size || is_body_expected(request);
 }
 
 void request_write_head(const struct request *request, struct buffer *out) {
@@ -227,6 +247,8 @@ void request_write_head(const struct request *request, struct buffer *out) {
         buffer_add_text(out, "\r\n");
     }
     buffer_add_text(out, "Accept-Encoding: identity\r\n");
+    /* If the server leaves the body of a DELETE unread, it must not go on to read that as a request. */
+    buffer_add_text(out, request->size && !is_body_expected(request) ? "Connection: close\r\n" : "");
     buffer_add_text(out, request_has_body(request) ? length : "");
     buffer_add_text(out, "\r\n");
 }

@@ -3,58 +3,63 @@
 #include <ctype.h>
 #include <stdint.h>
 #include <string.h>
-#include <sys/param.h>
 
-#include "gateway/uri.h"
-
-static void add_form(struct scrubber *scrubber, struct buffer form) {
-    for (size_t i = 0; i < scrubber->form_count; i++) {
-        if (strcmp(scrubber->forms[i].bytes, form.bytes) == 0) {
-            buffer_release(&form);
-            return;
-        }
-    }
-    scrubber->forms[scrubber->form_count++] = form;
-    scrubber->longest = MAX(scrubber->longest, form.size);
-}
+#define LONGEST_ESCAPE (sizeof("\\u0000") - 1)
 
 void scrubber_init(struct scrubber *scrubber, const char *secret) {
-    struct buffer plain = {0}, upper = {0}, lower = {0}, json = {0};
-
-    *scrubber = (struct scrubber){0};
-    if (!*secret)
-        return;
-    buffer_add_text(&plain, secret);
-    percent_encode(secret, plain.size, "", &upper);
-    buffer_add_text(&lower, upper.bytes);
-    for (char *at = lower.bytes; (at = strchr(at, '%')); at += 3) {
-        at[1] = tolower(at[1]);
-        at[2] = tolower(at[2]);
-    }
-    for (const char *at = secret; *at; at++) {
-        buffer_add_text(&json, strchr("\"\\/", *at) ? "\\" : "");
-        buffer_add(&json, at, 1);
-    }
-    add_form(scrubber, plain);
-    add_form(scrubber, upper);
-    add_form(scrubber, lower);
-    add_form(scrubber, json);
+    *scrubber = (struct scrubber){.longest = strlen(secret) * LONGEST_ESCAPE};
+    buffer_add_text(&scrubber->secret, secret);
 }
 
 void scrubber_release(struct scrubber *scrubber) {
-    for (size_t i = 0; i < scrubber->form_count; i++)
-        buffer_release(&scrubber->forms[i]);
+    buffer_release(&scrubber->secret);
     *scrubber = (struct scrubber){0};
 }
 
-void scrub(struct scrubber *scrubber, char *bytes, size_t size) {
-    for (size_t i = 0; size && i < scrubber->form_count; i++) {
-        const struct buffer *form = &scrubber->forms[i];
+static bool is_hex_of(const char *text, uint8_t byte) {
+    static const char digits[] = "0123456789abcdef";
 
-        for (char *at = bytes; (at = memmem(at, bytes + size - at, form->bytes, form->size)); at += form->size) {
-            memset(at, '*', form->size);
-            scrubber->found = true;
-        }
+    return tolower((uint8_t)text[0]) == digits[byte >> 4] && tolower((uint8_t)text[1]) == digits[byte & 15];
+}
+
+/* How many bytes at the start of the text spell this one, or 0. */
+static size_t spelling_of(char byte, const char *text, size_t size) {
+    if (size >= 3 && text[0] == '%' && is_hex_of(text + 1, byte))
+        return 3;
+    if (size >= LONGEST_ESCAPE && text[0] == '\\' && memcmp(text + 1, "u00", 3) == 0 && is_hex_of(text + 4, byte))
+        return LONGEST_ESCAPE;
+    if (size >= 2 && text[0] == '\\' && text[1] == byte && strchr("\"\\/", byte))
+        return 2;
+    return size >= 1 && text[0] == byte;
+}
+
+/* The length of the secret's spelling at the start of the text, or 0. One that holds an escape itself may stand as it
+ * is. */
+static size_t echo_at(const struct buffer *secret, const char *text, size_t size) {
+    size_t length = 0;
+
+    if (size >= secret->size && memcmp(text, secret->bytes, secret->size) == 0)
+        return secret->size;
+    for (size_t i = 0; i < secret->size; i++) {
+        size_t step = spelling_of(secret->bytes[i], text + length, size - length);
+
+        if (!step)
+            return 0;
+        length += step;
+    }
+    return length;
+}
+
+void scrub(struct scrubber *scrubber, char *bytes, size_t size) {
+    const struct buffer *secret = &scrubber->secret;
+
+    for (size_t at = 0; secret->size && at < size; at++) {
+        if (bytes[at] != secret->bytes[0] && bytes[at] != '%' && bytes[at] != '\\')
+            continue;
+
+        size_t length = echo_at(secret, bytes + at, size - at);
+        memset(bytes + at, '*', length);
+        scrubber->found |= length > 0;
     }
 }
 
@@ -68,7 +73,7 @@ size_t scrub_undecided(const struct scrubber *scrubber, const char *bytes, size_
     for (; count < size && count + 1 < scrubber->longest; count++) {
         uint8_t byte = bytes[size - 1 - count];
 
-        if (!byte || !(isalnum(byte) || strchr("-._~+/=%\\", byte) || strchr(scrubber->forms[0].bytes, byte)))
+        if (!byte || !(isalnum(byte) || strchr("-._~+/=%\\", byte) || strchr(scrubber->secret.bytes, byte)))
             break;
     }
     return count;

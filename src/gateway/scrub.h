@@ -1,17 +1,16 @@
 #pragma once
 
-/* Overwrites a credential with as many stars, so that lengths stay true. */
+/* Overwrites a credential with as many stars, so that lengths stay true. Any of its characters may be escaped, as in a
+ * URL or in JSON. */
 
 #include <stdbool.h>
 
 #include "gateway/buffer.h"
 
-#define SCRUB_FORMS 4
-
 /* A zeroed one changes nothing and holds nothing back. */
 struct scrubber {
-    struct buffer forms[SCRUB_FORMS]; /* as it is, as in a URL (in both cases), and as in JSON */
-    size_t form_count, longest;
+    struct buffer secret;
+    size_t longest; /* of its spellings */
     bool found;
 };
 

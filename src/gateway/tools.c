@@ -19,6 +19,7 @@ enum place {
     MESSAGE,
     BLOCK,
     TOOL,
+    FUNCTION,
     SERVER,
     LOOKED_AT
 };
@@ -33,7 +34,7 @@ static const struct way {
                  {"input_file_id", LOOKED_AT},
                  {"toolConfig", LOOKED_AT},
                  {"tools", TOOL},
-                 {"functions", TOOL},
+                 {"functions", FUNCTION},
                  {"mcp_servers", SERVER},
                  {"messages", MESSAGE},
                  {"additional_messages", MESSAGE},
@@ -49,11 +50,14 @@ static const struct way {
     [BLOCK] = {{"tool", BLOCK}, {"definition", TOOL}, {"tool_changes", BLOCK}},
     [TOOL] = {{"type", LOOKED_AT},
               {"name", LOOKED_AT},
-              {"function", TOOL},
-              {"custom", TOOL},
+              {"function", FUNCTION},
+              {"custom", FUNCTION},
               {"tools", TOOL},
+              {"input_schema", LOOKED_AT},
+              {"parameters", LOOKED_AT},
               {"server_url", LOOKED_AT},
               {"connector_id", LOOKED_AT}},
+    [FUNCTION] = {{"name", LOOKED_AT}},
     [SERVER] = {{"url", LOOKED_AT}},
 };
 
@@ -116,7 +120,7 @@ static void add(struct tools *tools, const char *name) {
     for (size_t i = 0; is_plain && i < length; i++)
         is_plain = name[i] >= ' ' && name[i] <= '~';
     if (!is_plain) {
-        tools->opaque = length ? "a tool's name is longer than 128 bytes, or is not printable ASCII" : UNNAMED;
+        tools->opaque = length ? "a tool's name is longer than 256 bytes, or is not printable ASCII" : UNNAMED;
         return;
     }
     for (size_t i = 0; i < tools->count; i++)
@@ -153,25 +157,28 @@ static void add_built_in(struct tools *tools, char *type) {
     add(tools, type);
 }
 
-/* Tells whether to go on into the object. */
-static bool visit_tool(struct tools *tools, const struct object *tool) {
+/* A server may ignore a type that it does not know, so no type hides what has the fields of a function. */
+static void visit_tool(struct tools *tools, const struct object *tool) {
     cleanup(freep) char *type = field(tool, "type") ? read_text(field(tool, "type")) : text_copy("function");
-    const char *url = field(tool, "server_url"), *connector = field(tool, "connector_id");
+    const char *url = field(tool, "server_url"), *connector = field(tool, "connector_id"), *name = field(tool, "name");
 
+    if (name && (field(tool, "input_schema") || field(tool, "parameters")))
+        add_value(tools, name);
     if (!type) {
         tools->opaque = UNNAMED;
     } else if (text_equal(type, "function") || text_equal(type, "custom")) {
-        if (field(tool, "name") || !(field(tool, "function") || field(tool, "custom")))
-            add_value(tools, field(tool, "name"));
+        if (name || !(field(tool, "function") || field(tool, "custom")))
+            add_value(tools, name);
     } else if (text_equal(type, "mcp")) {
         add_server(tools, url ?: connector);
         add_server(tools, connector ?: url);
-    } else if (text_equal(type, "mcp_toolset")) {
-        return false; /* it only refers to one of `mcp_servers` */
-    } else if (!text_equal(type, "namespace")) {
+    } else if (text_equal(type, "mcp_toolset") || text_equal(type, "namespace")) {
+        /* The one only refers to one of `mcp_servers`, and the other only holds tools. */
+        if (name && !field(tool, "tools"))
+            add_value(tools, name);
+    } else {
         add_built_in(tools, type);
     }
-    return true;
 }
 
 static void visit_request(struct tools *tools, const struct object *request) {
@@ -217,10 +224,14 @@ static void visit(struct tools *tools, const char *value, enum place place, int 
         add_server(tools, field(&object, "url"));
     if (place == REQUEST)
         visit_request(tools, &object);
-    if ((place == MESSAGE && is_listing(&object)) || (place == TOOL && !visit_tool(tools, &object)))
-        return;
+    if (place == TOOL)
+        visit_tool(tools, &object);
+    if (place == FUNCTION)
+        add_value(tools, field(&object, "name"));
+
+    bool lists_tools = place == MESSAGE && is_listing(&object);
     for (size_t i = 0; ways[place][i].key; i++)
-        if (object.values[i] && ways[place][i].to != LOOKED_AT)
+        if (object.values[i] && ways[place][i].to != LOOKED_AT && !(lists_tools && ways[place][i].to == TOOL))
             visit(tools, object.values[i], ways[place][i].to, steps + 1);
 }
 

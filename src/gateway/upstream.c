@@ -6,6 +6,7 @@
 #include "agentmon/address.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "gateway/location.h"
 #include "gateway/protocol.h"
 #include "gateway/trust.h"
 #include "host/network.h"
@@ -84,10 +85,14 @@ static int rewind_body(void *context, curl_off_t offset, int origin) {
 
 static size_t take_line(char *line, size_t one, size_t size, void *context) {
     struct upstream *upstream = context;
+    bool had_head = upstream->reply->has_head;
 
     reply_add_line(upstream->reply, line, one * size);
-    if (upstream->reply->has_head)
+    if (upstream->reply->has_head && !had_head) {
+        location_rewrite(upstream->reply,
+                         &(struct route_address){upstream->request->target.route, upstream->root, upstream->url});
         upstream->progress(upstream->context);
+    }
     return upstream->reply->fault ? CURL_WRITEFUNC_ERROR : size;
 }
 
@@ -158,12 +163,12 @@ static char *host_of(const char *text) {
 }
 
 /* HTTP/2 would have libcurl buffer megabytes for each slow reader. */
-static bool configure(struct upstream *upstream, const char *url, bool at_most_once) {
+static bool configure(struct upstream *upstream, bool at_most_once) {
     const struct request *request = upstream->request;
     CURL *transfer = upstream->transfer;
 
 #define SET(option, value) (curl_easy_setopt(transfer, CURLOPT_##option, value) == CURLE_OK)
-    return SET(URL, url) && SET(PATH_AS_IS, 1L) && SET(PROTOCOLS_STR, "http,https") && SET(PROXY, "") &&
+    return SET(URL, upstream->url) && SET(PATH_AS_IS, 1L) && SET(PROTOCOLS_STR, "http,https") && SET(PROXY, "") &&
            SET(HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1) && SET(SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2) &&
            SET(CAPATH, NULL) && SET(CAINFO, NULL) && SET(CA_CACHE_TIMEOUT, 0L) && SET(SSL_CTX_FUNCTION, set_trust) &&
            SET(SSL_CTX_DATA, upstream) && SET(NOSIGNAL, 1L) && SET(QUICK_EXIT, 1L) &&
@@ -185,17 +190,19 @@ void upstream_start(struct upstream *upstream, json_object *order, bool at_most_
     cleanup(buffer_release) struct buffer url = {0};
 
     buffer_add_text(&url, json_text(order, "upstream") ?: "");
+    upstream->root = text_copy(url.bytes);
     upstream->host = host_of(url.bytes);
     upstream->ca_file = text_copy(json_text(order, "caFile"));
     upstream->is_simulated = json_flag(order, "simulated");
     upstream->transfer = must(curl_easy_init());
     uri_encode(&upstream->request->target, &url);
+    upstream->url = take_ptr(url.bytes);
     if (credential && !add_credential(upstream, credential)) {
         end(upstream, "its credential cannot be put in a header");
         return;
     }
     add_headers(upstream);
-    if (upstream->host && configure(upstream, url.bytes, at_most_once))
+    if (upstream->host && configure(upstream, at_most_once))
         transport_add(upstream->transport, upstream->transfer);
     else
         end(upstream, "its URL cannot be used");
@@ -218,5 +225,7 @@ void upstream_stop(struct upstream *upstream) {
     curl_easy_cleanup(take_ptr(upstream->transfer));
     curl_slist_free_all(take_ptr(upstream->header_lines));
     free(take_ptr(upstream->ca_file));
+    free(take_ptr(upstream->root));
+    free(take_ptr(upstream->url));
     curl_free(take_ptr(upstream->host));
 }

@@ -19,7 +19,7 @@ struct upstream {
 
     CURL *transfer;
     struct curl_slist *header_lines;
-    char *host, *ca_file;
+    char *root, *url, *host, *ca_file;
     size_t sent;
     bool is_simulated, is_paused, has_tried;
 };

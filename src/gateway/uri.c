@@ -5,6 +5,7 @@
 #include "base/cleanup.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "gateway/override.h"
 
 /* Not `;` and `+`, which some servers take for the start of parameters and for a space. */
 #define KEPT_IN_PATH "/!$&'()*,=:@"
@@ -44,23 +45,6 @@ void percent_encode(const char *text, size_t size, const char *kept, struct buff
         else
             buffer_add(out, (char[]){'%', digits[byte >> 4], digits[byte & 15]}, 3);
     }
-}
-
-bool form_overrides_method(const char *text, size_t size) {
-    cleanup(buffer_release) struct buffer name = {0};
-
-    for (size_t start = 0, at = 0; at < size; at++) {
-        if (text[at] == '=' && start <= at) {
-            name.size = 0;
-            percent_decode(text + start, at - start, &name);
-            if (strcasecmp(name.bytes, "_method") == 0)
-                return true;
-            start = SIZE_MAX;
-        } else if (text[at] == '&' || text[at] == ';' || text[at] == '?') {
-            start = at + 1;
-        }
-    }
-    return false;
 }
 
 /* Refuses whatever one server would read as a single name, and another as several or as a step up. */

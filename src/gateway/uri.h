@@ -26,6 +26,3 @@ bool percent_decode(const char *text, size_t size, struct buffer *out);
 
 /* Escapes all but letters, digits, `-._~` and what is in `kept`. */
 void percent_encode(const char *text, size_t size, const char *kept, struct buffer *out);
-
-/* Whether a query or a form has `_method`, by which some servers let a POST stand for any method. */
-bool form_overrides_method(const char *text, size_t size);

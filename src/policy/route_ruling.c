@@ -44,10 +44,25 @@ static bool asks_the_origin(const struct routed_request *request) {
     return only_looks(request) && (!*request->route || text_equal(request->route, ".well-known"));
 }
 
+/* They also try their base URL, and look for metadata below it. */
+static bool asks_the_route(const struct routed_request *request) {
+    return only_looks(request) && (text_equal(request->path, "/") || strstr(request->path, "/.well-known/"));
+}
+
 /* An MCP client by itself asks its endpoint for a stream of events, and does without one. */
 static bool asks_for_events(const struct route *route, const struct routed_request *request) {
-    return route->limits_tools && only_looks(request) &&
+    return (route->limits_tools || request->is_mcp) && only_looks(request) &&
            route_grant(route, "POST", request->path).listed_at != TIER_NONE;
+}
+
+/* It also ends its session there. Under a wildcard, a header would excuse the DELETE of anything. */
+static bool ends_session(const struct route *route, const struct routed_request *request) {
+    if (!request->is_mcp || request->size || !text_equal(request->method, "DELETE"))
+        return false;
+    for (const struct request_rule *rule = route->rules; rule < route->rules + route->rule_count; rule++)
+        if (text_equal(rule->method, "POST") && text_equal(rule->pattern, request->path))
+            return true;
+    return false;
 }
 
 /* What the agent asked for comes before what is wrong with the body, so that a bad body excuses no request. */
@@ -65,7 +80,8 @@ static struct route_ruling ruling_within(const struct route *route, const struct
         ruling.reason = listed_at != TIER_NONE ? "tier-too-low" : ruling.tool ? "unlisted-tool" : "unlisted-request";
         /* Or a larger body would make what its tier was granted look like what no tier has. */
         ruling.allowed_at = listed_at;
-        ruling.blame = asks_for_events(route, request) ? BLAME_NONE : BLAME_ORDINARY;
+        if (asks_the_route(request) || asks_for_events(route, request) || ends_session(route, request))
+            ruling.blame = BLAME_NONE;
         return ruling;
     }
     if (request->fault || (request->opaque && route->limits_tools))

@@ -4,7 +4,7 @@
 
 #include "policy/policy.h"
 
-/* As the gateway tells of it. No text is NULL but the last two. */
+/* As the gateway tells of it. No text is NULL but `opaque` and `fault`. */
 struct routed_request {
     const char *route, *method, *path;
     uint64_t size; /* of the body */
@@ -12,6 +12,7 @@ struct routed_request {
     size_t tool_count;
     const char *opaque; /* why the body cannot be searched for tools */
     const char *fault;  /* why the gateway could not send it, whatever the rules say */
+    bool is_mcp;        /* it has the headers of an MCP client */
 };
 
 enum route_verdict {

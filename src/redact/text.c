@@ -38,6 +38,11 @@
 
 #define KEY_START "-----BEGIN [A-Z0-9 ]{0,32}PRIVATE KEY"
 #define KEY_REST ".*?(?:-----END [A-Z0-9 ]{1,48}-----|\\z)(*:private-key)"
+/* Up to its END. One that was cut short ends with its last line of base64, and not with the text. */
+#define KEY_LINES \
+    "(?:(?:[^-]++|-(?!----(?:BEGIN|END) ))*+-----END [A-Z0-9 ]{0,32}PRIVATE KEY[A-Z ]{0,8}+-{0,5}+" \
+    "|.{0,256}?[A-Za-z0-9+/]{40,}+(?:(?:(?!-----).){1,160}?[A-Za-z0-9+/]{40,}+)*+" \
+    "(?:(?:\\r?\\n|\\\\n)[A-Za-z0-9+/]++(?![^=\\r\\n\\\\\"']))?+=*+)(*:private-key)"
 #define ASSIGNED "[\\\\\"' \\t]{0,8}+[:= ][\\\\\"' \\t]{0,8}+"
 
 /*
@@ -67,7 +72,7 @@ static const char secret_pattern[] =
  * long run of base64 is an image or a signature, in which a short prefix turns up by chance.
  */
 static const char certain_pattern[] =
-    KEY_START "(?=.{0,256}?[A-Za-z0-9+/]{40})" KEY_REST
+    KEY_START "(?=.{0,256}?[A-Za-z0-9+/]{40})" KEY_LINES
     "|(?:(?<![A-Za-z0-9])|(?<=\\\\[nrt]))(?<![\\w+/-]{100})(?:"
         SHAPES
         AFTER("aws-key", "(?i:(?:aws_?)?secret_?access_?key)" ASSIGNED, "[A-Za-z0-9+/]{40}(?![A-Za-z0-9+/])")

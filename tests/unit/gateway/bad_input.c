@@ -31,6 +31,8 @@ Test(bad_input, is_reported_as_a_fault_and_never_sent) {
         {"POST /model/x%0d%0aX-B:2 HTTP/1.1\r\n\r\n", "malformed-request"},
         {"POST /model/x y HTTP/1.1\r\n\r\n", "malformed-request"},
         {"GET http://127.0.0.1/model/x HTTP/1.1\r\n\r\n", "malformed-request"},
+        {"GET /model/x HTTP/1.1\r\nContent-Length: 1\r\n\r\nx", "malformed-request"},
+        {"HEAD /model/x HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n1\r\nx\r\n0\r\n\r\n", "malformed-request"},
         {"TRACE /model/x HTTP/1.1\r\n\r\n", "malformed-request"},
         {"delete /model/x HTTP/1.1\r\n\r\n", "malformed-request"},
         {POST "Content-Encoding: identity\r\nContent-Encoding: gzip\r\nContent-Length: 1\r\n\r\nx", "compressed-body"},
@@ -50,7 +52,7 @@ Test(bad_input, is_reported_as_a_fault_and_never_sent) {
         cr_assert_str_eq(json_text(question, "fault") ?: "none", cases[i][1], "%s: %s", cases[i][0],
                          json_line(question));
         deny(question);
-        assert_has(read_message(client), "HTTP/1.1 403");
+        assert_has(read_until(client, "\r\n\r\n"), "HTTP/1.1 403");
         cr_assert_neq(read_end(client), EAGAIN);
     }
     cr_assert(!has_input(stage.upstream));

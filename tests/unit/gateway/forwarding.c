@@ -82,7 +82,7 @@ Test(gateway, connections_are_reused_and_redirects_are_not_followed) {
     static const char *const turns[][3] = {
         {"GET", "HTTP/1.1 103 Early\r\nLink: x\r\n\r\n" OK, "HTTP/1.1 200"},
         {"DELETE", "HTTP/1.1 204 No Content\r\nSet-Cookie: a=b\r\n\r\n", "HTTP/1.1 204"},
-        {"GET", "HTTP/1.1 307 Moved\r\nLocation: /elsewhere\r\nContent-Length: 0\r\n\r\n", "Location: /elsewhere"},
+        {"GET", "HTTP/1.1 307 Moved\r\nLocation: /base/b\r\nContent-Length: 0\r\n\r\n", "Location: /model/b"},
         {"HEAD", "HTTP/1.1 200 OK\r\nContent-Length: 77\r\n\r\n", "Content-Length: 77"},
         {"PUT", OK, "HTTP/1.1 200"},
     };
@@ -335,4 +335,27 @@ Test(gateway, routes_can_be_replaced) {
 
     allow(post(client = join(1), "/model/x", "", "unsearched"));
     assert_has(read_message(client), "502");
+}
+
+Test(gateway, only_a_body_that_servers_expect_shares_a_connection) {
+    int client = join(1);
+
+    say(client, "DELETE /model/x HTTP/1.1\r\nContent-Length: 2\r\n\r\n{}");
+    allow(hear("request"));
+    assert_has(read_message(pick_up()), "Connection: close\r\nContent-Length: 2\r\n\r\n{}");
+    allow(post(join(1), "/model/x", "", "{}"));
+    cr_assert_null(strstr(read_message(pick_up()), "Connection"));
+
+    say(join(1), "GET /model/x HTTP/1.1\r\nContent-Length: 0\r\n\r\n");
+    cr_assert_null(json_text(hear("request"), "fault"));
+}
+
+Test(gateway, an_mcp_session_keeps_its_id) {
+#define JWT "eyJhbGciOiJub25lIn0.e30.c2ln"
+    json_object *question = post(join(1), "/model", "mcp-session-id: " JWT "\r\nX-Other: " JWT "\r\n", "{}");
+
+    cr_assert(json_flag(question, "mcp"));
+    allow(question);
+    assert_has(read_message(pick_up()), "mcp-session-id: " JWT "\r\nX-Other: [masked:jwt]\r\n");
+    cr_assert_not(json_flag(post(join(1), "/model", "", "{}"), "mcp"));
 }

@@ -92,3 +92,25 @@ Test(reply, what_waits_does_not_tell_a_right_guess_from_a_wrong_one) {
     cr_assert_eq(scrub_undecided(&scrubber, "a k3z", 5), 3);
     cr_assert_eq(scrub_undecided(&scrubber, "k3y\n", 4), 0);
 }
+
+Test(reply, an_echo_is_scrubbed_whichever_characters_are_escaped) {
+    static const char *const cases[][2] = {
+        {SECRET, "k3y/of+the\\u003dupstream"},
+        {SECRET, "\\u006b3y\\/of\\u002Bthe=upstrea\\u006D"},
+        {SECRET, "k3y/of%2Bthe%3dupstream"},
+        {"a\"b/c\\d", "a\\\"b/c\\\\d"},
+        {"a%25\\\\b", "a%25\\\\b"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        cleanup(reply_release) struct reply reply = {0};
+        cleanup(buffer_release) struct buffer out = {0};
+        const char *echo = cases[i][1];
+        cleanup(freep) char *text = format("%s %s", echo, echo + 1);
+
+        begin(&reply, cases[i][0], "X: 1\r\n");
+        cr_assert_eq(relay(&reply, text, strlen(text), 1, &out), REPLY_END);
+        cr_expect_eq(strspn(out.bytes, "*"), strlen(echo), "%s", out.bytes);
+        cr_expect_str_eq(strchr(out.bytes, ' ') + 1, echo + 1);
+    }
+}

@@ -4,6 +4,7 @@
 #include "gateway/scan.h"
 #include "gateway/stage.h"
 #include "gateway/tools.h"
+#include "policy/route.h"
 
 #define JSON "application/json"
 #define FORM "application/x-www-form-urlencoded"
@@ -81,6 +82,12 @@ Test(request, tools_are_found_wherever_the_protocols_put_them) {
         {"{'input':[{'type':'additional_tools','tools':[{'type':'shell'}]},"
          "{'type':'mcp_list_tools','tools':[{'name':'old'}]}]}",
          "['shell']"},
+        /* No type hides a function. */
+        {"{'tools':[{'type':'function','function':{'name':'a','type':'namespace'}},"
+         "{'type':'mcp_toolset','custom':{'name':'b','type':'mcp_toolset'}},{'type':'namespace','name':'c'},"
+         "{'type':'namespace','name':'d','tools':[],'input_schema':{}}],'functions':[{'name':'e','type':'namespace'}]}",
+         "['a','b','c','d','e']"},
+        {"{'messages':[{'type':'mcp_list_tools','content':[{'tool':{'definition':{'name':'a'}}}]}]}", "['a']"},
         {"{'input':'\\ud83d','tools':null,'metadata':{'tools':'x'}}", "[]"},
     };
 
@@ -145,6 +152,9 @@ Test(request, limits_of_nesting_and_of_tools_are_exact) {
 
         cleanup(judged_release) struct judged nested = judge("/m", JSON, deep.bytes, NULL);
         cleanup(judged_release) struct judged listed = judge("/m", JSON, many.bytes, NULL);
+        cleanup(freep) char *name = format("{'tools':[{'name':'%0*d'}]}", MAX_TOOL_NAME_BYTES + extra, 0);
+        cleanup(judged_release) struct judged named = judge("/m", JSON, name, NULL);
+        cr_expect_eq(strstr(json_text(named.question, "opaque") ?: "", "256 bytes") != NULL, extra);
         cr_expect_eq(nested.request.fault != NULL, extra);
         cr_expect_eq(json_text(listed.question, "opaque") != NULL, extra);
     }
@@ -273,5 +283,79 @@ Test(request, a_pattern_is_found_at_any_offset) {
         cleanup(judged_release) struct judged judged = judge("/m", "text/plain", body, "(*UTF)\\x{e9}T-\\d+");
 
         cr_expect_str_eq(judged.request.body.bytes + offset, "[masked:own]");
+    }
+}
+
+Test(request, a_key_without_its_end_takes_only_its_own_lines) {
+    static const char *const cases[][2] = {
+        {"a " KEY_START "\n" BASE64_40 "\n" BASE64_40 "\nab+c\nNow mend it.", "a [masked:private-key]\nNow mend it."},
+        {"1 " KEY_START "\n2 " BASE64_40 "\n3 " BASE64_40 "==\nSo far.", "1 [masked:private-key]\nSo far."},
+        {KEY_START "\\n" BASE64_40 "\\n" BASE64_40 "\\nabc'; run()", "[masked:private-key]\"; run()"},
+        {KEY_START "\n" BASE64_40 "\n-----BEGIN CERTIFICATE-----\n" BASE64_40 "\n-----END CERTIFICATE-----",
+         "[masked:private-key]\n-----BEGIN CERTIFICATE-----\n" BASE64_40 "\n-----END CERTIFICATE-----"},
+        {"-" KEY_START "\n-" BASE64_40 "\n-ab\n------END RSA PRIVATE KEY-----\n+b", "-[masked:private-key]\n+b"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        cleanup(judged_release) struct judged judged = judge("/m", "text/plain", cases[i][0], NULL);
+
+        cr_expect_str_eq(judged.request.body.bytes, cases[i][1], "%s", judged.request.body.bytes);
+    }
+}
+
+Test(request, signed_thinking_and_encoded_data_stay_as_they_are) {
+    cleanup(freep) char *data = format("%0300d/T123456+A==", 0);
+    cleanup(freep) char *lines = format("%076d\\n%076d\\n%076d\\r\\n/AIza%035d+T123456%028d\\nAA==\\n", 0, 0, 0, 0, 0);
+    const struct {
+        const char *before, *value, *after;
+        bool stays;
+    } cases[] = {
+        {"[{'type':'thinking','thinking':'", AWS_KEY, "','signature':'c2ln'}]", true},
+        {"{'signature':'c2ln','thinking':'", "T123456", "','type':'thinking','cache_control':{}}", true},
+        {"[{'type':'thinking','thinking':'", AWS_KEY, "','signature':''}]", false},
+        {"[{'type':'text','thinking':'", AWS_KEY, "','signature':'c2ln'}]", false},
+        {"[{'type':'thinking','thinking':'a','signature':'c2ln','text':'", AWS_KEY, "'}]", false},
+        {"{'source':{'type':'base64','data':'", data, "'}}", true},
+        {"{'data':'", lines, "'}", true},
+        {"{'url':'data:image/svg+xml;base64,", data, "'}", true},
+        {"{'encrypted_content':'g-_", data, "'}", true},
+        {"{'text':'", data, "'}", false},
+        {"{'data':'see ", data, "'}", false},
+        {"{'url':'data:image/png;base64,", data, " and more'}", false},
+        {"{'data':'", AWS_KEY, "'}", false},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        cleanup(freep) char *body = format("%s%s%s", cases[i].before, cases[i].value, cases[i].after);
+        cleanup(freep) char *given = requote(body);
+        cleanup(judged_release) struct judged judged = judge("/m", JSON, body, "T\\d{6}");
+
+        cr_expect_eq(text_equal(judged.request.body.bytes, given), cases[i].stays, "%s", judged.request.body.bytes);
+    }
+}
+
+Test(request, no_kind_of_body_overrides_the_method) {
+#define PARTS "multipart/form-data; boundary=x"
+#define PART(header, content) "--x\r\n" header "\r\n\r\n" content "\r\n--x--\r\n"
+    static const struct {
+        const char *type, *body;
+        bool is_refused;
+    } cases[] = {
+        {FORM, "a=1&_method=PUT", true},
+        {FORM, "a=1&+.method=PUT", true},
+        {FORM, "pay_method=PUT&a=_method", false},
+        {JSON, "{'a':{},'_m\\u0065thod':'PUT'}", true},
+        {JSON, "{'a':{'_method':'PUT'},'method':'_method'}", false},
+        {PARTS, PART("Content-Disposition: form-data; name='_method'", "PUT"), true},
+        {PARTS, PART("content-disposition:form-data;\r\n\tNAME=_METHOD", "PUT"), true},
+        {PARTS, PART("Content-Disposition: form-data; name='_methods'; filename='_method'", "PUT"), false},
+        {PARTS, PART("Content-Disposition: form-data; name='page'", " <input name='_method'>"), false},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        cleanup(judged_release) struct judged judged = judge("/m", cases[i].type, cases[i].body, NULL);
+
+        cr_expect_str_eq(judged.request.fault ?: "none", cases[i].is_refused ? "malformed-request" : "none", "%s",
+                         cases[i].body);
     }
 }

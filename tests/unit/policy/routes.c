@@ -160,6 +160,31 @@ Test(policy_routes, each_request_gets_its_ruling) {
     }
 }
 
+Test(policy_routes, what_a_client_does_by_itself_is_refused_without_blame) {
+    cleanup(policy_freep) struct policy *policy = parsed(SPEC(LEASHED("allow: ['POST /mcp', 'POST /files/*']")));
+    static const struct {
+        struct routed_request request;
+        enum route_blame blame;
+    } cases[] = {
+        {ASK("GET", "/mcp", .is_mcp = true), BLAME_NONE},
+        {ASK("GET", "/mcp", .is_mcp = false), BLAME_ORDINARY},
+        {ASK("GET", "/other", .is_mcp = true), BLAME_ORDINARY},
+        {ASK("DELETE", "/mcp", .is_mcp = true), BLAME_NONE},
+        {ASK("DELETE", "/mcp", .is_mcp = false), BLAME_ORDINARY},
+        {ASK("DELETE", "/files/a", .is_mcp = true), BLAME_ORDINARY},
+        {ASK("HEAD", "/", .size = 0), BLAME_NONE},
+        {ASK("DELETE", "/", .size = 0), BLAME_ORDINARY},
+        {ASK("GET", "/mcp/.well-known/openid-configuration", .size = 0), BLAME_NONE},
+        {ASK("PUT", "/.well-known/a", .size = 0), BLAME_ORDINARY},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct route_ruling ruling = route_ruling_on(policy, &cases[i].request, TIER_LEASHED);
+
+        cr_expect(ruling.verdict == ROUTE_REFUSED && ruling.blame == cases[i].blame, "case %zu", i);
+    }
+}
+
 Test(policy_routes, no_other_spelling_leads_past_an_approval) {
     cleanup(policy_freep) struct policy *policy = parsed(SPEC(LEASHED(ANY ", approve: 'POST /Pay'")));
 
