@@ -2,6 +2,7 @@
 
 #include "gateway/reply.h"
 #include "fuzz.h"
+#include "gateway/location.h"
 
 #define SECRET "k/y"
 #define MOST_READ (1 << 20)
@@ -17,8 +18,13 @@ static bool relay(const char *bytes, size_t size, size_t step, struct buffer *ou
     for (const char *last; !reply.has_head && (last = memchr(bytes, '\n', end - bytes)); bytes = last + 1)
         reply_add_line(&reply, bytes, last + 1 - bytes);
     for (size_t i = 0; i < reply.headers.count; i++)
-        assert(is_header_value(reply.headers.list[i].value.bytes) &&
-               !strstr(reply.headers.list[i].value.bytes, SECRET));
+        assert(!strstr(reply.headers.list[i].value.bytes, SECRET));
+    location_rewrite(&reply, &(struct route_address){"m", "http://h/v1", "http://h/v1/a"});
+    for (const struct header *header = reply.headers.list; header && header < reply.headers.list + reply.headers.count;
+         header++)
+        assert(is_header_value(header->value.bytes) &&
+               (reply.status / 100 != 3 || strcasecmp(header->name, "location") != 0 ||
+                strncmp(header->value.bytes, "/m", 2) == 0));
 
     buffer_add(out, "", 0);
     while (reply.has_head && count == 0) {

@@ -125,14 +125,6 @@ REPLACE(bool, cgroup_holds, const char *path, uint64_t id) {
     return true;
 }
 
-REPLACE(int, setgroups, size_t count, const gid_t *groups) {
-    return 0;
-}
-
-REPLACE(int, setgid, gid_t gid) {
-    return 0;
-}
-
-REPLACE(int, setuid, uid_t uid) {
+REPLACE(int, account_enter, void) {
     return 0;
 }

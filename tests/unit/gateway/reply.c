@@ -110,6 +110,7 @@ Test(reply, an_echo_is_scrubbed_whichever_characters_are_escaped) {
 
         begin(&reply, cases[i][0], "X: 1\r\n");
         cr_assert_eq(relay(&reply, text, strlen(text), 1, &out), REPLY_END);
+        buffer_add(&out, "", 0);
         cr_expect_eq(strspn(out.bytes, "*"), strlen(echo), "%s", out.bytes);
         cr_expect_str_eq(strchr(out.bytes, ' ') + 1, echo + 1);
     }
