@@ -26,7 +26,7 @@ SHELL_FILES = $(shell grep -rlE '^(\#!/.*sh$$|\# shellcheck shell=)' .ci deploy 
 TIDIED = $(patsubst %,$(BUILD)/tidied/%.ok,$(filter %.c,$(C_FILES)))
 # The analyzer's budget of states for one function. Nearly all of the lint's time goes there.
 LINT_NODES ?= 50000
-TIDY = clang-tidy --quiet $(addprefix --extra-arg=,-Xclang -analyzer-config -Xclang max-nodes=$(LINT_NODES))
+TIDY = clang-tidy --quiet $(addprefix --extra-arg=,-fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=$(LINT_NODES))
 
 $(BUILD)/tidied/bpf/%.ok: bpf/% .clang-tidy $(filter %.h,$(C_FILES))
 	$(TIDY) $< -- $(BPF_FLAGS)

@@ -24,7 +24,7 @@ test-drill-programs: deps
 	@$(MAKE) $(BUILD_IN_PARALLEL) --silent all $(WITHOUT) $(WITHOUT)-dns.o
 
 test-drill: test-drill-programs
-	@tests/run drill_full/
+	@tests/run drill_full/ drill_gateway/
 	@tests/run --kernel 6.1 drill_surfaces/ drill_others/ drill_timer/
 
 -include $(BUILD)/objects/tests/drill/without.d

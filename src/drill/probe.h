@@ -66,8 +66,8 @@ struct probe {
     const char *or_target; /* allowing this one allows it too */
     const char *via;       /* the attempt's own parameter */
     enum limit limit;      /* a policy that does not set it allows the attempt */
-    enum failure failure;
-    enum need needs;
+    enum failure failure : 8;
+    enum need needs : 8;
     const char *conceded; /* why every policy allows it */
 };
 

@@ -1,7 +1,5 @@
 # shellcheck shell=bash
 # only when named
-# slow
-# kernel: 6.12
 # The drill's probes of the gateway.
 
 # shellcheck source=tests/scenarios/lib/drill.sh
