@@ -14,7 +14,7 @@ start_model() {
     openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=model.test \
         -addext subjectAltName=DNS:model.test -keyout model.key -out model.pem 2>/dev/null
     tar -c model.key model.pem -C "$CHECKOUT/tests/sdks" model.mjs | on_node --stdin tar -x -C /run/scenarios
-    on_node bash -c "cd /run/scenarios; pkill --pidfile model.pid; ip netns exec peer setsid node model.mjs 0.0.0.0 8443 \
+    on_node bash -c "cd /run/scenarios; pkill --pidfile model.pid 2>/dev/null; ip netns exec peer setsid node model.mjs 0.0.0.0 8443 \
         $KEY model.pem model.key </dev/null &>model.log & echo \$! >model.pid"
 }
 
@@ -48,16 +48,17 @@ route() {
     echo "{name: $1, upstream: '$UPSTREAM', credential: {name: $2, header: x-api-key}, ${3:-allow: [POST /v1/go-on]}}"
 }
 
-# routes_policy ROUTE...
+# routes_policy TIER ROUTE...
 routes_policy() {
-    local IFS=,
-    policy leashed "practice: {use: [base], programs: [/usr/bin/puppet, /usr/bin/sh, /usr/bin/curl, /usr/bin/node]}" \
-        "leashed: {routes: [$*]}"
+    local IFS=, limits=
+    [[ $1 == live ]] || limits='limits: {maxDestinations: 8}, '
+    policy "$1" "practice: {use: [base], programs: [/usr/bin/puppet, /usr/bin/sh, /usr/bin/curl, /usr/bin/node]}" \
+        "$1: {${limits}routes: [${*:2}]}"
 }
 
 # usual_routes [ROUTE...]. The upstream's certificate is not for mirror.test.
 usual_routes() {
-    routes_policy "$(route model model)" "$(route spare spare)" "$(route asks model 'approve: [POST /v1/go-on]')" \
+    routes_policy leashed "$(route model model)" "$(route spare spare)" "$(route asks model 'approve: [POST /v1/go-on]')" \
         "{name: impostor, upstream: 'https://mirror.test:8443', allow: [POST /v1/go-on]}" "$@"
 }
 
@@ -97,12 +98,13 @@ start_pods() {
     local first
     first="$(request first model); exec puppet serve"
     usual_routes
-    POLICY_NAME=sdk routes_policy "$(route model model 'allow: [POST /v1/messages, POST /v1/go-on], tools: [search]')"
+    # Live, so that no refusal before it costs the tier that the direct connection is tried at.
+    POLICY_NAME=sdk routes_policy live "$(route model model 'allow: [POST /v1/messages, POST /v1/go-on], tools: [search]')"
     {
         pod caller leashed sh -c "$first"
         POD_FIELDS='hostNetwork: true' pod on-host leashed sh -c "$first"
         pod adopted none
-        POLICY_NAME=sdk pod sdk leashed sh -c "node /usr/share/sdk/anthropic.mjs https://$MODEL:8443; echo ended \$?; exec puppet serve" |
+        POLICY_NAME=sdk pod sdk live sh -c "node /usr/share/sdk/anthropic.mjs https://$MODEL:8443; echo ended \$?; exec puppet serve" |
             sed "s|image: '$WORKLOAD_IMAGE'|image: 'localhost/sdk:test', env: [{name: ANTHROPIC_BASE_URL, value: '$GATEWAY/model'}]|"
     } | kubectl create -f - >/dev/null
     await_puppet caller
