@@ -17,6 +17,7 @@ include mk/programs.mk
 include mk/install.mk
 include mk/kube.mk
 include mk/bench.mk
+include mk/bench-native.mk
 include mk/gateway.mk
 include mk/soak.mk
 include mk/drill.mk

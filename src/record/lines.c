@@ -14,7 +14,7 @@
 struct lines {
     int fd;
     gzFile gzip; /* owns `fd`, if set */
-    struct position position;
+    struct line_position position;
     size_t start, end; /* what has been read and not yet given out */
     char buffer[MAX_LINE_BYTES + READ_SIZE];
 };
@@ -36,7 +36,7 @@ int lines_open(int directory_fd, uint64_t first, struct lines **ret) {
     struct lines *lines = allocate(struct lines);
     lines->fd = take_fd(fd);
     lines->gzip = gzipped ? must(gzdopen(lines->fd, "r")) : NULL;
-    lines->position = (struct position){.first = first, .file = segment_name(first, gzipped), .gzipped = gzipped};
+    lines->position = (struct line_position){.first = first, .file = segment_name(first, gzipped), .gzipped = gzipped};
     *ret = lines;
     return 0;
 }
@@ -69,7 +69,7 @@ static ssize_t read_more(struct lines *lines, uint64_t offset) {
 }
 
 int lines_next(struct lines *lines, struct line *ret) {
-    struct position *position = &lines->position;
+    struct line_position *position = &lines->position;
     const char *newline = memchr(lines->buffer + lines->start, '\n', lines->end - lines->start);
     uint64_t dropped = 0;
 
@@ -101,7 +101,7 @@ int lines_next(struct lines *lines, struct line *ret) {
     return 1;
 }
 
-const struct position *lines_position(const struct lines *lines) {
+const struct line_position *lines_position(const struct lines *lines) {
     return &lines->position;
 }
 

@@ -13,7 +13,7 @@ struct line {
     size_t size;
 };
 
-struct position {
+struct line_position {
     uint64_t first;
     struct segment_name file;
     bool gzipped;
@@ -32,7 +32,7 @@ DEFINE_CLEANUP(struct lines *, lines_close)
  */
 int lines_next(struct lines *lines, struct line *ret);
 
-const struct position *lines_position(const struct lines *lines);
+const struct line_position *lines_position(const struct lines *lines);
 
 /* An error met while reading, for a person. */
 const char *lines_strerror(int error);

@@ -19,7 +19,7 @@ struct reader {
     struct segments segments;
     size_t next;         /* the first of `segments` that has not been opened */
     struct lines *lines; /* NULL between segments */
-    struct position position;
+    struct line_position position;
     bool in_oldest;
 };
 
@@ -64,7 +64,7 @@ static int open_next_segment(struct reader *reader) {
     reader->in_oldest = reader->next == 0;
     uint64_t first = reader->segments.firsts[reader->next++];
 
-    reader->position = (struct position){.first = first, .file = segment_name(first, false)};
+    reader->position = (struct line_position){.first = first, .file = segment_name(first, false)};
     if (summary_rules_out(reader->directory_fd, first, &reader->filter))
         return 0;
     int r = lines_open(reader->directory_fd, first, &reader->lines);
@@ -121,11 +121,11 @@ bool reader_in_oldest(const struct reader *reader) {
     return reader->in_oldest;
 }
 
-const struct position *reader_position(const struct reader *reader) {
+const struct line_position *reader_position(const struct reader *reader) {
     return &reader->position;
 }
 
-char *position_text(const char *directory, const struct position *position) {
+char *position_text(const char *directory, const struct line_position *position) {
     const char *slash = *directory && directory[strlen(directory) - 1] == '/' ? "" : "/";
 
     if (position->number == 0)

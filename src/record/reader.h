@@ -19,10 +19,10 @@ DEFINE_CLEANUP(struct reader *, reader_close)
 int reader_next(struct reader *reader, struct line *ret);
 
 /* Of the last line given. After an error, `number` is that of the line at fault, or 0 for the file as a whole. */
-const struct position *reader_position(const struct reader *reader);
+const struct line_position *reader_position(const struct reader *reader);
 
 /* Whether no segment before that line's was there when it was opened. Pruning can make it so in mid-read. */
 bool reader_in_oldest(const struct reader *reader);
 
 /* `DIRECTORY/FILE:LINE`, for a message. The caller frees it. */
-char *position_text(const char *directory, const struct position *position);
+char *position_text(const char *directory, const struct line_position *position);

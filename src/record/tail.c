@@ -27,7 +27,7 @@ static int read_last_line(struct lines *lines, struct fields *last) {
 static int read_segment(int directory_fd, uint64_t first, bool tells_of_damage, struct tail *ret) {
     cleanup(lines_closep) struct lines *lines = NULL;
     cleanup(fields_release) struct fields last = {0};
-    struct position end = {.file = segment_name(first, false)};
+    struct line_position end = {.file = segment_name(first, false)};
     struct chain chain = CHAIN_EMPTY;
     scoped_json *object = NULL;
 

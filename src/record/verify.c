@@ -17,7 +17,7 @@ struct check {
     char **problem;
     struct reader *reader;
     struct chain chain;
-    struct position start, previous;
+    struct line_position start, previous;
     uint64_t missing;                      /* lines before the start */
     uint64_t excused;                      /* by `prune` lines */
     const struct chain *awaited, *no_more; /* the checkpoints that have not been reached, ascending */
@@ -30,7 +30,7 @@ static void check_release(struct check *check) {
 #define fail(check, error, ...) (*(check)->problem = format(__VA_ARGS__), (error))
 
 /* Takes `problem`. */
-static int bad_line(struct check *check, const struct position *position, char *problem) {
+static int bad_line(struct check *check, const struct line_position *position, char *problem) {
     cleanup(freep) char *place = position_text(check->directory, position);
 
     *check->problem = format("%s: %s", place, problem);
@@ -56,7 +56,7 @@ static const char *form_problem(struct line line, json_object *object) {
     return NULL;
 }
 
-static int check_name(struct check *check, const struct position *at) {
+static int check_name(struct check *check, const struct line_position *at) {
     if (at->first == check->chain.seq + 1)
         return 0;
     return bad_line(check, at,
@@ -64,7 +64,7 @@ static int check_name(struct check *check, const struct position *at) {
 }
 
 /* Whether lines may be missing before the oldest that is there shows only at the end. */
-static void begin_at(struct check *check, const struct position *at, json_object *object) {
+static void begin_at(struct check *check, const struct line_position *at, json_object *object) {
     check->start = *at;
     check->chain.seq = check->missing = at->first - 1;
     snprintf(check->chain.hash, sizeof(check->chain.hash), "%s", json_text(object, "prev"));
@@ -82,7 +82,7 @@ static int check_checkpoints(struct check *check) {
 }
 
 static int check_line(struct check *check, struct line line) {
-    const struct position *at = reader_position(check->reader);
+    const struct line_position *at = reader_position(check->reader);
     scoped_json *object = json_parse_object(line.text, line.size - 1);
     const char *problem = form_problem(line, object);
 
@@ -108,7 +108,7 @@ static int check_line(struct check *check, struct line line) {
 }
 
 static int check_end(struct check *check) {
-    struct position end = *reader_position(check->reader);
+    struct line_position end = *reader_position(check->reader);
 
     if (end.unfinished > 0) {
         end.number++;
