@@ -5,6 +5,7 @@
 #include "base/cleanup.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "redact/text.h"
 
 /* Commas part the arguments. */
 static void expect_arguments(const char *given, const char *expected) {
@@ -41,4 +42,78 @@ Test(redact_arguments, ordinary_arguments_are_left_alone) {
     expect_arguments("grep,token,a.c,,-,TOKEN=,sort,--key=2", NULL);
     expect_arguments("gh,--with-token,--hostname,a,--no-password,b", NULL);
     expect_arguments("docker,-u,0:0,-u,https://example.com", NULL);
+}
+
+/* Arguments take short cuts past redact_text. With no `=` and nothing before them, the outcome must be the same. */
+Test(redact_arguments, no_short_cut_misses_what_the_search_finds) {
+    static const char *const pieces[] = {
+        "AKIA",
+        "ghp_",
+        "sk-",
+        "sk-ant-",
+        "xoxb-",
+        "AIza",
+        "eyJ",
+        "hf_",
+        "npm_",
+        "glpat-",
+        "--",
+        "-u",
+        "token",
+        "_key",
+        "Bearer",
+        "cookie",
+        "://",
+        "@",
+        "?sig",
+        ":",
+        " ",
+        "\t",
+        "\n",
+        "\"",
+        "/",
+        ".",
+        "_",
+        "a",
+        "\xc1",
+        "\\n",
+        "0123456789",
+        "0123456789ABCDEF",
+        "hooks.slack.com/services/",
+        "-----BEGIN PRIVATE KEY",
+        "0123456789abcdef0123456789abcdef01234567",
+    };
+    unsigned short seed[3] = {1};
+    unsigned secrets = 0;
+
+    for (int round = 0; round < 100000; round++) {
+        char text[512], *end = text;
+
+        for (long count = 1 + nrand48(seed) % 8; count > 0; count--)
+            end = stpcpy(end, pieces[nrand48(seed) % COUNT_OF(pieces)]);
+        cleanup(freep) char *expected = redact_text(text, end - text, NULL);
+        secrets += expected != NULL;
+        for (int repeat = 0; repeat < 2; repeat++) {
+            cleanup(freep) char *argument = must(strdup(text));
+
+            redact_arguments(&argument, 1);
+            if (!text_equal(argument, expected ?: text))
+                cr_assert_fail("%s gave %s", text, argument);
+        }
+    }
+    cr_expect_gt(secrets, 1000);
+}
+
+Test(redact_arguments, a_shape_is_found_at_any_depth_of_a_path) {
+    for (int depth = 1; depth < 150; depth++) {
+        cleanup(freep) char *given = format("%0*d/AKIA%016d", depth, 0, 7);
+        cleanup(freep) char *expected = format("%0*d/[masked:aws-key]", depth, 0);
+
+        expect_arguments(given, expected);
+    }
+}
+
+Test(redact_arguments, a_word_that_was_harmless_is_masked_where_it_is_not) {
+    expect_arguments("db,hunter2,--user-name,ann:b", NULL);
+    expect_arguments("db,--password,hunter2,-u,ann:b", "db,--password,[masked:secret],-u,ann:[masked:password]");
 }
