@@ -63,11 +63,17 @@ int duration_parse(const char *text, uint64_t *ret) {
 }
 
 void time_format(uint64_t wall, char text[static TIME_TEXT_SIZE]) {
+    /* The record asks for many times within one second. */
+    static _Thread_local char latest[TIME_TEXT_SIZE];
+    static _Thread_local time_t latest_seconds = -1;
     time_t seconds = wall / SECOND;
     struct tm parts;
 
-    size_t length = strftime(text, TIME_TEXT_SIZE, "%Y-%m-%dT%H:%M:%S", gmtime_r(&seconds, &parts));
-    snprintf(text + length, TIME_TEXT_SIZE - length, ".%06uZ", (unsigned)(wall % SECOND / MICROSECOND));
+    if (take_value(latest_seconds, seconds) != seconds)
+        strftime(latest, sizeof(latest), "%Y-%m-%dT%H:%M:%S.000000Z", gmtime_r(&seconds, &parts));
+    char *digit = (char *)mempcpy(text, latest, TIME_TEXT_SIZE) - sizeof("Z");
+    for (unsigned rest = wall % SECOND / MICROSECOND; rest; rest /= 10)
+        *--digit = '0' + rest % 10;
 }
 
 /* Reads `HH:MM[:SS[.fraction]]`, and gives what follows or NULL. */

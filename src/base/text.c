@@ -16,6 +16,16 @@ bool path_within(const char *path, const char *root) {
     return rest && (*rest == '\0' || *rest == '/' || text_equal(root, "/"));
 }
 
+char *text_put_number(char *out, uint64_t number) {
+    char *end = out + 1;
+
+    for (uint64_t least = 10; end < out + MAX_DIGITS && number >= least; least *= 10)
+        end++;
+    for (char *digit = end; digit > out; number /= 10)
+        *--digit = '0' + number % 10;
+    return end;
+}
+
 /* mbrtowc would depend on the locale, and accepts values past U+10FFFF that JSON readers refuse. */
 size_t utf8_decode(const char *text, size_t size, uint32_t *ret_character) {
     static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};

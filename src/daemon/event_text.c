@@ -7,6 +7,7 @@
 #include "agentmon/guard.h"
 #include "base/cleanup.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "control/protocol.h"
 #include "policy/domain.h"
 #include "redact/arguments.h"
@@ -144,16 +145,29 @@ static void spell_path(const char *reversed, size_t size, bool cut, char *text) 
     *out = '\0';
 }
 
-static void spell_address(const struct endpoint *endpoint, char text[static INET6_ADDRSTRLEN]) {
+/* Gives the end. inet_ntop would print an IPv4 address through sprintf, which costs as much as the rest of a line. */
+static char *spell_address(const struct endpoint *endpoint, char text[static INET6_ADDRSTRLEN]) {
+    const uint8_t *bytes = (const uint8_t *)&endpoint->address[3];
+
+    if (!endpoint_is_ipv4(endpoint))
+        return strchr(inet_ntop(AF_INET6, endpoint->address, text, INET6_ADDRSTRLEN), '\0');
+    for (int i = 0; i < 4; i++) {
+        text = text_put_number(text, bytes[i]);
+        *text++ = i < 3 ? '.' : '\0';
+    }
+    return text - 1;
+}
+
+static void spell_endpoint(const struct endpoint *endpoint, char *text) {
     if (endpoint_is_ipv4(endpoint))
-        inet_ntop(AF_INET, &endpoint->address[3], text, INET6_ADDRSTRLEN);
+        text = stpcpy(spell_address(endpoint, text), ":");
     else
-        inet_ntop(AF_INET6, endpoint->address, text, INET6_ADDRSTRLEN);
+        text = stpcpy(spell_address(endpoint, stpcpy(text, "[")), "]:");
+    *text_put_number(text, endpoint->port) = '\0';
 }
 
 void event_target(const struct event *event, char text[static TARGET_TEXT_SIZE]) {
     const struct endpoint *endpoint = &event->endpoint;
-    char address[INET6_ADDRSTRLEN];
 
     switch (event->target_kind) {
     case TARGET_IS_PATH:
@@ -168,8 +182,7 @@ void event_target(const struct event *event, char text[static TARGET_TEXT_SIZE])
         break;
     case TARGET_IS_SERVER_NAME:
     case TARGET_IS_ENDPOINT:
-        spell_address(endpoint, address);
-        snprintf(text, TARGET_TEXT_SIZE, endpoint_is_ipv4(endpoint) ? "%s:%u" : "[%s]:%u", address, endpoint->port);
+        spell_endpoint(endpoint, text);
         break;
     case TARGET_IS_GUARD:
         if (endpoint->port == GUARD_CAPABILITY)

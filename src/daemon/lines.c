@@ -2,12 +2,12 @@
 
 void line_add(struct daemon *daemon, struct record *record, uint64_t time, const char *type, const struct fields *line,
               struct topic topic) {
-    cleanup(fields_release) struct fields item = {0};
-    char time_text[TIME_TEXT_SIZE];
-
     record_add(record, time, type, line);
     if (!daemon->server || !server_is_watched(daemon->server))
         return;
+    cleanup(fields_release) struct fields item = {0};
+    char time_text[TIME_TEXT_SIZE];
+
     time_format(time, time_text);
     fields_text(&item, "time", time_text);
     fields_text(&item, "type", type);

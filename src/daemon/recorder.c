@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "daemon/event_text.h"
+#include "daemon/folds.h"
 #include "daemon/lines.h"
 #include "daemon/notes.h"
 #include "daemon/residents.h"
@@ -40,13 +41,6 @@ struct recorder {
     int error;
 };
 
-/* The repeats of one event within a batch. */
-struct fold {
-    const struct event *first;
-    uint64_t count;
-    UT_hash_handle hh;
-};
-
 static struct fields *start_line(struct recorder *recorder) {
     fields_reset(&recorder->line);
     fields_text(&recorder->line, "node", recorder->system.nodename);
@@ -73,25 +67,12 @@ static void add_decision(struct recorder *recorder, const struct fold *fold, uin
 
 /* The lines depend on nothing but the ring's bytes, so a later daemon can make them again and skip those written. */
 static void add_batch(struct recorder *recorder, uint64_t end, uint64_t skip) {
-    const size_t unique_part = offsetof(struct event, serial);
-    cleanup(freep) struct fold *storage =
-        must(calloc((end - recorder->batched) / sizeof(struct event) + 1, sizeof(*storage)));
     uint64_t boot_to_wall = clock_wall() - clock_boot();
-    struct fold *folds = NULL, *fold;
-    size_t count = 0, size;
+    size_t count;
+    cleanup(freep) struct fold *folds = folds_of(recorder->ring, &recorder->batched, end, &count);
 
-    for (const struct event *event; (event = ring_next(recorder->ring, &recorder->batched, end, &size));) {
-        HASH_FIND(hh, folds, &event->serial, size - unique_part, fold);
-        if (!fold) {
-            fold = &storage[count++];
-            fold->first = event;
-            HASH_ADD_KEYPTR(hh, folds, &event->serial, size - unique_part, fold);
-        }
-        fold->count++;
-    }
-    HASH_CLEAR(hh, folds);
     for (size_t i = skip; i < count; i++)
-        add_decision(recorder, &storage[i], boot_to_wall);
+        add_decision(recorder, &folds[i], boot_to_wall);
 }
 
 /* What waits in the ring would be lost to a reboot, and a disk can stay bad for long. So the hooks stop at once. */

@@ -16,29 +16,31 @@ void fields_release(struct fields *fields) {
     *fields = (struct fields){0};
 }
 
-void fields_append(struct fields *fields, const char *json, size_t size) {
-    if (size == 0)
-        return;
-    if (size > fields->capacity - fields->size) {
-        fields->capacity = 2 * (fields->size + size);
-        fields->text = must(realloc(fields->text, fields->capacity));
-    }
-    memcpy(fields->text + fields->size, json, size);
-    fields->size += size;
+void fields_grow(struct fields *fields, size_t size) {
+    fields->capacity = 2 * (fields->size + size);
+    fields->text = must(realloc(fields->text, fields->capacity));
 }
 
-static void put(struct fields *fields, const char *json) {
+static inline void put(struct fields *fields, const char *json) {
     fields_append(fields, json, strlen(json));
 }
 
-static void put_key(struct fields *fields, const char *key) {
-    put(fields, ",\"");
-    put(fields, key);
-    put(fields, "\":");
-}
+typedef signed char block __attribute__((vector_size(16)));
 
-static bool is_plain_ascii(char byte) {
-    return byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\';
+/* Nonzero for each byte that JSON or a terminal might not take as it is. Those past ASCII are negative. */
+#define NEEDS_CARE(bytes) (((bytes) < ' ') | ((bytes) == 0x7f) | ((bytes) == '"') | ((bytes) == '\\'))
+
+/* Reads whole blocks, so the last must be filled up with plain bytes. */
+static bool is_plain(const char *text, size_t size) {
+    block found = {0}, bytes;
+    uint64_t halves[2];
+
+    for (size_t at = 0; at < size; at += sizeof(bytes)) {
+        memcpy(&bytes, text + at, sizeof(bytes));
+        found |= NEEDS_CARE(bytes);
+    }
+    memcpy(halves, &found, sizeof(halves));
+    return !(halves[0] | halves[1]);
 }
 
 /* Controls, and the stretch of Unicode that holds line separators and direction overrides. */
@@ -65,16 +67,12 @@ static size_t put_character(struct fields *fields, const char *text, size_t size
     return length;
 }
 
-static void put_string(struct fields *fields, const char *text) {
-    if (!text) {
-        put(fields, "null");
-        return;
-    }
+static __attribute__((noinline)) void put_escaped(struct fields *fields, const char *text, size_t size) {
     put(fields, "\"");
-    for (const char *end = text + strlen(text); text < end;) {
+    for (const char *end = text + size; text < end;) {
         size_t plain = 0;
 
-        while (is_plain_ascii(text[plain]))
+        while (!NEEDS_CARE((signed char)text[plain]))
             plain++;
         fields_append(fields, text, plain);
         text += plain;
@@ -84,35 +82,44 @@ static void put_string(struct fields *fields, const char *text) {
     put(fields, "\"");
 }
 
-void fields_text(struct fields *fields, const char *key, const char *value) {
-    put_key(fields, key);
-    put_string(fields, value);
+void fields_text_value(struct fields *fields, const char *value) {
+    if (!value) {
+        put(fields, "null");
+        return;
+    }
+    size_t size = strlen(value);
+    char *out = fields_room(fields, 1 + size + sizeof(block));
+
+    /* Nearly every text is plain, so it is copied first, to where there is room to check it by blocks. */
+    *out++ = '"';
+    memset(out + size, ' ', sizeof(block));
+    if (is_plain(memcpy(out, value, size), size)) {
+        out[size] = '"';
+        fields->size += size + 2;
+    } else {
+        put_escaped(fields, value, size);
+    }
+}
+
+void fields_number_value(struct fields *fields, uint64_t value) {
+    char *out = fields_room(fields, MAX_DIGITS);
+
+    fields->size += text_put_number(out, value) - out;
 }
 
 void fields_texts(struct fields *fields, const char *key, const char *const *values, size_t count) {
-    put_key(fields, key);
+    fields_key(fields, key);
     put(fields, "[");
     for (size_t i = 0; i < count; i++) {
         if (i > 0)
             put(fields, ",");
-        put_string(fields, values[i]);
+        fields_text_value(fields, values[i]);
     }
     put(fields, "]");
 }
 
-void fields_number(struct fields *fields, const char *key, uint64_t value) {
-    char digits[20];
-    size_t first = sizeof(digits);
-
-    do
-        digits[--first] = '0' + value % 10;
-    while (value /= 10);
-    put_key(fields, key);
-    fields_append(fields, digits + first, sizeof(digits) - first);
-}
-
 void fields_flag(struct fields *fields, const char *key, bool value) {
-    put_key(fields, key);
+    fields_key(fields, key);
     put(fields, value ? "true" : "false");
 }
 
