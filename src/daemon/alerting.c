@@ -8,13 +8,15 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "base/timer.h"
 #include "daemon/recorder.h"
 #include "daemon/sync.h"
 #include "store/outbox.h"
 #include "tiers/incidents.h"
 
 #define BUSY_TICK (20 * MILLISECOND)
-#define IDLE_TICK (500 * MILLISECOND)
+#define WAITING_TICK (500 * MILLISECOND)
+#define IDLE_TICK SECOND
 
 struct alerting {
     struct dispatcher dispatcher;
@@ -27,6 +29,13 @@ static struct chain checkpoint(void *recorder) {
     return recorder_checkpoint(recorder);
 }
 
+static bool has_unsent(const struct outbox *outbox) {
+    for_each_entry (outbox, entry)
+        if (!entry->delivered)
+            return true;
+    return false;
+}
+
 static int on_tick(sd_event_source *source, uint64_t now, void *context) {
     struct daemon *daemon = context;
     struct alerting *alerting = daemon->alerting;
@@ -36,8 +45,11 @@ static int on_tick(sd_event_source *source, uint64_t now, void *context) {
     /* At once: a kill between a delivery and this sends the message again. */
     if (alerting->dispatcher.outbox.changed && !daemon->store_error)
         daemon_sync(daemon);
-    sd_event_source_set_time_relative(source, (busy ? BUSY_TICK : IDLE_TICK) / MICROSECOND);
-    return sd_event_source_set_enabled(source, SD_EVENT_ONESHOT);
+    if (busy || has_unsent(&alerting->dispatcher.outbox))
+        timer_arm(source, busy ? BUSY_TICK : WAITING_TICK);
+    else
+        timer_arm_in_step(source, IDLE_TICK);
+    return 0;
 }
 
 int alerting_start(struct daemon *daemon) {
@@ -49,8 +61,9 @@ int alerting_start(struct daemon *daemon) {
     int r = store_load_outbox(daemon->store, &alerting->dispatcher.outbox);
     if (r < 0)
         return r;
-    r = sd_event_add_time_relative(daemon->loop, &alerting->timer, CLOCK_MONOTONIC, 0, 1000, on_tick, daemon);
-    return r < 0 ? log_error(r, "cannot set up the event loop: %s", strerror(-r)) : 0;
+    alerting->timer = timer_new(daemon->loop, on_tick, daemon);
+    timer_arm(alerting->timer, 0);
+    return 0;
 }
 
 void alerting_configure(struct daemon *daemon) {
@@ -123,11 +136,6 @@ struct outbox *alerting_outbox(const struct daemon *daemon) {
     return &daemon->alerting->dispatcher.outbox;
 }
 
-struct sink_state *alerting_sinks(const struct daemon *daemon, size_t *ret_count) {
-    *ret_count = daemon->alerting->dispatcher.courier_count;
-    return dispatcher_states(&daemon->alerting->dispatcher, clock_boot());
-}
-
 static json_object *sink_item(const char *name, const char *kind, const char *error) {
     json_object *item = must(json_object_new_object());
 
@@ -139,10 +147,10 @@ static json_object *sink_item(const char *name, const char *kind, const char *er
 
 json_object *alerting_sinks_json(const struct daemon *daemon) {
     json_object *sinks = must(json_object_new_array());
-    size_t count;
-    cleanup(freep) struct sink_state *states = alerting_sinks(daemon, &count);
+    const struct dispatcher *dispatcher = &daemon->alerting->dispatcher;
+    cleanup(freep) struct sink_state *states = dispatcher_states(dispatcher, clock_boot());
 
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < dispatcher->courier_count; i++) {
         json_object *item = sink_item(states[i].name, states[i].kind, states[i].error);
 
         json_set_number(item, "waiting", states[i].waiting);

@@ -25,10 +25,7 @@ void alerting_mark_stored(struct daemon *daemon);
 /* For the incidents that the cluster shares, which are not posted here. */
 struct outbox *alerting_outbox(const struct daemon *daemon);
 
-/* The caller frees the array. */
-struct sink_state *alerting_sinks(const struct daemon *daemon, size_t *ret_count);
-
-/* The same, as `sinks` in the summary of `status`. */
+/* How each sink fares, as `sinks` in the summary of `status`. */
 json_object *alerting_sinks_json(const struct daemon *daemon);
 
 void handle_trial(const struct request *request);

@@ -105,9 +105,10 @@ static int start_enforcing(struct daemon *daemon) {
     for_each_resident (daemon, resident)
         resident_bind(daemon, resident);
     int r = recorder_open(daemon, &daemon->recorder);
-    if (r >= 0)
-        r = upkeep_start(daemon);
-    return r < 0 ? r : alerting_start(daemon);
+    if (r < 0)
+        return r;
+    upkeep_start(daemon);
+    return alerting_start(daemon);
 }
 
 static int start_serving(struct daemon *daemon) {

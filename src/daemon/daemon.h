@@ -41,7 +41,9 @@ struct daemon {
     struct tally tally;
     struct tiers tiers;
     struct resident *residents[MAX_AGENTS]; /* by slot */
-    bool foreign[MAX_AGENTS];               /* slots that still confine agents of which the store knows nothing */
+    unsigned slots_in_use;                  /* no resident has this slot or a later one */
+    struct resident *residents_by_pod;
+    bool foreign[MAX_AGENTS]; /* slots that still confine agents of which the store knows nothing */
     bool rules_may_be_unused;
     uint64_t keep_rules_until;
     bool has_stored_raises, has_published_holds;

@@ -13,6 +13,8 @@
 #include "redact/arguments.h"
 #include "tiers/tier.h"
 
+#define TARGET_TEXT_SIZE (MAX_PATH_BYTES + 16)
+
 static const char *const action_names[] = {
     [ACTION_CONNECT] = "connect", [ACTION_EXEC] = "exec",       [ACTION_READ] = "read",     [ACTION_WRITE] = "write",
     [ACTION_GUARD] = "guard",     [ACTION_RESOLVE] = "resolve", [ACTION_LISTEN] = "listen", [ACTION_MAP] = "exec",
@@ -166,7 +168,7 @@ static void spell_endpoint(const struct endpoint *endpoint, char *text) {
     *text_put_number(text, endpoint->port) = '\0';
 }
 
-void event_target(const struct event *event, char text[static TARGET_TEXT_SIZE]) {
+static void event_target(const struct event *event, char text[static TARGET_TEXT_SIZE]) {
     const struct endpoint *endpoint = &event->endpoint;
 
     switch (event->target_kind) {

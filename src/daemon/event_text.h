@@ -5,10 +5,6 @@
 #include "agentmon/event.h"
 #include "record/fields.h"
 
-#define TARGET_TEXT_SIZE (MAX_PATH_BYTES + 16)
-
-void event_target(const struct event *event, char text[static TARGET_TEXT_SIZE]);
-
 /* What agents that misbehave alike have in common: the action, and the registrable domain, the address or the program.
  */
 char *event_pattern(const struct event *event);

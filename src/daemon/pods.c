@@ -87,13 +87,6 @@ static void write_a_policy_status(struct daemon *daemon, struct pods *pods) {
     }
 }
 
-static struct resident *resident_of_pod(const struct daemon *daemon, const char *uid) {
-    for_each_resident (daemon, resident)
-        if (resident->agent && text_equal(resident_pod_uid(resident) ?: "", uid))
-            return resident;
-    return NULL;
-}
-
 static void on_second_look(void *context, const char *uid, bool is_unlabelled) {
     struct daemon *daemon = context;
     struct pods *pods = daemon->kubernetes->pods;

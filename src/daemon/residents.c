@@ -77,18 +77,41 @@ struct resident *resident_new(struct daemon *daemon, struct agent *agent, struct
     resident->placement = take_value(*placement, (struct placement){0});
     agent->owner = resident;
     agent->is_drill = placement_is_drill(&resident->placement);
-    if (resident_pod_uid(resident))
+    if (resident_pod_uid(resident)) {
         agent_set_pod(&daemon->tiers, agent, resident_pod_uid(resident));
+        HASH_ADD_KEYPTR(by_pod, daemon->residents_by_pod, agent->pod_uid, strlen(agent->pod_uid), resident);
+    }
     if (policy)
         resident_take_policy(resident, policy);
     else
         resident_name_in_record(resident);
     daemon->residents[resident->placement.slot] = resident;
+    daemon->slots_in_use = MAX(daemon->slots_in_use, resident->placement.slot + 1);
     return resident;
 }
 
+struct resident *resident_of_pod(const struct daemon *daemon, const char *uid) {
+    struct resident *resident;
+
+    HASH_FIND(by_pod, daemon->residents_by_pod, uid, strlen(uid), resident);
+    return resident;
+}
+
+static void forget_pod(struct daemon *daemon, struct resident *resident) {
+    if (resident->agent && resident->agent->pod_uid)
+        HASH_DELETE(by_pod, daemon->residents_by_pod, resident);
+}
+
+void resident_drop_agent(struct daemon *daemon, struct resident *resident) {
+    forget_pod(daemon, resident);
+    agent_end(&daemon->tiers, take_ptr(resident->agent), clock_boot());
+}
+
 void resident_free(struct daemon *daemon, struct resident *resident) {
+    forget_pod(daemon, resident);
     daemon->residents[resident->placement.slot] = NULL;
+    while (daemon->slots_in_use && !daemon->residents[daemon->slots_in_use - 1])
+        daemon->slots_in_use--;
     placement_release(&resident->placement);
     fields_release(&resident->identity);
     free(resident->policy_name);
@@ -173,7 +196,7 @@ int resident_bind(struct daemon *daemon, struct resident *resident) {
     return slot_bind(daemon->kernel, placement->slot, resident->cgroup_id, level);
 }
 
-void resident_unbind(struct daemon *daemon, struct resident *resident) {
+static void resident_unbind(struct daemon *daemon, struct resident *resident) {
     const struct placement *placement = &resident->placement;
 
     if (placement->labelled)
@@ -313,7 +336,7 @@ void resident_end(struct daemon *daemon, struct resident *resident, const char *
         cgroup_remove(placement->cgroup);
     catch_up(daemon, resident, 0);
     note_agent(daemon, resident, "end", by, reason);
-    agent_end(&daemon->tiers, take_ptr(resident->agent), clock_boot());
+    resident_drop_agent(daemon, resident);
     resident->last_event = recorder_state(daemon->recorder).head;
 }
 

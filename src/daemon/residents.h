@@ -33,12 +33,13 @@ struct resident {
     char *image;            /* a pod's, once the API has named it */
     uint64_t newest_container; /* the cgroup id of the last of a pod's containers whose links were read */
     struct door door;
+    UT_hash_handle by_pod;
 };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `name` is declared */
 #define for_each_resident(daemon, name)                                                                                \
-    for (struct resident *const *each_ = (daemon)->residents, *name; each_ < (daemon)->residents + MAX_AGENTS;         \
-         each_++)                                                                                                      \
+    for (struct resident *const *each_ = (daemon)->residents, *name;                                                   \
+         each_ < (daemon)->residents + (daemon)->slots_in_use; each_++)                                                \
         if ((name = *each_))
 /* NOLINTEND(bugprone-macro-parentheses) */
 
@@ -88,10 +89,15 @@ char *residents_obstacle(const struct daemon *daemon, const char *cgroup);
 
 /* From here on, the kernel judges the cgroup, unless its agent has ended. */
 int resident_bind(struct daemon *daemon, struct resident *resident);
-void resident_unbind(struct daemon *daemon, struct resident *resident);
 
 /* Binds another cgroup instead. The slot stays, and with it the tier and every drop. */
 void resident_move(struct daemon *daemon, struct resident *resident, const char *cgroup);
+
+/* Ends its agent, and nothing else. */
+void resident_drop_agent(struct daemon *daemon, struct resident *resident);
+
+/* Only one whose agent has not ended. */
+struct resident *resident_of_pod(const struct daemon *daemon, const char *uid);
 
 struct resident *resident_of_event(const struct daemon *daemon, const struct event *event);
 void resident_observe(struct daemon *daemon, const struct event *event);

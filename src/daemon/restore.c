@@ -74,7 +74,7 @@ static int restore_resident(void *context, struct agent *agent, struct placement
     struct resident *resident = resident_new(daemon, agent, placement, policy);
     /* It is kept only for its name, which events that wait in the ring need. */
     if (agent->ended_at) {
-        agent_end(&daemon->tiers, take_ptr(resident->agent), clock_boot());
+        resident_drop_agent(daemon, resident);
         return 0;
     }
     resident->is_frozen = kernel_knows_it && raise.thaws;

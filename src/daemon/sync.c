@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "base/timer.h"
 #include "daemon/alerting.h"
 #include "daemon/cluster.h"
 #include "daemon/containers.h"
@@ -147,10 +148,8 @@ static void store_changes(struct daemon *daemon) {
 }
 
 void sync_soon(struct daemon *daemon) {
-    if (daemon->sync_timer && sd_event_source_get_enabled(daemon->sync_timer, NULL) == 0) {
-        sd_event_source_set_time_relative(daemon->sync_timer, BATCH_DELAY / MICROSECOND);
-        sd_event_source_set_enabled(daemon->sync_timer, SD_EVENT_ONESHOT);
-    }
+    if (daemon->sync_timer && sd_event_source_get_enabled(daemon->sync_timer, NULL) == 0)
+        timer_arm(daemon->sync_timer, BATCH_DELAY);
 }
 
 /*
@@ -233,19 +232,19 @@ static int on_tick(sd_event_source *source, uint64_t now, void *context) {
     tiers_expire(&daemon->tiers, clock_boot());
     if (clock_boot() > daemon->keep_rules_until && take_value(daemon->rules_may_be_unused, false))
         rules_sweep(daemon->kernel);
-    sd_event_source_set_time_relative(source, TICK / MICROSECOND);
-    return sd_event_source_set_enabled(source, SD_EVENT_ONESHOT);
+    timer_arm_in_step(source, TICK);
+    return 0;
 }
 
 int sync_start(struct daemon *daemon) {
     int r = sd_event_add_io(daemon->loop, &daemon->ring_source, recorder_state(daemon->recorder).ring_fd,
                             EPOLLIN | EPOLLET, on_ring, daemon);
 
-    if (r >= 0)
-        r = sd_event_add_time_relative(daemon->loop, &daemon->sync_timer, CLOCK_MONOTONIC, 0, 1000, on_batch_due,
-                                       daemon);
-    if (r >= 0)
-        r = sd_event_add_time_relative(daemon->loop, &daemon->tick_timer, CLOCK_MONOTONIC, TICK / MICROSECOND, 1000,
-                                       on_tick, daemon);
-    return r < 0 ? log_error(r, "cannot set up the event loop: %s", strerror(-r)) : 0;
+    if (r < 0)
+        return log_error(r, "cannot set up the event loop: %s", strerror(-r));
+    daemon->sync_timer = timer_new(daemon->loop, on_batch_due, daemon);
+    daemon->tick_timer = timer_new(daemon->loop, on_tick, daemon);
+    timer_arm(daemon->sync_timer, 0);
+    timer_arm(daemon->tick_timer, TICK);
+    return 0;
 }

@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "base/memory.h"
+#include "base/timer.h"
 #include "daemon/recorder.h"
 #include "daemon/sync.h"
 #include "record/checkpoint.h"
@@ -70,18 +71,18 @@ static int on_tick(sd_event_source *source, uint64_t now, void *daemon) {
     note_pruning(daemon);
     prune_once_recorded(daemon);
     checkpoint_if_due(daemon);
-    sd_event_source_set_time_relative(source, TICK / MICROSECOND);
-    return sd_event_source_set_enabled(source, SD_EVENT_ONESHOT);
+    timer_arm_in_step(source, TICK);
+    return 0;
 }
 
-int upkeep_start(struct daemon *daemon) {
+void upkeep_start(struct daemon *daemon) {
     struct upkeep *upkeep = daemon->upkeep = allocate(struct upkeep);
 
     retention_init(&upkeep->retention, recorder_record(daemon->recorder),
                    (struct uptime){daemon->boot_id, clock_boot()});
     upkeep->checkpoint_due = clock_boot() + CHECKPOINT_INTERVAL;
-    int r = sd_event_add_time_relative(daemon->loop, &upkeep->timer, CLOCK_MONOTONIC, 0, 1000, on_tick, daemon);
-    return r < 0 ? log_error(r, "cannot set up the event loop: %s", strerror(-r)) : 0;
+    upkeep->timer = timer_new(daemon->loop, on_tick, daemon);
+    timer_arm(upkeep->timer, 0);
 }
 
 void upkeep_finish(struct daemon *daemon) {

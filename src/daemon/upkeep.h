@@ -4,7 +4,7 @@
 
 #include "daemon/daemon.h"
 
-int upkeep_start(struct daemon *daemon);
+void upkeep_start(struct daemon *daemon);
 void upkeep_free(struct upkeep *upkeep);
 
 /* Tells the journal where the record ends. */

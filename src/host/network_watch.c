@@ -9,10 +9,11 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/timer.h"
 #include "host/network.h"
 
 /* Polled, because inotify misses a mount over a file, and a change to a link on the way to it. */
-#define POLL_MICROSECONDS (SECOND / MICROSECOND)
+#define POLL_PERIOD SECOND
 
 static const char *const files[] = {RESOLV_CONF, UPSTREAM_RESOLV_CONF};
 
@@ -55,7 +56,8 @@ static int on_poll_due(sd_event_source *timer, uint64_t due, void *context) {
     (void)due;
     if (network_files_changed(watch))
         watch->changed(watch->context);
-    return sd_event_source_set_time_relative(timer, POLL_MICROSECONDS);
+    timer_arm_in_step(timer, POLL_PERIOD);
+    return 0;
 }
 
 static int on_addresses(sd_event_source *source, int fd, uint32_t events, void *context) {
@@ -84,13 +86,10 @@ int network_watch(sd_event *loop, void (*changed)(void *context), void *context,
 
     int r = sd_event_add_io(loop, &watch->address_source, mnl_socket_get_fd(watch->addresses), EPOLLIN, on_addresses,
                             watch);
-    if (r >= 0)
-        r = sd_event_add_time_relative(loop, &watch->poll_timer, CLOCK_MONOTONIC, POLL_MICROSECONDS, 0, on_poll_due,
-                                       watch);
-    if (r >= 0)
-        r = sd_event_source_set_enabled(watch->poll_timer, SD_EVENT_ON);
     if (r < 0)
         return r;
+    watch->poll_timer = timer_new(loop, on_poll_due, watch);
+    timer_arm_in_step(watch->poll_timer, POLL_PERIOD);
     *ret = take_ptr(watch);
     return 0;
 }

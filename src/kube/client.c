@@ -9,9 +9,9 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "base/timer.h"
 #include "kube/exchange.h"
 #include "kube/resources.h"
-#include "kube/timer.h"
 
 #define DEFAULT_PATIENCE (30 * SECOND)
 #define INTERVAL (SECOND / KUBE_REQUESTS_PER_SECOND)
@@ -60,7 +60,7 @@ static int start_waiting(sd_event_source *source, uint64_t time, void *context) 
         struct kube_request *request = client->waiting.first;
 
         if (client->booked_until - now >= KUBE_BURST * INTERVAL) {
-            kube_timer_arm(client->timer, INTERVAL);
+            timer_arm(client->timer, INTERVAL);
             break;
         }
         client->booked_until += INTERVAL;
@@ -74,7 +74,7 @@ static int start_waiting(sd_event_source *source, uint64_t time, void *context) 
 struct kube_request *kube_cancel(struct kube_request *request) {
     if (!request)
         return NULL;
-    kube_timer_arm(request->client->timer, 0);
+    timer_arm(request->client->timer, 0);
     leave(request, request->group);
     kube_exchange_free(request->exchange);
     free(request->title);
@@ -111,7 +111,7 @@ static struct kube_request *ask(struct kube_client *client, struct kube_question
         kube_exchange_refuse(request->exchange, "too many requests are waiting");
     } else {
         join(request, &client->waiting);
-        kube_timer_arm(client->timer, 0);
+        timer_arm(client->timer, 0);
     }
     return request;
 }
@@ -173,7 +173,7 @@ int kube_client_new(sd_event *loop, const struct kube_access *access, struct kub
     struct kube_client *client = allocate(struct kube_client);
     client->link = (struct kube_link){loop, transport_new(loop, kube_exchange_ended), endpoint,
                                       access->patience ?: DEFAULT_PATIENCE};
-    client->timer = kube_timer_new(loop, start_waiting, client);
+    client->timer = timer_new(loop, start_waiting, client);
     *ret = client;
     return 0;
 }

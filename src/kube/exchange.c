@@ -7,9 +7,9 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "base/timer.h"
 #include "kube/backoff.h"
 #include "kube/inbox.h"
-#include "kube/timer.h"
 
 #define MAX_TRIES 5
 #define LONGEST_RETRY_AFTER_SECONDS 60
@@ -42,7 +42,7 @@ struct kube_exchange {
 
 static void enter(struct kube_exchange *exchange, enum phase phase, uint64_t delay) {
     exchange->phase = phase;
-    kube_timer_arm(exchange->timer, delay);
+    timer_arm(exchange->timer, delay);
 }
 
 /* Arming a timer that is due would send it to the back, and a steady stream would never be read. */
@@ -191,7 +191,7 @@ struct kube_exchange *kube_exchange_new(struct kube_link *link, const struct kub
         .stream_context = question->stream_context,
         .done = done,
         .context = context,
-        .timer = kube_timer_new(link->loop, on_timer, exchange),
+        .timer = timer_new(link->loop, on_timer, exchange),
         .transfer = transfer,
     };
     add_header(exchange, "Accept", "application/json");

@@ -1,11 +1,8 @@
 #pragma once
 
-/* One-shot timers that are armed again and again. */
+/* The gateway's names for base/timer.h. */
 
-#include <systemd/sd-event.h>
+#include "base/timer.h"
 
-/* It starts disarmed. */
-sd_event_source *kube_timer_new(sd_event *loop, sd_event_time_handler_t handler, void *context);
-
-/* `delay` is in nanoseconds. */
-void kube_timer_arm(sd_event_source *timer, uint64_t delay);
+#define kube_timer_new timer_new
+#define kube_timer_arm timer_arm

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "kube/timer.h"
+#include "base/timer.h"
 
 struct transport {
     sd_event *loop;
@@ -60,7 +60,7 @@ static int set_timer(CURLM *multi, long milliseconds, void *context) {
     if (milliseconds < 0)
         sd_event_source_set_enabled(transport->timer, SD_EVENT_OFF);
     else
-        kube_timer_arm(transport->timer, milliseconds * MILLISECOND);
+        timer_arm(transport->timer, milliseconds * MILLISECOND);
     return 0;
 }
 
@@ -68,7 +68,7 @@ struct transport *transport_new(sd_event *loop, transport_ended_fn *ended) {
     struct transport *transport = allocate(struct transport);
 
     curl_global_init(CURL_GLOBAL_DEFAULT);
-    *transport = (struct transport){loop, must(curl_multi_init()), kube_timer_new(loop, on_timer, transport), ended};
+    *transport = (struct transport){loop, must(curl_multi_init()), timer_new(loop, on_timer, transport), ended};
     curl_multi_setopt(transport->multi, CURLMOPT_SOCKETFUNCTION, poll_socket);
     curl_multi_setopt(transport->multi, CURLMOPT_SOCKETDATA, transport);
     curl_multi_setopt(transport->multi, CURLMOPT_TIMERFUNCTION, set_timer);

@@ -6,10 +6,10 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "base/timer.h"
 #include "kube/backoff.h"
 #include "kube/inventory.h"
 #include "kube/stream.h"
-#include "kube/timer.h"
 
 #define OBJECTS_PER_PAGE 250
 /* The server ends each watch after one to two times this, which spreads the nodes over its replicas again. */
@@ -55,7 +55,7 @@ static void fail(struct kube_watch *watch, int status, const char *why) {
     watch->problem = format("cannot follow %s: %s", watch->path, why);
     if (!is_ordinary && !take_value(watch->has_complained, true))
         log_line("%s; trying again", watch->problem);
-    kube_timer_arm(watch->timer, kube_backoff(++watch->failures));
+    timer_arm(watch->timer, kube_backoff(++watch->failures));
 }
 
 static void on_opened(void *context) {
@@ -110,7 +110,7 @@ static void on_stream_end(void *context, const struct kube_reply *reply) {
     if (error || reply->problem || !has_worked)
         fail(watch, status, error ?: reply->problem ?: "the watch ended at once");
     else
-        kube_timer_arm(watch->timer, 0);
+        timer_arm(watch->timer, 0);
 }
 
 static void start_stream(struct kube_watch *watch) {
@@ -189,11 +189,11 @@ struct kube_watch *kube_watch_new(struct kube_client *client, const struct kube_
         .inventory.observer = observer,
         .path = kube_path(selection->resource, selection->namespace, NULL),
         .selectors = format("%s%s", labels, fields),
-        .timer = kube_timer_new(kube_client_loop(client), resume, watch),
+        .timer = timer_new(kube_client_loop(client), resume, watch),
         .page_size = OBJECTS_PER_PAGE,
     };
     watch->problem = format("%s has not been listed yet", watch->path);
-    kube_timer_arm(watch->timer, 0);
+    timer_arm(watch->timer, 0);
     return watch;
 }
 

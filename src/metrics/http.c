@@ -11,6 +11,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "base/timer.h"
 #include "config/describe.h"
 
 #define CLIENT_PATIENCE (10 * SECOND)
@@ -123,17 +124,12 @@ static void close_server(struct http *http) {
     free(take_ptr(http->error));
 }
 
-static void wake_after(struct http *http, uint64_t delay) {
-    sd_event_source_set_time_relative(http->timer, delay / MICROSECOND);
-    sd_event_source_set_enabled(http->timer, SD_EVENT_ONESHOT);
-}
-
 static void work(struct http *http) {
     uint64_t start = clock_boot();
 
     sd_event_source_set_enabled(http->activity, SD_EVENT_OFF);
     MHD_run(http->server);
-    wake_after(http, MIN((clock_boot() - start) * REST_PER_WORK, MAX_REST));
+    timer_arm(http->timer, MIN((clock_boot() - start) * REST_PER_WORK, MAX_REST));
 }
 
 static int on_activity(sd_event_source *source, int fd, uint32_t events, void *http) {
@@ -152,7 +148,7 @@ static void dismiss_late_clients(struct http *http) {
         else if (client->deadline)
             dismiss(client);
     if (next != UINT64_MAX)
-        wake_after(http, next - now);
+        timer_arm(http->timer, next - now);
 }
 
 /* Ends a rest, or comes at a deadline. */
@@ -169,7 +165,7 @@ static int on_timer(sd_event_source *source, uint64_t now, void *context) {
                         http);
     if (!http->activity) {
         if (http->address.port)
-            wake_after(http, BIND_AGAIN);
+            timer_arm(http->timer, BIND_AGAIN);
         return 0;
     }
     sd_event_source_set_enabled(http->activity, SD_EVENT_ON);
@@ -237,7 +233,7 @@ void http_listen(struct http *http, const struct endpoint *address) {
     if (address->port)
         open_server(http);
     if (http->timer)
-        wake_after(http, 0);
+        timer_arm(http->timer, 0);
 }
 
 const char *http_error(const struct http *http) {
