@@ -90,6 +90,9 @@ char *residents_obstacle(const struct daemon *daemon, const char *cgroup);
 /* From here on, the kernel judges the cgroup, unless its agent has ended. */
 int resident_bind(struct daemon *daemon, struct resident *resident);
 
+/* Unbinds and thaws it, and removes one that `run` made. */
+void resident_release_cgroup(struct daemon *daemon, struct resident *resident);
+
 /* Binds another cgroup instead. The slot stays, and with it the tier and every drop. */
 void resident_move(struct daemon *daemon, struct resident *resident, const char *cgroup);
 
