@@ -13,13 +13,6 @@
 #define FIRING_TIME (7 * DAY)
 #define TRIAL_FIRING_TIME (2 * MINUTE)
 
-static json_object *add_object(json_object *parent, const char *key) {
-    json_object *child = must(json_object_new_object());
-
-    json_object_object_add(parent, key, child);
-    return child;
-}
-
 static void set_time(json_object *object, const char *key, uint64_t wall) {
     char text[TIME_TEXT_SIZE];
 
@@ -46,7 +39,7 @@ static json_object *plain_payload(const struct message *message) {
         json_object_object_add(payload, "incidents", incidents);
     }
     set_time(payload, "sentAt", message->time);
-    json_object *checkpoint = add_object(payload, "checkpoint");
+    json_object *checkpoint = json_add_object(payload, "checkpoint");
     json_set_number(checkpoint, "seq", message->checkpoint.seq);
     json_set_text(checkpoint, "hash", message->checkpoint.hash);
     return payload;
@@ -85,7 +78,7 @@ static json_object *slack_payload(const struct message *message) {
 /* Labels are the alert's identity, so whatever can change is an annotation. */
 static json_object *alertmanager_alert(const struct message *message) {
     json_object *alert = must(json_object_new_object());
-    json_object *labels = add_object(alert, "labels"), *annotations = add_object(alert, "annotations");
+    json_object *labels = json_add_object(alert, "labels"), *annotations = json_add_object(alert, "annotations");
     cleanup(freep) char *headline = message_headline(message), *text = message_text(message);
 
     json_set_text(labels, "alertname", message->count ? "AgentmonIncident" : "AgentmonTrial");

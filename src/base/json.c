@@ -51,3 +51,10 @@ void json_set_number(json_object *object, const char *key, int64_t value) {
 void json_set_flag(json_object *object, const char *key, bool value) {
     json_object_object_add(object, key, must(json_object_new_boolean(value)));
 }
+
+json_object *json_add_object(json_object *parent, const char *key) {
+    json_object *child = must(json_object_new_object());
+
+    json_object_object_add(parent, key, child);
+    return child;
+}

@@ -26,3 +26,6 @@ json_object *json_field(json_object *object, const char *key, json_type type);
 void json_set_text(json_object *object, const char *key, const char *value);
 void json_set_number(json_object *object, const char *key, int64_t value);
 void json_set_flag(json_object *object, const char *key, bool value);
+
+/* Gives the new, empty object, which `parent` owns. */
+json_object *json_add_object(json_object *parent, const char *key);

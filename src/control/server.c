@@ -206,6 +206,20 @@ bool server_is_watched(const struct server *server) {
     return server->audiences != NULL;
 }
 
+static bool audience_wants(const struct audience *audience, bool allowed) {
+    const struct connection *watcher;
+
+    DL_FOREACH2 (audience ? audience->watchers : NULL, watcher, audience_next)
+        if (!allowed || watcher->wants_allowed)
+            return true;
+    return false;
+}
+
+bool server_wants(const struct server *server, struct topic topic) {
+    return server_is_watched(server) && (audience_wants(audience_find(server, 0), topic.allowed) ||
+                                         audience_wants(audience_find(server, topic.serial), topic.allowed));
+}
+
 /* `out` shrinks only once all of it is sent, so the notice of what was skipped stands exactly at the gap. */
 static void audience_tell(const struct audience *audience, bool allowed, const char *item, size_t size) {
     struct connection *watcher;

@@ -39,6 +39,9 @@ struct topic {
 void connection_watch(struct connection *connection, struct topic wanted);
 bool server_is_watched(const struct server *server);
 
+/* Whether an item would reach anyone. Every `run` watches, but few watch what is allowed. */
+bool server_wants(const struct server *server, struct topic topic);
+
 /* `item` is one JSON object. A watcher that has fallen behind is told how many it missed. */
 void server_publish(struct server *server, struct topic topic, const char *item, size_t size);
 

@@ -4,8 +4,8 @@
 #include "base/text.h"
 #include "daemon/limits.h"
 #include "daemon/sync.h"
-#include "host/cgroup.h"
 #include "host/engine_watch.h"
+#include "host/namespaces.h"
 #include "kernel/slots.h"
 
 /* Once for each container: later on, its links are the agent's doing. */

@@ -9,6 +9,7 @@
 #include "daemon/kubernetes.h"
 #include "host/cgroup.h"
 #include "host/loopback.h"
+#include "host/namespaces.h"
 #include "kernel/gateway.h"
 
 void door_take_policy(struct door *door, const struct policy *policy) {

@@ -3,7 +3,7 @@
 void line_add(struct daemon *daemon, struct record *record, uint64_t time, const char *type, const struct fields *line,
               struct topic topic) {
     record_add(record, time, type, line);
-    if (!daemon->server || !server_is_watched(daemon->server))
+    if (!daemon->server || !server_wants(daemon->server, topic))
         return;
     cleanup(fields_release) struct fields item = {0};
     char time_text[TIME_TEXT_SIZE];

@@ -12,6 +12,7 @@
 #include "daemon/policy_source.h"
 #include "daemon/sync.h"
 #include "host/cgroup.h"
+#include "host/namespaces.h"
 #include "kernel/slots.h"
 #include "tiers/agents.h"
 #include "tiers/grants.h"

@@ -8,7 +8,7 @@
 #include "daemon/drills.h"
 #include "daemon/kubernetes.h"
 #include "daemon/policy_source.h"
-#include "host/cgroup.h"
+#include "host/namespaces.h"
 #include "kernel/rules.h"
 #include "kernel/slots.h"
 #include "policy/host.h"

@@ -135,10 +135,12 @@ void resident_publish_tier(struct daemon *daemon, struct resident *resident) {
 }
 
 void resident_review_promotion(struct daemon *daemon, struct resident *resident) {
-    union tier_word now = slot_tier(daemon->kernel, resident->placement.slot);
     struct agent *agent = resident->agent;
 
-    if (!agent || !resident->raised_at || now.epoch == agent->epoch ||
+    if (!agent || !resident->raised_at)
+        return;
+    union tier_word now = slot_tier(daemon->kernel, resident->placement.slot);
+    if (now.epoch == agent->epoch ||
         slot_standing(daemon->kernel, resident->placement.slot)->signalled_at < resident->raised_at)
         return;
     struct cause cause = {"daemon", "it signalled before its promotion could be recorded", .incident = agent->incident};

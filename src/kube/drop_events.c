@@ -15,13 +15,6 @@ struct drop_event {
     json_object *object; /* NULL once the API has taken or refused it */
 };
 
-static json_object *add_object(json_object *parent, const char *key) {
-    json_object *child = must(json_object_new_object());
-
-    json_object_object_add(parent, key, child);
-    return child;
-}
-
 void drop_event_add(struct correlator *correlator, const struct agent *agent, enum tier from,
                     const struct cause *cause) {
     enum tier to = agent_own_tier(agent);
@@ -36,7 +29,7 @@ void drop_event_add(struct correlator *correlator, const struct agent *agent, en
         return;
     }
     json_object *object = kube_object_new(KUBE_EVENTS, agent->workspace, name);
-    json_object *pod = add_object(object, "involvedObject"), *source = add_object(object, "source");
+    json_object *pod = json_add_object(object, "involvedObject"), *source = json_add_object(object, "source");
     struct drop_event *event = errand_get(correlator, ERRAND_EVENT, agent->workspace, name);
 
     json_set_text(pod, "apiVersion", "v1");

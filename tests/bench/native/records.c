@@ -41,8 +41,8 @@ static void report_refused(unsigned slot, unsigned number) {
     node_report(slot, event, PROGRAM, strlen(PROGRAM));
 }
 
-static void report_exec(unsigned slot, unsigned number) {
-    char text[] = TOOL PROGRAM "git\0diff\0--stat\0HEAD\0src/module-00000000.c";
+/* `text` ends in eight digits and `.c`. They take the number, so that the last argument is always new. */
+static void report_exec(unsigned slot, unsigned number, char *text, size_t size) {
     struct event event = {
         .parent_pid = 3000,
         .pid = 4000 + number,
@@ -51,12 +51,25 @@ static void report_exec(unsigned slot, unsigned number) {
         .target_kind = TARGET_IS_PATH,
         .target_size = strlen(TOOL),
         .program_size = strlen(PROGRAM),
-        .arguments_size = sizeof(text) - strlen(TOOL PROGRAM),
+        .arguments_size = size - strlen(TOOL PROGRAM),
     };
 
-    for (char *digit = text + sizeof(text) - sizeof("0.c"); number; number /= 10)
+    for (char *digit = text + size - sizeof("0.c"); number; number /= 10)
         *digit-- = '0' + number % 10;
-    node_report(slot, event, text, sizeof(text));
+    node_report(slot, event, text, size);
+}
+
+static void report_command(unsigned slot, unsigned number) {
+    char text[] = TOOL PROGRAM "git\0diff\0--stat\0HEAD\0src/module-00000000.c";
+
+    report_exec(slot, number, text, sizeof(text));
+}
+
+/* Text with blanks has to be searched in full for secrets. */
+static void report_script(unsigned slot, unsigned number) {
+    char text[] = TOOL PROGRAM "sh\0-c\0git diff --stat HEAD src/module-00000000.c";
+
+    report_exec(slot, number, text, sizeof(text));
 }
 
 static const struct load {
@@ -67,7 +80,8 @@ static const struct load {
 } loads[] = {
     {"connect", report_allowed, 1, false}, {"connect-1000-agents", report_allowed, 1000, false},
     {"refusal", report_refused, 1, false}, {"refusal-1000-agents", report_refused, 1000, false},
-    {"exec", report_exec, 1, false},       {"exec-without-jit", report_exec, 1, true},
+    {"exec", report_command, 1, false},    {"exec-without-jit", report_command, 1, true},
+    {"script", report_script, 1, false},   {"script-without-jit", report_script, 1, true},
 };
 
 static double seconds(clockid_t clock) {

@@ -33,3 +33,14 @@ Test(clock, times_are_utc_with_microseconds) {
     time_format(DAY + 123456789, text);
     cr_expect_str_eq(text, "1970-01-02T00:00:00.123456Z");
 }
+
+Test(clock, a_time_keeps_nothing_of_the_one_before) {
+    char text[TIME_TEXT_SIZE];
+
+    time_format(DAY - 1, text);
+    cr_expect_str_eq(text, "1970-01-01T23:59:59.999999Z");
+    time_format(DAY - SECOND + 20 * MICROSECOND, text);
+    cr_expect_str_eq(text, "1970-01-01T23:59:59.000020Z");
+    time_format(0, text);
+    cr_expect_str_eq(text, "1970-01-01T00:00:00.000000Z");
+}

@@ -1,6 +1,7 @@
 #include <criterion/criterion.h>
 
 #include "base/cleanup.h"
+#include "base/memory.h"
 #include "base/text.h"
 
 static void expect_printed(const char *text, const char *expected) {
@@ -32,4 +33,18 @@ Test(text, a_path_lies_within_whole_components_only) {
     cr_expect(path_within("/a", "/"));
     cr_expect_not(path_within("/ab", "/a"));
     cr_expect_not(path_within("/a", "/a/b"));
+}
+
+Test(text, numbers_are_put_as_printf_puts_them) {
+    uint64_t power = 1;
+
+    for (int digits = 1; digits <= MAX_DIGITS; digits++, power *= 10) {
+        for (uint64_t number = power - 1; number <= power; number++) {
+            cleanup(freep) char *expected = format("%ju", (uintmax_t)number);
+            char text[MAX_DIGITS + 1];
+
+            *text_put_number(text, number) = '\0';
+            cr_expect_str_eq(text, expected);
+        }
+    }
 }

@@ -82,3 +82,21 @@ Test(fields, any_bytes_give_utf8_json_that_can_be_read_back) {
         cr_assert(text_equal(restored, value), "round %d", round);
     }
 }
+
+/* Texts are checked 16 bytes at a time. */
+Test(fields, a_byte_that_needs_care_is_found_at_any_place) {
+    static const char *const pairs[][2] = {
+        {"\"", "\\\""}, {"\\", "\\\\"}, {"\x1f", "\\u001f"}, {"\x7f", "\\u007f"}, {"\x80", "\\ufffd80"}, {"~", "~"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(pairs); i++) {
+        for (int before = 0; before < 35; before++) {
+            for (int after = 0; after < 35; after += 17) {
+                cleanup(freep) char *value = format("%*s%s%*s", before, "", pairs[i][0], after, "");
+                cleanup(freep) char *expected = format("%*s%s%*s", before, "", pairs[i][1], after, "");
+
+                expect_written(value, expected);
+            }
+        }
+    }
+}
