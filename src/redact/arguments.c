@@ -5,37 +5,9 @@
 #include "base/cleanup.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "redact/cues.h"
 #include "redact/memo.h"
 #include "redact/text.h"
-
-/* Further into a word, the certain secrets take a shape for base64. */
-#define MAX_BARE_WORD_BYTES 100
-
-/* Without the JIT, which the systemd unit denies, a search costs 2,000 instructions a byte. Options repeat. */
-static bool is_secret_name(const char *name, size_t size) {
-    static struct memo harmless;
-
-    if (memo_has(&harmless, name, size))
-        return false;
-    if (redact_is_secret_name(name, size))
-        return true;
-    memo_add(&harmless, name, size);
-    return false;
-}
-
-/*
- * Whatever redact_text knows by what comes before it has a blank, a colon or an equals sign. So a word with none is a
- * secret by its shape or not at all, and the certain secrets have an index for every shape.
- */
-static bool is_bare_word(const char *text, size_t size) {
-    cleanup(redaction_release) struct redaction shapes = {0};
-
-    if (size >= MAX_BARE_WORD_BYTES || strpbrk(text, " \t:="))
-        return false;
-    redaction_add(&shapes, redact_certain_secrets());
-    cleanup(freep) char *masked = redaction_apply(&shapes, text, size, NULL);
-    return !masked;
-}
 
 static char *mask_text(const char *text) {
     static struct memo harmless;
@@ -43,7 +15,7 @@ static char *mask_text(const char *text) {
 
     if (memo_has(&harmless, text, size))
         return NULL;
-    char *masked = is_bare_word(text, size) ? NULL : redact_text(text, size, NULL);
+    char *masked = cues_found_in(text) ? redact_text(text, size, NULL) : NULL;
     if (!masked)
         memo_add(&harmless, text, size);
     return masked;
@@ -64,7 +36,7 @@ static bool takes_secret(const char *word) {
     size_t length = name_length(word);
 
     return !word[length] && (*word == '-' || strchr(word, '_')) && !text_after(word, "--no-") &&
-           is_secret_name(word, length);
+           cue_is_secret_name(word, length);
 }
 
 static bool takes_login(const char *word) {
@@ -97,7 +69,7 @@ static char *mask_argument(const char *previous, const char *argument) {
 
         if (length == 0 || name[length] != '=' || !name[length + 1])
             break;
-        if (is_secret_name(name, length))
+        if (cue_is_secret_name(name, length))
             return mask_from(argument, name + length + 1, MASK("secret"));
         name += length + 1;
     }

@@ -44,45 +44,16 @@ Test(redact_arguments, ordinary_arguments_are_left_alone) {
     expect_arguments("docker,-u,0:0,-u,https://example.com", NULL);
 }
 
-/* Arguments take short cuts past redact_text. With no `=` and nothing before them, the outcome must be the same. */
+/* Arguments take short cuts past redact_text. For a script, the outcome must be the same. */
 Test(redact_arguments, no_short_cut_misses_what_the_search_finds) {
+    // clang-format off
     static const char *const pieces[] = {
-        "AKIA",
-        "ghp_",
-        "sk-",
-        "sk-ant-",
-        "xoxb-",
-        "AIza",
-        "eyJ",
-        "hf_",
-        "npm_",
-        "glpat-",
-        "--",
-        "-u",
-        "token",
-        "_key",
-        "Bearer",
-        "cookie",
-        "://",
-        "@",
-        "?sig",
-        ":",
-        " ",
-        "\t",
-        "\n",
-        "\"",
-        "/",
-        ".",
-        "_",
-        "a",
-        "\xc1",
-        "\\n",
-        "0123456789",
-        "0123456789ABCDEF",
-        "hooks.slack.com/services/",
-        "-----BEGIN PRIVATE KEY",
-        "0123456789abcdef0123456789abcdef01234567",
+        "AKIA", "ghp_", "sk-", "sk-ant-", "xoxb-", "AIza", "eyJ", "hf_", "npm_", "glpat-", "hooks.slack.com/services/",
+        "--", "-u", "--user", "token", "_key", "_file", "Bearer", "cookie", "?sig", "&code", "-----BEGIN PRIVATE KEY",
+        "://", "@", ":", "=", " ", "\t", "\n", "\"", "'", "\\", "/", ".", "_", "a", "\xc1",
+        "0123456789", "0123456789ABCDEF", "0123456789abcdef0123456789abcdef01234567",
     };
+    // clang-format on
     unsigned short seed[3] = {1};
     unsigned secrets = 0;
 
@@ -94,11 +65,13 @@ Test(redact_arguments, no_short_cut_misses_what_the_search_finds) {
         cleanup(freep) char *expected = redact_text(text, end - text, NULL);
         secrets += expected != NULL;
         for (int repeat = 0; repeat < 2; repeat++) {
-            cleanup(freep) char *argument = must(strdup(text));
+            char *arguments[] = {must(strdup("-c")), must(strdup(text))};
 
-            redact_arguments(&argument, 1);
-            if (!text_equal(argument, expected ?: text))
-                cr_assert_fail("%s gave %s", text, argument);
+            redact_arguments(arguments, 2);
+            if (!text_equal(arguments[1], expected ?: text))
+                cr_assert_fail("%s gave %s", text, arguments[1]);
+            free(arguments[0]);
+            free(arguments[1]);
         }
     }
     cr_expect_gt(secrets, 1000);
