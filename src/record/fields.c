@@ -92,8 +92,8 @@ void fields_text_value(struct fields *fields, const char *value) {
 
     /* Nearly every text is plain, so it is copied first, to where there is room to check it by blocks. */
     *out++ = '"';
-    memset(out + size, ' ', sizeof(block));
-    if (is_plain(memcpy(out, value, size), size)) {
+    memset(mempcpy(out, value, size), ' ', sizeof(block));
+    if (is_plain(out, size)) {
         out[size] = '"';
         fields->size += size + 2;
     } else {

@@ -188,16 +188,19 @@ Test(server, a_watcher_gets_only_what_it_asked_for) {
 }
 
 Test(server, an_item_is_wanted_only_if_a_watcher_would_get_it) {
-    cleanup(client_closep) struct client *one = watch(7, false), *other = watch(8, true);
+    struct client *one = watch(7, false), *other = watch(8, true);
 
     cr_expect(server_wants(server, (struct topic){.serial = 7}));
     cr_expect_not(server_wants(server, (struct topic){.serial = 7, .allowed = true}));
     cr_expect(server_wants(server, (struct topic){.serial = 8, .allowed = true}));
     cr_expect_not(server_wants(server, (struct topic){.serial = 9}));
-    cleanup(client_closep) struct client *refusals = watch(0, false);
+    struct client *refusals = watch(0, false);
     cr_expect(server_wants(server, (struct topic){.serial = 9}));
     cr_expect(server_wants(server, (struct topic){0}));
     cr_expect_not(server_wants(server, (struct topic){.serial = 9, .allowed = true}));
+    client_close(one);
+    client_close(other);
+    client_close(refusals);
 }
 
 Test(server, a_slow_watcher_is_told_at_each_gap_what_it_skipped_and_delays_no_one) {
