@@ -33,7 +33,9 @@ int lines_open(int directory_fd, uint64_t first, struct lines **ret) {
     if (!S_ISREG(status.st_mode))
         return -EBADFD;
 
-    struct lines *lines = allocate(struct lines);
+    /* Not zeroed: that would make all of the buffer resident, and lines use little of it. */
+    struct lines *lines = must(malloc(sizeof(*lines)));
+    lines->start = lines->end = 0;
     lines->fd = take_fd(fd);
     lines->gzip = gzipped ? must(gzdopen(lines->fd, "r")) : NULL;
     lines->position = (struct line_position){.first = first, .file = segment_name(first, gzipped), .gzipped = gzipped};
