@@ -5,10 +5,30 @@
 #include "base/cleanup.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "redact/cues.h"
+#include "redact/memo.h"
 #include "redact/text.h"
 
+static char *mask_text(const char *text) {
+    static struct memo harmless;
+    size_t size = strlen(text);
+
+    if (memo_has(&harmless, text, size))
+        return NULL;
+    char *masked = cues_found_in(text) ? redact_text(text, size, NULL) : NULL;
+    if (!masked)
+        memo_add(&harmless, text, size);
+    return masked;
+}
+
 static size_t name_length(const char *text) {
-    return strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-");
+    const char *end = text;
+
+    /* With this many characters, strspn builds a table at each call. */
+    while (((*end | 0x20) >= 'a' && (*end | 0x20) <= 'z') || (*end >= '0' && *end <= '9') || *end == '.' ||
+           *end == '_' || *end == '-')
+        end++;
+    return end - text;
 }
 
 /* Also `aws configure set aws_secret_access_key VALUE`, but not `grep token FILE`. */
@@ -16,7 +36,7 @@ static bool takes_secret(const char *word) {
     size_t length = name_length(word);
 
     return !word[length] && (*word == '-' || strchr(word, '_')) && !text_after(word, "--no-") &&
-           redact_is_secret_name(word, length);
+           cue_is_secret_name(word, length);
 }
 
 static bool takes_login(const char *word) {
@@ -49,11 +69,11 @@ static char *mask_argument(const char *previous, const char *argument) {
 
         if (length == 0 || name[length] != '=' || !name[length + 1])
             break;
-        if (redact_is_secret_name(name, length))
+        if (cue_is_secret_name(name, length))
             return mask_from(argument, name + length + 1, MASK("secret"));
         name += length + 1;
     }
-    return redact_text(argument, strlen(argument), NULL);
+    return mask_text(argument);
 }
 
 /* Goes backwards, so that each argument is judged by the one before it as that was given. */
