@@ -8,8 +8,8 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/timer.h"
 #include "gateway/passage.h"
-#include "kube/timer.h"
 
 #define CLIENT_PATIENCE_SECONDS 300U
 #define PARTING_SECONDS 2U
@@ -198,7 +198,7 @@ static int on_tick(sd_event_source *source, uint64_t now, void *context) {
     struct clients *clients = context;
 
     (void)now;
-    kube_timer_arm(source, TICK);
+    timer_arm(source, TICK);
     update_arrivals(clients);
     return run_server(clients);
 }
@@ -218,8 +218,8 @@ struct clients *clients_new(struct worker *worker) {
                          CLIENT_MEMORY, MHD_OPTION_CONNECTION_TIMEOUT, CLIENT_PATIENCE_SECONDS,
                          MHD_OPTION_NOTIFY_CONNECTION, on_connection, clients, MHD_OPTION_URI_LOG_CALLBACK, on_target,
                          clients, MHD_OPTION_NOTIFY_COMPLETED, on_completion, clients, MHD_OPTION_END);
-    clients->tick = kube_timer_new(worker->loop, on_tick, clients);
-    kube_timer_arm(clients->tick, TICK);
+    clients->tick = timer_new(worker->loop, on_tick, clients);
+    timer_arm(clients->tick, TICK);
     if (clients->server &&
         sd_event_add_io(worker->loop, &clients->bell, worker->bell, EPOLLIN, on_activity, clients) >= 0 &&
         sd_event_add_io(worker->loop, &clients->arrival, worker->given.listener_fd, EPOLLIN, on_arrival, clients) >=
