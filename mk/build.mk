@@ -1,6 +1,6 @@
 # Builds the one binary, with its BPF programs and presets inside.
 
-LIBRARIES := libbpf json-c libsystemd yaml-0.1 libcrypto libssl sqlite3 ncursesw zlib libpsl libmnl libpcre2-8 libcurl libmicrohttpd
+LIBRARIES := libbpf json-c libsystemd yaml-0.1 libcrypto libssl sqlite3 ncursesw zlib libisal libpsl libmnl libpcre2-8 libcurl libmicrohttpd
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wformat=2 -Wno-format-nonliteral -Wstrict-prototypes -Wmissing-prototypes
 CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 LDFLAGS ?= -Wl,-z,relro,-z,now

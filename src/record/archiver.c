@@ -2,13 +2,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <isa-l/igzip_lib.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <zlib.h>
 
 #include "base/cleanup.h"
 #include "base/log.h"
@@ -17,7 +17,7 @@
 #include "record/summary.h"
 
 #define WORK_FILE ".compressing"
-#define FASTEST_GZIP "w1"
+#define CHUNK (64 << 10)
 #define RETRY_SECONDS 60
 
 struct archiver {
@@ -31,25 +31,46 @@ struct archiver {
     bool is_failing;
 };
 
-DEFINE_CLEANUP(gzFile, gzclose)
+/* ISA-L, because zlib at its fastest costs more for each line than judging and recording it. */
+struct gzip {
+    struct isal_zstream stream;
+    uint8_t tables[ISAL_DEF_LVL1_DEFAULT], in[CHUNK], out[CHUNK];
+};
 
 static int gzip_copy(struct archiver *archiver, int from, int to) {
-    char buffer[64 << 10];
-    ssize_t size;
+    cleanup(freep) struct gzip *gzip = allocate(struct gzip);
+    struct isal_zstream *stream = &gzip->stream;
 
-    int owned = fcntl(to, F_DUPFD_CLOEXEC, 0);
-    if (owned < 0)
-        return -errno;
-    cleanup(gzclosep) gzFile gzip = must(gzdopen(owned, FASTEST_GZIP));
-    while ((size = read(from, buffer, sizeof(buffer))) > 0) {
+    isal_deflate_init(stream);
+    stream->gzip_flag = IGZIP_GZIP;
+    stream->level = 1;
+    stream->level_buf = gzip->tables;
+    stream->level_buf_size = sizeof(gzip->tables);
+    while (stream->internal_state.state != ZSTATE_END) {
         if (archiver->stopping)
             return -ECANCELED;
-        if (gzwrite(gzip, buffer, size) != size)
-            break;
+        if (stream->avail_in == 0 && !stream->end_of_stream) {
+            ssize_t size = read(from, gzip->in, CHUNK);
+
+            if (size < 0)
+                return -errno;
+            stream->next_in = gzip->in;
+            stream->avail_in = size;
+            stream->end_of_stream = size == 0;
+        }
+        stream->next_out = gzip->out;
+        stream->avail_out = CHUNK;
+        if (isal_deflate(stream) != COMP_OK)
+            return -EIO;
+        for (const uint8_t *at = gzip->out; at < stream->next_out;) {
+            ssize_t written = write(to, at, stream->next_out - at);
+
+            if (written < 0)
+                return -errno;
+            at += written;
+        }
     }
-    if (size == 0 && gzclose(take_ptr(gzip)) == Z_OK)
-        return 0;
-    return errno > 0 ? -errno : -EIO;
+    return 0;
 }
 
 static int compress_segment(struct archiver *archiver, uint64_t first) {
@@ -98,10 +119,13 @@ static int remove_pruned(struct archiver *archiver) {
 }
 
 static int archive_segment(struct archiver *archiver, uint64_t first) {
-    int r = compress_segment(archiver, first);
+    cleanup(lines_closep) struct lines *lines = NULL;
 
+    /* Opened while it is plain, which spares the summary unpacking it. */
+    lines_open(archiver->directory_fd, first, &lines);
+    int r = compress_segment(archiver, first);
     if (r >= 0)
-        return summary_ensure(archiver->directory_fd, first);
+        return summary_ensure(archiver->directory_fd, first, lines);
     unlinkat(archiver->directory_fd, WORK_FILE, 0);
     return r;
 }

@@ -58,7 +58,7 @@ static const char *add_name(json_object *names, const char *at) {
 
 static bool add_names(json_object *names, struct line line) {
     const char *workload = glance_after(line, "\"workload\":"), *agent = glance_after(line, "\"agent\":");
-    const char *listed = glance_after(line, "\"agents\":[");
+    const char *listed = memchr(line.text, '[', line.size) ? glance_after(line, "\"agents\":[") : NULL;
 
     if ((workload && *workload == '"' && !add_name(names, workload)) ||
         (agent && *agent == '"' && !add_name(names, agent)))
@@ -95,7 +95,7 @@ static int summarize(struct lines *lines, json_object *summary) {
     return 0;
 }
 
-int summary_ensure(int directory_fd, uint64_t first) {
+int summary_ensure(int directory_fd, uint64_t first, struct lines *opened) {
     cleanup(freep) char *segment = fingerprint(directory_fd, first), *name = summary_name(first);
     scoped_json *summary = segment ? load(directory_fd, first, segment) : NULL;
     cleanup(lines_closep) struct lines *lines = NULL;
@@ -104,9 +104,9 @@ int summary_ensure(int directory_fd, uint64_t first) {
         return 0;
     summary = must(json_object_new_object());
     json_set_text(summary, "segment", segment);
-    int r = lines_open(directory_fd, first, &lines);
+    int r = opened ? 0 : lines_open(directory_fd, first, &lines);
     if (r >= 0)
-        r = summarize(lines, summary);
+        r = summarize(opened ?: lines, summary);
     return r < 0 ? r : sidecar_write(directory_fd, name, SUMMARY_VERSION, summary);
 }
 

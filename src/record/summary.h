@@ -6,9 +6,10 @@
  */
 
 #include "record/filter.h"
+#include "record/lines.h"
 
-/* Makes one unless the segment has one that fits it. */
-int summary_ensure(int directory_fd, uint64_t first);
+/* Makes one unless the segment has one that fits it. `opened` is NULL, or the segment's lines, all unread. */
+int summary_ensure(int directory_fd, uint64_t first, struct lines *opened);
 int summary_remove(int directory_fd, uint64_t first);
 
 /* False if there is no summary that fits the segment. */

@@ -41,7 +41,7 @@ static void search_and_check(const char *directory, uint64_t first, const char *
     cleanup(checkpoints_release) struct checkpoints checkpoints = {0};
     FILE *out = must(fopen("/dev/null", "we"));
 
-    summary_ensure(directory_fd, first);
+    summary_ensure(directory_fd, first, NULL);
     record_print(directory, &(struct print_options){.filter = {.agent = "default/coder", .since = 1}}, out);
     fclose(out);
     /* Compiling its patterns would take most of every run. */
