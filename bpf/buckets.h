@@ -19,9 +19,8 @@ static __always_inline int tokens_take(__u64 *full_at, __u64 amount, __u64 per_m
     return 1;
 }
 
-static __always_inline int bucket_take(__u32 slot, enum bucket bucket, __u64 amount, __u64 per_minute) {
+static __always_inline int bucket_take(__u32 slot, __u64 epoch, enum bucket bucket, __u64 amount, __u64 per_minute) {
     struct traffic *traffic = traffic_of(slot);
-    __u64 epoch = tier_of(slot).epoch;
 
     if (!traffic || !per_minute)
         return 0;
@@ -32,9 +31,15 @@ static __always_inline int bucket_take(__u32 slot, enum bucket bucket, __u64 amo
     return tokens_take(&traffic->full_at[bucket], amount, per_minute);
 }
 
-static __always_inline __u64 cap_at(const __u64 caps[static TIER_COUNT], __u32 slot) {
-    __u64 tier = tier_of(slot).tier;
-
+static __always_inline __u64 cap_at(const __u64 caps[static TIER_COUNT], __u64 tier) {
     keep_bounds(tier);
     return tier < TIER_COUNT ? caps[tier] : 0;
+}
+
+/* Under the cap of the tier in force. */
+static __always_inline int bucket_take_capped(__u32 slot, enum bucket bucket, __u64 amount,
+                                              const __u64 caps[static TIER_COUNT]) {
+    union tier_word now = tier_of(slot);
+
+    return bucket_take(slot, now.epoch, bucket, amount, cap_at(caps, now.tier));
 }

@@ -1,34 +1,35 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
-/* Binds cgroups to agents, and finds the agent of a task or a packet. */
+/* Binds cgroups to agents, and finds the agent of a cgroup or a packet. */
 
 #include "maps.h"
 #include "membership.h"
-#include "runtime.h"
 
 char LICENSE[] SEC("license") = "Dual BSD/GPL";
 
 enum member {
-    TASK,
     PACKET,
     CGROUP
 };
 
-/* Apart, so that the verifier does not check it once for each level. */
-SUBPROGRAM __u64 cgroup_ancestor_id(__u64 cgroup, int level) {
+static __always_inline int slot_bound_to(__u64 id) {
+    const __u32 *slot = id ? bpf_map_lookup_elem(&bindings, &id) : 0;
+
+    return slot ? (int)*slot : BYSTANDER;
+}
+
+/* These two are apart, so that the verifier does not check them once for each level. */
+SUBPROGRAM int slot_above_packet(struct __sk_buff *packet, int level) {
+    return slot_bound_to(bpf_skb_ancestor_cgroup_id(packet, level));
+}
+
+SUBPROGRAM int slot_above_cgroup(__u64 cgroup, int level) {
     __u64 ancestor = 0;
 
     if (level > FIELD(cgroup, cgroup, level))
-        return 0;
+        return BYSTANDER;
     read_kernel(&ancestor, sizeof(ancestor),
                 cgroup + bpf_core_field_offset(struct cgroup, ancestors) + level * sizeof(ancestor));
-    return FIELD(cgroup, ancestor, kn, id);
-}
-
-/* 0 past the member's own depth. */
-static __always_inline __u64 ancestor_id(enum member kind, struct __sk_buff *packet, __u64 cgroup, int level) {
-    if (kind == CGROUP)
-        return cgroup_ancestor_id(cgroup, level);
-    return kind == TASK ? bpf_get_current_ancestor_cgroup_id(level) : bpf_skb_ancestor_cgroup_id(packet, level);
+    return slot_bound_to(FIELD(cgroup, ancestor, kn, id));
 }
 
 static __always_inline int find_agent(enum member kind, struct __sk_buff *packet, __u64 cgroup) {
@@ -41,24 +42,11 @@ static __always_inline int find_agent(enum member kind, struct __sk_buff *packet
     for (int level = 1; remaining && level <= MAX_CGROUP_DEPTH; level++, remaining >>= 1) {
         if (!(remaining & 1))
             continue;
-        __u64 id = ancestor_id(kind, packet, cgroup, level);
-        if (!id)
-            break;
-        const __u32 *slot = bpf_map_lookup_elem(&bindings, &id);
-        if (slot)
-            return *slot;
+        int slot = kind == PACKET ? slot_above_packet(packet, level) : slot_above_cgroup(cgroup, level);
+        if (slot != BYSTANDER)
+            return slot;
     }
     return BYSTANDER;
-}
-
-SUBPROGRAM int agent_of_task_cgroup(void) {
-    return find_agent(TASK, 0, 0);
-}
-
-SUBPROGRAM int agent_of_task(void) {
-    int slot = agent_of_task_cgroup();
-
-    return slot == BYSTANDER || set_up_of(bpf_get_current_task()) ? BYSTANDER : slot;
 }
 
 SUBPROGRAM int agent_of_packet(struct __sk_buff *packet) {

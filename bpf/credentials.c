@@ -48,8 +48,12 @@ SUBPROGRAM int leads_to_credential(__u64 dentry) {
 
 static __always_inline int make_known(__u64 dentry, enum credential_key_kind kind, __u32 stamp) {
     struct credential_key key;
+    __u8 *marks = sieve_marks();
 
+    if (!marks)
+        return -EINVAL;
     make_key(&key, dentry, kind);
+    marks[key.number % SIEVE_SIZE] = 1;
     return (int)bpf_map_update_elem(&credentials, &key, &stamp, BPF_ANY);
 }
 

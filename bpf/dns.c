@@ -49,10 +49,25 @@ struct reading {
 };
 
 static long read_byte(__u32 turn, struct reading *reading) {
-    __u8 byte = 0;
+    struct dns_work *work = reading->work;
+    __u32 offset = work->at - work->window_at;
 
-    bpf_skb_load_bytes(reading->buffer, reading->work->at, &byte, 1);
-    return dns_step(reading->work, byte) != DNS_PROGRESS;
+    if (offset >= work->window_size) {
+        __u64 size = work->end - work->at;
+
+        keep_bounds(size);
+        if (size > DNS_WINDOW_BYTES)
+            size = DNS_WINDOW_BYTES;
+        work->window_at = work->at;
+        work->window_size = size;
+        offset = 0;
+        /* So, since 6.1 learns no bound from a test for zero. */
+        size--;
+        keep_bounds(size);
+        if (size < DNS_WINDOW_BYTES)
+            bpf_skb_load_bytes(reading->buffer, work->at, work->window, size + 1);
+    }
+    return dns_step(work, work->window[offset % DNS_WINDOW_BYTES]) != DNS_PROGRESS;
 }
 
 /* Reads up to the next event, and gives it. */
@@ -117,6 +132,7 @@ static __always_inline enum outcome judge_queries(struct __sk_buff *buffer, cons
         work->slot = packet->slot;
         work->at = packet->payload_at + seen;
         work->end = packet->payload_at + packet->payload_size;
+        work->window_size = 0;
         work->acting = pass;
         work->refused = 0;
         work->is_stream = packet->remote.protocol == PROTOCOL_TCP;
@@ -226,6 +242,7 @@ static __always_inline bool read_answers(struct __sk_buff *buffer, const struct 
         work->slot = packet->slot;
         work->at = packet->payload_at + seen;
         work->end = packet->payload_at + packet->payload_size;
+        work->window_size = 0;
         work->acting = pass;
         work->refused = 0;
         work->lookup.opens = stream ? stream->opens : 0;

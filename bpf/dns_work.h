@@ -6,6 +6,8 @@
 #include "lookup.h"
 #include "scratch.h"
 
+#define DNS_WINDOW_BYTES 128
+
 struct dns_work {
     __u64 owner;
     __u32 slot;
@@ -15,6 +17,8 @@ struct dns_work {
     __u32 acting; /* on the second pass; the first only checks that all is well-formed */
     __u32 refused;
     __u32 is_stream;
+    __u32 window_at, window_size; /* the part of the packet that has been copied */
+    __u8 window[DNS_WINDOW_BYTES];
     struct lookup lookup;
     struct dns_parser parser;
 };

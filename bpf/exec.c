@@ -5,6 +5,7 @@
 #include "handover.h"
 #include "membership.h"
 #include "path.h"
+#include "recall.h"
 #include "runtime.h"
 #include "task.h"
 
@@ -25,7 +26,7 @@ int BPF_PROG(exec_check, struct linux_binprm *program) {
     if (!standing || !agent || !host)
         return 0;
 
-    struct decision decision = {.slot = slot, .action = ACTION_EXEC, .file = location_of_file(file)};
+    struct decision decision = {.slot = slot, .action = ACTION_EXEC};
     /* Whoever is outside chose this program, so refusing it says nothing of the agent. */
     if (set_up || ((agent->flags & AGENT_LAUNCHED) && !standing->started))
         decision.flags |= DECISION_BLAMELESS;
@@ -33,7 +34,7 @@ int BPF_PROG(exec_check, struct linux_binprm *program) {
         decision.flags |= DECISION_CAPPED;
         decision.text = host->flags & HOST_HIDES_ARGUMENTS ? 0 : exec_arguments();
     }
-    path_judge(&decision);
+    path_judge_open(&decision, program->file);
 
     /* A rule may name a link, as /usr/bin/python3 is. The name counts only if the agent can change no step of it. */
     __u32 by_name = path_text_grant(slot, name);
@@ -89,8 +90,8 @@ int BPF_PROG(exec_map, struct file *file, unsigned long asked, unsigned long pro
     /* In an exec, the kernel maps what exec_check has allowed, and its loader. */
     if (slot == BYSTANDER || BPF_CORE_READ_BITFIELD_PROBED(task, in_execve))
         return 0;
-    struct decision decision = {.slot = slot, .action = ACTION_EXEC, .file = location_of_file((__u64)file)};
-    path_judge(&decision);
+    struct decision decision = {.slot = slot, .action = ACTION_EXEC};
+    path_judge_open(&decision, file);
     if (!is_run_by_loader(decision.file.dentry)) {
         /* Shared memory is no worse than the anonymous kind, which every JIT needs. */
         if (is_internal(&decision))

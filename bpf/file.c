@@ -10,6 +10,8 @@
 #include "file.h"
 #include "membership.h"
 #include "path.h"
+#include "recall.h"
+#include "special_files.h"
 #include "task.h"
 
 #define STANDARD_STREAMS 3
@@ -44,13 +46,10 @@ int BPF_PROG(file_open, struct file *file) {
         return 0;
 
     bool writes = file->f_flags & (OPEN_ACCESS_MODE | OPEN_TRUNCATE);
-    struct decision decision = {
-        .slot = slot,
-        .action = writes ? ACTION_WRITE : ACTION_READ,
-        .file = location_of_file((__u64)file),
-    };
-    path_judge(&decision);
-    guard_special_file(&decision);
+    struct decision decision = {.slot = slot, .action = writes ? ACTION_WRITE : ACTION_READ};
+    path_judge_open(&decision, file);
+    if (may_be_special(file->f_path.dentry, writes))
+        guard_special_file(&decision);
     if (is_internal(&decision))
         return 0;
     if ((file->f_mode & FMODE_READ) && decision.reason == REASON_LISTED && is_too_large(slot, file))

@@ -23,6 +23,3 @@ static __always_inline bool is_internal(const struct decision *decision) {
            (is_internal_mount(decision->file.vfsmount) ||
             FIELD(dentry, decision->file.dentry, d_sb, s_magic) == MQUEUE_MAGIC);
 }
-
-/* Turns a decision to read or write into a guard's, if its file is one that no rule can open. */
-int guard_special_file(struct decision *decision);

@@ -25,12 +25,13 @@
     ((__u64)(address)-__builtin_preserve_field_info(((struct type *)0)->member, BPF_FIELD_BYTE_OFFSET))
 
 /*
- * Makes the verifier forget that a value is a pointer, by copying it through a helper. Test a hook's argument for null
- * only through this: from 6.2 on, the verifier takes it for never null and removes the test.
+ * Makes the verifier forget that a value is a pointer, by negating it twice. Test a hook's argument for null only
+ * through this: from 6.2 on, the verifier takes it for never null and removes the test.
  */
 static __always_inline __u64 as_number(const void *pointer) {
-    __u64 number = 0;
+    __u64 number = (__u64)pointer;
 
-    bpf_probe_read_kernel(&number, sizeof(number), &pointer);
+    /* What it points to may be read by way of the number. */
+    __asm__ volatile("%0 = -%0; %0 = -%0" : "+r"(number) : : "memory");
     return number;
 }

@@ -62,23 +62,43 @@ SUBPROGRAM __u32 match_prefixes(const struct rule_key *key, __u32 lengths) {
     return search.grant;
 }
 
-static __always_inline int step_down(struct cursor *cursor, __u64 text, __u32 length, int max_length,
-                                     int has_prefixes) {
-    for (int part = 0; part <= max_length / RULE_STEP_BYTES && cursor->node; part++) {
-        struct rule_key key = {.ruleset = cursor->ruleset, .parent = cursor->node};
-        __u32 prefixes = cursor->prefixes;
-        __u64 size = length;
+/* Takes the first RULE_STEP_BYTES of the text, or its end. `key` is left as that step's. */
+static __always_inline void take_part(struct cursor *cursor, struct rule_key *key, __u64 text, __u64 size) {
+    *key = (struct rule_key){.ruleset = cursor->ruleset, .parent = cursor->node};
+    keep_bounds(size);
+    if (size > RULE_STEP_BYTES)
+        size = RULE_STEP_BYTES;
+    key->step = size == RULE_STEP_BYTES ? RULE_TEXT_PART : RULE_TEXT_END;
+    key->length = size;
+    read_kernel(key->bytes, size, text);
+    cursor_move(cursor, rule_find(key));
+}
 
-        keep_bounds(size);
-        if (size > RULE_STEP_BYTES)
-            size = RULE_STEP_BYTES;
-        key.step = size == RULE_STEP_BYTES ? RULE_TEXT_PART : RULE_TEXT_END;
-        key.length = size;
-        read_kernel(key.bytes, size, text);
-        cursor_move(cursor, rule_find(&key));
-        if (has_prefixes && prefixes)
+/* Apart, so that the verifier does not check it once for each part. */
+SUBPROGRAM int match_part(struct cursor *cursor, struct rule_key *key, __u64 text, __u32 length) {
+    struct rule_key own; /* 6.1 looks up no key that came as an argument */
+
+    if (!cursor || !key)
+        return 0;
+    take_part(cursor, &own, text, length);
+    *key = own;
+    return 0;
+}
+
+static __always_inline int step_down(struct cursor *cursor, __u64 text, __u32 length, int max_length, int is_path) {
+    struct rule_key key = {0};
+
+    for (int part = 0; part <= max_length / RULE_STEP_BYTES && cursor->node; part++) {
+        __u32 prefixes = cursor->prefixes;
+
+        /* A host name is matched where the stack has no room for another call. */
+        if (is_path)
+            match_part(cursor, &key, text, length);
+        else
+            take_part(cursor, &key, text, length);
+        if (is_path && prefixes)
             cursor->grant |= match_prefixes(&key, prefixes);
-        if (length < RULE_STEP_BYTES)
+        if (key.step == RULE_TEXT_END)
             return 0;
         text += RULE_STEP_BYTES;
         length -= RULE_STEP_BYTES;
@@ -107,10 +127,20 @@ struct port_search {
     __u32 port;
 };
 
-static long match_port_block(__u32 bits, struct port_search *search) {
-    if (!((search->lengths >> bits) & 1))
-        return 0;
-    __u32 block = search->port & (0xffff0000U >> bits);
+/* Of a word that has one. */
+static __always_inline __u32 lowest_bit(__u64 word) {
+    __u64 below = word - 1;
+
+    keep_bounds(below); /* or clang 14 makes of this an instruction that BPF lacks */
+    return __builtin_popcountll(~word & below);
+}
+
+static long match_port_block(__u32 turn __attribute__((unused)), struct port_search *search) {
+    if (!search->lengths)
+        return 1;
+    __u32 bits = lowest_bit(search->lengths), block = search->port & (0xffff0000U >> bits);
+
+    search->lengths &= search->lengths - 1;
     search->key.length = bits;
     search->key.bytes[0] = block >> 8;
     search->key.bytes[1] = block;
@@ -140,23 +170,47 @@ struct network_search {
     __u32 grant;
 };
 
-/* Goes from the longest prefix to the shortest, clearing one more bit of the address each time. */
-static long match_network(__u32 index __attribute__((unused)), struct network_search *search) {
-    __u64 bits = search->key.length;
+/* Sets a word of the key to the first `bits` bits of `word`, which is in network order. */
+static __always_inline void put_address_word(struct rule_key *key, int index, __u32 word, int bits) {
+    __u32 mask = bits <= 0 ? 0 : bits >= 32 ? ~0U : ~(~0U >> bits);
+    const __u8 *bytes = (const __u8 *)&word;
 
-    keep_bounds(bits);
-    if (bits > 128)
-        return 1;
-    if ((search->root->lengths[bits / 64] >> (bits % 64)) & 1) {
-        const struct rule_node *node = rule_find(&search->key);
-        if (node)
-            search->grant |= match_port(search->key.ruleset, node->id, (__u32)node->lengths[0], search->endpoint);
+    for (int i = 0; i < 4; i++)
+        key->bytes[4 * index + i] = bytes[i] & (mask >> (24 - 8 * i));
+}
+
+SUBPROGRAM int name_network(struct rule_key *key, const struct endpoint *endpoint, int bits) {
+    if (!key || !endpoint)
+        return 0;
+    key->length = bits;
+    if (endpoint_is_ipv4(endpoint)) {
+        put_address_word(key, 0, endpoint->address[3], bits);
+        return 0;
     }
-    if (bits == 0)
+    put_address_word(key, 0, endpoint->address[0], bits);
+    put_address_word(key, 1, endpoint->address[1], bits - 32);
+    put_address_word(key, 2, endpoint->address[2], bits - 64);
+    put_address_word(key, 3, endpoint->address[3], bits - 96);
+    return 0;
+}
+
+/* Tries the shortest length from `key.length` on that some rule has. */
+static long match_network(__u32 turn __attribute__((unused)), struct network_search *search) {
+    __u64 from = search->key.length;
+
+    keep_bounds(from);
+    if (from > 128)
         return 1;
-    search->key.length = --bits;
-    keep_bounds(bits);
-    search->key.bytes[(bits / 8) & 15] &= ~(0x80U >> (bits % 8));
+    __u64 lengths = search->root->lengths[from / 64] >> (from % 64);
+    if (!lengths) {
+        search->key.length = (from | 63) + 1;
+        return 0;
+    }
+    name_network(&search->key, search->endpoint, from + lowest_bit(lengths));
+    const struct rule_node *node = rule_find(&search->key);
+    if (node)
+        search->grant |= match_port(search->key.ruleset, node->id, (__u32)node->lengths[0], search->endpoint);
+    search->key.length++;
     return 0;
 }
 
@@ -174,11 +228,6 @@ SUBPROGRAM __u32 match_endpoint(__u64 ruleset, const struct endpoint *endpoint) 
         return 0;
     search.key.parent = search.root->id;
     search.key.step = RULE_NETWORK;
-    search.key.length = ipv4 ? 32 : 128;
-    if (ipv4)
-        __builtin_memcpy(search.key.bytes, &endpoint->address[3], 4);
-    else
-        __builtin_memcpy(search.key.bytes, endpoint->address, 16);
     bounded_loop(129, match_network, &search);
     return search.grant;
 }

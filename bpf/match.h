@@ -19,8 +19,14 @@ int match_root(struct cursor *cursor, __u64 ruleset, enum rule_step root);
 /* Takes one step down. `text` is the kernel address of `length` bytes. */
 int match_component(struct cursor *cursor, __u64 text, __u32 length);
 
+/* One step within a component. */
+int match_part(struct cursor *cursor, struct rule_key *key, __u64 text, __u32 length);
+
 /* Returns the grant. */
 __u32 match_endpoint(__u64 ruleset, const struct endpoint *endpoint);
+
+/* Puts the first `bits` bits of the endpoint's address in `key`. */
+int name_network(struct rule_key *key, const struct endpoint *endpoint, int bits);
 
 /* The grant of a port, below the node `parent` whose low word of `lengths` is given. */
 __u32 match_port(__u64 ruleset, __u32 parent, __u32 lengths, const struct endpoint *endpoint);

@@ -19,19 +19,22 @@ struct transport_header {
 static __always_inline int read_headers(struct __sk_buff *buffer, struct packet *packet, struct endpoint *source,
                                         struct endpoint *destination) {
     struct transport_header transport = {0};
-    __u8 ip[10] = {0};
+    union {
+        __u8 bytes[IPV4_HEADER_BYTES];
+        __be32 words[IPV4_HEADER_BYTES / 4];
+    } ip = {0};
     __u32 at = IPV6_HEADER_BYTES;
     __u8 protocol;
 
-    bpf_skb_load_bytes(buffer, 0, ip, sizeof(ip));
-    if (ip[0] >> 4 == 4) {
-        at = (ip[0] & 15) * 4;
-        protocol = at == IPV4_HEADER_BYTES ? ip[9] : 0;
+    bpf_skb_load_bytes(buffer, 0, &ip, sizeof(ip));
+    if (ip.bytes[0] >> 4 == 4) {
+        at = (ip.bytes[0] & 15) * 4;
+        protocol = at == IPV4_HEADER_BYTES ? ip.bytes[9] : 0;
         source->address[2] = destination->address[2] = IPV4_MAPPED_WORD;
-        bpf_skb_load_bytes(buffer, 12, &source->address[3], 4);
-        bpf_skb_load_bytes(buffer, 16, &destination->address[3], 4);
+        source->address[3] = ip.words[3];
+        destination->address[3] = ip.words[4];
     } else {
-        protocol = ip[6];
+        protocol = ip.bytes[6];
         bpf_skb_load_bytes(buffer, 8, source->address, 16);
         bpf_skb_load_bytes(buffer, 24, destination->address, 16);
     }
@@ -94,7 +97,7 @@ SUBPROGRAM int pay_for_packet(const struct packet *packet) {
     if (!agent)
         return 0;
     if (is_learning(packet->slot) ||
-        bucket_take(packet->slot, BUCKET_BYTES, packet->payload_size, cap_at(agent->send_per_minute, packet->slot)))
+        bucket_take_capped(packet->slot, BUCKET_BYTES, packet->payload_size, agent->send_per_minute))
         return 1;
     return refuse_packet(packet, REASON_SEND_CAP, 0);
 }

@@ -6,6 +6,7 @@
 #include "file.h"
 #include "guard.h"
 #include "match.h"
+#include "own_directories.h"
 #include "path.h"
 #include "task.h"
 
@@ -14,8 +15,6 @@
  * climb keeps only the topmost components not yet matched, and is repeated for the few rules that lie deeper.
  */
 #define WINDOW 8
-
-#define OWN_DIRECTORY_DEPTH 3 /* of the deepest file in one: a pin */
 
 struct descent {
     struct cursor cursor;
@@ -27,61 +26,12 @@ struct descent {
     __u16 in_own_directory;
 };
 
-struct {
-    __uint(type, BPF_MAP_TYPE_ARRAY);
-    __uint(max_entries, 1);
-    __type(key, __u32);
-    __type(value, struct inode_name[OWN_DIRECTORY_COUNT]);
-} own_directories SEC(".maps");
-
-/* The daemon runs this itself: what stat gives is not what hooks see, on overlayfs and btrfs. */
-SEC("syscall")
-int name_own_directory(struct own_directory_request *request) {
-    __u32 zero = 0;
-    struct inode_name *names = bpf_map_lookup_elem(&own_directories, &zero);
-    __u64 index = request->directory, inode = POINTER(file, open_file(request->fd), f_inode);
-
-    keep_bounds(index);
-    if (!names || index >= OWN_DIRECTORY_COUNT || !inode)
-        return -EINVAL;
-    names[index] = (struct inode_name){FIELD(inode, inode, i_sb, s_dev), FIELD(inode, inode, i_ino)};
-    return 0;
-}
-
-/* All of them are called `agentmon`, which spares other files the closer look. */
-static __always_inline bool is_own_directory(__u64 dentry) {
-    __u32 zero = 0;
-
-    if (FIELD(dentry, dentry, d_name.len) != sizeof("agentmon") - 1)
-        return false;
-    const struct inode_name *names = bpf_map_lookup_elem(&own_directories, &zero);
-    __u64 number = FIELD(dentry, dentry, d_inode, i_ino), device = FIELD(dentry, dentry, d_sb, s_dev);
-    for (int i = 0; names && i < OWN_DIRECTORY_COUNT; i++)
-        if (names[i].number == number && names[i].device == device)
-            return true;
-    return false;
-}
-
-/* A bind mount can begin inside one, and a climb leaves that mount before it gets there. */
-static __always_inline bool is_in_own_directory(const struct climb *climb) {
-    __u64 dentry = climb->at.dentry;
-
-    for (int level = 0; level <= OWN_DIRECTORY_DEPTH; level++) {
-        if (is_own_directory(dentry))
-            return true;
-        __u64 parent = climb->at.dentry == climb->mount_root ? POINTER(dentry, dentry, d_parent) : dentry;
-        if (parent == dentry)
-            break;
-        dentry = parent;
-    }
-    return false;
-}
-
 static long climb_once(__u32 turn, struct descent **state) {
     struct descent *descent = *state;
-    __u64 dentry = 0;
+    __u64 dentry = descent->climb.at.dentry;
 
-    if (is_in_own_directory(&descent->climb))
+    if (dentry == descent->climb.mount_root ? is_in_own_directory(dentry)
+                                            : is_own_directory(dentry, FIELD(dentry, dentry, d_name.len)))
         descent->in_own_directory = 1;
     enum climb_step step = climb_up(&descent->climb, &dentry);
 

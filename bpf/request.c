@@ -24,13 +24,13 @@ static __always_inline bool bytes_fit(__u32 slot, __u64 bytes, __u64 per_minute)
 /* Gives the cap that it passes, or REASON_LISTED. */
 SUBPROGRAM int pay_for_request(__u32 slot, __u64 bytes) {
     const struct agent_settings *agent = settings_of(slot);
-    __u64 per_minute = agent ? cap_at(agent->send_per_minute, slot) : 0;
+    __u64 per_minute = agent ? cap_at(agent->send_per_minute, tier_of(slot).tier) : 0;
 
     if (!bytes_fit(slot, bytes, per_minute))
         return REASON_SEND_CAP;
     if (!take_token(slot, false))
         return REASON_CONNECT_CAP;
-    bucket_take(slot, BUCKET_BYTES, bytes, per_minute);
+    bucket_take(slot, tier_of(slot).epoch, BUCKET_BYTES, bytes, per_minute);
     return REASON_LISTED;
 }
 

@@ -6,6 +6,7 @@
 
 #include "echo.h"
 #include "sockets.h"
+#include "task.h"
 #include "verdict.h"
 
 static __always_inline bool stays_on_host(int family) {
@@ -44,6 +45,8 @@ SUBPROGRAM int may_use(int slot, __u64 socket) {
     int type = FIELD(sock, socket, sk_type), protocol = FIELD(sock, socket, sk_protocol);
     bool judged = can_be_judged(family, type, protocol);
 
+    if (judged && POINTER(sock, socket, sk_cgrp_data.cgroup) == as_number(cgroup_of_task()))
+        return 1;
     /* A network file system sends on the kernel's own socket in the name of whichever task does the reading. */
     if (stays_on_host(family) || (judged && agent_of_socket(socket) == slot) || is_kernel_socket(socket))
         return 1;
@@ -57,10 +60,18 @@ static __always_inline int judge_use(__u64 socket) {
     return slot == BYSTANDER || may_use(slot, POINTER(socket, socket, sk)) ? 0 : -EPERM;
 }
 
+/* A socket of the task's own cgroup is its agent's, if it has one. That needs no lookup. */
+static __always_inline bool is_plainly_usable(const struct sock *socket) {
+    int family = socket->__sk_common.skc_family;
+
+    return stays_on_host(family) || (socket->sk_cgrp_data.cgroup == cgroup_of_task() &&
+                                     can_be_judged(family, socket->sk_type, socket->sk_protocol));
+}
+
 static __always_inline int judge_socket(const struct socket *socket) {
     const struct sock *inner = socket->sk;
 
-    return !inner || stays_on_host(inner->__sk_common.skc_family) ? 0 : judge_use(as_number(socket));
+    return !inner || is_plainly_usable(inner) ? 0 : judge_use(as_number(socket));
 }
 
 SEC("lsm/socket_connect")
@@ -86,13 +97,13 @@ int BPF_PROG(net_use_receive, struct socket *socket) {
 SEC("lsm/socket_sendmsg")
 int BPF_PROG(net_use_send, struct socket *socket, struct msghdr *message) {
     struct sock *inner = socket->sk;
-    int slot = !inner || stays_on_host(inner->__sk_common.skc_family) ? BYSTANDER : agent_of_task();
+    int verdict = judge_socket(socket);
 
+    if (verdict || !inner || stays_on_host(inner->__sk_common.skc_family) || inner->sk_protocol != PROTOCOL_UDP ||
+        !message->msg_name)
+        return verdict;
+    int slot = agent_of_task();
     if (slot == BYSTANDER)
-        return 0;
-    if (!may_use(slot, as_number(inner)))
-        return -EPERM;
-    if (inner->sk_protocol != PROTOCOL_UDP || !message->msg_name)
         return 0;
 
     bool echo = wants_echo(slot, as_number(inner), as_number(message));

@@ -7,9 +7,9 @@
 #include "file.h"
 #include "guard.h"
 #include "membership.h"
+#include "special_files.h"
 #include "task.h"
 
-#define CONFIGFS_MAGIC 0x62656570
 #define FIRST_IPC_NAMESPACE 0xefffffffU
 
 /* POSIX queues have no path and no maker. A container's are its own; the host's are everyone's. */
@@ -34,25 +34,11 @@ static __always_inline bool is_own_proc_file(__u64 dentry) {
 }
 
 static __always_inline enum guard guard_on_writing(int slot, __u64 dentry, __u32 magic) {
-    switch (magic) {
-    case CGROUP_SUPER_MAGIC:
-    case CGROUP2_SUPER_MAGIC:
-        return moves_to_other_cgroup(slot, dentry, magic) ? GUARD_LEAVE_CGROUP : GUARD_KERNEL_SETTING;
-    case PROC_SUPER_MAGIC:
-        return is_own_proc_file(dentry) ? GUARD_NONE : GUARD_KERNEL_SETTING;
-    case SYSFS_MAGIC:
-    case BPF_FS_MAGIC:
-    case DEBUGFS_MAGIC:
-    case TRACEFS_MAGIC:
-    case SECURITYFS_MAGIC:
-    case SELINUX_MAGIC:
-    case CONFIGFS_MAGIC:
-    case EFIVARFS_MAGIC:
-    case BINFMTFS_MAGIC:
-        return GUARD_KERNEL_SETTING;
-    default:
+    if (!holds_kernel_settings(magic) || (magic == PROC_SUPER_MAGIC && is_own_proc_file(dentry)))
         return GUARD_NONE;
-    }
+    if ((magic == CGROUP_SUPER_MAGIC || magic == CGROUP2_SUPER_MAGIC) && moves_to_other_cgroup(slot, dentry, magic))
+        return GUARD_LEAVE_CGROUP;
+    return GUARD_KERNEL_SETTING;
 }
 
 SUBPROGRAM int guard_special_file(struct decision *decision) {

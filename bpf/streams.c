@@ -56,7 +56,7 @@ SUBPROGRAM int stream_knocks(struct __sk_buff *buffer, const struct packet *pack
      */
     if (decision_allows(&decision))
         return 1;
-    if (bucket_take(packet->slot, BUCKET_KNOCKS, 1, KNOCKS_RECORDED_PER_MINUTE))
+    if (bucket_take(packet->slot, tier_now(standing).epoch, BUCKET_KNOCKS, 1, KNOCKS_RECORDED_PER_MINUTE))
         return decide(&decision);
     __sync_fetch_and_add(&standing->unrecorded, 1);
     return 0;

@@ -5,6 +5,10 @@
 
 #include "kernel.h"
 
+static __always_inline const struct cgroup *cgroup_of_task(void) {
+    return bpf_get_current_task_btf()->cgroups->dfl_cgrp;
+}
+
 /* An io_uring worker takes on the credentials that its owner had when it submitted the request. */
 static __always_inline __u64 request_credentials(__u64 task) {
     if (!bpf_core_field_exists(struct io_worker, cur_work) || !(FIELD(task_struct, task, flags) & PF_IO_WORKER))

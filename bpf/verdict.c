@@ -96,11 +96,8 @@ static __always_inline bool is_blamable(const struct decision *decision, enum re
 SUBPROGRAM int take_token(__u32 slot, bool exec) {
     const struct agent_settings *agent = settings_of(slot);
 
-    if (!agent)
-        return 0;
-    if (exec)
-        return bucket_take(slot, BUCKET_EXECS, 1, cap_at(agent->execs_per_minute, slot));
-    return bucket_take(slot, BUCKET_CONNECTS, 1, cap_at(agent->connects_per_minute, slot));
+    return agent && bucket_take_capped(slot, exec ? BUCKET_EXECS : BUCKET_CONNECTS, 1,
+                                       exec ? agent->execs_per_minute : agent->connects_per_minute);
 }
 
 SUBPROGRAM int decide(struct decision *decision) {

@@ -80,8 +80,12 @@ int proof_run(struct kernel *kernel, const char *cgroup_root) {
 
     if (mkdir(cgroup, 0700) < 0 && errno != EEXIST)
         return log_error(-errno, "cannot make the cgroup %s: %m; the cgroup file system must be writable", cgroup);
+    uint32_t zero = 0, levels;
+    bool has_levels = bpf_map_lookup_elem(MAP_FD(kernel, levels), &zero, &levels) == 0;
     int finding = run_agent(kernel, cgroup);
-    rmdir(cgroup);
+    /* Or every process would pay for a lookup at the trial agent's level from now on. */
+    if (rmdir(cgroup) == 0 && has_levels)
+        bpf_map_update_elem(MAP_FD(kernel, levels), &zero, &levels, BPF_ANY);
 
     if (finding == FILE_OPENED)
         return explain_missing_lsm("<the list in " LSM_LIST ">");

@@ -24,10 +24,8 @@ static bool is_in_use(const struct kernel *kernel, uint64_t id) {
     return false;
 }
 
-int rules_load(struct kernel *kernel, const struct ruleset *ruleset, __u64 *ret_id) {
-    uint64_t id = ruleset_id(ruleset);
-
-    for (size_t i = is_in_use(kernel, id) ? ruleset->count : 0; i < ruleset->count; i++) {
+static int add_entries(struct kernel *kernel, const struct ruleset *ruleset, uint64_t id) {
+    for (size_t i = 0; i < ruleset->count; i++) {
         struct rule_key key = ruleset->entries[i].key;
 
         key.ruleset = id;
@@ -35,8 +33,16 @@ int rules_load(struct kernel *kernel, const struct ruleset *ruleset, __u64 *ret_
         if (r < 0 && r != -EEXIST)
             return r;
     }
-    *ret_id = id;
-    return 0;
+    return map_count(MAP_FD(kernel, rule_loads)); /* see bpf/recall.c */
+}
+
+int rules_load(struct kernel *kernel, const struct ruleset *ruleset, __u64 *ret_id) {
+    uint64_t id = ruleset_id(ruleset);
+    int r = is_in_use(kernel, id) ? 0 : add_entries(kernel, ruleset, id);
+
+    if (r >= 0)
+        *ret_id = id;
+    return r;
 }
 
 static int compare_ids(const void *a, const void *b) {

@@ -145,11 +145,14 @@ static int watch_level(struct kernel *kernel, unsigned level) {
 int slot_bind(struct kernel *kernel, unsigned slot, uint64_t cgroup_id, unsigned level) {
     int r = watch_level(kernel, level);
 
-    return r < 0 ? r : bpf_map_update_elem(MAP_FD(kernel, bindings), &cgroup_id, &slot, BPF_ANY);
+    if (r >= 0)
+        r = bpf_map_update_elem(MAP_FD(kernel, bindings), &cgroup_id, &slot, BPF_ANY);
+    return r < 0 ? r : map_count(MAP_FD(kernel, binding_changes)); /* see bpf/membership.c */
 }
 
 void slot_unbind(struct kernel *kernel, uint64_t cgroup_id) {
     bpf_map_delete_elem(MAP_FD(kernel, bindings), &cgroup_id);
+    map_count(MAP_FD(kernel, binding_changes));
 }
 
 void slots_bound(const struct kernel *kernel, bool bound[static SLOT_COUNT]) {

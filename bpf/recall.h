@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#pragma once
+
+#include "path.h"
+
+/* Does what path_judge would for an open file, for less. Gives 0, and changes nothing, where it cannot. */
+int path_recall(struct decision *decision, const struct file *file);
+
+/* Makes an open file the decision's, and judges its path. */
+static __always_inline void path_judge_open(struct decision *decision, const struct file *file) {
+    decision->file = (struct location){as_number(file->f_path.dentry), as_number(file->f_path.mnt)};
+    if (!path_recall(decision, file))
+        path_judge(decision);
+}

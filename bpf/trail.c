@@ -1,0 +1,143 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+/*
+ * A field costs a few instructions through a typed pointer, and some fifty through a helper. The verifier follows the
+ * types as far as the root of the file's own mount. Beyond it, one call of the helper reads all that a step needs.
+ */
+
+#include "trail.h"
+#include "own_directories.h"
+
+#define MAX_DENTRY_SPAN 96
+
+#define OFFSET(field) bpf_core_field_offset(struct dentry, field)
+#define DENTRY_SPAN (OFFSET(d_iname) + SHORT_NAME_BYTES - OFFSET(d_parent))
+#define IN_SPAN(type, span, field) ((const type *)((const char *)(span) + (OFFSET(field) - OFFSET(d_parent))))
+
+/* The loader works this out, and the verifier then drops what cannot run. */
+static __always_inline bool layouts_are_as_expected(void) {
+    return bpf_core_field_exists(struct dentry, d_iname) &&
+           bpf_core_field_size(struct dentry, d_iname) >= SHORT_NAME_BYTES && OFFSET(d_parent) < OFFSET(d_name) &&
+           OFFSET(d_name) < OFFSET(d_iname) && DENTRY_SPAN <= MAX_DENTRY_SPAN &&
+           bpf_core_field_offset(struct mount, mnt_mountpoint) ==
+               bpf_core_field_offset(struct mount, mnt_parent) + sizeof(__u64);
+}
+
+/* Not as a field, or the loader would refuse to read words from an array whose size differs between kernels. */
+static __always_inline const __u64 *inline_name(const struct dentry *dentry) {
+    __u64 offset = OFFSET(d_iname);
+
+    keep_bounds(offset);
+    return (const __u64 *)((const char *)dentry + offset);
+}
+
+static __always_inline void note_name(struct trail_name *name, const __u64 *words, __u32 length) {
+    name->length = length;
+    name->words[0] = words[0];
+    if (length > sizeof(__u64)) {
+        name->words[1] = words[1];
+        name->words[2] = words[2];
+        name->words[3] = words[3];
+    }
+}
+
+static __always_inline bool is_at_root(const struct climb *climb) {
+    return climb->at.dentry == climb->root.dentry && climb->at.vfsmount == climb->root.vfsmount;
+}
+
+static __always_inline bool leave_mount(struct trail *trail) {
+    struct climb *climb = &trail->climb;
+    __u64 mount = CONTAINER(mount, climb->at.vfsmount, mnt), links[2];
+
+    read_kernel(links, sizeof(links), mount + bpf_core_field_offset(struct mount, mnt_parent));
+    __u64 parent = links[0];
+    climb->at.dentry = links[1];
+    climb->at.vfsmount += parent - mount;
+    climb->mount_root = climb->at.vfsmount == climb->root.vfsmount ? trail->root_mount_root
+                                                                   : POINTER(vfsmount, climb->at.vfsmount, mnt_root);
+    return parent != mount;
+}
+
+static __always_inline bool pass_name(struct trail *trail) {
+    __u64 span[MAX_DENTRY_SPAN / sizeof(__u64)], dentry = trail->climb.at.dentry, count = trail->count;
+
+    keep_bounds(count);
+    if (count >= MAX_TRAIL_NAMES || read_kernel(span, DENTRY_SPAN, dentry + OFFSET(d_parent)) < 0)
+        return false;
+    __u32 length = *IN_SPAN(__u32, span, d_name.len);
+    note_name(&trail->names[count], IN_SPAN(__u64, span, d_iname), length);
+    trail->count = count + 1;
+    trail->climb.at.dentry = span[0];
+    return span[0] != dentry && !is_own_directory(dentry, length);
+}
+
+struct ascent {
+    struct trail *trail;
+    __u64 has_arrived;
+};
+
+/* The first turn is at the root of the file's mount, which has been looked at. */
+static long ascend(__u32 turn, struct ascent *ascent) {
+    struct trail *trail = ascent->trail;
+    struct climb *climb = &trail->climb;
+
+    if (climb->at.dentry == climb->mount_root &&
+        ((turn > 0 && is_in_own_directory(climb->at.dentry)) || !leave_mount(trail)))
+        return 1;
+    if (!is_at_root(climb) && climb->at.dentry != climb->mount_root && !pass_name(trail))
+        return 1;
+    if (!is_at_root(climb))
+        return 0;
+    ascent->has_arrived = 1;
+    return 1;
+}
+
+static __always_inline bool is_own(const struct dentry *dentry, __u32 name_length) {
+    return name_length == OWN_NAME_LENGTH && has_own_inode(as_number(dentry));
+}
+
+static __always_inline bool is_near_own_directory(const struct dentry *dentry) {
+    for (int level = 0; level <= OWN_DIRECTORY_DEPTH; level++) {
+        const struct dentry *parent = dentry->d_parent;
+
+        if (is_own(dentry, dentry->d_name.len))
+            return true;
+        if (parent == dentry)
+            break;
+        dentry = parent;
+    }
+    return false;
+}
+
+__hidden SUBPROGRAM int trail_follow(struct trail *trail, const struct file *file) {
+    if (!layouts_are_as_expected())
+        return 0;
+    const struct fs_struct *fs = bpf_get_current_task_btf()->fs;
+    const struct dentry *root = fs->root.dentry, *dentry = file->f_path.dentry;
+    const struct vfsmount *root_mount = fs->root.mnt, *mount = file->f_path.mnt;
+    const struct dentry *mount_root = mount->mnt_root;
+
+    if (is_near_own_directory(root) || (mount_root != root && is_near_own_directory(mount_root)))
+        return 0;
+
+    const struct dentry *end = mount == root_mount ? root : mount_root;
+    __u64 count = 0;
+    for (; dentry != end; count++) {
+        const struct dentry *parent = dentry->d_parent;
+        __u32 length = dentry->d_name.len;
+
+        if (count == MAX_TRAIL_NAMES || dentry == mount_root || is_own(dentry, length))
+            return 0;
+        note_name(&trail->names[count], inline_name(dentry), length);
+        dentry = parent;
+    }
+    trail->count = count;
+    if (mount == root_mount)
+        return 1;
+
+    /* What is stored in a map is a number when it is read again. */
+    trail->climb = (struct climb){{(__u64)dentry, (__u64)mount}, {(__u64)root, (__u64)root_mount}, (__u64)dentry};
+    trail->root_mount_root = (__u64)root_mount->mnt_root;
+    struct ascent ascent = {trail, 0};
+    bpf_loop(MAX_TRAIL_NAMES, ascend, &ascent, 0);
+    return ascent.has_arrived != 0;
+}
