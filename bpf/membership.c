@@ -3,6 +3,7 @@
  * Finds the agent of the current task, and remembers it for the task's cgroup. A cgroup keeps its ancestors for good
  * and its id is never used again, so the answer changes only with the bindings. The hooks bind a cgroup before it can
  * have a task, and unbind it when it has none; the daemon counts each change of its own, which voids every entry.
+ * The count is odd during a change, and so also after a kill in the middle of one. Nothing is remembered then.
  */
 
 #include "membership.h"
@@ -37,19 +38,22 @@ struct {
 static __always_inline int recall_agent(void) {
     __u32 zero = 0;
     volatile __u64 *known = bpf_map_lookup_elem(&known_cgroups, &zero);
-    const volatile __u64 *changes = bpf_map_lookup_elem(&binding_changes, &zero);
+    volatile __u64 *changes = bpf_map_lookup_elem(&binding_changes, &zero);
     /* Read once, since the task may be moved meanwhile. */
     const struct cgroup *cgroup = cgroup_of_task();
     __u64 id = cgroup->kn->id, count = changes ? *changes : 0;
 
-    if (!known || id >> ID_BITS || count >> COUNT_BITS)
+    if (!known || !changes || id >> ID_BITS || count >> COUNT_BITS)
         return agent_of_cgroup(as_number(cgroup));
     known += id % (1 << INDEX_BITS);
     __u64 key = (id >> INDEX_BITS << COUNT_BITS | count) << SLOT_BITS, found = *known ^ key;
     if (found > 0 && found < 1 << SLOT_BITS)
         return (int)found - SLOT_BIAS;
+    /* Atomic, so that no CPU reads the bindings before the count. */
+    bool is_settled = __sync_fetch_and_or(changes, 0) == count && count % 2 == 0;
     int slot = agent_of_cgroup(as_number(cgroup));
-    *known = key | (__u32)(slot + SLOT_BIAS);
+    if (is_settled)
+        *known = key | (__u32)(slot + SLOT_BIAS);
     return slot;
 }
 

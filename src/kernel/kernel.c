@@ -32,14 +32,6 @@ void map_out_of_memory(const struct bpf_map *map, void *memory) {
         munmap(memory, array_bytes(map));
 }
 
-int map_count(int fd) {
-    uint32_t zero = 0;
-    uint64_t count = 0;
-
-    bpf_map_lookup_elem(fd, &zero, &count);
-    return bpf_map_update_elem(fd, &zero, &(uint64_t){count + 1}, BPF_ANY);
-}
-
 /* Programs that are already attached under this name are these very ones, so a plain restart attaches nothing. */
 static void name_build(struct kernel *kernel) {
     const struct bpf_object_skeleton *skeleton = kernel->hooks->skeleton;

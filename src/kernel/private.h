@@ -41,9 +41,6 @@ struct kernel {
 void *map_into_memory(const struct bpf_map *map);
 void map_out_of_memory(const struct bpf_map *map, void *memory);
 
-/* Adds one to the number in a map of one entry, which no hook writes. */
-int map_count(int fd);
-
 /* layout.c */
 int layout_adopt_maps(struct kernel *kernel);
 int layout_pin(int fd, const char *directory, const char *name);

@@ -24,6 +24,15 @@ static bool is_in_use(const struct kernel *kernel, uint64_t id) {
     return false;
 }
 
+/* See bpf/recall.c. */
+static int count_load(struct kernel *kernel) {
+    uint32_t zero = 0;
+    uint64_t count = 0;
+
+    bpf_map_lookup_elem(MAP_FD(kernel, rule_loads), &zero, &count);
+    return bpf_map_update_elem(MAP_FD(kernel, rule_loads), &zero, &(uint64_t){count + 1}, BPF_ANY);
+}
+
 static int add_entries(struct kernel *kernel, const struct ruleset *ruleset, uint64_t id) {
     for (size_t i = 0; i < ruleset->count; i++) {
         struct rule_key key = ruleset->entries[i].key;
@@ -33,7 +42,7 @@ static int add_entries(struct kernel *kernel, const struct ruleset *ruleset, uin
         if (r < 0 && r != -EEXIST)
             return r;
     }
-    return map_count(MAP_FD(kernel, rule_loads)); /* see bpf/recall.c */
+    return count_load(kernel);
 }
 
 int rules_load(struct kernel *kernel, const struct ruleset *ruleset, __u64 *ret_id) {

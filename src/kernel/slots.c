@@ -1,5 +1,6 @@
 #include "kernel/slots.h"
 
+#include <stdatomic.h>
 #include <string.h>
 
 #include "agentmon/traffic.h"
@@ -142,17 +143,30 @@ static int watch_level(struct kernel *kernel, unsigned level) {
     return bpf_map_update_elem(MAP_FD(kernel, levels), &zero, &levels, BPF_ANY);
 }
 
-int slot_bind(struct kernel *kernel, unsigned slot, uint64_t cgroup_id, unsigned level) {
-    int r = watch_level(kernel, level);
+/* Odd while the bindings change, and then even and higher: see bpf/membership.c. */
+static int mark_bindings(struct kernel *kernel, bool are_changing) {
+    int fd = MAP_FD(kernel, binding_changes);
+    uint32_t zero = 0;
+    uint64_t count = 0;
 
-    if (r >= 0)
-        r = bpf_map_update_elem(MAP_FD(kernel, bindings), &cgroup_id, &slot, BPF_ANY);
-    return r < 0 ? r : map_count(MAP_FD(kernel, binding_changes)); /* see bpf/membership.c */
+    atomic_thread_fence(memory_order_seq_cst);
+    bpf_map_lookup_elem(fd, &zero, &count);
+    return bpf_map_update_elem(fd, &zero, &(uint64_t){(count | 1) + !are_changing}, BPF_ANY);
+}
+
+int slot_bind(struct kernel *kernel, unsigned slot, uint64_t cgroup_id, unsigned level) {
+    int r = watch_level(kernel, level) ?: mark_bindings(kernel, true);
+
+    if (r < 0)
+        return r;
+    r = bpf_map_update_elem(MAP_FD(kernel, bindings), &cgroup_id, &slot, BPF_ANY);
+    return mark_bindings(kernel, false) ?: r;
 }
 
 void slot_unbind(struct kernel *kernel, uint64_t cgroup_id) {
+    mark_bindings(kernel, true);
     bpf_map_delete_elem(MAP_FD(kernel, bindings), &cgroup_id);
-    map_count(MAP_FD(kernel, binding_changes));
+    mark_bindings(kernel, false);
 }
 
 void slots_bound(const struct kernel *kernel, bool bound[static SLOT_COUNT]) {

@@ -166,6 +166,24 @@ scenario_a_process_is_confined_from_its_label_and_free_from_its_unlabel() {
     expect_always ok reader read file
 }
 
+scenario_a_released_process_is_not_taken_for_the_agent_that_comes_after() {
+    local released
+    touch file
+    policy
+    new_cgroup first
+    released=$CGROUP
+    start_process first "$CGROUP"
+    new_cgroup second
+    start_process second "$CGROUP"
+    label "$released" first practice
+    expect_always EACCES first read file
+    expect_always ok second read file
+    agentmon unlabel "$released" --reason retired
+    label "$CGROUP" second practice
+    expect_always ok first read file
+    expect_always EACCES second read file
+}
+
 scenario_a_moved_process_is_judged_by_the_cgroup_that_it_is_in() {
     touch first second
     for name in first second; do

@@ -201,6 +201,12 @@ scenario_no_agent_touches_a_credentials_file_until_the_config_lets_go() {
     start_agent coder practice
     expect ok coder create "$HERE/other"
     expect EACCES coder read "$HERE/twin"
+    touch bound
+    for name in other key; do
+        mount --bind $name bound
+        expect "$([[ $name == key ]] && echo EACCES || echo ok)" coder read "$HERE/bound"
+        umount bound
+    done
     expect EACCES coder link "$HERE/key" "$HERE/mine"
     expect EACCES coder rename "$HERE/other" "$HERE/key"
     expect EACCES coder append "$HERE/key"

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/landlock.h>
+#include <netinet/in.h>
 #include <sched.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -16,6 +17,7 @@
 #include "loads.h"
 
 #define FORBIDDEN "/work/forbidden"
+#define FORBIDDEN_PORT 9
 
 #define READ (LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_READ_DIR)
 #define EVERYTHING ((LANDLOCK_ACCESS_FS_REFER << 1) - 1)
@@ -63,6 +65,15 @@ static void tell(int fd, const char *text) {
         err(1, "cannot write '%s'", text);
 }
 
+static void expect_connect_refused(void) {
+    struct sockaddr_in peer = {AF_INET, htons(FORBIDDEN_PORT), {htonl(PEER_NETWORK | 1)}, {0}};
+    int fd = socket(AF_INET, SOCK_STREAM, 0);
+
+    if (connect(fd, (struct sockaddr *)&peer, sizeof(peer)) == 0 || errno != EPERM)
+        errx(1, "agentmon did not refuse a forbidden port");
+    close(fd);
+}
+
 void confine(const char *root, const char *cgroup, const char *confinement) {
     int directory = open(cgroup, O_PATH | O_CLOEXEC), members = openat(directory, "cgroup.procs", O_WRONLY | O_CLOEXEC);
     int profile = open("/proc/self/attr/apparmor/current", O_WRONLY | O_CLOEXEC);
@@ -80,4 +91,6 @@ void confine(const char *root, const char *cgroup, const char *confinement) {
     int outcome = open(FORBIDDEN, O_RDONLY | O_CLOEXEC) < 0 ? errno : 0;
     if (outcome != (strcmp(confinement, "none") == 0 ? 0 : EACCES))
         errx(1, "under %s, opening " FORBIDDEN " gave: %s", confinement, strerror(outcome));
+    if (strcmp(confinement, "agentmon") == 0)
+        expect_connect_refused();
 }
