@@ -2,6 +2,7 @@
 # Prepares the throwaway machine: two roots, a peer, cgroups, and the same rules for AppArmor and for agentmon.
 
 readonly SCRATCH=/run/bench CGROUPS=/sys/fs/cgroup RESOLVER=10.99.0.53
+readonly HUGE_PAGE_COLLECTOR=/sys/kernel/mm/transparent_hugepage/khugepaged
 # Its path is in each record, so the figures would otherwise depend on where the checkout lies.
 readonly WORKER=/usr/bin/bench-work
 # Agents and the bystander lie equally deep, so that no lookup is spared.
@@ -81,6 +82,8 @@ END
 prepare_machine() {
     mkdir -p $SCRATCH $DAEMON $BYSTANDER $AGENTS
     echo +memory | tee $CGROUPS/{.,services,agents}/cgroup.subtree_control >/dev/null
+    # It wakes every ten seconds, and its millions of instructions would fall on whichever row is running.
+    [[ ! -d $HUGE_PAGE_COLLECTOR ]] || echo 86400000 >$HUGE_PAGE_COLLECTOR/scan_sleep_millisecs
     install "$PROGRAMS/work" $WORKER
     make_roots
     start_peer
