@@ -16,11 +16,15 @@ has_controller() {
     file_has /sys/fs/cgroup/cgroup.controllers "$1"
 }
 
+# A controller cannot leave cgroup v2 while any cgroup hands it down, as an earlier topic may have had one do.
 mount_v1() {
+    local parent
+    while read -r parent; do
+        echo "-$1" >"$parent/cgroup.subtree_control"
+    done < <(find /sys/fs/cgroup -depth -type d)
     mount -t cgroup -o "$1" v1 "$HERE/v1" 2>/dev/null
 }
 
-# First, since a controller that is in use cannot be taken away.
 scenario_a_missing_controller_is_named_and_nothing_starts() {
     limited 'processes: 5'
     mkdir v1
