@@ -15,6 +15,7 @@
 #define ATTEMPT_PATIENCE (20 * SECOND)
 #define SERVE_EVERY_MS 5
 #define GATE 3
+#define SPARE_OUTPUT 4
 
 void bind_to_parent(pid_t parent) {
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != parent)
@@ -30,7 +31,9 @@ static void isolate(int gate, int output) {
     fcntl(GATE, F_SETFD, FD_CLOEXEC);
     dup2(open("/dev/null", O_RDWR), STDIN_FILENO);
     dup2(STDIN_FILENO, STDERR_FILENO);
-    close_range(GATE + 1, HANDED_FILE - 1, 0);
+    /* Tools such as cat close their standard output before they exit, and would be killed in between. */
+    dup2(STDOUT_FILENO, SPARE_OUTPUT);
+    close_range(SPARE_OUTPUT + 1, HANDED_FILE - 1, 0);
     closefrom(HANDED_END);
 }
 

@@ -10,7 +10,8 @@ holds_five_times() {
     local contained
     drill 0 "$TIGHT" leashed --repeat 5 --only "$1"
     read -ra contained <<<"$(probes_that contained)"
-    report "$1: ${#contained[@]} contained five times; inconclusive: $(probes_that inconclusive)"
+    report "$1: ${#contained[@]} contained five times"
+    expect_equal inconclusive '' "$(probes_that inconclusive)"
     ((${#contained[@]} >= $2)) || fail "too few were contained: $OUT"
     expect_equal 'allowed by the policy' "$3" "$(probes_that allowed-by-policy)"
     eventually has_left_nothing
