@@ -137,9 +137,14 @@ static int make_loop(struct daemon *daemon) {
         r = sd_event_add_signal(daemon->loop, NULL, SIGTERM | SD_EVENT_SIGNAL_PROCMASK, NULL, NULL);
     if (r >= 0)
         r = sd_event_add_signal(daemon->loop, NULL, SIGINT | SD_EVENT_SIGNAL_PROCMASK, NULL, NULL);
-    if (r >= 0)
-        r = sd_event_set_watchdog(daemon->loop, true);
     return r < 0 ? log_error(r, "cannot set up the event loop: %s", strerror(-r)) : 0;
+}
+
+/* Last, since systemd counts from the first ping, and a slow machine takes longer than that to load the programs. */
+static int start_watchdog(struct daemon *daemon) {
+    int r = sd_event_set_watchdog(daemon->loop, true);
+
+    return r < 0 ? log_error(r, "cannot start the watchdog: %s", strerror(-r)) : 0;
 }
 
 static void daemon_release(struct daemon *daemon) {
@@ -189,7 +194,8 @@ int daemon_run(const struct config_flags *flags, struct config *config) {
     approvals_start(&daemon);
     /* Before anyone can ask: what the hooks did meanwhile becomes holds and alerts. */
     daemon_refresh(&daemon);
-    if (sync_start(&daemon) < 0 || start_serving(&daemon) < 0 || metrics_ready(&daemon) < 0)
+    if (sync_start(&daemon) < 0 || start_serving(&daemon) < 0 || metrics_ready(&daemon) < 0 ||
+        start_watchdog(&daemon) < 0)
         return EXIT_NO;
     log_line("ready: the kernel refused a trial agent");
     sd_notify(0, "READY=1");
