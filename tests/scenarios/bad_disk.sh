@@ -13,6 +13,8 @@ use_ext4() {
     mkfs.ext4 -q -b 4096 -N 64 -O ^has_journal -E lazy_itable_init=0 backing/image
     modprobe -a loop ext4
     mount -o loop backing/image "$STATE"
+    # A page at a time: 6.12's loop device reports a write of which only a part fitted as done.
+    echo 4 | tee /sys/block/loop*/queue/max_sectors_kb >/dev/null
     trap 'end_daemon; umount "$STATE"; umount -l "$HERE/backing"' EXIT
 }
 

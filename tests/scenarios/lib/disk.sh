@@ -11,6 +11,7 @@ end_daemon() {
 
 before_each() {
     end_daemon
+    : >"$DAEMON_LOG" # its last checkpoint is of the record that now goes
     rm -rf "$STATE" /etc/agentmon
     mkdir "$STATE"
 }
