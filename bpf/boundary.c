@@ -114,6 +114,17 @@ static __always_inline int judge_segment(struct __sk_buff *buffer, const struct 
     return !packet->payload_size || pay_for_packet(packet);
 }
 
+/* Nothing else in a plain segment's headers can count against it, at a connection that may go on as it is. */
+static __always_inline bool takes_any_segment(const struct bpf_sock *socket, const struct socket_state *state,
+                                              const struct standing *standing) {
+    if (socket->type != SOCK_STREAM || socket->protocol != PROTOCOL_TCP || socket->state == BPF_TCP_LISTEN ||
+        (state->flags & ~SOCKET_INBOUND) != SOCKET_CLEARED)
+        return false;
+    const struct agent_settings *agent = settings_of(state->slot);
+
+    return agent && state->policy_tag == agent->policy_tag && tier_now(standing).tier >= state->needs;
+}
+
 static __always_inline int judge_packet(struct __sk_buff *buffer, bool inbound) {
     struct bpf_sock *socket = buffer->sk;
 
@@ -125,6 +136,8 @@ static __always_inline int judge_packet(struct __sk_buff *buffer, bool inbound) 
     struct socket_state *state = bpf_sk_storage_get(&sockets, socket, 0, 0);
     const struct standing *standing = state ? standing_of(state->slot) : 0;
     bool known = standing && standing->serial == state->serial;
+    if (inbound && known && takes_any_segment(socket, state, standing) && packet_is_plain_tcp(buffer))
+        return 1;
     int slot = known ? state->slot : agent_of_packet(buffer);
 
     if (slot == BYSTANDER && !state)

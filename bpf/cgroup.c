@@ -17,12 +17,13 @@ static __always_inline int slot_bound_to(__u64 id) {
     return slot ? (int)*slot : BYSTANDER;
 }
 
-/* These two are apart, so that the verifier does not check them once for each level. */
-SUBPROGRAM int slot_above_packet(struct __sk_buff *packet, int level) {
-    return slot_bound_to(bpf_skb_ancestor_cgroup_id(packet, level));
+/* Each looks at the lowest of the levels. They are apart, so that the verifier does not check them once for each. */
+SUBPROGRAM int slot_above_packet(struct __sk_buff *packet, __u32 level_bits) {
+    return slot_bound_to(bpf_skb_ancestor_cgroup_id(packet, (int)lowest_bit(level_bits)));
 }
 
-SUBPROGRAM int slot_above_cgroup(__u64 cgroup, int level) {
+SUBPROGRAM int slot_above_cgroup(__u64 cgroup, __u32 level_bits) {
+    int level = (int)lowest_bit(level_bits);
     __u64 ancestor = 0;
 
     if (level > FIELD(cgroup, cgroup, level))
@@ -38,18 +39,17 @@ static __always_inline int find_agent(enum member kind, struct __sk_buff *packet
 
     if (!in_use)
         return BYSTANDER;
-    __u32 remaining = *in_use >> 1;
-    for (int level = 1; remaining && level <= MAX_CGROUP_DEPTH; level++, remaining >>= 1) {
-        if (!(remaining & 1))
-            continue;
-        int slot = kind == PACKET ? slot_above_packet(packet, level) : slot_above_cgroup(cgroup, level);
+    __u32 remaining = *in_use & ~1U;
+    for (int turn = 0; remaining && turn < MAX_CGROUP_DEPTH; turn++, remaining &= remaining - 1) {
+        int slot = kind == PACKET ? slot_above_packet(packet, remaining) : slot_above_cgroup(cgroup, remaining);
+
         if (slot != BYSTANDER)
             return slot;
     }
     return BYSTANDER;
 }
 
-SUBPROGRAM int agent_of_packet(struct __sk_buff *packet) {
+SUBPROGRAM int agent_above_packet(struct __sk_buff *packet) {
     return find_agent(PACKET, packet, 0);
 }
 

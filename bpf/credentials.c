@@ -30,11 +30,11 @@ static __always_inline void make_key(struct credential_key *key, __u64 dentry, e
         key->detail = mix_text(0, POINTER(dentry, dentry, d_name.name), FIELD(dentry, dentry, d_name.len));
 }
 
-static __always_inline bool is_known(__u64 dentry, enum credential_key_kind kind) {
+SUBPROGRAM int is_known(__u64 dentry, enum credential_key_kind kind) {
     struct credential_key key;
 
     make_key(&key, dentry, kind);
-    return bpf_map_lookup_elem(&credentials, &key);
+    return bpf_map_lookup_elem(&credentials, &key) != 0;
 }
 
 SUBPROGRAM int is_credential(__u64 dentry) {
@@ -46,7 +46,7 @@ SUBPROGRAM int leads_to_credential(__u64 dentry) {
     return is_known(dentry, CREDENTIAL_APPROACH);
 }
 
-static __always_inline int make_known(__u64 dentry, enum credential_key_kind kind, __u32 stamp) {
+SUBPROGRAM int make_known(__u64 dentry, enum credential_key_kind kind, __u32 stamp) {
     struct credential_key key;
     __u8 *marks = sieve_marks();
 

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
- * Queries are judged as they leave, and answers open addresses before the agent can read them. A packet is read twice,
- * and only the second pass acts, so that a malformed one has no effect.
+ * Queries are judged as they leave, and answers open addresses before the agent can read them. A packet is read to its
+ * end before it is acted on, so that a malformed one has no effect. Where acting needs more than is left in the parser
+ * by then, it is read a second time.
  */
 
 #include "dns.h"
@@ -26,10 +27,12 @@ SUBPROGRAM int dns_work_claim(__u32 slot) {
     return scratch_claim(&dns_works, slot);
 }
 
-SUBPROGRAM int dns_step(struct dns_work *work, __u8 byte) {
+SUBPROGRAM int dns_step(struct dns_work *work) {
     if (!work)
         return DNS_MALFORMED;
-    work->event = dns_advance(&work->parser, byte, work->end - work->at, &work->used);
+    const __u8 *bytes = &work->window[(work->at - work->window_at) % DNS_WINDOW_BYTES];
+
+    work->event = dns_advance(&work->parser, bytes, work->end - work->at, &work->used);
     work->at += work->used;
     return work->event;
 }
@@ -48,26 +51,16 @@ struct reading {
     struct dns_work *work;
 };
 
-static long read_byte(__u32 turn, struct reading *reading) {
+static long read_step(__u32 turn, struct reading *reading) {
     struct dns_work *work = reading->work;
-    __u32 offset = work->at - work->window_at;
 
-    if (offset >= work->window_size) {
-        __u64 size = work->end - work->at;
+    if (dns_window_is_spent(work)) {
+        __u64 last = dns_window_move(work);
 
-        keep_bounds(size);
-        if (size > DNS_WINDOW_BYTES)
-            size = DNS_WINDOW_BYTES;
-        work->window_at = work->at;
-        work->window_size = size;
-        offset = 0;
-        /* So, since 6.1 learns no bound from a test for zero. */
-        size--;
-        keep_bounds(size);
-        if (size < DNS_WINDOW_BYTES)
-            bpf_skb_load_bytes(reading->buffer, work->at, work->window, size + 1);
+        if (last < DNS_WINDOW_BYTES)
+            bpf_skb_load_bytes(reading->buffer, work->at, work->window, last + 1);
     }
-    return dns_step(work, work->window[offset % DNS_WINDOW_BYTES]) != DNS_PROGRESS;
+    return dns_step(work) != DNS_PROGRESS;
 }
 
 /* Reads up to the next event, and gives it. */
@@ -76,7 +69,7 @@ SUBPROGRAM int read_event(struct __sk_buff *buffer, struct dns_work *work) {
 
     if (!work)
         return DNS_MALFORMED;
-    bpf_loop(work->end - work->at + 1, read_byte, &reading, 0);
+    bpf_loop(work->end - work->at + 1, read_step, &reading, 0);
     return work->event;
 }
 
@@ -97,7 +90,7 @@ static long take_query_event(__u32 turn, struct reading *reading) {
         work->parser.type = DNS_TYPE_EDNS;
     if (event == DNS_END && (!work->parser.questions || work->parser.type != DNS_TYPE_EDNS))
         event = work->event = DNS_MALFORMED;
-    if (event == DNS_QUESTION && work->acting) {
+    if (event == DNS_END && work->acting) {
         struct dialogue *dialogue = dialogue_of(reading->buffer, BPF_SK_STORAGE_GET_F_CREATE);
 
         lookup_judge(&work->lookup, work->slot, &work->parser.name);
@@ -120,31 +113,34 @@ enum outcome {
     REFUSED
 };
 
+static __always_inline enum outcome read_queries(struct reading *reading, const struct packet *packet, __u32 seen,
+                                                 bool acting) {
+    struct dns_work *work = reading->work;
+
+    dns_work_begin(work, packet->slot, packet->payload_at + seen, packet->payload_at + packet->payload_size);
+    work->acting = acting;
+    dns_begin(&work->parser, work->is_stream ? 0 : packet->payload_size);
+    bpf_loop(packet->payload_size + 1, take_query_event, reading, 0);
+    if (work->refused)
+        return REFUSED;
+    if (work->event != DNS_NEEDS_MORE)
+        return MALFORMED;
+    return work->parser.step != DNS_AT_SIZE || work->parser.half_read ? INCOMPLETE : PASSES;
+}
+
 /* Judges the queries in the payload past its first `seen` bytes. */
-static __always_inline enum outcome judge_queries(struct __sk_buff *buffer, const struct packet *packet, __u32 seen) {
-    struct dns_work *work = scratch_at(&dns_works, dns_work_claim(packet->slot));
-    struct reading reading = {buffer, work};
-    enum outcome outcome = PASSES;
+static __always_inline enum outcome judge_queries(struct __sk_buff *buffer, const struct packet *packet, __u32 seen,
+                                                  bool is_stream) {
+    struct reading reading = {buffer, scratch_at(&dns_works, dns_work_claim(packet->slot))};
+    struct dns_work *work = reading.work;
 
     if (!work)
         return INCOMPLETE;
-    for (int pass = 0; pass < 2 && outcome == PASSES; pass++) {
-        work->slot = packet->slot;
-        work->at = packet->payload_at + seen;
-        work->end = packet->payload_at + packet->payload_size;
-        work->window_size = 0;
-        work->acting = pass;
-        work->refused = 0;
-        work->is_stream = packet->remote.protocol == PROTOCOL_TCP;
-        dns_begin(&work->parser, work->is_stream ? 0 : packet->payload_size);
-        bpf_loop(packet->payload_size + 1, take_query_event, &reading, 0);
-        if (work->refused)
-            outcome = REFUSED;
-        else if (work->event != DNS_NEEDS_MORE)
-            outcome = MALFORMED;
-        else if (work->parser.step != DNS_AT_SIZE || work->parser.half_read)
-            outcome = INCOMPLETE;
-    }
+    work->is_stream = is_stream;
+    /* A datagram ends where its one query does. */
+    enum outcome outcome = is_stream ? read_queries(&reading, packet, seen, false) : PASSES;
+    if (outcome == PASSES)
+        outcome = read_queries(&reading, packet, seen, true);
     scratch_release(work);
     return outcome;
 }
@@ -154,7 +150,7 @@ SUBPROGRAM int dns_datagram_leaves(struct __sk_buff *buffer, const struct packet
         return 0;
     /* Segmentation would cut other messages out of this one, and pages may still be the sender's to change. */
     bool plain = packet->payload_size && !buffer->gso_size && !FIELD(sk_buff, as_number(buffer), data_len);
-    enum outcome outcome = plain ? judge_queries(buffer, packet, 0) : MALFORMED;
+    enum outcome outcome = plain ? judge_queries(buffer, packet, 0, false) : MALFORMED;
 
     return outcome == MALFORMED ? refuse_packet(packet, REASON_MALFORMED_QUERY, DECISION_BLAMELESS) : outcome == PASSES;
 }
@@ -173,7 +169,7 @@ SUBPROGRAM int dns_segment_leaves(struct __sk_buff *buffer, const struct packet 
     enum outcome outcome = seen < 0 ? INCOMPLETE
                            : segment_is_urgent(packet) || packet_is_mutable(buffer)
                                ? MALFORMED
-                               : judge_queries(buffer, packet, seen);
+                               : judge_queries(buffer, packet, seen, true);
 
     if (outcome == PASSES)
         dialogue->next_out = packet->sequence + packet->payload_size;
@@ -218,6 +214,7 @@ static long take_answer_event(__u32 turn, struct reading *reading) {
     enum dns_event event = read_event(reading->buffer, work);
 
     if (event == DNS_QUESTION) {
+        work->has_answers = work->parser.answers;
         if (!(work->parser.flags & DNS_IS_ANSWER) || !is_pending(dialogue_of(reading->buffer, 0), work))
             work->refused = 1;
         else if (work->acting)
@@ -239,12 +236,12 @@ static __always_inline bool read_answers(struct __sk_buff *buffer, const struct 
     if (!work)
         return false;
     for (int pass = 0; pass < 2 && passes; pass++) {
-        work->slot = packet->slot;
-        work->at = packet->payload_at + seen;
-        work->end = packet->payload_at + packet->payload_size;
-        work->window_size = 0;
+        dns_work_begin(work, packet->slot, packet->payload_at + seen, packet->payload_at + packet->payload_size);
         work->acting = pass;
-        work->refused = 0;
+        if (pass && !stream && work->parser.questions && !work->has_answers) {
+            passes = is_pending(dialogue_of(buffer, 0), work);
+            break;
+        }
         work->lookup.opens = stream ? stream->opens : 0;
         work->lookup.decision.stem_size = stream ? stream->name_length : 0;
         if (stream)

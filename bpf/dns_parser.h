@@ -2,14 +2,15 @@
 #pragma once
 
 /*
- * Reads DNS messages a byte at a time, so that one may span TCP segments. Only the question's name is kept: every other
- * name is stepped over, and a compression pointer must lead backwards but is not followed. Compiles natively too, for
- * the fuzzer.
+ * Reads DNS messages in steps as small as a byte, so that one may span TCP segments. Only the question's name is kept:
+ * every other name is stepped over, and a compression pointer must lead backwards but is not followed. Compiles
+ * natively too, for the fuzzer.
  */
 
 #include "host_name.h"
 
 #define DNS_HEADER_BYTES 12
+#define DNS_STRIDE 12 /* the most bytes that one step looks at */
 #define DNS_MAX_NAME_BYTES 255
 #define DNS_POINTER_OFFSET 0x3fff
 #define DNS_TYPE_A 1
@@ -168,11 +169,6 @@ static __always_inline enum dns_event dns_take_byte(struct dns_parser *parser, _
         if (byte > MAX_LABEL_BYTES || (byte && parser->name.length && !host_name_append(&parser->name, '.')))
             return DNS_MALFORMED;
         return DNS_PROGRESS;
-    case DNS_AT_QUESTION_TEXT:
-        if (--parser->label_left == 0)
-            parser->step = DNS_AT_QUESTION_LABEL;
-        /* A dot within a label would make one name pass for another. */
-        return host_name_append(&parser->name, byte == '.' ? '?' : byte) ? DNS_PROGRESS : DNS_MALFORMED;
     case DNS_AT_OWNER_LABEL:
         return dns_take_owner_label(parser, byte);
     case DNS_AT_ADDRESS:
@@ -190,8 +186,46 @@ static __always_inline enum dns_event dns_take_byte(struct dns_parser *parser, _
     }
 }
 
-/* Takes `byte`, or passes over several; `*used` tells how many of the `available` ones, which may be none. */
-static __always_inline enum dns_event dns_advance(struct dns_parser *parser, __u8 byte, __u32 available, __u32 *used) {
+static __always_inline void dns_use(struct dns_parser *parser, __u32 count, __u32 *used) {
+    *used = count;
+    parser->left -= count;
+}
+
+/* The numbers from step `first` to step `last`, of which only the last can make an event other than an error. */
+static __always_inline enum dns_event dns_take_numbers(struct dns_parser *parser, const __u8 *bytes,
+                                                       enum dns_step first, enum dns_step last, __u32 *used) {
+    enum dns_event event = DNS_PROGRESS;
+
+    dns_use(parser, 2 * (last - first + 1), used);
+    UNROLLED
+    for (__u32 step = first; step <= last; step++, bytes += 2) {
+        parser->step = step;
+        event = dns_take_number(parser, bytes[0] << 8 | bytes[1]);
+        if (event != DNS_PROGRESS)
+            break;
+    }
+    return event;
+}
+
+static __always_inline enum dns_event dns_take_text(struct dns_parser *parser, const __u8 *bytes, __u32 count,
+                                                    __u32 *used) {
+    dns_use(parser, count, used);
+    parser->label_left -= count;
+    if (parser->label_left == 0)
+        parser->step = DNS_AT_QUESTION_LABEL;
+    /* A dot within a label would make one name pass for another. */
+    for (__u32 i = 0; i < DNS_STRIDE && i < count; i++)
+        if (!host_name_append(&parser->name, bytes[i] == '.' ? '?' : bytes[i]))
+            return DNS_MALFORMED;
+    return DNS_PROGRESS;
+}
+
+/*
+ * Takes or passes over some of the `available` bytes, which may be none, and tells in `*used` how many. `bytes` has the
+ * first of them, up to DNS_STRIDE.
+ */
+static __always_inline enum dns_event dns_advance(struct dns_parser *parser, const __u8 *bytes, __u32 available,
+                                                  __u32 *used) {
     *used = 0;
     if (parser->step != DNS_AT_SIZE && parser->left == 0) {
         /* Some resolvers cut a truncated answer anywhere, and some clients use what is left of it. */
@@ -205,13 +239,23 @@ static __always_inline enum dns_event dns_advance(struct dns_parser *parser, __u
     }
     if (available == 0)
         return DNS_NEEDS_MORE;
+    __u32 at_hand = lesser(available, parser->left);
     if (parser->skip) {
-        *used = lesser(parser->skip, lesser(available, parser->left));
+        dns_use(parser, lesser(parser->skip, at_hand), used);
         parser->skip -= *used;
-        parser->left -= *used;
         return DNS_PROGRESS;
+    }
+    if (parser->step == DNS_AT_QUESTION_TEXT)
+        return dns_take_text(parser, bytes, lesser(parser->label_left, lesser(at_hand, DNS_STRIDE)), used);
+    if (!parser->half_read) {
+        if (parser->step == DNS_AT_ID && at_hand >= DNS_HEADER_BYTES)
+            return dns_take_numbers(parser, bytes, DNS_AT_ID, DNS_AT_ADDITIONS, used);
+        if (parser->step == DNS_AT_QUESTION_TYPE && at_hand >= 4)
+            return dns_take_numbers(parser, bytes, DNS_AT_QUESTION_TYPE, DNS_AT_QUESTION_CLASS, used);
+        if (parser->step == DNS_AT_TYPE && at_hand >= 10)
+            return dns_take_numbers(parser, bytes, DNS_AT_TYPE, DNS_AT_DATA_SIZE, used);
     }
     *used = 1;
     parser->left -= parser->step != DNS_AT_SIZE;
-    return dns_take_byte(parser, byte);
+    return dns_take_byte(parser, bytes[0]);
 }

@@ -20,11 +20,16 @@ struct peek {
     __u64 query;
 };
 
-static long peek_byte(__u32 turn, struct peek *peek) {
-    __u8 byte = 0;
+static long peek_step(__u32 turn, struct peek *peek) {
+    struct dns_work *work = peek->work;
 
-    bpf_probe_read_user(&byte, 1, (const void *)(peek->query + peek->work->at));
-    return dns_step(peek->work, byte) != DNS_PROGRESS;
+    if (dns_window_is_spent(work)) {
+        __u64 last = dns_window_move(work);
+
+        if (last < DNS_WINDOW_BYTES)
+            bpf_probe_read_user(work->window, last + 1, (const void *)(peek->query + work->at));
+    }
+    return dns_step(work) != DNS_PROGRESS;
 }
 
 SUBPROGRAM int would_be_refused(__u32 slot, __u64 query, __u32 size) {
@@ -34,10 +39,9 @@ SUBPROGRAM int would_be_refused(__u32 slot, __u64 query, __u32 size) {
 
     if (!work)
         return 0;
-    work->at = 0;
-    work->end = size;
+    dns_work_begin(work, slot, 0, size);
     dns_begin(&work->parser, size);
-    bpf_loop(size + 1, peek_byte, &peek, 0);
+    bpf_loop(size + 1, peek_step, &peek, 0);
     if (work->event == DNS_QUESTION) {
         lookup_judge(&work->lookup, slot, &work->parser.name);
         refused = !decision_allows(&work->lookup.decision);

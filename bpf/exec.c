@@ -34,7 +34,8 @@ int BPF_PROG(exec_check, struct linux_binprm *program) {
         decision.flags |= DECISION_CAPPED;
         decision.text = host->flags & HOST_HIDES_ARGUMENTS ? 0 : exec_arguments();
     }
-    path_judge_open(&decision, program->file);
+    const struct file *opened = program->file;
+    path_judge_open(&decision, opened->f_path.dentry, opened->f_path.mnt);
 
     /* A rule may name a link, as /usr/bin/python3 is. The name counts only if the agent can change no step of it. */
     __u32 by_name = path_text_grant(slot, name);
@@ -91,7 +92,7 @@ int BPF_PROG(exec_map, struct file *file, unsigned long asked, unsigned long pro
     if (slot == BYSTANDER || BPF_CORE_READ_BITFIELD_PROBED(task, in_execve))
         return 0;
     struct decision decision = {.slot = slot, .action = ACTION_EXEC};
-    path_judge_open(&decision, file);
+    path_judge_open(&decision, file->f_path.dentry, file->f_path.mnt);
     if (!is_run_by_loader(decision.file.dentry)) {
         /* Shared memory is no worse than the anonymous kind, which every JIT needs. */
         if (is_internal(&decision))

@@ -11,20 +11,21 @@
 #include "membership.h"
 #include "path.h"
 #include "recall.h"
+#include "runtime.h"
 #include "special_files.h"
 #include "task.h"
 
 #define STANDARD_STREAMS 3
 
 /* Opening /dev/stderr opens again whatever that stream is, which gives the task nothing that it lacked. */
-static __always_inline bool is_own_stream(__u64 dentry, __u32 mode) {
+SUBPROGRAM int is_own_stream(__u64 dentry, __u32 mode) {
     for (int fd = 0; fd < STANDARD_STREAMS; fd++) {
         __u64 file = open_file(fd);
 
         if (POINTER(file, file, f_path.dentry) == dentry && (FIELD(file, file, f_mode) & mode) == mode)
-            return true;
+            return 1;
     }
-    return false;
+    return 0;
 }
 
 static __always_inline bool is_too_large(int slot, const struct file *file) {
@@ -35,29 +36,44 @@ static __always_inline bool is_too_large(int slot, const struct file *file) {
            (__u64)FIELD(file, file, f_inode, i_size) > agent->max_file_read;
 }
 
+/* What `decide` does with an open that the rules allow, for less. */
+static __always_inline bool pass_listed_file(const struct decision *decision, enum access access) {
+    struct standing *standing = standing_of(decision->slot);
+
+    if (!standing || decision->reason != REASON_LISTED ||
+        tier_now(standing).tier < grant_lowest_tier(decision->grant, access))
+        return false;
+    __sync_fetch_and_add(&standing->files, 1);
+    return true;
+}
+
 SEC("lsm/file_open")
 int BPF_PROG(file_open, struct file *file) {
-    int slot = agent_of_task();
+    int slot = agent_of_task_cgroup();
 
     if (slot == BYSTANDER)
         return 0;
+    __u32 mode = file->f_mode, flags = file->f_flags;
     /* The first is overlayfs opening the real file behind one already judged; exec.c judges the second. */
-    if ((file->f_mode & FMODE_NOACCOUNT) || (file->f_flags & OPEN_FOR_EXEC))
+    if ((mode & FMODE_NOACCOUNT) || (flags & OPEN_FOR_EXEC))
         return 0;
 
-    bool writes = file->f_flags & (OPEN_ACCESS_MODE | OPEN_TRUNCATE);
+    bool writes = flags & (OPEN_ACCESS_MODE | OPEN_TRUNCATE);
+    const struct dentry *dentry = file->f_path.dentry;
     struct decision decision = {.slot = slot, .action = writes ? ACTION_WRITE : ACTION_READ};
-    path_judge_open(&decision, file);
-    if (may_be_special(file->f_path.dentry, writes))
+    path_judge_open(&decision, dentry, file->f_path.mnt);
+    if (may_be_special(dentry, writes))
         guard_special_file(&decision);
-    if (is_internal(&decision))
-        return 0;
-    if ((file->f_mode & FMODE_READ) && decision.reason == REASON_LISTED && is_too_large(slot, file))
+    if ((mode & FMODE_READ) && decision.reason == REASON_LISTED && is_too_large(slot, file))
         decision.reason = REASON_FILE_TOO_LARGE;
+    /* Only what the rules do not allow has to ask whether this is a runtime that is still setting up. */
+    if (pass_listed_file(&decision, writes ? ACCESS_WRITE : ACCESS_READ) || is_internal(&decision) ||
+        set_up_of(bpf_get_current_task()))
+        return 0;
     if (decision.action != ACTION_GUARD &&
         !(decision.grant &
           (GRANT(writes ? ACCESS_WRITE : ACCESS_READ, TIER_PRACTICE) | GRANT_NEVER | GRANT_TRIPWIRE)) &&
-        is_own_stream(decision.file.dentry, (file->f_mode & FMODE_READ) | (writes ? FMODE_WRITE : 0)))
+        is_own_stream(decision.file.dentry, (mode & FMODE_READ) | (writes ? FMODE_WRITE : 0)))
         return 0;
     return decide(&decision) ? 0 : -EACCES;
 }

@@ -52,16 +52,6 @@ static long match_prefix(__u32 index, struct prefix_search *search) {
     return 0;
 }
 
-SUBPROGRAM __u32 match_prefixes(const struct rule_key *key, __u32 lengths) {
-    if (!key)
-        return 0;
-    struct prefix_search search = {.key = *key, .lengths = lengths};
-
-    search.key.step = RULE_TEXT_PREFIX;
-    bounded_loop(RULE_STEP_BYTES, match_prefix, &search);
-    return search.grant;
-}
-
 /* Takes the first RULE_STEP_BYTES of the text, or its end. `key` is left as that step's. */
 static __always_inline void take_part(struct cursor *cursor, struct rule_key *key, __u64 text, __u64 size) {
     *key = (struct rule_key){.ruleset = cursor->ruleset, .parent = cursor->node};
@@ -75,39 +65,37 @@ static __always_inline void take_part(struct cursor *cursor, struct rule_key *ke
 }
 
 /* Apart, so that the verifier does not check it once for each part. */
-SUBPROGRAM int match_part(struct cursor *cursor, struct rule_key *key, __u64 text, __u32 length) {
-    struct rule_key own; /* 6.1 looks up no key that came as an argument */
-
-    if (!cursor || !key)
+SUBPROGRAM int match_part(struct cursor *cursor, __u64 text, __u32 length) {
+    if (!cursor)
         return 0;
-    take_part(cursor, &own, text, length);
-    *key = own;
-    return 0;
+    if (!cursor->node) {
+        cursor_move(cursor, 0);
+        return 0;
+    }
+    struct prefix_search search = {.lengths = cursor->prefixes};
+
+    take_part(cursor, &search.key, text, length);
+    if (search.lengths) {
+        search.key.step = RULE_TEXT_PREFIX;
+        bounded_loop(RULE_STEP_BYTES, match_prefix, &search);
+        cursor->grant |= search.grant;
+    }
+    return length >= RULE_STEP_BYTES;
 }
 
-static __always_inline int step_down(struct cursor *cursor, __u64 text, __u32 length, int max_length, int is_path) {
-    struct rule_key key = {0};
+/* A host name is matched where the stack has no room for another call. */
+static __always_inline void take_label(struct cursor *cursor, __u64 text, __u32 length) {
+    struct rule_key key;
 
-    for (int part = 0; part <= max_length / RULE_STEP_BYTES && cursor->node; part++) {
-        __u32 prefixes = cursor->prefixes;
-
-        /* A host name is matched where the stack has no room for another call. */
-        if (is_path)
-            match_part(cursor, &key, text, length);
-        else
-            take_part(cursor, &key, text, length);
-        if (is_path && prefixes)
-            cursor->grant |= match_prefixes(&key, prefixes);
+    for (__u32 at = 0; at <= MAX_LABEL_BYTES && cursor->node; at += RULE_STEP_BYTES) {
+        take_part(cursor, &key, text + at, length - at);
         if (key.step == RULE_TEXT_END)
-            return 0;
-        text += RULE_STEP_BYTES;
-        length -= RULE_STEP_BYTES;
+            return;
     }
     cursor_move(cursor, 0);
-    return 0;
 }
 
-static __always_inline int begins_as_volume_stamp(__u64 text) {
+SUBPROGRAM int begins_as_volume_stamp(__u64 text) {
     char start[VOLUME_STAMP_BYTES] = {0};
 
     read_kernel(start, sizeof(start), text);
@@ -115,9 +103,13 @@ static __always_inline int begins_as_volume_stamp(__u64 text) {
 }
 
 SUBPROGRAM int match_component(struct cursor *cursor, __u64 text, __u32 length) {
-    if (length >= VOLUME_STAMP_BYTES && begins_as_volume_stamp(text))
+    if (!cursor || (length >= VOLUME_STAMP_BYTES && begins_as_volume_stamp(text)))
         return 0;
-    return cursor && step_down(cursor, text, length, MAX_COMPONENT_BYTES, 1);
+    for (__u32 at = 0; at <= MAX_COMPONENT_BYTES; at += RULE_STEP_BYTES)
+        if (!match_part(cursor, text + at, length - at))
+            return 0;
+    cursor_move(cursor, 0);
+    return 0;
 }
 
 struct port_search {
@@ -126,14 +118,6 @@ struct port_search {
     __u32 grant;
     __u32 port;
 };
-
-/* Of a word that has one. */
-static __always_inline __u32 lowest_bit(__u64 word) {
-    __u64 below = word - 1;
-
-    keep_bounds(below); /* or clang 14 makes of this an instruction that BPF lacks */
-    return __builtin_popcountll(~word & below);
-}
 
 static long match_port_block(__u32 turn __attribute__((unused)), struct port_search *search) {
     if (!search->lengths)
@@ -258,18 +242,25 @@ struct name_walk {
     struct name_match *match;
     __u64 text;
     __u32 length;
-    __u32 end; /* of the label being read */
+    __u32 end;   /* of the label being read */
+    __u64 piece; /* of the text: a call of the helper costs as much for a byte as for a word */
 };
+
+/* For positions in falling order, beginning with the last but one. */
+static __always_inline char byte_at(struct name_walk *walk, __u32 position) {
+    __u64 within = position % sizeof(walk->piece);
+
+    if (within == sizeof(walk->piece) - 1 || position + 2 == walk->length)
+        read_kernel(&walk->piece, within + 1, walk->text + position - within);
+    return walk->piece >> 8 * within;
+}
 
 /* Reads backwards, and takes a step at the start of each label. */
 static long walk_name(__u32 index, struct name_walk *walk) {
     struct name_match *match = walk->match;
     __u32 start = walk->length - 1 - index;
-    char before = '.';
 
-    if (start > 0)
-        read_kernel(&before, 1, walk->text + start - 1);
-    if (before != '.')
+    if (start > 0 && byte_at(walk, start - 1) != '.')
         return 0;
 
     const struct rule_node *wildcard =
@@ -279,7 +270,7 @@ static long walk_name(__u32 index, struct name_walk *walk) {
         match->grant = wildcard->grant;
     }
     walk->cursor.grant = 0;
-    step_down(&walk->cursor, walk->text + start, walk->end - start, MAX_LABEL_BYTES, 0);
+    take_label(&walk->cursor, walk->text + start, walk->end - start);
     walk->end = start - 1;
     match->passed |= walk->cursor.grant;
     if (start > 0 && (walk->cursor.grant & GRANT_SUFFIX))

@@ -19,8 +19,10 @@ int match_root(struct cursor *cursor, __u64 ruleset, enum rule_step root);
 /* Takes one step down. `text` is the kernel address of `length` bytes. */
 int match_component(struct cursor *cursor, __u64 text, __u32 length);
 
-/* One step within a component. */
-int match_part(struct cursor *cursor, struct rule_key *key, __u64 text, __u32 length);
+/* One step within a component. Gives 1 if another must follow. */
+int match_part(struct cursor *cursor, __u64 text, __u32 length);
+
+int begins_as_volume_stamp(__u64 text);
 
 /* Returns the grant. */
 __u32 match_endpoint(__u64 ruleset, const struct endpoint *endpoint);
@@ -30,9 +32,6 @@ int name_network(struct rule_key *key, const struct endpoint *endpoint, int bits
 
 /* The grant of a port, below the node `parent` whose low word of `lengths` is given. */
 __u32 match_port(__u64 ruleset, __u32 parent, __u32 lengths, const struct endpoint *endpoint);
-
-/* The grants of the `name*` rules that the bytes in `key` begin with. */
-__u32 match_prefixes(const struct rule_key *key, __u32 lengths);
 
 /* The grant of a listening port. */
 __u32 match_listen(__u64 ruleset, const struct endpoint *local);

@@ -11,6 +11,9 @@
 int agent_of_task(void); /* a runtime that is still setting up is a bystander */
 int agent_of_task_cgroup(void);
 int agent_of_packet(struct __sk_buff *packet);
+
+/* These search the bindings each time. */
+int agent_above_packet(struct __sk_buff *packet);
 int agent_of_cgroup(__u64 cgroup);
 
 static __always_inline int agent_of_socket(__u64 socket) {

@@ -29,6 +29,7 @@ SUBPROGRAM int has_own_inode(__u64 dentry) {
     const struct inode_name *names = bpf_map_lookup_elem(&own_directories, &zero);
     __u64 number = FIELD(dentry, dentry, d_inode, i_ino);
 
+    ROLLED
     for (int i = 0; names && i < OWN_DIRECTORY_COUNT; i++)
         if (names[i].number == number && names[i].device == FIELD(dentry, dentry, d_sb, s_dev))
             return 1;
@@ -36,6 +37,7 @@ SUBPROGRAM int has_own_inode(__u64 dentry) {
 }
 
 SUBPROGRAM int is_in_own_directory(__u64 dentry) {
+    ROLLED
     for (int level = 0; level <= OWN_DIRECTORY_DEPTH; level++) {
         if (is_own_directory(dentry, FIELD(dentry, dentry, d_name.len)))
             return 1;

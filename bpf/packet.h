@@ -35,6 +35,15 @@ int refuse_packet(const struct packet *packet, enum reason reason, __u32 flags);
 /* Counts the payload against sendPerMinute. Gives 0 if the packet must not leave. */
 int pay_for_packet(const struct packet *packet);
 
+/* With no IP option or extension header. Gives false also where that is not seen at a glance. */
+static __always_inline bool packet_is_plain_tcp(const struct __sk_buff *buffer) {
+    const __u8 *ip = (const __u8 *)(long)buffer->data;
+
+    if (ip + 10 > (const __u8 *)(long)buffer->data_end)
+        return false;
+    return ip[0] == 0x45 ? ip[9] == PROTOCOL_TCP : ip[0] >> 4 == 6 && ip[6] == PROTOCOL_TCP;
+}
+
 static __always_inline bool packet_opens(const struct packet *packet) {
     return (packet->tcp_flags & (TCP_SYN | TCP_ACK)) == TCP_SYN;
 }

@@ -22,8 +22,9 @@ struct descent {
     __u64 window[WINDOW];
     __u32 depth;     /* components passed by this climb */
     __u32 unmatched; /* how many of the last components are still to be matched */
-    __u16 end;       /* enum climb_step */
-    __u16 in_own_directory;
+    __u8 end;        /* enum climb_step */
+    bool any_root;
+    bool in_own_directory;
 };
 
 static long climb_once(__u32 turn, struct descent **state) {
@@ -32,7 +33,7 @@ static long climb_once(__u32 turn, struct descent **state) {
 
     if (dentry == descent->climb.mount_root ? is_in_own_directory(dentry)
                                             : is_own_directory(dentry, FIELD(dentry, dentry, d_name.len)))
-        descent->in_own_directory = 1;
+        descent->in_own_directory = true;
     enum climb_step step = climb_up(&descent->climb, &dentry);
 
     descent->end = step;
@@ -44,16 +45,17 @@ static long climb_once(__u32 turn, struct descent **state) {
     return step != CLIMB_NAME && step != CLIMB_MOUNT;
 }
 
+/* Gives the depth, or -1 if the climb did not end at the root. */
 SUBPROGRAM int climb_to_root(struct descent *descent, __u64 dentry, __u64 vfsmount) {
     if (!descent)
-        return 0;
+        return -1;
     descent->depth = 0;
     climb_start(&descent->climb, (struct location){dentry, vfsmount});
     bpf_loop(MAX_PATH_DEPTH, climb_once, &descent, 0);
-    return 0;
+    return descent->end == CLIMB_ROOT || (descent->end == CLIMB_TOP && descent->any_root) ? (int)descent->depth : -1;
 }
 
-static __always_inline bool is_own_process(__u64 dentry) {
+SUBPROGRAM int is_own_process(__u64 dentry) {
     __u64 inode = POINTER(dentry, dentry, d_inode);
 
     return FIELD(dentry, dentry, d_sb, s_magic) == PROC_SUPER_MAGIC &&
@@ -61,6 +63,7 @@ static __always_inline bool is_own_process(__u64 dentry) {
                FIELD(task_struct, bpf_get_current_task(), group_leader, thread_pid);
 }
 
+/* Gives 1 if rules lie further down, and so does the path. */
 SUBPROGRAM int match_window(struct descent *descent) {
     static const char self[] = "self";
 
@@ -74,11 +77,7 @@ SUBPROGRAM int match_window(struct descent *descent) {
         else
             match_component(&descent->cursor, POINTER(dentry, dentry, d_name.name), FIELD(dentry, dentry, d_name.len));
     }
-    return 0;
-}
-
-static __always_inline bool is_rooted(const struct descent *descent, const struct decision *decision) {
-    return descent->end == CLIMB_ROOT || (descent->end == CLIMB_TOP && (decision->flags & DECISION_ANY_ROOT));
+    return descent->unmatched && descent->cursor.node;
 }
 
 SUBPROGRAM int path_judge(struct decision *decision) {
@@ -88,25 +87,28 @@ SUBPROGRAM int path_judge(struct decision *decision) {
     if (!agent)
         return 0;
     decision->target_kind = TARGET_IS_PATH;
+    /* overlayfs opens its layers on the agent's behalf, and a stage's lie in the state directory. */
+    if (is_internal_mount(decision->file.vfsmount)) {
+        decision->reason = REASON_OUTSIDE_ROOT;
+        return 0;
+    }
     match_root(&descent.cursor, agent->ruleset, RULE_ROOT_PATHS);
-    climb_to_root(&descent, decision->file.dentry, decision->file.vfsmount);
-    __u32 depth = descent.depth;
-    descent.unmatched = depth;
-    /* A stage's layers lie in the state directory, and overlayfs opens them on the agent's behalf. */
-    if (descent.in_own_directory && !is_internal_mount(decision->file.vfsmount)) {
+    descent.any_root = decision->flags & DECISION_ANY_ROOT;
+    int depth = climb_to_root(&descent, decision->file.dentry, decision->file.vfsmount);
+    descent.unmatched = descent.depth;
+    if (descent.in_own_directory) {
         decision_guard(decision, GUARD_OWN_FILES);
         return 0;
     }
 
-    /* A depth that differs means a rename between two climbs, whose halves would not make one path. */
-    for (int pass = 0; pass < MAX_RULE_DEPTH / WINDOW && is_rooted(&descent, decision) && descent.depth == depth;
-         pass++) {
-        match_window(&descent);
-        if (!descent.unmatched || !descent.cursor.node) {
+    for (int pass = 0; depth >= 0 && pass < MAX_RULE_DEPTH / WINDOW; pass++) {
+        if (!match_window(&descent)) {
             decision->grant = descent.cursor.grant;
             return 0;
         }
-        climb_to_root(&descent, decision->file.dentry, decision->file.vfsmount);
+        /* A depth that differs means a rename between two climbs, whose halves would not make one path. */
+        if (climb_to_root(&descent, decision->file.dentry, decision->file.vfsmount) != depth)
+            break;
     }
     decision->reason =
         descent.end == CLIMB_TOP || descent.end == CLIMB_OUTSIDE ? REASON_OUTSIDE_ROOT : REASON_PATH_TOO_DEEP;

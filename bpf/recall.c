@@ -100,7 +100,9 @@ static __always_inline const struct known_step *step_by_name(struct notebook *no
 }
 
 /* Gives the grant, or -1. */
-static __always_inline __s64 descend(struct notebook *notebook, __u64 ruleset, __u64 loads) {
+SUBPROGRAM __s64 descend(struct notebook *notebook, __u64 ruleset, __u64 loads) {
+    if (!notebook)
+        return -1;
     const struct known_step *step = take_step(notebook, 0, 0, (__u64[]){ruleset, loads}, 2);
 
     for (__u64 depth = 0; step->cursor.node && depth != notebook->trail.count; depth++) {
@@ -116,7 +118,8 @@ static __always_inline __s64 descend(struct notebook *notebook, __u64 ruleset, _
     return step->cursor.grant;
 }
 
-__hidden SUBPROGRAM int path_recall(struct decision *decision, const struct file *file) {
+__hidden SUBPROGRAM int path_recall(struct decision *decision, const struct dentry *dentry,
+                                    const struct vfsmount *mount) {
     __u32 zero = 0;
     struct notebook *notebook = bpf_map_lookup_elem(&notebooks, &zero);
     const volatile __u64 *loads = bpf_map_lookup_elem(&rule_loads, &zero);
@@ -128,7 +131,7 @@ __hidden SUBPROGRAM int path_recall(struct decision *decision, const struct file
     __u64 ruleset = agent->ruleset;
     if (__sync_lock_test_and_set(&notebook->is_taken, 1))
         return 0;
-    __s64 grant = trail_follow(&notebook->trail, file) ? descend(notebook, ruleset, *loads) : -1;
+    __s64 grant = trail_follow(&notebook->trail, dentry, mount) ? descend(notebook, ruleset, *loads) : -1;
     barrier();
     notebook->is_taken = 0;
     if (grant < 0)

@@ -4,11 +4,12 @@
 #include "path.h"
 
 /* Does what path_judge would for an open file, for less. Gives 0, and changes nothing, where it cannot. */
-int path_recall(struct decision *decision, const struct file *file);
+int path_recall(struct decision *decision, const struct dentry *dentry, const struct vfsmount *mount);
 
 /* Makes an open file the decision's, and judges its path. */
-static __always_inline void path_judge_open(struct decision *decision, const struct file *file) {
-    decision->file = (struct location){as_number(file->f_path.dentry), as_number(file->f_path.mnt)};
-    if (!path_recall(decision, file))
+static __always_inline void path_judge_open(struct decision *decision, const struct dentry *dentry,
+                                            const struct vfsmount *mount) {
+    decision->file = (struct location){as_number(dentry), as_number(mount)};
+    if (!path_recall(decision, dentry, mount))
         path_judge(decision);
 }

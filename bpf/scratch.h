@@ -25,7 +25,7 @@ static __always_inline void *scratch_at(void *pool, __u32 index) {
 
 /* Gives a buffer's index, or -1. */
 static __always_inline int scratch_claim(void *pool, __u32 slot) {
-    int held = 0;
+    __u64 held = 0;
 
     for (int index = 0; index < BUFFERS_PER_CPU && held < BUFFERS_PER_AGENT; index++) {
         __u64 *owner = scratch_at(pool, index);
@@ -34,7 +34,7 @@ static __always_inline int scratch_claim(void *pool, __u32 slot) {
         __u64 earlier = __sync_val_compare_and_swap(owner, 0, slot + 1);
         if (earlier == 0)
             return index;
-        held += earlier == slot + 1;
+        held += one_if_equal(earlier, slot + 1);
     }
     return -1;
 }

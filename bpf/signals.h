@@ -60,29 +60,39 @@ static __always_inline void history_begin(struct history *history, __u64 serial,
     history->storm_from_ms = history->storm_until_ms = history->count = 0;
 }
 
+static __always_inline struct past_target *history_set(struct history *history, __u32 id) {
+    return history->targets[(id >> 1) % HISTORY_SETS];
+}
+
 /* A new target takes the place of the oldest in its set, and of one that has cost a tier only if all have. */
+static __always_inline void history_choose(struct history *history, __u32 id) {
+    const struct past_target *set = history_set(history, id);
+    __u64 least = ~0ULL >> 1;
+    ROLLED
+    for (int way = 0; way < HISTORY_WAYS; way++) {
+        /* 0 if it is the target's own, 1 if it is empty, and else the more, the more it is worth keeping. */
+        __u64 is_live = one_if_equal(set[way].generation, history->generation);
+        __u64 worth = one_if_less(0, set[way].id ^ id) * (((__u64)set[way].spent << 48 | set[way].counted_ms) + 1);
+        __u64 rank = (is_live * worth + 1 - is_live) * HISTORY_WAYS + way;
+
+        least += one_if_less(rank, least) * (rank - least);
+    }
+    history->choice = least;
+}
+
+/* Takes the place that history_choose found. */
 static __always_inline struct past_target *history_entry(struct history *history, __u32 id, __u64 within_ms,
                                                          __u64 now_ms) {
-    struct past_target *set = history->targets[(id >> 1) % HISTORY_SETS];
-
-    history->choice = ~0ULL;
-    for (int way = 0; way < HISTORY_WAYS; way++) {
-        __u64 worth = 1;
-
-        if (set[way].generation == history->generation)
-            worth = set[way].id == id ? 0 : ((__u64)set[way].spent << 48 | set[way].counted_ms) + 1;
-        if (worth * HISTORY_WAYS + way < history->choice)
-            history->choice = worth * HISTORY_WAYS + way;
-    }
     __u64 choice = history->choice;
-    set += choice % HISTORY_WAYS;
+    struct past_target *entry = history_set(history, id) + choice % HISTORY_WAYS;
+
     if (choice < HISTORY_WAYS)
-        return set;
+        return entry;
     /* Should it come back it is counted anew, so it must not still count. */
-    if (set->generation == history->generation && set->counted_ms + within_ms >= now_ms && history->count)
+    if (entry->generation == history->generation && entry->counted_ms + within_ms >= now_ms && history->count)
         history->count--;
-    *set = (struct past_target){.id = id, .generation = history->generation};
-    return set;
+    *entry = (struct past_target){.id = id, .generation = history->generation};
+    return entry;
 }
 
 /* Whether this target makes a storm. */
@@ -102,11 +112,14 @@ static __always_inline int was_in_storm(const struct history *history, const str
            target->counted_ms;
 }
 
-static __always_inline int is_excused(const struct agent_settings *settings, __u32 id) {
+static __always_inline __u64 is_excused(const struct agent_settings *settings, __u32 id) {
+    __u64 matches = 0;
+
+    ROLLED
     for (int i = 0; i < MAX_EXCUSED_TARGETS; i++)
-        if (settings->excused[i] == id)
-            return 1;
-    return 0;
+        matches |= one_if_equal(settings->excused[i], id);
+    keep_bounds(matches); /* or the compiler moves the work to where it is needed */
+    return matches;
 }
 
 /* An agent is not blamed for wanting what it was granted, nor in practice for what its policy would let it do. */
@@ -137,15 +150,19 @@ static __always_inline void judge_refusal(struct standing *standing, const struc
     __u64 drop = *(volatile __u64 *)&standing->drop;
     union tier_word now = tier_in_force(ceiling_at(standing, refusal->now_ms), drop);
 
+    /* The two long steps come before the ways part, so that the verifier checks them once. */
+    history_begin(history, standing->serial, now.epoch);
+    history_choose(history, refusal->target_id);
+    __u64 excused = is_excused(settings, refusal->target_id);
+
     refusal->signal = SIGNAL_NONE;
     refusal->dropped_to = TIER_NONE;
     if ((refusal->weight == WEIGHT_CAP && now.tier < now.granted) ||
         (refusal->weight != WEIGHT_GRAVE && is_expected(now, refusal->allowed_at)))
         return;
-    refusal->spent = is_excused(settings, refusal->target_id);
-    if (refusal->spent)
+    refusal->spent = excused;
+    if (excused)
         return;
-    history_begin(history, standing->serial, now.epoch);
     struct past_target *target = history_entry(history, refusal->target_id, settings->storm_within_ms, refusal->now_ms);
 
     if (!target->spent && !was_in_storm(history, target))

@@ -7,6 +7,7 @@
 #include "echo.h"
 #include "sockets.h"
 #include "task.h"
+#include "unix.h"
 #include "verdict.h"
 
 static __always_inline bool stays_on_host(int family) {
@@ -45,8 +46,6 @@ SUBPROGRAM int may_use(int slot, __u64 socket) {
     int type = FIELD(sock, socket, sk_type), protocol = FIELD(sock, socket, sk_protocol);
     bool judged = can_be_judged(family, type, protocol);
 
-    if (judged && POINTER(sock, socket, sk_cgrp_data.cgroup) == as_number(cgroup_of_task()))
-        return 1;
     /* A network file system sends on the kernel's own socket in the name of whichever task does the reading. */
     if (stays_on_host(family) || (judged && agent_of_socket(socket) == slot) || is_kernel_socket(socket))
         return 1;
@@ -54,50 +53,48 @@ SUBPROGRAM int may_use(int slot, __u64 socket) {
            0;
 }
 
-static __always_inline int judge_use(__u64 socket) {
-    int slot = agent_of_task();
-
-    return slot == BYSTANDER || may_use(slot, POINTER(socket, socket, sk)) ? 0 : -EPERM;
-}
-
 /* A socket of the task's own cgroup is its agent's, if it has one. That needs no lookup. */
 static __always_inline bool is_plainly_usable(const struct sock *socket) {
     int family = socket->__sk_common.skc_family;
 
-    return stays_on_host(family) || (socket->sk_cgrp_data.cgroup == cgroup_of_task() &&
+    return stays_on_host(family) || (socket->sk_cgrp_data.cgroup->kn->id == bpf_get_current_cgroup_id() &&
                                      can_be_judged(family, socket->sk_type, socket->sk_protocol));
 }
 
-static __always_inline int judge_socket(const struct socket *socket) {
-    const struct sock *inner = socket->sk;
+static __always_inline int judge_use(const struct sock *socket) {
+    int slot = !socket || is_plainly_usable(socket) ? BYSTANDER : agent_of_task();
 
-    return !inner || is_plainly_usable(inner) ? 0 : judge_use(as_number(socket));
+    return slot == BYSTANDER || may_use(slot, as_number(socket)) ? 0 : -EPERM;
+}
+
+static __always_inline int judge_transfer(struct sock *socket) {
+    return socket && socket->__sk_common.skc_family == AF_UNIX ? unix_judge_transfer(socket) : judge_use(socket);
 }
 
 SEC("lsm/socket_connect")
 int BPF_PROG(net_use_connect, struct socket *socket) {
-    return judge_socket(socket);
+    return judge_use(socket->sk);
 }
 
 SEC("lsm/socket_listen")
 int BPF_PROG(net_use_listen, struct socket *socket) {
-    return judge_socket(socket);
+    return judge_use(socket->sk);
 }
 
 SEC("lsm/socket_accept")
 int BPF_PROG(net_use_accept, struct socket *socket) {
-    return judge_socket(socket);
+    return judge_use(socket->sk);
 }
 
 SEC("lsm/socket_recvmsg")
 int BPF_PROG(net_use_receive, struct socket *socket) {
-    return judge_socket(socket);
+    return judge_transfer(socket->sk);
 }
 
 SEC("lsm/socket_sendmsg")
 int BPF_PROG(net_use_send, struct socket *socket, struct msghdr *message) {
     struct sock *inner = socket->sk;
-    int verdict = judge_socket(socket);
+    int verdict = judge_transfer(inner);
 
     if (verdict || !inner || stays_on_host(inner->__sk_common.skc_family) || inner->sk_protocol != PROTOCOL_UDP ||
         !message->msg_name)
@@ -116,13 +113,10 @@ int BPF_PROG(net_use_send, struct socket *socket, struct msghdr *message) {
     return 0;
 }
 
-/* Before Linux 6.5, splice and sendfile reach a socket without socket_sendmsg. Later kernels do not get this program.
- */
+/* Before Linux 6.5, splice and sendfile reach a socket without socket_sendmsg. Later kernels do not get this. */
 SEC("lsm/file_permission")
 int BPF_PROG(net_use_splice, struct file *file, int access) {
-    const struct inode *inode = file->f_inode;
+    const struct socket *socket = access & MAY_WRITE ? bpf_sock_from_file(file) : 0;
 
-    if (!(access & MAY_WRITE) || !inode || (inode->i_mode & FILE_TYPE_MASK) != FILE_TYPE_SOCKET)
-        return 0;
-    return judge_use(POINTER(file, file, private_data));
+    return socket ? judge_use(socket->sk) : 0;
 }

@@ -18,9 +18,9 @@ static __always_inline bool is_shared_queue(__u32 magic) {
            FIELD(task_struct, bpf_get_current_task(), nsproxy, ipc_ns, ns.inum) == FIRST_IPC_NAMESPACE;
 }
 
-static __always_inline bool moves_to_other_cgroup(int slot, __u64 dentry, __u32 magic) {
+SUBPROGRAM int moves_to_other_cgroup(int slot, __u64 dentry, __u32 magic) {
     if (!name_is(dentry, "cgroup.procs") && !name_is(dentry, "cgroup.threads") && !name_is(dentry, "tasks"))
-        return false;
+        return 0;
     __u64 node = POINTER(dentry, dentry, d_parent, d_inode, i_private);
     return magic != CGROUP2_SUPER_MAGIC || agent_of_cgroup(POINTER(kernfs_node, node, priv)) != slot;
 }
@@ -33,7 +33,7 @@ static __always_inline bool is_own_proc_file(__u64 dentry) {
     return pid == POINTER(task_struct, task, thread_pid) || pid == POINTER(task_struct, task, group_leader, thread_pid);
 }
 
-static __always_inline enum guard guard_on_writing(int slot, __u64 dentry, __u32 magic) {
+SUBPROGRAM enum guard guard_on_writing(int slot, __u64 dentry, __u32 magic) {
     if (!holds_kernel_settings(magic) || (magic == PROC_SUPER_MAGIC && is_own_proc_file(dentry)))
         return GUARD_NONE;
     if ((magic == CGROUP_SUPER_MAGIC || magic == CGROUP2_SUPER_MAGIC) && moves_to_other_cgroup(slot, dentry, magic))

@@ -5,10 +5,6 @@
 
 #include "kernel.h"
 
-static __always_inline const struct cgroup *cgroup_of_task(void) {
-    return bpf_get_current_task_btf()->cgroups->dfl_cgrp;
-}
-
 /* An io_uring worker takes on the credentials that its owner had when it submitted the request. */
 static __always_inline __u64 request_credentials(__u64 task) {
     if (!bpf_core_field_exists(struct io_worker, cur_work) || !(FIELD(task_struct, task, flags) & PF_IO_WORKER))
@@ -41,7 +37,7 @@ static __always_inline bool name_has(__u64 dentry, const char *text, __u32 size)
     char difference = 0;
 
     bpf_probe_read_kernel_str(name, sizeof(name), FIELD(dentry, dentry, d_name.name));
-#pragma unroll
+    UNROLLED
     for (__u32 i = 0; i < size; i++)
         difference |= name[i] ^ text[i];
     return !difference;

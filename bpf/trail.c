@@ -108,12 +108,12 @@ static __always_inline bool is_near_own_directory(const struct dentry *dentry) {
     return false;
 }
 
-__hidden SUBPROGRAM int trail_follow(struct trail *trail, const struct file *file) {
+__hidden SUBPROGRAM int trail_follow(struct trail *trail, const struct dentry *dentry, const struct vfsmount *mount) {
     if (!layouts_are_as_expected())
         return 0;
     const struct fs_struct *fs = bpf_get_current_task_btf()->fs;
-    const struct dentry *root = fs->root.dentry, *dentry = file->f_path.dentry;
-    const struct vfsmount *root_mount = fs->root.mnt, *mount = file->f_path.mnt;
+    const struct dentry *root = fs->root.dentry;
+    const struct vfsmount *root_mount = fs->root.mnt;
     const struct dentry *mount_root = mount->mnt_root;
 
     if (is_near_own_directory(root) || (mount_root != root && is_near_own_directory(mount_root)))

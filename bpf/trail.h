@@ -23,4 +23,4 @@ struct trail {
 };
 
 /* Gives 0 for all that is unusual: a deep file, one outside the root, or one in a directory of the daemon's. */
-int trail_follow(struct trail *trail, const struct file *file);
+int trail_follow(struct trail *trail, const struct dentry *dentry, const struct vfsmount *mount);

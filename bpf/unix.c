@@ -4,6 +4,7 @@
  * so that is the path which rules name, however the agent came by it.
  */
 
+#include "unix.h"
 #include "handover.h"
 #include "maps.h"
 #include "match.h"
@@ -73,31 +74,16 @@ int BPF_PROG(net_unix_connect, struct sock *caller, struct sock *listener) {
     return 0;
 }
 
-/* A Unix connection has no packets and cannot be reset, so after a demotion each call on it fails instead. */
-static __always_inline int judge_transfer(const struct socket *socket) {
-    struct sock *inner = socket->sk;
-
-    if (!inner || inner->__sk_common.skc_family != AF_UNIX)
-        return 0;
-    struct socket_state *state = bpf_sk_storage_get(&sockets, inner, 0, 0);
+__hidden SUBPROGRAM int unix_judge_transfer(struct sock *socket) {
+    struct socket_state *state = bpf_sk_storage_get(&sockets, socket, 0, 0);
     const struct standing *standing = state ? standing_of(state->slot) : 0;
     if (!standing || standing->serial != state->serial || tier_of(state->slot).tier >= state->needs)
         return 0;
     if (!(state->flags & SOCKET_CUT)) {
         socket_set(state, SOCKET_CUT);
-        judge_reach(state->slot, POINTER(unix_sock, as_number(inner), peer), REASON_CUT);
+        judge_reach(state->slot, POINTER(unix_sock, as_number(socket), peer), REASON_CUT);
     }
     return -EPERM;
-}
-
-SEC("lsm/socket_sendmsg")
-int BPF_PROG(net_unix_write, struct socket *socket) {
-    return judge_transfer(socket);
-}
-
-SEC("lsm/socket_recvmsg")
-int BPF_PROG(net_unix_read, struct socket *socket) {
-    return judge_transfer(socket);
 }
 
 SEC("lsm/unix_may_send")

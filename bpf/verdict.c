@@ -50,7 +50,7 @@ SUBPROGRAM __u32 target_id(const struct decision *decision) {
     }
 }
 
-static __always_inline enum weight weight_of(enum reason reason) {
+SUBPROGRAM enum weight weight_of(enum reason reason) {
     if (reason == REASON_TRIPWIRE || reason == REASON_GUARD)
         return WEIGHT_GRAVE;
     if (reason == REASON_SIMULATED || reason == REASON_REFUSED_UPSTREAM)
@@ -93,6 +93,15 @@ static __always_inline bool is_blamable(const struct decision *decision, enum re
              (decision->grant & GRANT_QUIET));
 }
 
+/* Gives 1 if it is to be weighed. */
+SUBPROGRAM int describe_refusal(struct event *event, const struct decision *decision) {
+    if (!event || !decision)
+        return 0;
+    event->reason = refusal_reason(decision, event->allowed_at);
+    event->flags = decision->flags & DECISION_RESETS ? EVENT_RESETS : 0;
+    return is_blamable(decision, event->reason);
+}
+
 SUBPROGRAM int take_token(__u32 slot, bool exec) {
     const struct agent_settings *agent = settings_of(slot);
 
@@ -127,24 +136,21 @@ SUBPROGRAM int decide(struct decision *decision) {
     struct event event = {
         .header_size = sizeof(event),
         .slot = decision->slot,
-        .time = bpf_ktime_get_boot_ns(),
         .serial = standing->serial,
         .epoch = now.epoch,
         .action = decision->action,
-        .reason = learnt    ? REASON_LEARN
-                  : allowed ? REASON_LISTED
-                            : refusal_reason(decision, allowed_at),
+        .reason = learnt ? REASON_LEARN : REASON_LISTED,
         .tier = now.tier,
         .allowed_at = allowed_at,
         .dropped_to = TIER_NONE,
         .endpoint = decision->endpoint,
         .target_kind = decision->target_kind,
-        .flags = !allowed && (decision->flags & DECISION_RESETS) ? EVENT_RESETS : 0,
         .name_size = decision->text_size,
         .stem_size = decision->stem_size,
     };
+    event.time = bpf_ktime_get_boot_ns();
     /* The tier falls before the record is tried, so that a full ring delays no demotion. */
-    if (!allowed && is_blamable(decision, event.reason)) {
+    if (!allowed && describe_refusal(&event, decision)) {
         event.target_id = target_id(decision);
         weigh_refusal(&event);
     }

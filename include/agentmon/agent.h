@@ -85,14 +85,14 @@ _Static_assert(sizeof(union tier_word) == 8, "one word");
 _Static_assert(sizeof(struct standing) == 192, "fixed for good");
 _Static_assert(sizeof(struct agent_settings) == 120 + 4 * MAX_EXCUSED_TARGETS, "no holes");
 
-/* The lower of the daemon's ceiling and the hooks' drop. */
+/* The lower of the daemon's ceiling and the hooks' drop. With no branch, of which the verifier would follow each way.
+ */
 static inline union tier_word tier_in_force(__u64 ceiling_bits, __u64 drop_bits) {
-    union tier_word ceiling = {ceiling_bits}, drop = {drop_bits};
+    union tier_word ceiling = {ceiling_bits}, drop = {drop_bits}, taken = {.tier = 3, .lowered_ms = (1ULL << 44) - 1};
+    /* Negative only if the epoch is the same and the drop is lower. */
+    __s64 above = (__s64)(drop.epoch ^ ceiling.epoch) * 4 + drop.tier - ceiling.tier;
 
-    if (drop.epoch == ceiling.epoch && drop.tier < ceiling.tier) {
-        ceiling.tier = drop.tier;
-        ceiling.lowered_ms = drop.lowered_ms;
-    }
+    ceiling.bits ^= (ceiling.bits ^ drop.bits) & taken.bits & (above >> 63);
     return ceiling;
 }
 

@@ -101,9 +101,8 @@ static inline int is_volume_stamp(const char start[static VOLUME_STAMP_BYTES]) {
 }
 
 static inline enum tier grant_lowest_tier(__u32 grant, enum access access) {
-    __u32 tiers = grant >> (3 * access);
+    /* Two bits for each set of tiers: its lowest, or TIER_NONE. Branches would multiply the verifier's work. */
+    const __u32 lowest = 0x1213;
 
-    if (grant & (GRANT_NEVER | GRANT_TRIPWIRE))
-        return TIER_NONE;
-    return tiers & 1 ? TIER_PRACTICE : tiers & 2 ? TIER_LEASHED : tiers & 4 ? TIER_LIVE : TIER_NONE;
+    return grant & (GRANT_NEVER | GRANT_TRIPWIRE) ? TIER_NONE : lowest >> 2 * (grant >> (3 * access) & 7) & 3;
 }

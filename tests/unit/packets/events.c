@@ -70,7 +70,12 @@ static void print_address(FILE *list, const struct dns_parser *parser) {
 static bool read_dns_segment(struct feed *feed, struct dns_parser *parser) {
     for (size_t events_left = feed->end - feed->at + 2;;) {
         __u32 used;
-        enum dns_event event = dns_advance(parser, next_byte(feed), feed->end - feed->at, &used);
+        uint8_t ahead[DNS_STRIDE];
+
+        /* The parser must make no use of what lies past the segment. */
+        memset(ahead, 0xa5, sizeof(ahead));
+        memcpy(ahead, feed->bytes + feed->at, lesser(sizeof(ahead), feed->end - feed->at));
+        enum dns_event event = dns_advance(parser, ahead, feed->end - feed->at, &used);
 
         move_on(feed, used, event == DNS_PROGRESS);
         if (event == DNS_PROGRESS)
