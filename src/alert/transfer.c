@@ -1,10 +1,10 @@
 #include "alert/transfer.h"
 
-#include <signal.h>
 #include <string.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/thread.h"
 
 #define CONNECT_SECONDS 10L
 #define TRANSFER_SECONDS 30L
@@ -90,16 +90,11 @@ static void *run(void *context) {
 }
 
 void transfer_start(struct transfer *transfer) {
-    sigset_t all, before;
+    int r = thread_start(&transfer->thread, run, transfer);
 
-    /* Signals are the event loop's. */
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int error = pthread_create(&transfer->thread, NULL, run, transfer);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    transfer->has_thread = !error;
-    if (error) {
-        transfer->error = format("cannot start a thread: %s", strerror(error));
+    transfer->has_thread = r >= 0;
+    if (r < 0) {
+        transfer->error = format("cannot start a thread: %s", strerror(-r));
         transfer->ended = true;
     }
 }

@@ -3,14 +3,13 @@
 #include <errno.h>
 #include <microhttpd.h>
 #include <netinet/in.h>
-#include <pthread.h>
-#include <signal.h>
 #include <sys/eventfd.h>
 #include <sys/param.h>
 
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "base/thread.h"
 #include "base/timer.h"
 #include "config/describe.h"
 
@@ -198,15 +197,10 @@ static void *serve_aside(void *context) {
 }
 
 int http_serve_aside(struct http *http) {
-    sigset_t all, earlier;
-
     http->stop_thread = eventfd(0, EFD_CLOEXEC);
     if (http->stop_thread < 0)
         return -errno;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &earlier);
-    int r = -pthread_create(&http->thread, NULL, serve_aside, http);
-    pthread_sigmask(SIG_SETMASK, &earlier, NULL);
+    int r = thread_start(&http->thread, serve_aside, http);
     if (r < 0)
         close(take_fd(http->stop_thread));
     return r;

@@ -3,9 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <isa-l/igzip_lib.h>
-#include <pthread.h>
 #include <semaphore.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -13,6 +11,7 @@
 #include "base/cleanup.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "base/thread.h"
 #include "record/segments.h"
 #include "record/summary.h"
 
@@ -176,17 +175,12 @@ static void *work(void *argument) {
 
 int archiver_start(int directory_fd, struct archiver **ret) {
     cleanup(freep) struct archiver *archiver = allocate(struct archiver);
-    sigset_t all, before;
 
     archiver->directory_fd = directory_fd;
     sem_init(&archiver->woken, 0, 0);
-    /* The thread inherits this mask. Without it, a signal meant for the event loop could end the process here. */
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int error = pthread_create(&archiver->thread, NULL, work, archiver);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (error)
-        return -error;
+    int r = thread_start(&archiver->thread, work, archiver);
+    if (r < 0)
+        return r;
     *ret = take_ptr(archiver);
     return 0;
 }
