@@ -11,7 +11,7 @@ int store_load_cluster(struct store *store, void (*loaded)(void *context, const 
     int step = sqlite3_prepare_v2(store->database, "SELECT key, state FROM cluster ORDER BY rowid", -1, &row, NULL);
 
     while (row && (step = sqlite3_step(row)) == SQLITE_ROW)
-        loaded(context, (const char *)sqlite3_column_text(row, 0), (const char *)sqlite3_column_text(row, 1));
+        loaded(context, text_at(row, 0), text_at(row, 1));
     if (step != SQLITE_DONE)
         return log_error(-EIO, "cannot read the stored state of the cluster: %s", sqlite3_errmsg(store->database));
     return 0;

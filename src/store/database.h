@@ -4,6 +4,7 @@
 
 #include <sqlite3.h>
 
+#include "base/memory.h"
 #include "store/store.h"
 
 struct store {
@@ -14,6 +15,15 @@ struct store {
 
 DEFINE_CLEANUP(sqlite3_stmt *, sqlite3_finalize)
 #define scoped_statement cleanup(sqlite3_finalizep) sqlite3_stmt
+
+/* Of the current row. Both give NULL for SQL's NULL. */
+static inline const char *text_at(sqlite3_stmt *row, int column) {
+    return (const char *)sqlite3_column_text(row, column);
+}
+
+static inline char *copy_at(sqlite3_stmt *row, int column) {
+    return text_copy(text_at(row, column));
+}
 
 /* Runs one statement in the transaction. `types` has a letter for each `?`: t for text, n for uint64_t, b for a blob
  * and its size_t. */

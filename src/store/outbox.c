@@ -6,7 +6,7 @@
 #include "store/database.h"
 
 static json_object *object_at(sqlite3_stmt *row, int column) {
-    const char *text = (const char *)sqlite3_column_text(row, column);
+    const char *text = text_at(row, column);
 
     return json_parse_object(text, strlen(text));
 }
@@ -18,7 +18,7 @@ int store_load_outbox(struct store *store, struct outbox *outbox) {
                                   &row, NULL);
 
     while (row && (step = sqlite3_step(row)) == SQLITE_ROW) {
-        const char *id = (const char *)sqlite3_column_text(row, 0);
+        const char *id = text_at(row, 0);
         scoped_json *notification = object_at(row, 1), *told = object_at(row, 2);
 
         /* Not fatal: the incident is still listed, and agents still need their daemon. */

@@ -6,10 +6,6 @@
 #include "base/memory.h"
 #include "store/database.h"
 
-static char *copy_at(sqlite3_stmt *row, int column) {
-    return text_copy((const char *)sqlite3_column_text(row, column));
-}
-
 int store_load_revocations(struct store *store, struct revocation **ret, size_t *ret_count) {
     scoped_statement *row = NULL;
     int step =

@@ -102,14 +102,6 @@ struct loading {
     void *context;
 };
 
-static const char *text_at(sqlite3_stmt *row, int column) {
-    return (const char *)sqlite3_column_text(row, column);
-}
-
-static char *copy_at(sqlite3_stmt *row, int column) {
-    return text_at(row, column) ? must(strdup(text_at(row, column))) : NULL;
-}
-
 static enum tier tier_or_practice(const char *name) {
     enum tier tier = tier_from_name(name);
 

@@ -120,8 +120,7 @@ int store_load_witnesses(struct store *store, struct tiers *tiers, const char *b
 
     sqlite3_bind_text(row, 1, boot_id, -1, SQLITE_STATIC);
     while (row && (step = sqlite3_step(row)) == SQLITE_ROW) {
-        const char *workspace = (const char *)sqlite3_column_text(row, 0);
-        const char *name = (const char *)sqlite3_column_text(row, 1), *text = (const char *)sqlite3_column_text(row, 3);
+        const char *workspace = text_at(row, 0), *name = text_at(row, 1), *text = text_at(row, 3);
         scoped_json *state = json_parse_object(text, strlen(text));
         json_object *list = json_field(state, "witnesses", json_type_array);
 
