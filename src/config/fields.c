@@ -1,8 +1,9 @@
 /* The keys of the config, but for those about alerts and Kubernetes. The tables at the end are the schema. */
 
+#include <string.h>
+
 #include "agentmon/limits.h"
 #include "base/memory.h"
-#include "base/text.h"
 #include "config/reading.h"
 #include "host/network.h"
 #include "policy/domain.h"

@@ -1,6 +1,5 @@
 /* The keys `credentials` and `gateway`. */
 
-#include "base/text.h"
 #include "config/reading.h"
 #include "policy/policy.h"
 #include "policy/upstream.h"

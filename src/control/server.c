@@ -202,10 +202,6 @@ void connection_watch(struct connection *connection, struct topic wanted) {
     queue_line(connection, "item", ready, strlen(ready));
 }
 
-bool server_is_watched(const struct server *server) {
-    return server->audiences != NULL;
-}
-
 static bool audience_wants(const struct audience *audience, bool allowed) {
     const struct connection *watcher;
 
@@ -216,8 +212,8 @@ static bool audience_wants(const struct audience *audience, bool allowed) {
 }
 
 bool server_wants(const struct server *server, struct topic topic) {
-    return server_is_watched(server) && (audience_wants(audience_find(server, 0), topic.allowed) ||
-                                         audience_wants(audience_find(server, topic.serial), topic.allowed));
+    return server->audiences && (audience_wants(audience_find(server, 0), topic.allowed) ||
+                                 audience_wants(audience_find(server, topic.serial), topic.allowed));
 }
 
 /* `out` shrinks only once all of it is sent, so the notice of what was skipped stands exactly at the gap. */

@@ -37,8 +37,6 @@ struct topic {
 };
 
 void connection_watch(struct connection *connection, struct topic wanted);
-bool server_is_watched(const struct server *server);
-
 /* Whether an item would reach anyone. Every `run` watches, but few watch what is allowed. */
 bool server_wants(const struct server *server, struct topic topic);
 

@@ -117,10 +117,6 @@ void record_prune(struct record *record, uint64_t through) {
     archiver_prune(record->archiver, through);
 }
 
-size_t record_buffered(const struct record *record) {
-    return record->buffer.size;
-}
-
 void record_add(struct record *record, uint64_t wall_ns, const char *type, const struct fields *fields) {
     static const char line_end[] = "}\n";
     struct fields *buffer = &record->buffer;

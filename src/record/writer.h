@@ -48,9 +48,6 @@ void record_prune(struct record *record, uint64_t through);
 /* Buffers one line. Fields that would take it past MAX_LINE_BYTES are replaced by `oversize`, their size. */
 void record_add(struct record *record, uint64_t wall_ns, const char *type, const struct fields *fields);
 
-/* Bytes that wait for a flush. The caller bounds them, by adding no more while flushes fail. */
-size_t record_buffered(const struct record *record);
-
 /* Writes all that is buffered, or none of it: after a failure, the next flush writes the same lines. */
 int record_flush(struct record *record);
 

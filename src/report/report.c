@@ -5,7 +5,6 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "control/protocol.h"
-#include "record/glance.h"
 #include "record/reader.h"
 #include "record/verify.h"
 #include "report/activity.h"

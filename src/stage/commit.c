@@ -3,11 +3,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "base/log.h"
 #include "base/memory.h"
-#include "base/text.h"
 #include "stage/content.h"
 #include "stage/scratch.h"
 

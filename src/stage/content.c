@@ -8,7 +8,6 @@
 #include <sys/xattr.h>
 
 #include "base/cleanup.h"
-#include "base/memory.h"
 #include "base/text.h"
 
 #define BLOCK_BYTES 65536
@@ -82,7 +81,8 @@ static int copy_attributes(int from, int to) {
     return 0;
 }
 
-int content_copy_access(int from, int to, const struct facts *facts) {
+/* Gives `to` the owner, safe mode, ACLs and user attributes of `from`. */
+static int copy_access(int from, int to, const struct facts *facts) {
     /* Those that it has inherited from where it was made. */
     fremovexattr(to, ACCESS_ACL);
     fremovexattr(to, DEFAULT_ACL);
@@ -100,7 +100,7 @@ static int copy_file(struct place original, int directory, const char *name) {
     cleanup(closep) int to = openat(directory, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (to < 0 || fstat(from, &info) < 0)
         return -errno;
-    int r = copy_bytes(from, to, info.st_size) ?: content_copy_access(from, to, original.facts);
+    int r = copy_bytes(from, to, info.st_size) ?: copy_access(from, to, original.facts);
     return r ?: futimens(to, (struct timespec[]){info.st_atim, info.st_mtim}) < 0 ? -errno : 0;
 }
 
@@ -112,7 +112,7 @@ static int copy_directory(struct place original, int directory, const char *name
     if (mkdirat(directory, name, 0700) < 0)
         return -errno;
     cleanup(closep) int to = beneath_open(directory, name, O_RDONLY | O_DIRECTORY);
-    return to < 0 ? to : content_copy_access(from, to, original.facts);
+    return to < 0 ? to : copy_access(from, to, original.facts);
 }
 
 int content_copy(struct place original, int directory, const char *name) {

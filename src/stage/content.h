@@ -24,7 +24,4 @@ uint32_t content_safe_mode(uint32_t mode);
  * a directory is empty. */
 int content_copy(struct place original, int directory, const char *name);
 
-/* Gives `to` the owner, safe mode, ACLs and user attributes of `from`. */
-int content_copy_access(int from, int to, const struct facts *facts);
-
 bool content_has_acl(struct place place);

@@ -181,10 +181,10 @@ Test(server, a_watcher_gets_only_what_it_asked_for) {
     client_close(all);
     client_close(one);
     serve();
-    cr_expect(server_is_watched(server));
+    cr_expect(server_wants(server, (struct topic){0}));
     client_close(refusals);
     serve();
-    cr_expect_not(server_is_watched(server));
+    cr_expect_not(server_wants(server, (struct topic){0}));
 }
 
 Test(server, an_item_is_wanted_only_if_a_watcher_would_get_it) {

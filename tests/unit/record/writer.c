@@ -41,11 +41,9 @@ Test(writer, the_first_line_and_the_modes) {
 
     scratch_add(record, 1);
     cr_expect_eq(record_last_seq(record), 0);
-    cr_expect_gt(record_buffered(record), 0);
     cr_assert_eq(record_flush(record), 0);
     cr_expect_eq(record_sync(record), 0);
     cr_expect_eq(record_last_seq(record), 1);
-    cr_expect_eq(record_buffered(record), 0);
     shell("printf '{\"v\":1,\"seq\":1,\"time\":\"1970-01-02T00:00:00.000000Z\",\"prev\":\"%064d\","
           "\"type\":\"note\",\"text\":\"hello\"}\\n' 0 | cmp - " SEGMENT_1);
     shell("[ $(stat -c %a " SCRATCH ")/$(stat -c %a " SEGMENT_1 ") = 750/640 ]");
