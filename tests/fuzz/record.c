@@ -1,11 +1,10 @@
 /* Any bytes as a segment can be verified and shown, inertly, and the daemon can go on writing behind them. */
 
 #include <fcntl.h>
-#include <ftw.h>
-#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
+#include "base/directory.h"
 #include "inputs.h"
 #include "record/print.h"
 #include "record/segments.h"
@@ -17,11 +16,6 @@
 int usleep(useconds_t useconds) {
     (void)useconds;
     return 0;
-}
-
-static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *position) {
-    (void)info, (void)type, (void)position;
-    return remove(path);
 }
 
 static void require_inert_listing(const char *directory) {
@@ -77,5 +71,5 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     require_inert_listing(directory);
     search_and_check(directory, first, text);
     require_chain_to_go_on(directory);
-    return nftw(directory, remove_entry, 2, FTW_DEPTH);
+    return directory_remove(directory);
 }

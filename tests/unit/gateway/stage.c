@@ -205,15 +205,6 @@ const char *read_message(int fd) {
     return keep_text(&text);
 }
 
-struct buffer read_chunks(int fd) {
-    struct buffer body = {0};
-
-    for (size_t size = 1; size; read_until(fd, "\r\n"))
-        read_exactly(fd, size = strtoul(read_until(fd, "\r\n"), NULL, 16), &body);
-    buffer_add(&body, "", 0);
-    return body;
-}
-
 int read_end(int fd) {
     char bytes[4096];
     ssize_t size;

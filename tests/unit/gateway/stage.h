@@ -54,9 +54,6 @@ const char *read_until(int fd, const char *ending);
 /* A head, and as much body as its Content-Length says. */
 const char *read_message(int fd);
 
-/* The chunks of a body, joined. */
-struct buffer read_chunks(int fd);
-
 /* Reads to the end, and gives 0 or the errno. */
 int read_end(int fd);
 bool has_input(int fd);

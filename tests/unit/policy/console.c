@@ -1,10 +1,10 @@
 #include "policy/console.h"
 
 #include <criterion/criterion.h>
-#include <ftw.h>
 #include <sys/mman.h>
 
 #include "base/cleanup.h"
+#include "base/directory.h"
 #include "base/memory.h"
 
 char printed[16384], logged[16384];
@@ -14,13 +14,8 @@ void console_enter(void) {
     cr_assert_eq(chdir(must(mkdtemp(directory))), 0);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
-    (void)status, (void)type, (void)walk;
-    return remove(path);
-}
-
 void console_leave(void) {
-    nftw(directory, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    directory_remove(directory);
 }
 
 void put_file(const char *name, const char *text) {

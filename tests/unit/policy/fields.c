@@ -127,9 +127,6 @@ Test(policy_fields, wrong_keys_point_to_the_right_ones) {
     expect_problem(SPEC("never: [~]"), 1, "not an empty value");
 }
 
-Test(policy_fields, what_is_not_enforced_is_refused) {
-}
-
 Test(policy_fields, swarms_and_holds_can_be_softened) {
     cleanup(policy_freep) struct policy *plain = parsed(SPEC("")), *swarm = parsed(SPEC("signals: {swarm: alert}"));
     cleanup(policy_freep) struct policy *hold = parsed(SPEC("signals: {swarm: demote, hold: agent}"));

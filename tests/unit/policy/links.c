@@ -1,7 +1,7 @@
 #include <fcntl.h>
-#include <ftw.h>
 #include <sys/stat.h>
 
+#include "base/directory.h"
 #include "base/memory.h"
 #include "policy/check.h"
 #include "policy/support.h"
@@ -14,13 +14,8 @@ static void make_root(void) {
     cr_assert_geq(place.root_fd, 0);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
-    (void)status, (void)type, (void)walk;
-    return remove(path);
-}
-
 static void remove_root(void) {
-    nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    directory_remove(root);
 }
 
 TestSuite(policy_links, .init = make_root, .fini = remove_root);
