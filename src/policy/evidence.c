@@ -7,7 +7,7 @@
 #define MINUTE_TEXT "2026-03-01T09:30"
 
 /* The latest agent of one name. */
-struct witness {
+struct actor {
     char *name;
     size_t scene;
     char minute[sizeof(MINUTE_TEXT)];
@@ -37,33 +37,33 @@ static size_t find_scene(struct evidence *evidence, json_object *start) {
     return evidence->scene_count - 1;
 }
 
-static struct witness *find_witness(struct evidence *evidence, json_object *line) {
+static struct actor *find_actor(struct evidence *evidence, json_object *line) {
     const char *name = text_or(line, "agent", "");
 
-    for (size_t i = 0; i < evidence->witness_count; i++)
-        if (text_equal(evidence->witnesses[i].name, name))
-            return &evidence->witnesses[i];
+    for (size_t i = 0; i < evidence->actor_count; i++)
+        if (text_equal(evidence->actors[i].name, name))
+            return &evidence->actors[i];
 
-    struct witness *witness = array_append(evidence->witnesses, evidence->witness_count);
-    witness->name = must(strdup(name));
-    witness->scene = find_scene(evidence, line);
-    return witness;
+    struct actor *actor = array_append(evidence->actors, evidence->actor_count);
+    actor->name = must(strdup(name));
+    actor->scene = find_scene(evidence, line);
+    return actor;
 }
 
-static void count_rates(struct evidence *evidence, struct witness *witness, json_object *decision) {
+static void count_rates(struct evidence *evidence, struct actor *actor, json_object *decision) {
     const char *time = text_or(decision, "time", "");
     uint64_t count = MIN(MAX(json_number(decision, "count"), 1), UINT32_MAX);
 
-    if (strncmp(witness->minute, time, strlen(MINUTE_TEXT)) < 0) {
-        snprintf(witness->minute, sizeof(witness->minute), "%s", time);
-        witness->connects = witness->execs = 0;
+    if (strncmp(actor->minute, time, strlen(MINUTE_TEXT)) < 0) {
+        snprintf(actor->minute, sizeof(actor->minute), "%s", time);
+        actor->connects = actor->execs = 0;
     }
     if (field_is(decision, "action", "connect") || field_is(decision, "action", "request"))
-        witness->connects += count;
+        actor->connects += count;
     if (field_is(decision, "action", "exec") && !json_flag(decision, "mapping"))
-        witness->execs += count;
-    evidence->peak_connects = MAX(evidence->peak_connects, witness->connects);
-    evidence->peak_execs = MAX(evidence->peak_execs, witness->execs);
+        actor->execs += count;
+    evidence->peak_connects = MAX(evidence->peak_connects, actor->connects);
+    evidence->peak_execs = MAX(evidence->peak_execs, actor->execs);
 }
 
 /* The record has /proc/PID where a rule has /proc/self. The guards let a process write only its own. */
@@ -80,15 +80,15 @@ static void name_own_process(json_object *decision) {
 }
 
 static void add_allowed(struct evidence *evidence, json_object *decision) {
-    struct witness *witness = find_witness(evidence, decision);
-    struct scene *scene = &evidence->scenes[witness->scene];
+    struct actor *actor = find_actor(evidence, decision);
+    struct scene *scene = &evidence->scenes[actor->scene];
     cleanup(freep) struct attempt *attempt = allocate(struct attempt);
     struct problem problem;
 
     evidence->allowed++;
     evidence->learned += field_is(decision, "reason", "learn");
     evidence->saw_live |= field_is(decision, "tier", "live");
-    count_rates(evidence, witness, decision);
+    count_rates(evidence, actor, decision);
     /* Learning opens no route, so the policy has every request that passed. */
     if (field_is(decision, "action", "request"))
         return;
@@ -106,7 +106,7 @@ static void add_allowed(struct evidence *evidence, json_object *decision) {
 
 void evidence_add(struct evidence *evidence, json_object *line) {
     if (field_is(line, "type", "agent") && field_is(line, "event", "start"))
-        find_witness(evidence, line)->scene = find_scene(evidence, line);
+        find_actor(evidence, line)->scene = find_scene(evidence, line);
     else if (field_is(line, "type", "decision") && field_is(line, "verdict", "allow"))
         add_allowed(evidence, line);
     else if (field_is(line, "type", "decision"))
@@ -126,8 +126,8 @@ void evidence_release(struct evidence *evidence) {
         free(scene->workdir);
         free(scene->home);
     }
-    for (size_t i = 0; i < evidence->witness_count; i++)
-        free(evidence->witnesses[i].name);
+    for (size_t i = 0; i < evidence->actor_count; i++)
+        free(evidence->actors[i].name);
     free(evidence->scenes);
-    free(evidence->witnesses);
+    free(evidence->actors);
 }

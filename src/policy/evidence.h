@@ -17,8 +17,8 @@ struct scene {
 struct evidence {
     struct scene *scenes;
     size_t scene_count;
-    struct witness *witnesses;
-    size_t witness_count;
+    struct actor *actors;
+    size_t actor_count;
     uint64_t peak_connects, peak_execs; /* of one agent, in one minute of the clock */
     uint64_t allowed, learned, refused; /* counts of lines */
     uint64_t unusable;                  /* allowed, but with a target that no rule can name */

@@ -5,15 +5,7 @@
 #include "base/memory.h"
 #include "policy/domain.h"
 
-static const struct {
-    const char *name;
-    __u32 grant;
-} zones[] = {
-    {"in-addr.arpa", HOST_QUIET_ZONE},
-    {"ip6.arpa", HOST_QUIET_ZONE},
-    {"ipv4only.arpa", HOST_QUIET_ZONE},
-    {"localhost", HOST_QUIET_ZONE},
-};
+static const char *const quiet_zones[] = {"in-addr.arpa", "ip6.arpa", "ipv4only.arpa", "localhost"};
 
 static void add_addresses(struct tree *tree, const struct endpoint *addresses, size_t count, struct ports ports,
                           __u32 grant) {
@@ -34,8 +26,8 @@ void host_compile(const struct host_facts *facts, struct ruleset *ret) {
                   HOST_NODE);
     tree_add_name(&tree, domain, false, 0)->grant |= GRANT_SUFFIX | HOST_LOCAL_ZONE;
     tree_add_name(&tree, services, false, 0)->grant |= GRANT_SUFFIX;
-    for (size_t i = 0; i < COUNT_OF(zones); i++)
-        tree_add_name(&tree, zones[i].name, false, 0)->grant |= zones[i].grant;
+    for (size_t i = 0; i < COUNT_OF(quiet_zones); i++)
+        tree_add_name(&tree, quiet_zones[i], false, 0)->grant |= HOST_QUIET_ZONE;
     for (size_t i = 0; i < facts->search_count; i++) {
         cleanup(freep) char *suffix = must(strdup(facts->search[i]));
 
