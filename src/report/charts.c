@@ -13,7 +13,9 @@ static void write_lane(FILE *out, json_object *steps, const char *key) {
     double width = CHART_WIDTH / MAX(item_count(steps), LEAST_STEPS);
     int64_t most = 0;
 
-    for_each_item(steps, step) most = MAX(most, json_number(step, key));
+    for_each_item(steps, step) {
+        most = MAX(most, json_number(step, key));
+    }
     html(out, "<p class=\"lane\">%s <span class=\"faint\">at most " NUMBER " in a step</span></p>", key, most);
     html(out, "<svg class=\"bars %s\" role=\"img\" aria-label=\"%s over time\"", key, key);
     fprintf(out, " viewBox=\"0 0 %g %g\" preserveAspectRatio=\"none\">", CHART_WIDTH, LANE_HEIGHT);

@@ -91,8 +91,10 @@ void html_badge(FILE *out, const char *word) {
 }
 
 void html_codes(FILE *out, json_object *array, size_t limit) {
-    for_each_item(array, item) if (at_item < limit)
-        html(out, "%s<code>%s</code>", at_item ? ", " : "", json_object_get_string(item));
+    for_each_item(array, item) {
+        if (at_item < limit)
+            html(out, "%s<code>%s</code>", at_item ? ", " : "", json_object_get_string(item));
+    }
     if (item_count(array) > limit)
         html(out, " and " NUMBER " more", (int64_t)(item_count(array) - limit));
 }

@@ -161,8 +161,11 @@ static void write_drills(FILE *out, json_object *report) {
     scoped_json *drills = new_array();
 
     write_drill(out, report, SIZE_MAX);
-    for_each_item(list_in(report, "policies"), policy) for_each_item(list_in(policy, "drills"), drill)
-        json_object_array_add(drills, json_object_get(drill));
+    for_each_item(list_in(report, "policies"), policy) {
+        for_each_item(list_in(policy, "drills"), drill) {
+            json_object_array_add(drills, json_object_get(drill));
+        }
+    }
     if (item_count(drills) > 1)
         html_table(out, drills, 0, columns, "");
 }

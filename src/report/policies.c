@@ -176,8 +176,10 @@ static void write_drills(const struct policies *policies, json_object *report) {
         if (matches &&
             (!last_matching || field_is(last_matching, "result", "passed") || !field_is(drill, "result", "passed")))
             last_matching = drill;
-        for_each_item(list_in(report, "policies"), policy) if (field_is(drill, "policyHash", json_text(policy, "hash")))
-            json_object_array_add(list_in(policy, "drills"), json_object_get(drill));
+        for_each_item(list_in(report, "policies"), policy) {
+            if (field_is(drill, "policyHash", json_text(policy, "hash")))
+                json_object_array_add(list_in(policy, "drills"), json_object_get(drill));
+        }
     }
     json_object_object_add(report, "lastDrill", json_object_get(last_matching ?: last));
 }

@@ -68,8 +68,9 @@ static bool join_script(json_object *processes, json_object *line) {
 static size_t count_alike(json_object *processes, json_object *line) {
     size_t count = 0;
 
-    for_each_item(processes, process) count +=
-        field_is(process, "verdict", "allow") == field_is(line, "verdict", "allow");
+    for_each_item(processes, process) {
+        count += field_is(process, "verdict", "allow") == field_is(line, "verdict", "allow");
+    }
     return count;
 }
 
