@@ -22,5 +22,6 @@ char *base64_decode(const char *text, size_t *ret_size) {
     if (size < padding)
         return NULL;
     *ret_size = size - padding;
+    bytes[*ret_size] = '\0';
     return take_ptr(bytes);
 }
