@@ -1,4 +1,4 @@
-/* The keys of the config, but for those about alerts and Kubernetes. The tables at the end are the schema. */
+/* The keys of the config, but for those in alerts.c, gateway.c and kubernetes.c. The tables are the schema. */
 
 #include <string.h>
 

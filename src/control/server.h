@@ -37,6 +37,7 @@ struct topic {
 };
 
 void connection_watch(struct connection *connection, struct topic wanted);
+
 /* Whether an item would reach anyone. Every `run` watches, but few watch what is allowed. */
 bool server_wants(const struct server *server, struct topic topic);
 

@@ -24,6 +24,5 @@ void channel_free(struct channel *channel);
 /* An object with "type" and, unless it is 0, "id". */
 json_object *channel_message(const char *type, int64_t id);
 
-/* Never blocks and never calls the handler. Borrows `message` and `fd`, which may be -1. -EMSGSIZE if it is too long.
- */
+/* Never blocks, nor calls the handler. Borrows `message` and `fd`, which may be -1. -EMSGSIZE if it is too long. */
 int channel_send(struct channel *channel, json_object *message, int fd);

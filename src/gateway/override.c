@@ -45,8 +45,7 @@ static bool is_name_parameter(const char *text) {
     return rest && strchr("\"'; \t\r\n", *rest);
 }
 
-/* Servers differ on where a part begins, so any line counts that looks like its header, with the lines folded into it.
- */
+/* Servers differ on where a part begins, so any line counts that looks like its header, with its folded lines. */
 bool multipart_overrides_method(const char *text, size_t size) {
     bool in_header = false;
 

@@ -5,6 +5,5 @@
 #include <openssl/ssl.h>
 #include <stdbool.h>
 
-/* Has `tls` trust those of the file and no others. The file is read again when it changes. False if it cannot be read.
- */
+/* Has `tls` trust only those of the file, which is read again when it changes. False if it cannot be read. */
 bool trust_apply(SSL_CTX *tls, const char *file);

@@ -12,6 +12,5 @@ bool is_verbatim_header(const char *name);
 /* The text of a model's signed thinking, if `object` is such a block in valid JSON; or NULL. */
 const char *signed_thinking(const char *object);
 
-/* A JSON string that is a file or a ciphertext in base64, where a pattern matches only by chance. `key` may be empty.
- */
+/* A JSON string that is a file or ciphertext in base64, where patterns match only by chance. `key` may be empty. */
 bool is_encoded_data(const struct buffer *key, const struct buffer *value);

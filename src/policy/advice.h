@@ -1,7 +1,6 @@
 #pragma once
 
-/* Names the line of a policy that would allow what was refused. Results are safe on a terminal; the caller frees them.
- */
+/* Names the line of a policy that would allow what was refused. Each result is new, and safe on a terminal. */
 
 #include "policy/catalog.h"
 #include "policy/route_ruling.h"

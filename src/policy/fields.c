@@ -1,4 +1,4 @@
-/* The keys of a policy file. The tables at the end are the schema. */
+/* The keys of a policy file. The tables at the end, with that of route_fields.c, are the schema. */
 
 #include "policy/fields.h"
 

@@ -5,8 +5,7 @@
 #include "../../bpf/match.h"
 #include "policy/compile.h"
 
-/* Sorts the entries, and gives the number that the match_ functions take as `ruleset` for as long as it stays in place.
- */
+/* Sorts the entries, and gives what the match_ functions take as `ruleset`. It holds until the ruleset moves. */
 __u64 matcher_prepare(struct ruleset *ruleset);
 
 /* The grant of an absolute, clean path. */

@@ -41,7 +41,7 @@ struct policy_rule {
     enum tier tier;     /* the lowest that has it; TIER_NONE in the lists that allow nothing */
     struct position at; /* for a preset's rule, the `use` entry that brought it in */
     char *text;         /* as written */
-    const char *preset; /* the one that that entry names, or NULL */
+    const char *preset; /* the preset that the `use` entry names, or NULL */
     struct destination destination;
 };
 

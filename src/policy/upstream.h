@@ -13,7 +13,7 @@ const char *upstream_parse(const char *text, char **ret);
 /* The host and port of such a URL. The caller frees `name`. */
 struct destination upstream_peer(const char *url);
 
-/* Only an address can be known to be. */
+/* False for a host name: only an address can be known to be public. */
 bool upstream_is_public(const char *url);
 
 /* Whether it names loopback, a link-local or metadata address, or the like: see address_needs_literal_rule. */

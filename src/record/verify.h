@@ -17,5 +17,5 @@ int record_verify_against(const char *directory, struct checkpoints *checkpoints
 /* The same, but it logs nothing, and after a failure gives the message for the caller to free. */
 int record_check(const char *directory, struct checkpoints *checkpoints, struct verified *ret, char **ret_problem);
 
-/* With no checkpoints. */
+/* With no checkpoints, for tests and benchmarks. */
 int record_verify(const char *directory, struct chain *ret);

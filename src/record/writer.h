@@ -51,6 +51,5 @@ void record_add(struct record *record, uint64_t wall_ns, const char *type, const
 /* Writes all that is buffered, or none of it: after a failure, the next flush writes the same lines. */
 int record_flush(struct record *record);
 
-/* Makes what has been flushed survive a power cut. After a failure, every flush tries again, and fails until it works.
- */
+/* Makes what has been flushed survive a power cut. After a failure, each flush retries it, and fails if that does. */
 int record_sync(struct record *record);

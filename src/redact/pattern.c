@@ -10,8 +10,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-/* PCRE2's limit starts anew at each position, so a user's pattern gets this many at a time, with the clock in between.
- */
+/* PCRE2's limit starts anew at each position, so a user's pattern gets this many between looks at the clock. */
 #define POSITIONS_PER_STEP 256
 #define BYTES_PAST_STEP 256
 #define TIME_PER_STEP (100 * MICROSECOND) /* many times what a sound pattern needs */

@@ -161,8 +161,7 @@ static void write_policy(json_object *item, const char *directory) {
     set_text(item, text);
 }
 
-/* Only a drill of the very same text says anything of these runs. Failing that, any drill shows when the host had one.
- */
+/* Only a drill of the very same text says anything of these runs. Failing that, any shows when the host had one. */
 static void write_drills(const struct policies *policies, json_object *report) {
     json_object *last = NULL, *last_matching = NULL;
 

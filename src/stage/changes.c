@@ -112,8 +112,7 @@ static bool is_in_place(const struct comparison *comparison, const struct node *
                          (struct place){comparison->layers->real, real_path, &now->facts});
 }
 
-/* Makes room for `staged` in the directory `home`, which is NULL if it is new too. Gives false if it is there already.
- */
+/* Makes room for `staged` in the directory `home`, which is NULL if it is new too. False if it is there already. */
 static bool vacate(struct comparison *comparison, const struct node *home, const struct node *staged,
                    const char **ret_conflict) {
     const struct node *earlier = tree_child(home, staged->name);

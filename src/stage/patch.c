@@ -66,8 +66,7 @@ static int open_side(int root, const char *path, off_t *largest) {
     return beneath_is_gone(fd) || fd == -EINVAL ? open("/dev/null", O_RDONLY | O_CLOEXEC) : fd;
 }
 
-/* As diff(1) would. An installed or removed package is thousands of such files, too many to start a process for each.
- */
+/* As diff(1) would. An installed or removed package is thousands of such files, too many for a process each. */
 static int print_whole(FILE *out, int fd, size_t size, const struct change *change) {
     cleanup(freep) char *from = label(change->from), *to = label(change->to), *text = must(calloc(size + 2, 1));
     ssize_t length = pread(fd, text, size, 0);

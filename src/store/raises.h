@@ -1,7 +1,6 @@
 #pragma once
 
-/* Promotions and lifts that are stored, and perhaps not yet in the kernel, whose lower ceiling would pass for a drop.
- */
+/* Promotions and lifts that are stored but may not be in the kernel, whose lower ceiling would pass for a drop. */
 
 #include "store/store.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-/* What must outlast the daemon and the machine: agents, holds and incidents. Functions that can fail log why. */
+/* What must outlast the machine: agents, policies, holds, lockdowns and incidents. Functions that fail log why. */
 
 #include "base/cleanup.h"
 #include "tiers/tiers.h"
