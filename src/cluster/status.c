@@ -38,8 +38,8 @@ static void describe_promotion(json_object *item, json_object *agent, json_objec
 
 static void list_agent(struct task *task, const struct snapshot *snapshot, json_object *agent) {
     /* What a node does not report is null. */
-    static const char *const copied[] = {"policy",     "state", "cgroup", "source", "allowed", "refused",
-                                         "unrecorded", "files", "node",   "gated",  "problem"};
+    static const char *const copied[] = {"policy",  "state",      "cgroup", "source", "gateway", "allowed",
+                                         "refused", "unrecorded", "files",  "node",   "gated",   "problem"};
     json_object *hold = snapshot_hold(snapshot, agent);
     json_object *lockdown = snapshot_lockdown(snapshot, kube_metadata(agent, "namespace"));
     json_object *item = add_item(task, "agent", kube_metadata(agent, "name"), agent, hold);
