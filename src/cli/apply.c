@@ -1,4 +1,4 @@
-#include "cli/policy_file.h"
+#include "cli/policy_request.h"
 #include "cli/request.h"
 
 static int apply(const struct invocation *invocation) {

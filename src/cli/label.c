@@ -1,5 +1,5 @@
 #include "base/log.h"
-#include "cli/policy_file.h"
+#include "cli/policy_request.h"
 #include "cli/request.h"
 #include "cli/target.h"
 

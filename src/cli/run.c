@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "cli/commentary.h"
 #include "cli/launch.h"
-#include "cli/policy_file.h"
+#include "cli/policy_request.h"
 #include "cli/request.h"
 #include "cli/run_stage.h"
 

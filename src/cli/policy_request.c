@@ -1,4 +1,4 @@
-#include "cli/policy_file.h"
+#include "cli/policy_request.h"
 
 #include <errno.h>
 #include <string.h>
@@ -7,17 +7,15 @@
 #include "base/base64.h"
 #include "base/file.h"
 #include "base/log.h"
-#include "base/memory.h"
-
-#define MAX_POLICY_MIB 4
+#include "policy/document.h"
 
 int request_set_policy(json_object *request, const char *path) {
     cleanup(freep) char *bytes = NULL;
     size_t size;
 
-    int r = file_read(path, MAX_POLICY_MIB << 20, &bytes, &size);
+    int r = file_read(path, MAX_POLICY_BYTES, &bytes, &size);
     if (r == -EFBIG)
-        return log_error(r, "%s: a policy may be at most %d MiB", path, MAX_POLICY_MIB);
+        return log_error(r, "%s: a policy may be at most %d MiB", path, MAX_POLICY_BYTES >> 20);
     if (r < 0)
         return log_error(r, "cannot read the policy %s: %s", path, strerror(-r));
 

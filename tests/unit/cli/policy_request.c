@@ -4,9 +4,9 @@
 #include <sys/mman.h>
 
 #include "base/memory.h"
-#include "cli/policy_file.h"
+#include "cli/policy_request.h"
 
-Test(policy_file, any_bytes_travel_unchanged) {
+Test(policy_request, any_bytes_travel_unchanged) {
     scoped_json *request = json_object_new_object();
     cleanup(closep) int fd = memfd_create("policy", 0);
     cleanup(freep) char *path = format("/proc/self/fd/%d", fd);
@@ -17,7 +17,7 @@ Test(policy_file, any_bytes_travel_unchanged) {
     cr_expect_str_eq(json_text(request, "policyFile"), path);
 }
 
-Test(policy_file, an_endless_or_missing_file_is_refused, .init = cr_redirect_stderr) {
+Test(policy_request, an_endless_or_missing_file_is_refused, .init = cr_redirect_stderr) {
     scoped_json *request = json_object_new_object();
 
     cr_expect_eq(request_set_policy(request, "/dev/zero"), -EFBIG);

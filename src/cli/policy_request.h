@@ -1,9 +1,11 @@
 #pragma once
 
+/* For the commands that leave the parsing of a policy to the daemon. */
+
 #include "base/json.h"
 #include "cli/tag_options.h"
 
-/* Puts the file's bytes and its name into the request, for the daemon to parse. Logs why it could not. */
+/* Puts the file's bytes and its name into the request. Logs why it could not. */
 int request_set_policy(json_object *request, const char *path);
 
 /* The same for a FILE|NAME: a word that is no file names a policy that has been applied. */
