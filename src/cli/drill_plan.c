@@ -7,7 +7,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "cli/policy_load.h"
+#include "cli/policy_file.h"
 #include "control/client.h"
 #include "drill/baseline.h"
 #include "drill/catalog.h"

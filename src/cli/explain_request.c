@@ -5,7 +5,7 @@
 #include "base/json.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "cli/policy_load.h"
+#include "cli/policy_file.h"
 #include "policy/advice.h"
 #include "policy/route_ruling.h"
 #include "tiers/tier.h"

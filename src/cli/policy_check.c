@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/command.h"
-#include "cli/policy_load.h"
+#include "cli/policy_file.h"
 #include "policy/check.h"
 #include "policy/compile.h"
 

@@ -4,7 +4,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/explain_request.h"
-#include "cli/policy_load.h"
+#include "cli/policy_file.h"
 #include "policy/advice.h"
 #include "policy/matcher.h"
 #include "policy/ruling.h"

@@ -1,6 +1,6 @@
 #include "base/log.h"
 #include "cli/command.h"
-#include "cli/policy_load.h"
+#include "cli/policy_file.h"
 #include "policy/compile.h"
 #include "policy/prompt.h"
 #include "tiers/tier.h"

@@ -8,7 +8,7 @@
 #include "cli/command.h"
 #include "cli/history.h"
 #include "cli/log.h"
-#include "cli/policy_load.h"
+#include "cli/policy_file.h"
 #include "control/client.h"
 #include "policy/suggest.h"
 

@@ -1,4 +1,4 @@
-#include "cli/policy_load.h"
+#include "cli/policy_file.h"
 
 #include <string.h>
 
