@@ -40,18 +40,7 @@ static int test_sinks(bool json) {
 static int alerts(const struct invocation *invocation) {
     if (option_value(invocation, "test"))
         return test_sinks(option_value(invocation, "json"));
-
-    scoped_json *request = request_new("alerts");
-    cleanup(call_release) struct call call = {0};
-
-    enum exit_code code = request_call(request, &call);
-    if (code != EXIT_DONE)
-        return code;
-    if (option_value(invocation, "json"))
-        table_print_json(stdout, call.items);
-    else
-        table_print(stdout, &alert_listing, call.items);
-    return EXIT_DONE;
+    return request_list(invocation, &alert_listing);
 }
 
 const struct command alerts_command = {

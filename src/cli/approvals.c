@@ -4,7 +4,6 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "cli/request.h"
-#include "cli/table.h"
 #include "top/held_request.h"
 
 static const struct listing approval_listing = {
@@ -74,16 +73,7 @@ static int show(const char *id, bool json) {
 static int approvals(const struct invocation *invocation) {
     if (invocation->operand_count)
         return show(invocation->operands[0], option_value(invocation, "json"));
-
-    scoped_json *request = request_new("approvals");
-    cleanup(call_release) struct call call = {0};
-    enum exit_code code = request_call(request, &call);
-
-    if (code == EXIT_DONE && option_value(invocation, "json"))
-        table_print_json(stdout, call.items);
-    else if (code == EXIT_DONE)
-        table_print(stdout, &approval_listing, call.items);
-    return code;
+    return request_list(invocation, &approval_listing);
 }
 
 const struct command approvals_command = {

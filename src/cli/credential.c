@@ -1,5 +1,4 @@
 #include "cli/request.h"
-#include "cli/table.h"
 
 static const struct listing credential_listing = {
     .when_empty = "The config has no credentials.",
@@ -16,15 +15,7 @@ static const struct listing credential_listing = {
 };
 
 static int list(const struct invocation *invocation) {
-    scoped_json *request = request_new(invocation->command->name);
-    cleanup(call_release) struct call call = {0};
-    enum exit_code code = request_call(request, &call);
-
-    if (code == EXIT_DONE && option_value(invocation, "json"))
-        table_print_json(stdout, call.items);
-    else if (code == EXIT_DONE)
-        table_print(stdout, &credential_listing, call.items);
-    return code;
+    return request_list(invocation, &credential_listing);
 }
 
 static int change(const struct invocation *invocation) {

@@ -170,7 +170,7 @@ static void print_text(const struct explanation *explanation) {
 
 /* `run` gives the daemon a real work directory, so a typed one is made real too. */
 static char *find_directory(const char *typed) {
-    return typed ? realpath(typed, NULL) ?: must(strdup(typed)) : NULL;
+    return realpath(typed, NULL) ?: text_copy(typed);
 }
 
 static int run(const struct invocation *invocation) {

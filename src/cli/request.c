@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "cli/table.h"
 #include "cluster/remote.h"
 
 void request_copy_options(json_object *request, const struct invocation *invocation, const char *const names[]) {
@@ -41,4 +42,18 @@ enum exit_code request_perform(json_object *request) {
         puts(inert);
     }
     return code == EXIT_DONE ? code : log_error(code, "%s", call.error);
+}
+
+enum exit_code request_list(const struct invocation *invocation, const struct listing *listing) {
+    scoped_json *request = request_new(invocation->command->name);
+    cleanup(call_release) struct call call = {0};
+    enum exit_code code = request_call(request, &call);
+
+    if (code != EXIT_DONE)
+        return code;
+    if (option_value(invocation, "json"))
+        table_print_json(stdout, call.items);
+    else
+        table_print(stdout, listing, call.items);
+    return EXIT_DONE;
 }

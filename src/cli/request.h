@@ -4,6 +4,7 @@
 
 #include "cli/destination.h"
 #include "control/client.h"
+#include "top/listing.h"
 
 /* Each option in `names` that was given becomes a text field of the same name. `names` ends with NULL. */
 void request_copy_options(json_object *request, const struct invocation *invocation, const char *const names[]);
@@ -16,3 +17,6 @@ enum exit_code request_call(json_object *request, struct call *ret);
 
 /* Sends a request that changes something, and prints what the daemon says it did. */
 enum exit_code request_perform(json_object *request);
+
+/* Sends the request that is named after the command, and prints its items as a table, or with --json as they are. */
+enum exit_code request_list(const struct invocation *invocation, const struct listing *listing);
