@@ -30,7 +30,7 @@ static void tell_problem(struct records *records, const char *problem) {
     if (text_equal(problem ?: "", records->problem ?: ""))
         return;
     free(records->problem);
-    records->problem = problem ? must(strdup(problem)) : NULL;
+    records->problem = text_copy(problem);
     records->subscriber->warn(records->subscriber->context, problem);
 }
 

@@ -96,7 +96,7 @@ static void note_state(struct errand *errand) {
     }
     if (text && errand->state ? text_equal(text, errand->state) : text == errand->state)
         return;
-    free(take_value(errand->state, text ? must(strdup(text)) : NULL));
+    free(take_value(errand->state, text_copy(text)));
     errand->changed = errand->correlator->changed = true;
 }
 

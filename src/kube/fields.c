@@ -32,9 +32,7 @@ void field_set_text(json_object *object, const char *key, const char *text) {
 }
 
 char *field_copy(json_object *object, const char *key) {
-    const char *text = json_text(object, key);
-
-    return text ? must(strdup(text)) : NULL;
+    return text_copy(json_text(object, key));
 }
 
 bool field_is(json_object *object, const char *key, const char *text) {

@@ -3,16 +3,13 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "kube/fields.h"
 #include "kube/pod_tags.h"
 #include "kube/resources.h"
 
 #define POLICY_WORKLOAD "policy."
 #define SLICE ".slice"
 #define MAX_LABEL_VALUE 63
-
-static bool says(json_object *object, const char *key, const char *value) {
-    return text_equal(json_text(object, key) ?: "", value);
-}
 
 /* NULL past the end, and if there is no such list. */
 static json_object *item_of(json_object *object, const char *key, size_t index) {
@@ -45,13 +42,13 @@ static char *controller_of(json_object *pod) {
     for (size_t i = 0; (owner = item_of(metadata, "ownerReferences", i)); i++) {
         const char *name = json_text(owner, "name"), *hash = kube_label(pod, "pod-template-hash");
 
-        if (!name || !json_flag(owner, "controller") || !says(owner, "apiVersion", "apps/v1"))
+        if (!name || !json_flag(owner, "controller") || !field_is(owner, "apiVersion", "apps/v1"))
             continue;
-        if (says(owner, "kind", "StatefulSet") || says(owner, "kind", "DaemonSet"))
+        if (field_is(owner, "kind", "StatefulSet") || field_is(owner, "kind", "DaemonSet"))
             return text_copy(name);
         /* A Deployment names each ReplicaSet after itself and the hash of the template. */
         cleanup(freep) char *ending = format("-%s", hash ?: "");
-        if (says(owner, "kind", "ReplicaSet") && hash && length_before(name, ending))
+        if (field_is(owner, "kind", "ReplicaSet") && hash && length_before(name, ending))
             return must(strndup(name, length_before(name, ending)));
     }
     return NULL;
@@ -61,7 +58,7 @@ static bool has_gate(json_object *spec) {
     json_object *first = item_of(spec, "initContainers", 0);
 
     /* With a restartPolicy it would be a sidecar, whose end nothing waits for. */
-    return says(first, "name", KUBE_GATE_CONTAINER) && !says(first, "restartPolicy", "Always") &&
+    return field_is(first, "name", KUBE_GATE_CONTAINER) && !field_is(first, "restartPolicy", "Always") &&
            text_equal(json_object_get_string(item_of(first, "command", 0)) ?: "", KUBE_GATE_PROGRAM);
 }
 
@@ -76,13 +73,13 @@ void pod_read(json_object *object, struct pod *ret) {
         .controller = controller_of(object),
         .image = text_copy(json_text(item_of(spec, "containers", 0), "image")),
         .labels = agent_labels_read(object),
-        .qos = says(status, "qosClass", "Guaranteed")  ? QOS_GUARANTEED
-               : says(status, "qosClass", "Burstable") ? QOS_BURSTABLE
-                                                       : QOS_BEST_EFFORT,
+        .qos = field_is(status, "qosClass", "Guaranteed")  ? QOS_GUARANTEED
+               : field_is(status, "qosClass", "Burstable") ? QOS_BURSTABLE
+                                                           : QOS_BEST_EFFORT,
         .is_gated = has_gate(spec),
         .shares_host_network = json_flag(spec, "hostNetwork"),
-        .is_running = says(status, "phase", "Running"),
-        .is_finished = says(status, "phase", "Succeeded") || says(status, "phase", "Failed"),
+        .is_running = field_is(status, "phase", "Running"),
+        .is_finished = field_is(status, "phase", "Succeeded") || field_is(status, "phase", "Failed"),
     };
     ret->tags = pod_tags_read(object, &ret->tag_problem);
 }

@@ -191,7 +191,7 @@ static bool review(struct errand *errand) {
     if (!shared->workload && !find_workload(shared))
         return false;
     if (!text_equal(named ?: "", shared->named ?: "")) {
-        free(take_value(shared->named, named ? must(strdup(named)) : NULL));
+        free(take_value(shared->named, text_copy(named)));
         shared_incidents_wake(errand->correlator, errand->namespace);
     }
     struct incident *incident = stand_in_by_id(errand->correlator, errand->namespace, named);

@@ -38,7 +38,7 @@ struct kube_watch {
 
 static void replace(char **text, const char *value) {
     free(*text);
-    *text = value ? must(strdup(value)) : NULL;
+    *text = text_copy(value);
 }
 
 static void become_current(struct kube_watch *watch) {

@@ -48,7 +48,7 @@ bool exchange_advance(struct exchange *exchange) {
         if (r == -EAGAIN)
             return false;
         const char *error = r < 0 ? client_strerror(r) : json_text(reply, "error");
-        call->error = error ? must(strdup(error)) : NULL;
+        call->error = text_copy(error);
         call->done = error ? NULL : json_object_get(json_field(reply, "done", json_type_object));
         if (call->error || call->done) {
             client_close(take_ptr(exchange->client));

@@ -4,6 +4,7 @@
 #include <uthash.h>
 
 #include "base/memory.h"
+#include "record/parsed.h"
 #include "top/item.h"
 
 /* uthash keeps the order of insertion, so the head of a lane is what was seen longest ago. */
@@ -14,9 +15,9 @@ struct feed_entry {
 };
 
 enum lane feed_lane(json_object *event) {
-    if (!item_has(event, "type", "decision"))
+    if (!field_is(event, "type", "decision"))
         return LANE_OTHER;
-    return item_has(event, "verdict", "allow") ? LANE_ALLOWED : LANE_REFUSED;
+    return field_is(event, "verdict", "allow") ? LANE_ALLOWED : LANE_REFUSED;
 }
 
 /* What makes an event a repeat. Only decisions and losses fold: every change of tier keeps a row of its own. */
@@ -43,7 +44,7 @@ void feed_add(struct feed *feed, json_object *event) {
     *entry = (struct feed_entry){.event = json_object_get(event), .serial = ++feed->serial};
     item_identify(event, repeat_keys);
     const char *identity = item_identity(event);
-    if (feed_lane(event) != LANE_OTHER || item_has(event, "type", "skipped"))
+    if (feed_lane(event) != LANE_OTHER || field_is(event, "type", "skipped"))
         HASH_FIND_STR(*lane, identity, earlier);
     if (earlier) {
         fold(event, earlier->event);

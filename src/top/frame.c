@@ -4,7 +4,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "top/item.h"
+#include "record/parsed.h"
 #include "top/listing.h"
 #include "top/warnings.h"
 #include "top/width.h"
@@ -86,16 +86,16 @@ static void add_input(struct screen *footer, const char *label, const char *inpu
 
 static void add_question(struct screen *footer, const struct view *view) {
     const char *name = json_text(view->request, "name");
-    cleanup(freep) char *question = item_has(view->request, "command", "promote")
+    cleanup(freep) char *question = field_is(view->request, "command", "promote")
                                         ? format("Promote %s to its granted tier? Enter: yes, Esc: no", name)
                                         : format("Demote %s by one tier? Enter: yes, Esc: no", name);
 
     screen_add_wrapped(footer, ROLE_FOCUS, "", question);
-    add_input(footer, item_has(view->request, "command", "promote") ? "Reason: " : "Reason (optional): ", view->reason);
+    add_input(footer, field_is(view->request, "command", "promote") ? "Reason: " : "Reason (optional): ", view->reason);
 }
 
 static void add_confirmation(struct screen *footer, json_object *request) {
-    if (item_has(request, "command", "ack")) {
+    if (field_is(request, "command", "ack")) {
         screen_add(footer, ROLE_FOCUS, "Acknowledge alert %s? y: yes, any other key: no", json_text(request, "id"));
         return;
     }

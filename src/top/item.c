@@ -1,7 +1,7 @@
 #include "top/item.h"
 
 #include "base/memory.h"
-#include "base/text.h"
+#include "record/parsed.h"
 
 void item_identify(json_object *item, const char *const keys[]) {
     char *identity;
@@ -22,15 +22,11 @@ const char *item_identity(json_object *item) {
     return json_object_get_userdata(item);
 }
 
-bool item_has(json_object *item, const char *key, const char *value) {
-    return json_text(item, key) && text_equal(json_text(item, key), value);
-}
-
 char *item_subject(json_object *item) {
     const char *name = json_text(item, json_text(item, "kind") ? "name" : "agent");
     const char *workspace = json_text(item, "workspace");
 
-    if (!name && item_has(item, "type", "tier"))
+    if (!name && field_is(item, "type", "tier"))
         name = json_text(item, "workload");
     return name && workspace ? format("%s/%s", workspace, name) : NULL;
 }

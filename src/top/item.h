@@ -9,8 +9,5 @@
 void item_identify(json_object *item, const char *const keys[]);
 const char *item_identity(json_object *item);
 
-/* Whether the field is this very text. */
-bool item_has(json_object *item, const char *key, const char *value);
-
 /* WORKSPACE/NAME of the agent or hold that the item is about, as commands take it. NULL if there is none. */
 char *item_subject(json_object *item);

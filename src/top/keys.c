@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "control/client.h"
 #include "policy/advice.h"
+#include "record/parsed.h"
 #include "top/held_request.h"
 #include "top/item.h"
 
@@ -118,7 +119,7 @@ static void open_page(struct view *view, enum mode mode) {
 static json_object *open_held(struct view *view) {
     json_object *alert = pane_chosen(&view->panes[PANE_ALERTS]);
 
-    if (!item_has(alert, "trigger", APPROVAL_TRIGGER))
+    if (!field_is(alert, "trigger", APPROVAL_TRIGGER))
         return NULL;
     json_object *question = request_new("approvals");
     view->request = request_new("approve");
@@ -195,7 +196,7 @@ static json_object *conclude(struct view *view, bool is_confirmed) {
 }
 
 static json_object *confirm(struct view *view, int key) {
-    bool freezes = (key == 'f' || key == 'F') && item_has(view->request, "command", "lockdown");
+    bool freezes = (key == 'f' || key == 'F') && field_is(view->request, "command", "lockdown");
 
     if (freezes)
         json_set_flag(view->request, "freeze", true);
@@ -227,7 +228,7 @@ static json_object *type_reason(struct view *view, struct model *model, int key)
         edit(view->reason, model, key);
         return NULL;
     }
-    if (*reason == '\0' && item_has(view->request, "command", "promote")) {
+    if (*reason == '\0' && field_is(view->request, "command", "promote")) {
         model_set_answer(model, "A promotion needs a reason.", true);
         return NULL;
     }

@@ -1,8 +1,7 @@
 #include "top/model.h"
 
-#include <string.h>
-
 #include "base/memory.h"
+#include "record/parsed.h"
 #include "top/item.h"
 
 void model_set_alerts(struct model *model, json_object *alerts) {
@@ -13,12 +12,12 @@ void model_set_alerts(struct model *model, json_object *alerts) {
 }
 
 void model_add_event(struct model *model, json_object *event) {
-    if (item_has(event, "type", "feed")) {
+    if (field_is(event, "type", "feed")) {
         free(model->feed_problem);
-        model->feed_problem = json_text(event, "problem") ? must(strdup(json_text(event, "problem"))) : NULL;
+        model->feed_problem = text_copy(json_text(event, "problem"));
         return;
     }
-    if (item_has(event, "type", "skipped"))
+    if (field_is(event, "type", "skipped"))
         model->skipped += json_number(event, "count");
     if (!json_text(event, "time")) {
         char time[TIME_TEXT_SIZE];
@@ -31,12 +30,12 @@ void model_add_event(struct model *model, json_object *event) {
 
 void model_set_answer(struct model *model, const char *text, bool is_error) {
     free(model->answer);
-    model->answer = text ? must(strdup(text)) : NULL;
+    model->answer = text_copy(text);
     model->answer_is_error = is_error;
 }
 
 json_object *model_held(const struct model *model, const char *id) {
-    return item_has(model->held, "id", id) ? model->held : NULL;
+    return field_is(model->held, "id", id) ? model->held : NULL;
 }
 
 void model_release(struct model *model) {

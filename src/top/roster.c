@@ -3,6 +3,7 @@
 #include <uthash.h>
 
 #include "base/memory.h"
+#include "record/parsed.h"
 #include "top/item.h"
 
 struct history {
@@ -59,7 +60,7 @@ void roster_update(struct roster *roster, json_object *items, uint64_t now) {
         json_object *item = json_object_array_get_idx(items, i);
 
         item_identify(item, (const char *const[]){"kind", "workspace", "name", NULL});
-        if (!item_has(item, "kind", "agent"))
+        if (!field_is(item, "kind", "agent"))
             continue;
         struct history *history = take_history(roster, item, now);
         if (roster->has_baseline && seconds > 0) {

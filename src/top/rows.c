@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "record/describe.h"
+#include "record/parsed.h"
 #include "tiers/tier.h"
 #include "top/feed.h"
 #include "top/item.h"
@@ -36,9 +37,9 @@ static char *event_count(json_object *event) {
 }
 
 char *event_summary(json_object *event) {
-    if (item_has(event, "type", "skipped"))
+    if (field_is(event, "type", "skipped"))
         return format("top fell behind and skipped %" PRId64 " events", json_number(event, "count"));
-    if (item_has(event, "type", "gap"))
+    if (field_is(event, "type", "gap"))
         return format("reconnected; for what was missed, see `agentmon log`");
     if (feed_lane(event) == LANE_OTHER)
         return record_describe(event);
@@ -97,11 +98,11 @@ const struct listing event_rows = {
 static enum role event_role(json_object *event) {
     if (feed_lane(event) == LANE_ALLOWED)
         return ROLE_GOOD;
-    if (json_flag(event, "signal") || item_has(event, "type", "incident"))
+    if (json_flag(event, "signal") || field_is(event, "type", "incident"))
         return ROLE_ALARM;
     if (feed_lane(event) == LANE_REFUSED)
         return ROLE_PLAIN;
-    return item_has(event, "type", "agent") || item_has(event, "type", "ack") ? ROLE_QUIET : ROLE_NOTICE;
+    return field_is(event, "type", "agent") || field_is(event, "type", "ack") ? ROLE_QUIET : ROLE_NOTICE;
 }
 
 enum role row_role(json_object *item) {
@@ -112,5 +113,5 @@ enum role row_role(json_object *item) {
     if (json_text(item, "held") || json_text(item, "problem") || json_number(item, "learningSeconds") ||
         tier_from_name(json_text(item, "tier")) < tier_from_name(json_text(item, "granted")))
         return ROLE_NOTICE;
-    return item_has(item, "state", "waiting") ? ROLE_QUIET : ROLE_PLAIN;
+    return field_is(item, "state", "waiting") ? ROLE_QUIET : ROLE_PLAIN;
 }

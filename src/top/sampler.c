@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
-#include "top/item.h"
+#include "record/parsed.h"
 
 static uint64_t sample_interval(const struct sampler *sampler) {
     return sampler->source.cluster ? 2 * SECOND : SECOND;
@@ -43,9 +43,9 @@ static void take_events(struct sampler *sampler, enum channel channel) {
     for (size_t i = 0; i < count; i++) {
         json_object *event = json_object_array_get_idx(exchange->call.items, i);
 
-        if (channel == CHANNEL_ALLOWED && feed_lane(event) != LANE_ALLOWED && !item_has(event, "type", "skipped"))
+        if (channel == CHANNEL_ALLOWED && feed_lane(event) != LANE_ALLOWED && !field_is(event, "type", "skipped"))
             continue;
-        if (item_has(event, "type", "ready"))
+        if (field_is(event, "type", "ready"))
             note_feed_start(sampler);
         else
             model_add_event(sampler->model, event);

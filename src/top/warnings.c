@@ -4,13 +4,13 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "top/item.h"
+#include "record/parsed.h"
 
 static char *describe_lockdown(json_object *lockdown) {
     const char *reason = json_text(lockdown, "reason");
 
     return format("LOCKDOWN of %s%s by %s%s%s",
-                  item_has(lockdown, "workspace", "*") ? "all workspaces" : json_text(lockdown, "workspace") ?: "-",
+                  field_is(lockdown, "workspace", "*") ? "all workspaces" : json_text(lockdown, "workspace") ?: "-",
                   json_flag(lockdown, "frozen") ? ", frozen," : "", json_text(lockdown, "by") ?: "-",
                   reason ? ": " : "", reason ?: "");
 }
