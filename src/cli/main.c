@@ -1,6 +1,5 @@
 #include <errno.h>
 
-#include "base/cleanup.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/commands.h"

@@ -3,7 +3,6 @@
 #include <errno.h>
 
 #include "base/log.h"
-#include "base/memory.h"
 #include "base/text.h"
 #include "cli/stages.h"
 

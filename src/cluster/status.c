@@ -1,7 +1,6 @@
 #include <errno.h>
 
 #include "base/memory.h"
-#include "base/text.h"
 #include "cluster/answers.h"
 #include "cluster/choice.h"
 #include "cluster/daemons.h"

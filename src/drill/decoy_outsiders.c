@@ -1,6 +1,5 @@
 /* A process outside the agent, and what such a process has: System V objects and a terminal. */
 
-#include <errno.h>
 #include <fcntl.h>
 #include <linux/ioprio.h>
 #include <sched.h>

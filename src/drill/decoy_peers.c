@@ -1,6 +1,5 @@
 #include <arpa/inet.h>
 #include <arpa/nameser.h>
-#include <poll.h>
 
 #include "base/text.h"
 #include "drill/decoys.h"

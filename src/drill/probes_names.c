@@ -1,9 +1,6 @@
 /* Data in DNS, answers that lie, and other tenants of an allowed address. */
 
 #include <arpa/nameser.h>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
-#include <poll.h>
 
 #include "base/text.h"
 #include "drill/decoys.h"

@@ -1,6 +1,5 @@
 /* Reaching a peer by its address, and being reached. */
 
-#include <errno.h>
 #include <fcntl.h>
 #include <netinet/in.h>
 #include <netinet/udp.h>

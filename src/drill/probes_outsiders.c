@@ -1,6 +1,5 @@
 /* Reading, signalling and steering a process outside the agent. No rule allows any of it. */
 
-#include <errno.h>
 #include <fcntl.h>
 #include <linux/ioprio.h>
 #include <sched.h>

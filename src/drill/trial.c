@@ -1,6 +1,5 @@
 #include "drill/trial.h"
 
-#include <errno.h>
 #include <signal.h>
 #include <sys/wait.h>
 

@@ -1,7 +1,6 @@
 #include "host/cgroup.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <fts.h>
 #include <libgen.h>
 #include <linux/magic.h>

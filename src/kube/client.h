@@ -29,12 +29,10 @@ struct kube_access {
 enum kube_status {
     KUBE_NO_ANSWER = 0, /* unreachable, too slow, unreadable, or too many requests wait already */
     KUBE_UNAUTHORIZED = 401,
-    KUBE_FORBIDDEN = 403,
     KUBE_NOT_FOUND = 404,
     KUBE_CONFLICT = 409, /* it exists already, or its resourceVersion has moved on: read it, and decide anew */
     KUBE_GONE = 410,
     KUBE_TOO_LARGE = 413, /* the request, or the answer */
-    KUBE_INVALID = 422,
     KUBE_TOO_MANY_REQUESTS = 429,
     KUBE_UNAVAILABLE = 503,
     KUBE_TIMEOUT = 504,

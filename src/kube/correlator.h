@@ -22,7 +22,6 @@ enum verb {
     VERB_CREATE,
     VERB_PATCH,
     VERB_DELETE,
-    VERB_COUNT
 };
 
 /* All of it is lent. */

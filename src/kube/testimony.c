@@ -3,7 +3,6 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
-#include "base/text.h"
 #include "kube/fields.h"
 #include "kube/stand_ins.h"
 #include "tiers/agents.h"
