@@ -65,7 +65,9 @@ struct correlator *correlator_new(struct tiers *tiers, const struct correlator_s
 
 void correlator_free(struct correlator *correlator) {
     correlator->tiers->pod_observer = (struct pod_observer){0};
-    for_all_errands(correlator, errand) errand_free(errand);
+    for_all_errands(correlator, errand) {
+        errand_free(errand);
+    }
     free(correlator);
 }
 
@@ -77,7 +79,9 @@ static void set_time(struct correlator *correlator, struct instant now) {
         /* The wall clock has been set, and no wait may grow by that. */
         correlator->booted_at = booted_at;
         correlator->retry_at = correlator->returned_at = 0;
-        for_all_errands(correlator, errand) errand->wake_at = errand->write_at = errand->retry_at = 0;
+        for_all_errands(correlator, errand) {
+            errand->wake_at = errand->write_at = errand->retry_at = 0;
+        }
     }
     correlator->now = correlator->booted_at + now.boot;
 }
@@ -130,11 +134,19 @@ uint64_t correlator_run(struct correlator *correlator, struct instant now) {
     set_time(correlator, now);
     do {
         correlator->woken = false;
-        for_all_errands(correlator, errand) if (goes_first(errand) && is_due(errand)) review(errand);
-        for_all_errands(correlator, errand) if (is_due(errand)) review(errand);
+        for_all_errands(correlator, errand) {
+            if (goes_first(errand) && is_due(errand))
+                review(errand);
+        }
+        for_all_errands(correlator, errand) {
+            if (is_due(errand))
+                review(errand);
+        }
     } while (correlator->woken);
     for (int type = 0; type < ERRAND_TYPES; type++)
-        for_each_errand(correlator, type, struct errand, errand) next = MIN(next, errand->wake_at);
+        for_each_errand(correlator, type, struct errand, errand) {
+            next = MIN(next, errand->wake_at);
+        }
     return next == NEVER ? NEVER : boot_of(correlator, next);
 }
 
@@ -182,13 +194,19 @@ bool correlator_admits(struct correlator *correlator, struct agent *agent) {
 void correlator_put_changes(const struct correlator *correlator, state_fn *put, void *context) {
     if (!correlator->changed)
         return;
-    for_all_errands(correlator, errand) if (errand->changed) put(context, errand->key, errand->state);
+    for_all_errands(correlator, errand) {
+        if (errand->changed)
+            put(context, errand->key, errand->state);
+    }
 }
 
 void correlator_mark_stored(struct correlator *correlator) {
     if (!take_value(correlator->changed, false))
         return;
-    for_all_errands(correlator, errand) if (take_value(errand->changed, false) && errand->finished) errand_free(errand);
+    for_all_errands(correlator, errand) {
+        if (take_value(errand->changed, false) && errand->finished)
+            errand_free(errand);
+    }
 }
 
 void correlator_restore(struct correlator *correlator, const char *key, const char *text) {

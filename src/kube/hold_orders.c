@@ -97,8 +97,10 @@ void hold_take_orders(struct shared_hold *shared) {
         struct cause cause = {json_text(demotion, "by") ?: "",
                               .reason = json_text(demotion, "reason") ?: "demoted by a person"};
 
-        for_each_pod(shared, agent) if (is_meant(demotion, agent))
-            lower(shared, agent, demote_to == TIER_NONE ? tier : demote_to, &cause);
+        for_each_pod(shared, agent) {
+            if (is_meant(demotion, agent))
+                lower(shared, agent, demote_to == TIER_NONE ? tier : demote_to, &cause);
+        }
     }
     shared->promotion = json_number(promotion, "serial");
     shared->demotion = json_number(demotion, "serial");
@@ -116,6 +118,8 @@ void hold_take_tier(struct shared_hold *shared, struct incident *incident) {
     struct cause cause = {"daemon", "its workload is on hold in the cluster", .incident = incident};
     hold_note_move(shared, from, tier, &cause);
     /* These would have started under it, had it come at once. */
-    for_each_pod(shared, agent) if (since && wall_of(shared->errand.correlator, agent->started_at) > since)
-        lower(shared, agent, tier, &cause);
+    for_each_pod(shared, agent) {
+        if (since && wall_of(shared->errand.correlator, agent->started_at) > since)
+            lower(shared, agent, tier, &cause);
+    }
 }

@@ -21,8 +21,10 @@ struct agent *next_pod(const struct errand *errand, const char *workload, const 
 }
 
 void shared_holds_wake(const struct errand *errand) {
-    for_each_errand(errand->correlator, ERRAND_HOLD, struct errand,
-                    hold) if (text_equal(hold->namespace, errand->namespace)) errand_wake(hold);
+    for_each_errand(errand->correlator, ERRAND_HOLD, struct errand, hold) {
+        if (text_equal(hold->namespace, errand->namespace))
+            errand_wake(hold);
+    }
 }
 
 static void set_workload(struct shared_hold *shared, const char *workload) {
@@ -203,8 +205,9 @@ static bool review(struct errand *errand) {
         shared->lent_until = 0;
     apply(shared, incident);
 
-    for_each_pod(shared, agent) agent->sharing.is_admitted |=
-        agent->sharing.has_asked && was_read_since(errand, agent->started_at);
+    for_each_pod(shared, agent) {
+        agent->sharing.is_admitted |= agent->sharing.has_asked && was_read_since(errand, agent->started_at);
+    }
 
     bool has_read = was_read_since(errand, shared->read_after);
     errand->is_awaited &= !has_read;
