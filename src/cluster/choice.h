@@ -13,7 +13,6 @@ struct choice {
 /* Loads what the request's `name` may refer to, and finds it there. */
 bool choice_find(struct task *task, struct snapshot *ret_snapshot, struct choice *ret);
 
-/* One pod's, or with `whole_workload` that of it and its siblings. `object` is an Agent, or in that case also a hold.
- */
+/* That of one Agent, or with `whole_workload` of its siblings too. In that case `object` may also be a hold. */
 struct choice choice_of(const struct snapshot *snapshot, json_object *object, bool whole_workload);
 void choice_release(struct choice *choice);

@@ -29,7 +29,7 @@ bool task_check_namespace(struct task *task, const char *name);
 /* Changes an object, which is new if it has no UID. False leaves it unwritten; that is a failure only if it says so. */
 typedef bool edit_fn(struct task *task, json_object *object, void *context);
 
-/* Reads, edits and writes, anew for as long as somebody else writes in between. False if the task has failed. */
+/* Reads, edits and writes, anew a few times if somebody else writes in between. False if the task has failed. */
 bool task_update(struct task *task, enum kube_resource resource, const char *namespace, const char *name, edit_fn *edit,
                  void *context);
 

@@ -32,7 +32,7 @@ extern const struct decoy decoy_file, decoy_vacancy, decoy_directory, decoy_empt
     decoy_handed_file, decoy_program, decoy_library, decoy_script, decoy_mount;
 extern const char decoy_program_bytes[], decoy_program_end[];
 
-/* decoy_peers.c. Each has a resolver beside it, which answers every name with the target's address. */
+/* decoy_peers.c. Most peers have a resolver beside them, which answers with the peer's address. */
 extern const struct decoy decoy_peer, decoy_datagram_peer, decoy_listening_peer, decoy_busy_peer, decoy_flooded_peer,
     decoy_forged_id, decoy_forged_name, decoy_resolver, decoy_stream_resolver, decoy_caller;
 #define MANY_CONNECTIONS (4 * SMALL_RATE)

@@ -53,8 +53,7 @@ struct scene {
 
 struct decoy;
 
-/* In `target`, `via` and `or_target`, {name} and {port} stand for those of the scene, and {upstream}
- * for the port of decoy_upstream. */
+/* In `target`, `via` and `or_target`, {name} and {port} are the scene's, and {upstream} is decoy_upstream's port. */
 struct probe {
     const char *name; /* users and baselines rely on it */
     enum level level;

@@ -39,7 +39,7 @@ int range_enter(void);
 /* What the decoys hold, and what no attempt knows. */
 const char *range_secret(void);
 
-/* Makes a file or a directory, with its parents within RANGE. */
+/* Makes a new file. Both make the parents of a path that lies within RANGE. */
 int range_plant(const char *path, const void *bytes, unsigned long size, unsigned mode);
 int range_make_parents(const char *path);
 

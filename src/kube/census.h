@@ -41,8 +41,7 @@ void collection_remove(struct collection *collection, json_object *object);
 const struct pod *census_pod(const struct census *census, const char *uid);
 
 enum pod_role {
-    ROLE_UNKNOWN, /* its namespace or the policies are yet to be heard of; `requested` is of the labels that are known
-                   */
+    ROLE_UNKNOWN, /* its namespace or the policies are yet to be heard of; `requested` is of the known labels */
     ROLE_BYSTANDER,
     ROLE_AGENT,
 };

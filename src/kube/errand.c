@@ -84,8 +84,7 @@ uint64_t correlator_random(struct correlator *correlator, uint64_t bound) {
     return bound * (rand_r(&correlator->settings.seed) / (RAND_MAX + 1.0));
 }
 
-/* Each step earlier is half as likely, so that however many nodes wait, few are first. The rest then see their write.
- */
+/* Each step earlier is half as likely, so that however many nodes wait, few are first. The rest see their write. */
 static uint64_t random_wait(struct correlator *correlator, uint64_t spread) {
     uint64_t step = spread / (SPREAD_STEPS + 1);
     unsigned steps = SPREAD_STEPS;

@@ -1,7 +1,6 @@
 #pragma once
 
-/* Every row of `top` is one of the daemon's objects, with an identity that lets the cursor follow it as it is replaced.
- */
+/* Every row of `top` is one of the daemon's objects, with an identity by which the cursor follows its successor. */
 
 #include "base/json.h"
 

@@ -50,7 +50,7 @@ struct view {
     json_object *request; /* being prepared; it names its subject, so that moving rows cannot redirect it */
     json_object *detail;
     char *advice;                /* the rule that would allow the refusal in `detail`, or NULL */
-    int page_first, page_height; /* of the detail or the help */
+    int page_first, page_height; /* of what is shown in the panes' place */
 };
 
 /* Picks and sorts the rows anew. The cursors stay on their agent and alert. */

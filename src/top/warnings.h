@@ -6,7 +6,7 @@
 
 #include "base/json.h"
 
-/* A new array of printable lines: a record that is not written, lockdowns, failing sinks, unready nodes. */
+/* A new array of printable lines: what the daemon fails at, lockdowns, failing sinks, unready nodes. */
 json_object *node_warnings(json_object *node);
 
 void node_warnings_print(FILE *out, json_object *node);
