@@ -1,4 +1,5 @@
 # Example alerting rules for Prometheus. They expect the daemons to be scraped as the job `agentmon`.
+# The chart's PodMonitor names the job NAMESPACE/agentmon: with that, change the job in AgentmonDown.
 groups:
   - name: agentmon
     rules:
