@@ -1,11 +1,10 @@
 #include "daemon/alerting.h"
 
-#include <inttypes.h>
 #include <utlist.h>
 
 #include "alert/dispatcher.h"
+#include "alert/sink_state.h"
 #include "alert/trial.h"
-#include "base/log.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/timer.h"

@@ -3,7 +3,6 @@
 /* Turns incidents into notifications, keeps them in the store until they are delivered, and runs the deliveries. */
 
 #include "alert/outbox.h"
-#include "alert/sink_state.h"
 #include "daemon/requests.h"
 
 struct alerting;

@@ -2,10 +2,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "base/log.h"
-#include "base/text.h"
+#include "base/memory.h"
 #include "daemon/drill_routes.h"
 #include "daemon/revocations.h"
 #include "kernel/gateway.h"

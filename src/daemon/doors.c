@@ -12,6 +12,10 @@
 #include "host/namespaces.h"
 #include "kernel/gateway.h"
 
+/* Nothing is bound to these: see union gateway_word. */
+#define LABELLED_GATEWAY_PORT 9478 /* of pods, containers and units, whose environment the daemon does not write */
+#define FIRST_RUN_GATEWAY_PORT 61000
+
 void door_take_policy(struct door *door, const struct policy *policy) {
     if (!door->routing && policy->route_count == 0)
         return;

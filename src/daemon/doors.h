@@ -8,10 +8,6 @@
 #include "daemon/daemon.h"
 #include "policy/policy.h"
 
-/* Nothing is bound to these: see union gateway_word. */
-#define LABELLED_GATEWAY_PORT 9478 /* of pods, containers and units, whose environment the daemon does not write */
-#define FIRST_RUN_GATEWAY_PORT 61000
-
 #define UPSTREAM_REFUSALS 5 /* answers of 401 or 403 within a minute are a signal */
 
 struct door {

@@ -128,26 +128,26 @@ static void on_message(void *context, json_object *message, int *fd) {
         approvals_on_held(daemon, message, fd);
 }
 
-bool keeper_ensure(struct daemon *daemon) {
+void keeper_ensure(struct daemon *daemon) {
     struct keeper *keeper = daemon->keeper = daemon->keeper ?: allocate(struct keeper);
 
     if (keeper->channel || keeper->timer)
-        return keeper->channel;
+        return;
     keeper->started_at = clock_boot();
     int fd = spawn(keeper);
     if (fd < 0) {
         rest(daemon, format("it cannot be started: %s", strerror(-fd)));
-        return false;
+        return;
     }
     keeper->channel = channel_new(daemon->loop, fd, on_message, daemon);
     doors_hand_over(daemon);
-    return true;
 }
 
-int keeper_send(struct daemon *daemon, json_object *message, int fd) {
+void keeper_send(struct daemon *daemon, json_object *message, int fd) {
     scoped_json *owned = message;
 
-    return daemon->keeper && daemon->keeper->channel ? channel_send(daemon->keeper->channel, owned, fd) : -ENOTCONN;
+    if (daemon->keeper && daemon->keeper->channel)
+        channel_send(daemon->keeper->channel, owned, fd);
 }
 
 const char *keeper_problem(const struct daemon *daemon) {

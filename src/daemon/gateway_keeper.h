@@ -5,11 +5,11 @@
 #include "daemon/daemon.h"
 #include "gateway/channel.h"
 
-/* Starts it, unless it runs or is waiting to be started again. Gives whether it runs. */
-bool keeper_ensure(struct daemon *daemon);
+/* Starts it, unless it runs or is waiting to be started again. */
+void keeper_ensure(struct daemon *daemon);
 
 /* Takes over the message. It is lost if no gateway runs. `fd` is borrowed, and may be -1. */
-int keeper_send(struct daemon *daemon, json_object *message, int fd);
+void keeper_send(struct daemon *daemon, json_object *message, int fd);
 
 /* Why the last start failed, or the last gateway ended too soon; NULL if one runs or none is needed. */
 const char *keeper_problem(const struct daemon *daemon);

@@ -2,7 +2,6 @@
 
 #include "base/log.h"
 #include "base/memory.h"
-#include "base/text.h"
 #include "daemon/cluster.h"
 #include "daemon/network.h"
 #include "daemon/pod_approvals.h"

@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "base/memory.h"
 #include "daemon/kubernetes.h"
 #include "daemon/learning.h"
 #include "daemon/metrics.h"

@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
-#include "base/text.h"
 #include "daemon/pod_agents.h"
 #include "daemon/pod_reports.h"
 #include "daemon/sync.h"

@@ -1,10 +1,10 @@
 /* Requests that change nothing. */
 
+#include <string.h>
 #include <utlist.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "base/text.h"
 #include "daemon/alerting.h"
 #include "daemon/approvals.h"
 #include "daemon/gateway_keeper.h"

@@ -1,9 +1,10 @@
 #include "daemon/transit.h"
 
 #include <inttypes.h>
+#include <string.h>
 #include <sys/param.h>
 
-#include "base/text.h"
+#include "base/memory.h"
 #include "kernel/slots.h"
 #include "record/tags.h"
 

@@ -10,7 +10,6 @@
 #include "daemon/sync.h"
 #include "gateway/protocol.h"
 #include "kernel/gateway.h"
-#include "tiers/signals.h"
 
 static void begin_line(const struct daemon *daemon, const struct transit *transit, struct fields *line) {
     fields_text(line, "node", recorder_state(daemon->recorder).node);

@@ -9,7 +9,6 @@
 
 #include "base/clock.h"
 #include "base/directory.h"
-#include "base/memory.h"
 #include "daemon/alerting.h"
 #include "daemon/notes.h"
 #include "daemon/recorder.h"
@@ -184,8 +183,8 @@ int fsync(int fd) {
     return fdatasync(fd);
 }
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,bugprone-macro-parentheses): the linker's names
- */
+/* The build has the linker wrap each function that a line below names with this. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `type` is a type */
 #define REPLACE(type, name, ...)                                                                                       \
     type __real_##name(__VA_ARGS__);                                                                                   \
     type __wrap_##name(__VA_ARGS__);                                                                                   \
@@ -284,4 +283,4 @@ REPLACE(int, bpf_map_update_elem, int fd, const void *key, const void *value, __
 REPLACE(int, bpf_map_delete_elem, int fd, const void *key) {
     return 0;
 }
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,bugprone-macro-parentheses) */
+/* NOLINTEND(bugprone-macro-parentheses) */
