@@ -13,7 +13,6 @@
 #include "kube/correlator.h"
 #include "kube/watch.h"
 #include "store/cluster.h"
-#include "tiers/incidents.h"
 
 #define SWEEP_QUERY "?limit=500&labelSelector=%21" KUBE_LABEL_CONFIRMED
 
@@ -138,17 +137,8 @@ static void on_hold_moved(void *daemon, const struct hold *hold, enum tier from,
     note_hold(daemon, hold, from, to, cause);
 }
 
-static void on_incident_shared(void *context, const struct incident *incident, const char *earlier_id) {
-    struct daemon *daemon = context;
-    struct fields fields = {0};
-
-    fields_text(&fields, "workspace", incident->workspace);
-    fields_text(&fields, "id", incident_id(incident));
-    fields_text(&fields, "event", "share");
-    fields_text(&fields, "trigger", trigger_name(incident->trigger));
-    fields_text(&fields, "pattern", incident->pattern);
-    fields_text(&fields, "earlierId", earlier_id);
-    recorder_note(daemon->recorder, "incident", 0, &fields);
+static void on_incident_shared(void *daemon, const struct incident *incident, const char *earlier_id) {
+    note_sharing(daemon, incident, earlier_id);
 }
 
 static void on_acknowledged(void *daemon, const struct incident *incident, const char *by) {

@@ -50,6 +50,14 @@ void note_hold(struct daemon *daemon, const struct hold *hold, enum tier from, e
     note_tier(daemon, 0, &fields, from, to, cause);
 }
 
+static void fields_incident(struct fields *fields, const struct incident *incident, const char *event) {
+    fields_text(fields, "workspace", incident->workspace);
+    fields_text(fields, "id", incident_id(incident));
+    fields_text(fields, "event", event);
+    fields_text(fields, "trigger", trigger_name(incident->trigger));
+    fields_text(fields, "pattern", incident->pattern);
+}
+
 static void on_incident_changed(void *context, struct incident *incident, bool opened) {
     struct daemon *daemon = context;
     struct fields fields = {0};
@@ -59,11 +67,7 @@ static void on_incident_changed(void *context, struct incident *incident, bool o
         log_line("alert %s in workspace %s: %s (%s); see `agentmon alerts`", incident_id(incident), incident->workspace,
                  incident->pattern, trigger_name(incident->trigger));
     }
-    fields_text(&fields, "workspace", incident->workspace);
-    fields_text(&fields, "id", incident_id(incident));
-    fields_text(&fields, "event", opened ? "open" : "join");
-    fields_text(&fields, "trigger", trigger_name(incident->trigger));
-    fields_text(&fields, "pattern", incident->pattern);
+    fields_incident(&fields, incident, opened ? "open" : "join");
     fields_texts(&fields, "agents", (const char *const *)incident->agents + incident->agents_told,
                  incident->agent_count - incident->agents_told);
     incident->agents_told = incident->agent_count;
@@ -135,6 +139,14 @@ void note_policy(struct daemon *daemon, const char *name, const char *hash, size
     fields_text(&fields, "by", by);
     fields_text(&fields, "reason", reason);
     recorder_note(daemon->recorder, "policy", 0, &fields);
+}
+
+void note_sharing(struct daemon *daemon, const struct incident *incident, const char *earlier_id) {
+    struct fields fields = {0};
+
+    fields_incident(&fields, incident, "share");
+    fields_text(&fields, "earlierId", earlier_id);
+    recorder_note(daemon->recorder, "incident", 0, &fields);
 }
 
 void note_ack(struct daemon *daemon, const struct incident *incident, const char *by) {

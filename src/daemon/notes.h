@@ -16,6 +16,7 @@ void note_learning(struct daemon *daemon, const struct resident *resident, uint6
                    const char *reason);
 void note_policy(struct daemon *daemon, const char *name, const char *hash, size_t agents, const char *by,
                  const char *reason);
+void note_sharing(struct daemon *daemon, const struct incident *incident, const char *earlier_id);
 void note_ack(struct daemon *daemon, const struct incident *incident, const char *by);
 void note_losses(struct daemon *daemon, const struct resident *resident, uint64_t count);
 

@@ -1,7 +1,6 @@
 /* Requests that change or show the policy of running agents. */
 
 #include "base/base64.h"
-#include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "daemon/credentials.h"
@@ -10,7 +9,6 @@
 #include "daemon/notes.h"
 #include "daemon/policy_source.h"
 #include "daemon/sync.h"
-#include "kernel/slots.h"
 #include "policy/compare.h"
 
 struct switchover {
@@ -92,9 +90,8 @@ void handle_apply(const struct request *request) {
     const struct policy_source *source = &switchover.source;
     struct daemon *daemon = request->daemon;
 
-    /* Later, so that no hook is still walking the rules that this replaces. */
-    daemon->keep_rules_until = clock_boot() + SECOND;
-    daemon->rules_may_be_unused = true;
+    /* For those that are prepared, and then not put in force. */
+    sweep_rules_later(daemon);
     if (!request_reason(request, &switchover.reason) || !request_policy(request, &switchover.source) ||
         !prepare(request, &switchover))
         return;
@@ -114,13 +111,12 @@ void handle_apply(const struct request *request) {
         struct resident *resident = switchover.agents[i].resident;
 
         free(take_value(resident->placement.policy_hash, must(strdup(source->hash))));
-        slot_configure(daemon->kernel, resident->placement.slot, &switchover.agents[i].settings);
+        resident_switch_rules(daemon, resident, &switchover.agents[i].settings);
         resident_take_policy(resident, source->policy);
         const char *problem = limits_apply(resident);
         connection_say(request->connection, "%s/%s is under it now%s%s", resident->agent->workspace,
                        resident->agent->name, problem ? ", but for " : "", problem ?: "");
     }
-    daemon->keep_rules_until = clock_boot() + SECOND;
     connection_say(request->connection, "applied: `--policy %s` names it from now on", source->policy->name);
     connection_done(request->connection, NULL);
 }

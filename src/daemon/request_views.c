@@ -8,7 +8,6 @@
 #include "daemon/alerting.h"
 #include "daemon/approvals.h"
 #include "daemon/gateway_keeper.h"
-#include "daemon/learning.h"
 #include "daemon/recorder.h"
 #include "daemon/sync.h"
 #include "kernel/slots.h"
@@ -46,7 +45,7 @@ static void list_agent(const struct request *request, const struct agent *agent)
 
     json_set_text(item, "policy", resident->policy_name);
     json_set_text(item, "state", agent->waiting ? "waiting" : "running");
-    json_set_number(item, "learningSeconds", (learning_left(request->daemon, resident) + SECOND - 1) / SECOND);
+    json_set_number(item, "learningSeconds", seconds_until(standing->learns_until));
     json_set_flag(item, "lockedDown", agent->locked_from != TIER_NONE);
     json_set_flag(item, "frozen", agent->frozen);
     json_set_text(item, "fallsBackTo", agent->loan.until ? tier_name(agent->loan.tier) : NULL);

@@ -8,6 +8,7 @@
 #include "daemon/drills.h"
 #include "daemon/kubernetes.h"
 #include "daemon/policy_source.h"
+#include "daemon/sync.h"
 #include "host/namespaces.h"
 #include "kernel/rules.h"
 #include "kernel/slots.h"
@@ -91,8 +92,7 @@ void resident_take_policy(struct resident *resident, const struct policy *policy
 void resident_switch_rules(struct daemon *daemon, const struct resident *resident,
                            const struct agent_settings *settings) {
     slot_configure(daemon->kernel, resident->placement.slot, settings);
-    daemon->keep_rules_until = clock_boot() + SECOND;
-    daemon->rules_may_be_unused = true;
+    sweep_rules_later(daemon);
 }
 
 void resident_follow_links(struct daemon *daemon, const struct resident *resident) {

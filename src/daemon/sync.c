@@ -27,6 +27,7 @@
 #define BATCH_DELAY (250 * MILLISECOND)
 #define BATCH_BYTES (256 << 10)
 #define TICK SECOND
+#define RULES_GRACE SECOND
 
 static bool only_tightens(const struct daemon *daemon, const struct resident *resident) {
     union tier_word now = slot_tier(daemon->kernel, resident->placement.slot);
@@ -138,8 +139,7 @@ static void store_changes(struct daemon *daemon) {
 
     if (error && !daemon->store_error)
         log_line("cannot store holds and alerts: %s; they stay in force, and this is tried again", error);
-    free(daemon->store_error);
-    daemon->store_error = error ? must(strdup(error)) : NULL;
+    free(take_value(daemon->store_error, text_copy(error)));
     recorder_write_notes(daemon->recorder, !error);
     if (error)
         return;
@@ -193,6 +193,11 @@ const char *sync_error(const struct daemon *daemon) {
     int error = recorder_state(daemon->recorder).error;
 
     return error ? strerror(-error) : daemon->store_error;
+}
+
+void sweep_rules_later(struct daemon *daemon) {
+    daemon->keep_rules_until = clock_boot() + RULES_GRACE;
+    daemon->rules_may_be_unused = true;
 }
 
 static int on_ring(sd_event_source *source, int fd, uint32_t events, void *context) {

@@ -11,7 +11,10 @@ void daemon_refresh(struct daemon *daemon);
 /* Has the loop run daemon_sync within a quarter of a second. */
 void sync_soon(struct daemon *daemon);
 
-/* From now on the loop does both by itself. */
+/* Has the loop remove the rules that no slot uses, once no hook can still be walking those that were just replaced. */
+void sweep_rules_later(struct daemon *daemon);
+
+/* From now on the loop syncs when events come, and refreshes each second. */
 int sync_start(struct daemon *daemon);
 
 /* Why the record or the store cannot be written, or NULL. */

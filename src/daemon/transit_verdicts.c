@@ -137,7 +137,7 @@ void transit_record_result(struct daemon *daemon, const struct transit *transit,
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         if (json_field(result, numbers[i], json_type_int))
             fields_number(&line, numbers[i], json_number(result, numbers[i]));
-    if (json_object_get_boolean(json_object_object_get(result, "scrubbed")))
+    if (json_flag(result, "scrubbed"))
         fields_flag(&line, "scrubbed", true);
     if (error) {
         fields_text(&line, "error", error);
