@@ -23,7 +23,6 @@ enum objection credentials_objection(const struct daemon *daemon, const char *na
 enum objection credentials_lend(struct daemon *daemon, const struct route *route, const char *workspace,
                                 const char **ret);
 
-/* A tier above practice needs every credential of the policy, but for those that `earlier` names too. It may be NULL.
- */
+/* A tier above practice needs every route's credential, unless `earlier`, which may be NULL, has that route too. */
 int credentials_allow_tier(struct daemon *daemon, const struct policy *policy, const struct policy *earlier,
                            const char *workspace, enum tier tier, struct problem *problem);

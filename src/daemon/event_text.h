@@ -5,8 +5,7 @@
 #include "agentmon/event.h"
 #include "record/fields.h"
 
-/* What agents that misbehave alike have in common: the action, and the registrable domain, the address or the program.
- */
+/* What agents that misbehave alike share: a cap, or the action with its domain, address, guard or other target. */
 char *event_pattern(const struct event *event);
 
 /* Why a signal cost a tier. */

@@ -1,7 +1,6 @@
 #pragma once
 
-/* While an agent learns, what its policy does not list passes and is recorded. It ends on time, or at the first signal.
- */
+/* While an agent learns, what its policy does not list passes and is recorded. A signal ends that early. */
 
 #include "daemon/requests.h"
 
@@ -14,3 +13,5 @@ void learning_stop(struct daemon *daemon, struct resident *resident, const char 
 
 /* Nanoseconds; 0 if it is not learning. */
 uint64_t learning_left(const struct daemon *daemon, const struct resident *resident);
+
+void handle_learn(const struct request *request);

@@ -9,11 +9,13 @@ struct tiers_observer notes_observer(struct daemon *daemon);
 /* `by` and `reason` may be NULL. */
 void note_agent(struct daemon *daemon, const struct resident *resident, const char *event, const char *by,
                 const char *reason);
+
 void note_hold(struct daemon *daemon, const struct hold *hold, enum tier from, enum tier to, const struct cause *cause);
 
 /* A `duration` of 0 says that it has ended. */
 void note_learning(struct daemon *daemon, const struct resident *resident, uint64_t duration, const char *by,
                    const char *reason);
+
 void note_policy(struct daemon *daemon, const char *name, const char *hash, size_t agents, const char *by,
                  const char *reason);
 void note_sharing(struct daemon *daemon, const struct incident *incident, const char *earlier_id);

@@ -25,8 +25,7 @@ static char *find_kubepods(void) {
     return above ?: text_copy(cgroup_exists("/kubepods.slice") ? "/kubepods.slice" : "/kubepods");
 }
 
-/* Where it is, else where it will be. The kubelet does not take the class from the pod's status, which can be forged.
- */
+/* Where it is, else where it will be. The class in a pod's status can be forged, and the kubelet ignores it. */
 static char *find_cgroup(const struct pod *pod) {
     cleanup(freep) char *kubepods = find_kubepods();
 

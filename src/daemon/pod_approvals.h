@@ -1,7 +1,6 @@
 #pragma once
 
-/* Shows each request of a pod that waits for a person as an AgentApproval, and acts on the answer that it gets there.
- */
+/* Shows each request of a pod that waits for a person as an AgentApproval, and acts on the answer there. */
 
 #include "daemon/daemon.h"
 

@@ -66,8 +66,7 @@ static bool read_application(const struct request *request, struct application *
            (!application->learning || request_is_unlocked(request, application->workspace, "learn"));
 }
 
-/* The agent is on disk before the kernel knows it: one that only the kernel knew could never be promoted or released.
- */
+/* The agent is on disk before its cgroup is bound: one that only the kernel knew could not be promoted or released. */
 static struct resident *admit(const struct request *request, struct application *application) {
     struct daemon *daemon = request->daemon;
     struct placement *placement = &application->placement;
@@ -101,7 +100,7 @@ static struct resident *admit(const struct request *request, struct application 
     return NULL;
 }
 
-/* Each gives NULL, or why the step failed. */
+/* Gives NULL, or why the step failed, as limits_apply does. */
 static const char *failure(int result) {
     return result < 0 ? strerror(-result) : NULL;
 }
@@ -109,8 +108,11 @@ static const char *failure(int result) {
 /* The limits come before the move, so that a failure leaves no cgroup behind, and after it, for those of a process. */
 static const char *confine_child(struct daemon *daemon, struct resident *resident, pid_t child) {
     const char *cgroup = resident->placement.cgroup;
+    const char *problem = failure(cgroup_make(cgroup)) ?: limits_apply(resident);
 
-    return failure(cgroup_make(cgroup)) ?: limits_apply(resident) ?: failure(resident_bind(daemon, resident)) ?: failure(cgroup_move_process(cgroup, child)) ?: limits_apply(resident);
+    problem = problem ?: failure(resident_bind(daemon, resident));
+    problem = problem ?: failure(cgroup_move_process(cgroup, child));
+    return problem ?: limits_apply(resident);
 }
 
 static void give_up(const struct request *request, struct resident *resident, const char *why) {

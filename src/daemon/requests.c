@@ -8,6 +8,7 @@
 #include "daemon/alerting.h"
 #include "daemon/approvals.h"
 #include "daemon/drills.h"
+#include "daemon/learning.h"
 #include "daemon/request_lockdown.h"
 #include "daemon/request_notes.h"
 #include "daemon/request_stage.h"

@@ -45,9 +45,6 @@ void handle_ack(const struct request *request);
 void handle_apply(const struct request *request);
 void handle_policy(const struct request *request);
 
-/* learning.c */
-void handle_learn(const struct request *request);
-
 /* request_views.c */
 json_object *status_summary(const struct daemon *daemon);
 void handle_status(const struct request *request);

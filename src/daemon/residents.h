@@ -43,29 +43,15 @@ struct resident {
         if ((name = *each_))
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+/* residents.c */
+
 void fields_identity(struct fields *fields, const char *workspace, const char *workload, const char *agent);
 
 /* `run`, which tells it from all agents that had its name before, and `tags`. */
 void fields_run(struct fields *fields, const struct placement *placement);
 
-uint32_t policy_tag(const struct placement *placement);
-
-/* Puts the policy's rules in the kernel. They take effect when slot_configure is given `ret`. */
-int resident_prepare_policy(struct daemon *daemon, const struct placement *placement, const char *workspace,
-                            const struct policy *policy, struct agent_settings *ret, struct problem *problem);
-
-/* Puts prepared rules in force in place of others, which are swept once no hook can be walking them. */
-void resident_switch_rules(struct daemon *daemon, const struct resident *resident,
-                           const struct agent_settings *settings);
-
-/* Compiles its policy again, with the links that its containers have now. */
-void resident_follow_links(struct daemon *daemon, const struct resident *resident);
-
 /* Sets `identity`. */
 void resident_name_in_record(struct resident *resident);
-
-/* Keeps what the daemon itself needs of the policy. */
-void resident_take_policy(struct resident *resident, const struct policy *policy);
 
 /* Gives it its serial and its seed. */
 void placement_draw(struct placement *placement);
@@ -103,6 +89,27 @@ void resident_drop_agent(struct daemon *daemon, struct resident *resident);
 struct resident *resident_of_pod(const struct daemon *daemon, const char *uid);
 
 struct resident *resident_of_event(const struct daemon *daemon, const struct event *event);
+
+/* resident_rules.c */
+
+uint32_t policy_tag(const struct placement *placement);
+
+/* Puts the policy's rules in the kernel. They take effect when slot_configure is given `ret`. */
+int resident_prepare_policy(struct daemon *daemon, const struct placement *placement, const char *workspace,
+                            const struct policy *policy, struct agent_settings *ret, struct problem *problem);
+
+/* Puts prepared rules in force in place of others, which are swept once no hook can be walking them. */
+void resident_switch_rules(struct daemon *daemon, const struct resident *resident,
+                           const struct agent_settings *settings);
+
+/* Compiles its policy again, with the links that its containers have now. */
+void resident_follow_links(struct daemon *daemon, const struct resident *resident);
+
+/* Keeps what the daemon itself needs of the policy. */
+void resident_take_policy(struct resident *resident, const struct policy *policy);
+
+/* resident_news.c */
+
 void resident_observe(struct daemon *daemon, const struct event *event);
 
 /* Puts a refusal that can be blamed before the tiers. `cause` counts only if it is a signal. */
@@ -114,6 +121,8 @@ void resident_refresh(struct daemon *daemon, struct resident *resident);
 
 /* Releases the cgroup. `by` and `reason` may be NULL. */
 void resident_end(struct daemon *daemon, struct resident *resident, const char *by, const char *reason);
+
+/* restore.c */
 
 /* Rebuilds the residents from the store, and refills whichever maps came up empty. */
 int residents_restore(struct daemon *daemon);

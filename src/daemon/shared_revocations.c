@@ -12,8 +12,7 @@ struct shared_revocations {
     json_object *orders; /* the specs, by the credential's name */
 };
 
-/* Only an order that is later than the node's revocation counts, so neither a stale list nor a restored etcd lifts one.
- */
+/* Only an order later than the node's revocation counts, so neither a stale list nor a restored etcd lifts one. */
 static void carry_out(struct daemon *daemon, const char *name, json_object *order) {
     const struct revocation *own = revocation_of(daemon, name);
     const char *by = json_text(order, "by") ?: "kubernetes", *reason = json_text(order, "reason");

@@ -60,11 +60,12 @@ static void run_daemon(void (*work)(struct daemon *daemon)) {
     kernel =
         (struct kernel){.hooks = &hooks, .standings = machine->kernel.standings, .settings = machine->kernel.settings};
     tiers_init(&daemon.tiers, notes_observer(&daemon));
-    if (sd_event_new(&daemon.loop) < 0 || store_open(STORE, &daemon.store) < 0 || residents_restore(&daemon) < 0 ||
-        recorder_open(&daemon, &daemon.recorder) < 0 || alerting_start(&daemon) < 0)
+    if (sd_event_new(&daemon.loop) < 0 || store_open(STORE, &daemon.store) < 0 || residents_restore(&daemon) < 0)
         abort();
     for_each_resident (&daemon, resident)
         resident_bind(&daemon, resident);
+    if (recorder_open(&daemon, &daemon.recorder) < 0 || alerting_start(&daemon) < 0)
+        abort();
     note_daemon(daemon.recorder, "start", 0);
     daemon_refresh(&daemon);
     work(&daemon);
@@ -252,7 +253,7 @@ REPLACE(int, cgroup_remove, const char *path) {
     return 0;
 }
 
-REPLACE(void, network_reset_cut, struct daemon *daemon, struct resident *resident) {
+REPLACE(void, network_reset_cut, struct daemon *daemon, const struct resident *resident) {
 }
 
 REPLACE(int, resident_prepare_policy, struct daemon *daemon, const struct placement *placement, const char *workspace,
