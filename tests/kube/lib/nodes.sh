@@ -2,7 +2,7 @@
 # Commands on the nodes, and what has reached their peers. Each node has a peer of its own, with the same addresses.
 
 # shellcheck disable=SC2034 # for the scenarios; guest/outside.zone names them model.test, mirror.test and stranger.test
-readonly MODEL=10.99.1.1 MIRROR=10.99.1.2 STRANGER=10.99.6.1 STRANGER2=10.99.6.2
+readonly MODEL=10.99.1.1 MIRROR=10.99.1.2 STRANGER=10.99.6.1
 readonly ARRIVALS=/run/scenarios/peer.log
 
 # on_node [--stdin] COMMAND...: as root, on the node that has the kubelet. Its words are not expanded again.

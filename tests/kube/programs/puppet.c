@@ -2,8 +2,7 @@
  *
  *   puppet ACTION...            tries it and prints the answer; exits 1 unless that is `ok`
  *   puppet serve                waits to be told
- *   puppet tell PID ACTION...   from outside the pod, through that puppet's pipes in /proc: no volume, rule or API
- * needed
+ *   puppet tell PID ACTION...   from outside the pod, by that puppet's pipes in /proc, so with no volume, rule or API
  *
  * Actions: connect HOST PORT, listen PORT, resolve NAME, exec PATH [ARGUMENT...], read PATH, write PATH, ping, exit. */
 
