@@ -7,7 +7,7 @@ NATIVE_REPLACED = $(shell grep ^REPLACE tests/bench/native/node.c | cut -d, -f2)
 $(NATIVE_OBJECTS): | $(SKELETON)
 
 $(NATIVE_BENCHMARKS): $(BUILD)/bench-native/%: $(addprefix $(BUILD)/objects/tests/bench/native/,%.o node.o) \
-		$(filter-out %/src/cli/main.o,$(OBJECTS))
+		$(OBJECTS_BUT_MAIN)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $(NATIVE_REPLACED:%=-Wl,--wrap=%) -o $@ $^ $(LDLIBS)
 

@@ -2,7 +2,7 @@
 
 BENCHMARKS := $(patsubst tests/bench/%.c,$(BUILD)/bench/%,$(wildcard tests/bench/*.c))
 
-$(BUILD)/bench/%: tests/bench/%.c $(filter-out %/src/cli/main.o,$(OBJECTS))
+$(BUILD)/bench/%: tests/bench/%.c $(OBJECTS_BUT_MAIN)
 	@mkdir -p $(@D)
 	$(CC) $(SOURCE_FLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
@@ -22,7 +22,7 @@ GUEST_BENCH_PROGRAMS := $(addprefix $(GUEST_BENCH)/,work peer start crowd)
 
 $(GUEST_BENCH)/work: $(addprefix tests/bench/guest/,busy.c confine.c loads.c) $(BUILD)/objects/src/base/clock.o
 $(GUEST_BENCH)/start: tests/bench/guest/busy.c
-$(GUEST_BENCH)/crowd: $(filter-out %/src/cli/main.o,$(OBJECTS))
+$(GUEST_BENCH)/crowd: $(OBJECTS_BUT_MAIN)
 
 $(GUEST_BENCH_PROGRAMS): $(GUEST_BENCH)/%: tests/bench/guest/%.c $(wildcard tests/bench/guest/*.h)
 	@mkdir -p $(@D)

@@ -10,6 +10,8 @@ LDLIBS = $(shell pkg-config --libs $(LIBRARIES)) -lm
 
 SOURCES := $(filter-out src/gate/%,$(wildcard src/*/*.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/objects/%.o)
+# For tests and benchmarks that bring their own main.
+OBJECTS_BUT_MAIN := $(filter-out %/src/cli/main.o,$(OBJECTS))
 
 $(BUILD)/agentmon: $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)

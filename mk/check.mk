@@ -1,4 +1,4 @@
-# Unit tests and linters.
+# The tests that need no guest, and the linters.
 
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 TEST_FLAGS = $(SOURCE_FLAGS) -I. -Itests/unit
@@ -32,13 +32,13 @@ $(BUILD)/tidied/bpf/%.ok: bpf/% .clang-tidy $(filter %.h,$(C_FILES))
 	$(TIDY) $< -- $(BPF_FLAGS)
 	@mkdir -p $(@D) && touch $@
 
-$(BUILD)/tidied/%.ok: % .clang-tidy $(filter %.h,$(C_FILES)) $(if $(BPF_SOURCES),$(SKELETON))
+$(BUILD)/tidied/%.ok: % .clang-tidy $(filter %.h,$(C_FILES)) $(SKELETON)
 	$(TIDY) $< -- $(TEST_FLAGS)
 	@mkdir -p $(@D) && touch $@
 
 lint: $(TIDIED)
 	clang-format --dry-run --Werror $(C_FILES)
-	$(if $(SHELL_FILES),shellcheck --external-sources $(SHELL_FILES))
+	shellcheck --external-sources $(SHELL_FILES)
 
 format:
 	clang-format -i $(C_FILES)
@@ -48,12 +48,13 @@ format:
 # The daemon's objects on a kernel of shared memory, to be killed at each step: see tests/kills/machine.h.
 
 KILL_OBJECTS := $(patsubst %.c,$(BUILD)/objects/%.o,$(wildcard tests/kills/*.c))
+OBJECTS_BUT_RING := $(filter-out %/src/kernel/ring.o,$(OBJECTS_BUT_MAIN))
 REPLACED = $(shell grep ^REPLACE tests/kills/machine.c | cut -d, -f2)
 
 $(KILL_OBJECTS): SOURCE_FLAGS += -I.
 $(KILL_OBJECTS): | $(SKELETON)
 
-$(BUILD)/kill-tests: $(KILL_OBJECTS) $(filter-out %/src/cli/main.o %/src/kernel/ring.o,$(OBJECTS))
+$(BUILD)/kill-tests: $(KILL_OBJECTS) $(OBJECTS_BUT_RING)
 	$(CC) $(CFLAGS) $(LDFLAGS) $(REPLACED:%=-Wl,--wrap=%) -o $@ $^ $(LDLIBS) $(shell pkg-config --libs criterion)
 
 -include $(KILL_OBJECTS:.o=.d)

@@ -14,6 +14,6 @@ $(BUILD)/bench/machine.o: $(BUILD)/objects/tests/kills/machine.o
 BENCH_REPLACED = $(REPLACED) $(shell grep ^REPLACE tests/bench/gateway/daemon.c | cut -d, -f2)
 
 $(BUILD)/bench/gateway: tests/bench/gateway.c $(wildcard tests/bench/gateway/*.c) $(BUILD)/bench/machine.o \
-		$(filter-out %/src/cli/main.o %/src/kernel/ring.o,$(OBJECTS))
+		$(OBJECTS_BUT_RING)
 	$(CC) $(SOURCE_FLAGS) -I. $(CFLAGS) $(LDFLAGS) $(BENCH_REPLACED:%=-Wl,--wrap=%) -o $@ $^ $(LDLIBS) \
 		$(shell pkg-config --libs criterion)

@@ -1,4 +1,4 @@
-# The demo and the whole test suite. Both build in a second make, which starts only once the packages are there.
+# The demo and the suites that run in a guest. Each builds in a second make, which starts only once the packages are there.
 
 export AGENTMON_BUILD := $(BUILD)
 BUILD_IN_PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
