@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "daemon/kubernetes.h"
 #include "daemon/learning.h"
+#include "daemon/sync.h"
 #include "host/network.h"
 #include "host/network_watch.h"
 #include "host/sockets.h"
@@ -40,12 +41,15 @@ void network_configure(struct daemon *daemon) {
                  &ruleset);
 
     int r = rules_load(daemon->kernel, &ruleset, &settings.ruleset);
-    if (r < 0)
+    if (r < 0) {
         log_line("the kernel has no room for the host's resolvers and addresses, and keeps the earlier ones: %s",
                  strerror(-r));
-    else
-        slot_configure(daemon->kernel, HOST_SLOT, &settings);
-    daemon->rules_may_be_unused = true;
+        daemon->rules_may_be_unused = true;
+        return;
+    }
+    slot_configure(daemon->kernel, HOST_SLOT, &settings);
+    if (take_value(daemon->host_ruleset, settings.ruleset) != settings.ruleset)
+        sweep_rules_later(daemon);
 }
 
 static void on_host_changed(void *daemon) {

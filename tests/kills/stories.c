@@ -9,6 +9,7 @@
 #include "base/json.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "daemon/network.h"
 #include "daemon/notes.h"
 #include "daemon/policy_source.h"
 #include "daemon/sync.h"
@@ -481,4 +482,26 @@ Test(kills, a_reboot_ends_a_timed_promotion_however_soon_the_daemon_dies) {
         machine_run_daemon(do_nothing);
         cr_assert_eq(machine_tier(ANN), TIER_LEASHED, "step %u", step);
     }
+}
+
+static void change_the_hosts_rules(struct daemon *daemon) {
+    static char *search[] = {"new.test"};
+
+    network_configure(daemon);
+    daemon->keep_rules_until = 0;
+    network_configure(daemon);
+    if (daemon->keep_rules_until)
+        abort();
+    uint64_t before = clock_boot();
+    daemon->config->network.search = search;
+    daemon->config->network.search_count = COUNT_OF(search);
+    network_configure(daemon);
+    if (daemon->keep_rules_until <= before)
+        abort();
+}
+
+/* Only a change puts the sweep off, or a host whose addresses keep stirring would never have one. */
+Test(kills, the_hosts_earlier_rules_are_not_swept_at_once) {
+    machine_reset();
+    machine_run_daemon(change_the_hosts_rules);
 }
