@@ -149,3 +149,18 @@ scenario_packets_stop_without_the_daemon() {
     start_daemon
     check_resets
 }
+
+scenario_a_tighter_policy_stops_a_download_at_its_next_segment() {
+    start_with_remote
+    link_up coder far kept "$MODEL:9000"
+    link_up coder far download "$MIRROR:9001"
+    expect_carries download coder far
+    policy "leashed: {destinations: ['$MODEL:9000']}" "tripwires: ['$STRANGER:80']"
+    agentmon policy apply "$POLICY"
+    suspend_daemon
+    expect ok far send download
+    expect 0 coder drain download
+    expect_carries kept coder far
+    resume_daemon
+    expect ECONNABORTED coder receive download
+}

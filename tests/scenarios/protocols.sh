@@ -248,3 +248,19 @@ scenario_protocols_are_judged_without_the_daemon() {
     send_by_way_of EPERM coder inet6 "$STRANGER6" "[$MODEL6]:8125"
     expect_never_left ip "$STRANGER6" 43
 }
+
+scenario_a_segment_with_ip_options_does_not_get_in() {
+    policy "live: {destinations: ['$MODEL:9200']}"
+    start_remote far
+    start_agent coder live
+    start_process bystander
+    link_up coder far s "$MODEL:9200"
+    link_up bystander far other "$MODEL:9201"
+    expect_carries s coder far
+    for socket in s other; do
+        expect ok far pad-header $socket
+        expect ok far send $socket
+    done
+    expect 8 bystander drain other
+    expect 0 coder drain s
+}

@@ -2,6 +2,9 @@
 # The kernel remembers the steps that it has matched, and whose a cgroup is. Each file is opened many times before what
 # changes its verdict.
 
+# shellcheck source=tests/scenarios/lib/sockets.sh
+source "$CHECKOUT/tests/scenarios/lib/sockets.sh"
+
 # expect_always OUTCOME AGENT ACTION...: often enough to be remembered.
 expect_always() {
     expect "$1" "$2" repeat 20 "${@:3}"
@@ -204,4 +207,29 @@ scenario_a_moved_process_is_judged_by_the_cgroup_that_it_is_in() {
         move_to "$CGROUP" reader
         expect_always ok reader read first
     done
+}
+
+# A connected socket's datagrams pass no hook but the packet programs.
+scenario_a_bystanders_packets_are_judged_from_its_label() {
+    policy "live: {destinations: ['udp://$MODEL:9100']}"
+    start_remote far
+    new_cgroup
+    mkdir "$CGROUP/inner"
+    start_process talker "$CGROUP/inner"
+    for socket in "$MODEL" "$MIRROR"; do
+        expect ok far serve "$socket" datagram "$socket:9100"
+        expect ok talker dial "$socket" datagram "$socket:9100"
+        expect ok talker send "$socket"
+        expect ok far echo "$socket"
+        expect ok talker receive "$socket"
+        expect ok talker send "$socket"
+    done
+    label "$CGROUP" talker live
+    suspend_daemon
+    for socket in "$MODEL" "$MIRROR"; do expect ok far echo "$socket"; done
+    expect 8 talker drain "$MODEL"
+    expect 0 talker drain "$MIRROR"
+    expect ok talker send "$MODEL"
+    expect EPERM talker send "$MIRROR"
+    resume_daemon
 }

@@ -169,6 +169,15 @@ scenario_a_faulty_answer_opens_nothing() {
     expect "$GOOD $BAD" outsider ask $ODD_RESOLVER twice.odd.test sound.odd.test
 }
 
+scenario_an_empty_answer_is_the_last_to_its_question() {
+    start_odd_resolver
+    start_client coder live
+    launch outsider "${CLIENT[@]}"
+    expect "empty $GOOD" coder ask $ODD_RESOLVER empty.odd.test sound.odd.test
+    expect "empty $BAD" outsider ask $ODD_RESOLVER empty.odd.test sound.odd.test
+    expect EPERM coder connect $BAD 80
+}
+
 scenario_a_full_table_loses_only_that_agents_oldest_addresses() {
     start_odd_resolver
     start_client greedy live

@@ -34,6 +34,7 @@ def replies(query):
         "bad-size": [answer(query, record(BAD, padding=socket.inet_aton(BAD))), good],
         "bad-label": [answer(query, record(BAD, owner=b"\x80\x0c")), good],
         "oversized": [answer(query, *[record(BAD)] * 300), good],
+        "empty": [answer(query), bad],
         "twice": [good, bad],
         "aside": [answer(query, record(GOOD), record(BAD), answers=1, additions=1)],
         "uncompressed": [answer(query, record("10.99.22.2", owner=query[12:-4]))],

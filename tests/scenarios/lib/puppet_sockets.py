@@ -192,6 +192,7 @@ ACTIONS = {
     "drain": drain,
     "echo": echo,
     "route-through": route_through,
+    "pad-header": lambda name: kept[name].setsockopt(socket.IPPROTO_IP, socket.IP_OPTIONS, bytes([1] * 4)),
     "list-routes": list_routes,
     "give": give,
     "take": take,
