@@ -40,11 +40,8 @@ static __always_inline bool is_too_large(int slot, const struct file *file) {
 static __always_inline bool pass_listed_file(const struct decision *decision, enum access access) {
     struct standing *standing = standing_of(decision->slot);
 
-    if (!standing || decision->reason != REASON_LISTED ||
-        tier_now(standing).tier < grant_lowest_tier(decision->grant, access))
-        return false;
-    __sync_fetch_and_add(&standing->files, 1);
-    return true;
+    return standing && decision->reason == REASON_LISTED &&
+           tier_now(standing).tier >= grant_lowest_tier(decision->grant, access) && count_file_access(standing);
 }
 
 SEC("lsm/file_open")

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
- * Finds the agent of a task or a packet, and remembers it for their cgroup. A cgroup keeps its ancestors for good
- * and its id is never used again, so the answer changes only with the bindings. The hooks bind a cgroup before it can
- * have a task, and unbind it when it has none; the daemon counts each change of its own, which voids every entry.
- * The count is odd during a change, and so also after a kill in the middle of one. Nothing is remembered then.
+ * Finds the agent of a task or a packet, and remembers it for their cgroup. A cgroup keeps its ancestors for good and
+ * its id is never used again, so the answer changes only with the bindings. The hooks bind a cgroup before it can have
+ * a task or a socket, and unbind it when it has no task; the daemon counts each change of its own, which voids every
+ * entry. The count is odd during a change, and so also after a kill in the middle of one. Nothing is remembered then.
  */
 
 #include "membership.h"

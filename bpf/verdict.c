@@ -118,10 +118,8 @@ SUBPROGRAM int decide(struct decision *decision) {
     enum tier allowed_at = decision_tier(decision);
     bool allowed = now.tier >= allowed_at;
 
-    if (allowed && is_file_access(decision->action)) {
-        __sync_fetch_and_add(&standing->files, 1);
-        return 1;
-    }
+    if (allowed && is_file_access(decision->action))
+        return count_file_access(standing);
     bool learnt = !allowed && decision_is_learnt(decision);
     if (allowed && (decision->flags & DECISION_CAPPED) && !is_learning(decision->slot) &&
         !take_token(decision->slot, decision->action == ACTION_EXEC)) {

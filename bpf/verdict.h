@@ -63,7 +63,16 @@ static __always_inline bool decision_allows(const struct decision *decision) {
     return decision_is_listed(decision) || decision_is_learnt(decision);
 }
 
-/* Every hook ends here. Counts, records, and demotes on a signal. Gives 1 if the action may go ahead, else 0. */
+/* All that there is to do for a file access that the rules allow. */
+static __always_inline int count_file_access(struct standing *standing) {
+    __sync_fetch_and_add(&standing->files, 1);
+    return 1;
+}
+
+/*
+ * Counts, records, and demotes on a signal. Gives 1 if the action may go ahead, else 0. Every hook ends here, but for
+ * an open that the rules allow.
+ */
 int decide(struct decision *decision);
 
 /* Two steps of `decide`, which a request takes too. */
