@@ -57,14 +57,14 @@ void answer_alerts(struct task *task) {
 
     if (!snapshot_load(task, task->kubectl->namespace, LIST_AGENTS | LIST_INCIDENTS, &gathering.snapshot))
         return;
-    json_object_object_foreachC(snapshot->incidents, incident) {
+    json_object_object_foreachC (snapshot->incidents, incident) {
         if (!snapshot_has_alert(snapshot, incident.key))
             continue;
         json_object *item = alert_item(incident.key, incident.val);
         json_object_array_add(task->call->items, item);
         json_object_object_add(gathering.alerts, incident.key, json_object_get(item));
     }
-    json_object_object_foreachC(snapshot->incidents, incident) {
+    json_object_object_foreachC (snapshot->incidents, incident) {
         json_object *witnesses = json_field(body_of(incident.val), "witnesses", json_type_array);
 
         for (size_t i = 0; witnesses && i < json_object_array_length(witnesses); i++)

@@ -61,7 +61,7 @@ bool choice_find(struct task *task, struct snapshot *ret_snapshot, struct choice
     for (size_t i = 0; i < json_object_array_length(snapshot.agents); i++)
         consider(&search, json_object_array_get_idx(snapshot.agents, i), true);
     json_object_iter hold;
-    json_object_object_foreachC(snapshot.holds, hold) {
+    json_object_object_foreachC (snapshot.holds, hold) {
         if (body_text(hold.val, "tier"))
             consider(&search, hold.val, false);
     }

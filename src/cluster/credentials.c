@@ -76,7 +76,7 @@ void answer_credentials(struct task *task) {
         if (!json_object_object_get(credentials, name))
             json_object_object_add(credentials, name, NULL);
     }
-    json_object_object_foreachC(credentials, each) {
+    json_object_object_foreachC (credentials, each) {
         json_object_array_add(task->call->items,
                               credential_item(each.key, each.val, json_object_object_get(revoked, each.key)));
     }

@@ -170,7 +170,7 @@ static void promote_incident(struct task *task, const char *id, uint64_t duratio
 
     if (!snapshot_load(task, task->kubectl->namespace, LIST_ALL, &snapshot))
         return;
-    json_object_object_foreachC(snapshot.holds, hold) {
+    json_object_object_foreachC (snapshot.holds, hold) {
         if (belongs_to(&snapshot, hold.val, id))
             json_object_array_add(members, json_object_get(hold.val));
     }

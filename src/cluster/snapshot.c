@@ -131,7 +131,7 @@ size_t snapshot_alert_count(const struct snapshot *snapshot) {
     size_t count = 0;
     json_object_iter incident;
 
-    json_object_object_foreachC(snapshot->incidents, incident) {
+    json_object_object_foreachC (snapshot->incidents, incident) {
         count += snapshot_has_alert(snapshot, incident.key);
     }
     return count;

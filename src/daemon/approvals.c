@@ -101,7 +101,7 @@ bool approval_is_shown(const struct daemon *daemon, const struct transit *transi
 }
 
 struct transit *approval_find(const struct daemon *daemon, const char *id) {
-    for_each_transit(daemon, transit) {
+    for_each_transit (daemon, transit) {
         if (approval_is_shown(daemon, transit) && text_equal(transit->id, id))
             return transit;
     }
@@ -111,7 +111,7 @@ struct transit *approval_find(const struct daemon *daemon, const char *id) {
 size_t approvals_count(const struct daemon *daemon) {
     size_t count = 0;
 
-    for_each_transit(daemon, transit) {
+    for_each_transit (daemon, transit) {
         count += approval_is_shown(daemon, transit);
     }
     return count;
@@ -139,7 +139,7 @@ static json_object *approval_item(const struct daemon *daemon, const struct tran
 }
 
 void approvals_list(const struct request *request) {
-    for_each_transit(request->daemon, transit) {
+    for_each_transit (request->daemon, transit) {
         if (approval_is_shown(request->daemon, transit))
             connection_item(request->connection, approval_item(request->daemon, transit));
     }

@@ -143,7 +143,7 @@ static void publish(struct daemon *daemon, struct transit *transit, const struct
 }
 
 static struct transit *first_unpublished(const struct daemon *daemon) {
-    for_each_transit(daemon, transit) {
+    for_each_transit (daemon, transit) {
         if (approval_is_shown(daemon, transit) && resident_pod_uid(transit_resident(daemon, transit)) &&
             !json_text(daemon->kubernetes->approvals->namespaces, transit->id))
             return transit;
@@ -171,7 +171,7 @@ void pod_approvals_tend(struct daemon *daemon) {
         start(daemon);
     struct pod_approvals *approvals = daemon->kubernetes->approvals;
 
-    json_object_object_foreachC(approvals->namespaces, object) {
+    json_object_object_foreachC (approvals->namespaces, object) {
         if (approvals->request || approval_find(daemon, object.key))
             continue;
         cleanup(freep) char *path = kube_path(KUBE_APPROVALS, json_object_get_string(object.val), object.key);

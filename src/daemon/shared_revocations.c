@@ -58,7 +58,7 @@ void shared_revocations_tick(struct daemon *daemon) {
             (struct kube_observer){on_changed, on_deleted, .context = daemon});
     }
     /* For a restoration that could not be recorded when it came. */
-    json_object_object_foreachC(kubernetes->revocations->orders, order) {
+    json_object_object_foreachC (kubernetes->revocations->orders, order) {
         carry_out(daemon, order.key, order.val);
     }
 }

@@ -220,7 +220,7 @@ static const char *lost_ground(struct daemon *daemon, struct transit *transit) {
 }
 
 void transits_review(struct daemon *daemon) {
-    for_each_transit(daemon, transit) {
+    for_each_transit (daemon, transit) {
         const char *reason = transit->state == TRANSIT_CUT ? NULL : lost_ground(daemon, transit);
 
         if (transit->state == TRANSIT_WAITING && reason) {
@@ -239,7 +239,7 @@ void transits_end_all(struct daemon *daemon) {
     scoped_json *result = must(json_object_new_object());
 
     json_set_text(result, "error", "gateway-ended");
-    for_each_transit(daemon, transit) {
+    for_each_transit (daemon, transit) {
         if (transit->state == TRANSIT_WAITING) {
             approval_refuse(daemon, transit, "cancelled", NULL, "gateway-ended");
         } else {

@@ -46,7 +46,7 @@ static const struct shared_incident *incident_of_witness(const struct shared_inc
 
     if (root && root != shared)
         return root;
-    for_each_errand(correlator, ERRAND_INCIDENT, const struct shared_incident, other) {
+    for_each_errand (correlator, ERRAND_INCIDENT, const struct shared_incident, other) {
         if (*other->id && other != shared && text_equal(other->errand.namespace, namespace) &&
             lists(other, "uid", json_text(witness, "uid")) &&
             (root = shared_incident_root(correlator, namespace, other->id)) && root != shared &&

@@ -65,7 +65,7 @@ struct correlator *correlator_new(struct tiers *tiers, const struct correlator_s
 
 void correlator_free(struct correlator *correlator) {
     correlator->tiers->pod_observer = (struct pod_observer){0};
-    for_all_errands(correlator, errand) {
+    for_all_errands (correlator, errand) {
         errand_free(errand);
     }
     free(correlator);
@@ -79,7 +79,7 @@ static void set_time(struct correlator *correlator, struct instant now) {
         /* The wall clock has been set, and no wait may grow by that. */
         correlator->booted_at = booted_at;
         correlator->retry_at = correlator->returned_at = 0;
-        for_all_errands(correlator, errand) {
+        for_all_errands (correlator, errand) {
             errand->wake_at = errand->write_at = errand->retry_at = 0;
         }
     }
@@ -134,17 +134,17 @@ uint64_t correlator_run(struct correlator *correlator, struct instant now) {
     set_time(correlator, now);
     do {
         correlator->woken = false;
-        for_all_errands(correlator, errand) {
+        for_all_errands (correlator, errand) {
             if (goes_first(errand) && is_due(errand))
                 review(errand);
         }
-        for_all_errands(correlator, errand) {
+        for_all_errands (correlator, errand) {
             if (is_due(errand))
                 review(errand);
         }
     } while (correlator->woken);
     for (int type = 0; type < ERRAND_TYPES; type++)
-        for_each_errand(correlator, type, struct errand, errand) {
+        for_each_errand (correlator, type, struct errand, errand) {
             next = MIN(next, errand->wake_at);
         }
     return next == NEVER ? NEVER : boot_of(correlator, next);
@@ -180,7 +180,7 @@ void correlator_deleted(struct correlator *correlator, enum kube_resource resour
 void correlator_listed(struct correlator *correlator, enum kube_resource resource) {
     *(resource == KUBE_HOLDS ? &correlator->has_holds : &correlator->has_incidents) = true;
     correlator->retry_at = 0;
-    for_all_errands(correlator, errand) {
+    for_all_errands (correlator, errand) {
         /* It may have gone while no daemon ran. */
         errand->doubted |= errand_kinds[errand->type]->resource == resource && errand->uid && !errand->known;
         errand_wake(errand);
@@ -194,7 +194,7 @@ bool correlator_admits(struct correlator *correlator, struct agent *agent) {
 void correlator_put_changes(const struct correlator *correlator, state_fn *put, void *context) {
     if (!correlator->changed)
         return;
-    for_all_errands(correlator, errand) {
+    for_all_errands (correlator, errand) {
         if (errand->changed)
             put(context, errand->key, errand->state);
     }
@@ -203,7 +203,7 @@ void correlator_put_changes(const struct correlator *correlator, state_fn *put, 
 void correlator_mark_stored(struct correlator *correlator) {
     if (!take_value(correlator->changed, false))
         return;
-    for_all_errands(correlator, errand) {
+    for_all_errands (correlator, errand) {
         if (take_value(errand->changed, false) && errand->finished)
             errand_free(errand);
     }

@@ -23,7 +23,7 @@ static enum tier promote_pods(struct shared_hold *shared, json_object *promotion
     struct correlator *correlator = shared->errand.correlator;
     enum tier limit = field_tier(shared->errand.spec, "tier");
 
-    for_each_pod(shared, agent) {
+    for_each_pod (shared, agent) {
         enum tier to = tier_lower(field_tier(promotion, "to"), agent->granted);
         bool rises = to > agent_own_tier(agent) || (to == agent_own_tier(agent) && agent->loan.until);
 
@@ -97,7 +97,7 @@ void hold_take_orders(struct shared_hold *shared) {
         struct cause cause = {json_text(demotion, "by") ?: "",
                               .reason = json_text(demotion, "reason") ?: "demoted by a person"};
 
-        for_each_pod(shared, agent) {
+        for_each_pod (shared, agent) {
             if (is_meant(demotion, agent))
                 lower(shared, agent, demote_to == TIER_NONE ? tier : demote_to, &cause);
         }
@@ -118,7 +118,7 @@ void hold_take_tier(struct shared_hold *shared, struct incident *incident) {
     struct cause cause = {"daemon", "its workload is on hold in the cluster", .incident = incident};
     hold_note_move(shared, from, tier, &cause);
     /* These would have started under it, had it come at once. */
-    for_each_pod(shared, agent) {
+    for_each_pod (shared, agent) {
         if (since && wall_of(shared->errand.correlator, agent->started_at) > since)
             lower(shared, agent, tier, &cause);
     }

@@ -21,7 +21,7 @@ struct agent *next_pod(const struct errand *errand, const char *workload, const 
 }
 
 void shared_holds_wake(const struct errand *errand) {
-    for_each_errand(errand->correlator, ERRAND_HOLD, struct errand, hold) {
+    for_each_errand (errand->correlator, ERRAND_HOLD, struct errand, hold) {
         if (text_equal(hold->namespace, errand->namespace))
             errand_wake(hold);
     }
@@ -127,7 +127,7 @@ static void apply(struct shared_hold *shared, struct incident *incident) {
         incident_refer(&hold->incident, incident);
         hold->changed = true;
     }
-    for_each_pod(shared, agent) {
+    for_each_pod (shared, agent) {
         if (!agent->waiting && (!agent->sharing.has_asked || agent->sharing.is_admitted))
             continue;
         if (lent_until && !agent->loan.until && agent_own_tier(agent) > shared->tier) {
@@ -205,7 +205,7 @@ static bool review(struct errand *errand) {
         shared->lent_until = 0;
     apply(shared, incident);
 
-    for_each_pod(shared, agent) {
+    for_each_pod (shared, agent) {
         agent->sharing.is_admitted |= agent->sharing.has_asked && was_read_since(errand, agent->started_at);
     }
 
@@ -246,7 +246,7 @@ static void on_answered(struct errand *errand, const struct kube_reply *reply) {
 
     if (errand->verb != VERB_CREATE || reply->status != KUBE_NOT_FOUND)
         return;
-    for_each_errand(errand->correlator, ERRAND_HOLD, struct shared_hold, other) {
+    for_each_errand (errand->correlator, ERRAND_HOLD, struct shared_hold, other) {
         if (!other->errand.orphaned_at || other->tier == TIER_NONE || next_pod(&other->errand, other->workload, NULL))
             continue;
         if (!oldest || other->errand.orphaned_at < oldest->errand.orphaned_at)

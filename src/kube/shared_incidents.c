@@ -40,7 +40,7 @@ static bool is_confirmed_in(const struct shared_incident *shared, const char *na
 }
 
 void shared_incidents_wake(struct correlator *correlator, const char *namespace) {
-    for_each_errand(correlator, ERRAND_INCIDENT, struct shared_incident, shared) {
+    for_each_errand (correlator, ERRAND_INCIDENT, struct shared_incident, shared) {
         if (is_confirmed_in(shared, namespace))
             errand_wake(&shared->errand);
     }
@@ -51,7 +51,7 @@ struct shared_incident *shared_incident_root(const struct correlator *correlator
     for (int step = 0; id && step < MAX_CHAIN; step++) {
         struct shared_incident *found = NULL;
 
-        for_each_errand(correlator, ERRAND_INCIDENT, struct shared_incident, shared) {
+        for_each_errand (correlator, ERRAND_INCIDENT, struct shared_incident, shared) {
             if (text_equal(shared->id, id) && is_confirmed_in(shared, namespace))
                 found = shared;
         }
@@ -78,7 +78,7 @@ bool shared_incident_is_over(const struct shared_incident *shared) {
     if (!*shared->id || !correlator->has_holds || !correlator->has_incidents ||
         (root && !shared_incident_is_acknowledged(root)))
         return false;
-    for_each_errand(correlator, ERRAND_HOLD, const struct errand, hold) {
+    for_each_errand (correlator, ERRAND_HOLD, const struct errand, hold) {
         if (root && text_equal(hold->namespace, root->errand.namespace) &&
             shared_incident_root(correlator, hold->namespace, shared_hold_incident(hold)) == root)
             return false;
@@ -92,7 +92,7 @@ static bool is_storm(const struct incident *incident) {
 
 /* An acknowledged storm takes no other, yet holds may still name it. The next takes its name from that one's. */
 static struct shared_incident *place_for(struct correlator *correlator, const struct incident *incident) {
-    for_each_errand(correlator, ERRAND_INCIDENT, struct shared_incident, other) {
+    for_each_errand (correlator, ERRAND_INCIDENT, struct shared_incident, other) {
         if (is_storm(incident) && is_confirmed_in(other, incident->workspace) &&
             text_equal(other->pattern, incident->pattern) && shared_incident_own_root(other) == other &&
             !shared_incident_is_acknowledged(other))

@@ -10,7 +10,7 @@ struct incident *stand_in_find(const struct shared_incident *shared) {
 }
 
 struct shared_incident *shared_incident_of(const struct correlator *correlator, const struct incident *incident) {
-    for_each_errand(correlator, ERRAND_INCIDENT, struct shared_incident, shared) {
+    for_each_errand (correlator, ERRAND_INCIDENT, struct shared_incident, shared) {
         if (shared->local_id == incident->id)
             return shared;
     }

@@ -62,7 +62,7 @@ void testimony_fell(struct correlator *correlator, const struct agent *agent, en
 }
 
 void testimony_ended(struct correlator *correlator, const struct agent *agent) {
-    for_each_errand(correlator, ERRAND_INCIDENT, struct shared_incident, shared) {
+    for_each_errand (correlator, ERRAND_INCIDENT, struct shared_incident, shared) {
         struct testimony *testimony = testimony_find(shared, agent);
 
         if (testimony) {

@@ -35,7 +35,7 @@ static json_object *counts_of_action(json_object *report, const char *action) {
     json_object *actions = list_in(report, "actions");
     cleanup(freep) char *name = text_shown(action, 40);
 
-    for_each_item(actions, item) {
+    for_each_item (actions, item) {
         if (field_is(item, "action", name) || at_item == MAX_ACTIONS)
             return item;
     }

@@ -60,7 +60,7 @@ static int copy_record(const char *record, int to) {
 }
 
 static int copy_policies(const char *record, int to, json_object *report) {
-    for_each_item(list_in(report, "policies"), policy) {
+    for_each_item (list_in(report, "policies"), policy) {
         cleanup(freep) char *text = NULL;
         size_t size;
 

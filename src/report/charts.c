@@ -13,13 +13,13 @@ static void write_lane(FILE *out, json_object *steps, const char *key) {
     double width = CHART_WIDTH / MAX(item_count(steps), LEAST_STEPS);
     int64_t most = 0;
 
-    for_each_item(steps, step) {
+    for_each_item (steps, step) {
         most = MAX(most, json_number(step, key));
     }
     html(out, "<p class=\"lane\">%s <span class=\"faint\">at most " NUMBER " in a step</span></p>", key, most);
     html(out, "<svg class=\"bars %s\" role=\"img\" aria-label=\"%s over time\"", key, key);
     fprintf(out, " viewBox=\"0 0 %g %g\" preserveAspectRatio=\"none\">", CHART_WIDTH, LANE_HEIGHT);
-    for_each_item(steps, step) {
+    for_each_item (steps, step) {
         if (!json_number(step, key))
             continue;
         double height = MAX(LANE_HEIGHT * json_number(step, key) / most, 2);
@@ -95,7 +95,7 @@ void write_comparison(FILE *out, json_object *report) {
     int64_t lower = 0, partial = 0;
 
     html_table(out, list_in(comparison, "groups"), 0, columns, "");
-    for_each_item(list_in(comparison, "groups"), group) {
+    for_each_item (list_in(comparison, "groups"), group) {
         lower += json_number(group, "runsStartedLower");
         partial += json_number(group, "runsWithoutStart");
     }

@@ -154,7 +154,7 @@ static void add_incident(struct events *events, json_object *line) {
         json_object_object_add(events->incidents, key, json_object_get(item));
     item_copy(item, line, "id", "workspace", "trigger", "pattern");
     json_object *agents = list_in(item, "agents");
-    for_each_item(json_field(line, "agents", json_type_array), agent) {
+    for_each_item (json_field(line, "agents", json_type_array), agent) {
         cleanup(freep) char *name = text_shown(json_object_get_string(agent), MAX_SHOWN_BYTES);
 
         item_increase(item, "agentCount", 1);

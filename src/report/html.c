@@ -91,7 +91,7 @@ void html_badge(FILE *out, const char *word) {
 }
 
 void html_codes(FILE *out, json_object *array, size_t limit) {
-    for_each_item(array, item) {
+    for_each_item (array, item) {
         if (at_item < limit)
             html(out, "%s<code>%s</code>", at_item ? ", " : "", json_object_get_string(item));
     }

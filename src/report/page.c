@@ -142,7 +142,7 @@ static void write_notes(FILE *out, json_object *report) {
 }
 
 static void write_policies(FILE *out, json_object *report) {
-    for_each_item(list_in(report, "policies"), policy) {
+    for_each_item (list_in(report, "policies"), policy) {
         write_rules(out, policy, MAX_SHOWN_RULES);
         if (json_text(policy, "text"))
             html(out, "<details><summary>The whole text, which names its tripwires</summary><pre>%s</pre></details>\n",
@@ -161,8 +161,8 @@ static void write_drills(FILE *out, json_object *report) {
     scoped_json *drills = new_array();
 
     write_drill(out, report, SIZE_MAX);
-    for_each_item(list_in(report, "policies"), policy) {
-        for_each_item(list_in(policy, "drills"), drill) {
+    for_each_item (list_in(report, "policies"), policy) {
+        for_each_item (list_in(policy, "drills"), drill) {
             json_object_array_add(drills, json_object_get(drill));
         }
     }

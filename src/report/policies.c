@@ -44,7 +44,7 @@ void policies_add_drill(struct policies *policies, json_object *line) {
 
     item_copy(drill, line, "seq", "time", "node", "policy", "policyHash", "tier", "by", "result", "probes", "computed",
               "contained", "escaped", "allowedByPolicy", "inconclusive", "drifted", "repeat", "gapPercent");
-    for_each_item(json_field(line, "escapes", json_type_array), probe) {
+    for_each_item (json_field(line, "escapes", json_type_array), probe) {
         cleanup(freep) char *name = text_shown(json_object_get_string(probe), 100);
 
         if (at_probe < MAX_SHOWN_ESCAPES)
@@ -175,7 +175,7 @@ static void write_drills(const struct policies *policies, json_object *report) {
         if (matches &&
             (!last_matching || field_is(last_matching, "result", "passed") || !field_is(drill, "result", "passed")))
             last_matching = drill;
-        for_each_item(list_in(report, "policies"), policy) {
+        for_each_item (list_in(report, "policies"), policy) {
             if (field_is(drill, "policyHash", json_text(policy, "hash")))
                 json_object_array_add(list_in(policy, "drills"), json_object_get(drill));
         }

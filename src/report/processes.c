@@ -43,7 +43,7 @@ static char *join_arguments(json_object *line) {
     size_t size;
     FILE *out = must(open_memstream(&text, &size));
 
-    for_each_item(json_field(line, "arguments", json_type_array), argument) {
+    for_each_item (json_field(line, "arguments", json_type_array), argument) {
         const char *word = json_object_get_string(argument);
 
         fprintf(out, "%s%s", at_argument ? " " : "", !*word || strpbrk(word, " \t\n\"") ? json_line(argument) : word);
@@ -68,7 +68,7 @@ static bool join_script(json_object *processes, json_object *line) {
 static size_t count_alike(json_object *processes, json_object *line) {
     size_t count = 0;
 
-    for_each_item(processes, process) {
+    for_each_item (processes, process) {
         count += field_is(process, "verdict", "allow") == field_is(line, "verdict", "allow");
     }
     return count;

@@ -43,7 +43,7 @@ static bool is_incident_of_scope(const struct gathering *gathering, json_object 
     if (gathering->scope->incident)
         return json_flag(gathering->scope->incident_ids, text_or(line, "id", "")) &&
                field_is(line, "workspace", gathering->scope->workspace);
-    for_each_item(json_field(line, "agents", json_type_array), agent) {
+    for_each_item (json_field(line, "agents", json_type_array), agent) {
         if (runs_have_name(&gathering->runs, text_or(line, "workspace", ""), json_object_get_string(agent)))
             return true;
     }

@@ -55,7 +55,7 @@ static bool take_incident(struct scope *scope, json_object *line) {
     json_set_flag(scope->incident_ids, id, true);
     json_set_flag(scope->incident_ids, earlier ?: id, true);
     free(take_value(scope->found_workspace, text_copy(text_or(line, "workspace", ""))));
-    for_each_item(json_field(line, "agents", json_type_array), name) {
+    for_each_item (json_field(line, "agents", json_type_array), name) {
         json_object *member = part_in(scope->members, json_object_get_string(name));
 
         json_set_number(member, "joined", json_number(line, "seq"));

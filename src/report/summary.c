@@ -64,7 +64,7 @@ void write_tiles(FILE *out, json_object *report) {
 
 void write_findings(FILE *out, json_object *report) {
     html(out, "<ul class=\"findings\">");
-    for_each_item(list_in(report, "findings"), finding)
+    for_each_item (list_in(report, "findings"), finding)
         html(out, "<li class=\"%s\">%s</li>", json_text(finding, "level"), json_text(finding, "text"));
     html(out, "</ul>\n");
 }
@@ -145,7 +145,7 @@ void write_rules(FILE *out, json_object *policy, size_t limit) {
         return;
     }
     html(out, "<table class=\"rules\"><tbody>");
-    for_each_item(list_in(policy, "tiers"), tier) {
+    for_each_item (list_in(policy, "tiers"), tier) {
         html(out, "<tr><td>");
         html_badge(out, json_text(tier, "tier"));
         html(out, "</td><td>%s", json_object_object_length(tier) == 1 ? "adds nothing" : "");

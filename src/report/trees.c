@@ -49,7 +49,7 @@ void write_trees(FILE *out, json_object *report) {
     size_t opened = 0;
     bool has_any = false;
 
-    for_each_item(list_in(report, "runs"), run) {
+    for_each_item (list_in(report, "runs"), run) {
         json_object *processes = list_in(run, "processes");
 
         if (!item_count(processes))
