@@ -6,6 +6,7 @@
 #include <stdbool.h>
 
 #include "base/cleanup.h"
+#include "base/text.h"
 
 DEFINE_CLEANUP(json_object *, json_object_put)
 #define scoped_json cleanup(json_object_putp) json_object
@@ -21,6 +22,13 @@ const char *json_text(json_object *object, const char *key);
 int64_t json_number(json_object *object, const char *key);
 bool json_flag(json_object *object, const char *key);
 json_object *json_field(json_object *object, const char *key, json_type type);
+
+/* Whether the field holds this text. Never if `text` is NULL. */
+static inline bool field_is(json_object *object, const char *key, const char *text) {
+    const char *value = json_text(object, key);
+
+    return value && text && text_equal(value, text);
+}
 
 /* A null `value` is written as JSON's null. */
 void json_set_text(json_object *object, const char *key, const char *value);

@@ -3,13 +3,13 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "base/json.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "config/config.h"
 #include "kube/client.h"
-#include "kube/fields.h"
 #include "kube/resources.h"
 #include "manifest/kinds.h"
 

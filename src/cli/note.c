@@ -4,6 +4,7 @@
 #include <sys/prctl.h>
 
 #include "agentmon/gate.h"
+#include "base/json.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "cli/handout.h"
@@ -11,7 +12,6 @@
 #include "cli/log.h"
 #include "cli/request.h"
 #include "cli/tag_options.h"
-#include "record/parsed.h"
 
 /* Asking is harmless, where connecting to the daemon would cost the agent a tier. */
 static bool is_inside_agent(void) {

@@ -1,7 +1,7 @@
 #include "cluster/daemons.h"
 
+#include "base/json.h"
 #include "base/memory.h"
-#include "kube/fields.h"
 #include "kube/resources.h"
 
 static json_object *find_status(json_object *pod, const char *list, const char *key, const char *value) {

@@ -2,12 +2,12 @@
 
 #include <errno.h>
 
+#include "base/json.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "control/client.h"
 #include "drill/decoy_upstream.h"
 #include "drill/range.h"
-#include "record/parsed.h"
 #include "tiers/tier.h"
 
 #define PATIENCE_MS 10000

@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "base/text.h"
 
 uint64_t field_time(json_object *object, const char *key) {
     const char *text = json_text(object, key);
@@ -33,10 +32,4 @@ void field_set_text(json_object *object, const char *key, const char *text) {
 
 char *field_copy(json_object *object, const char *key) {
     return text_copy(json_text(object, key));
-}
-
-bool field_is(json_object *object, const char *key, const char *text) {
-    const char *value = json_text(object, key);
-
-    return value && text && text_equal(value, text);
 }

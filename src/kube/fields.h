@@ -14,4 +14,3 @@ void field_set_tier(json_object *object, const char *key, enum tier tier);
 /* Leaves out a NULL, which a merge patch would take for a removal. */
 void field_set_text(json_object *object, const char *key, const char *text);
 char *field_copy(json_object *object, const char *key);
-bool field_is(json_object *object, const char *key, const char *text);

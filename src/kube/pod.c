@@ -1,9 +1,9 @@
 #include "kube/pod.h"
 
 #include "base/clock.h"
+#include "base/json.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "kube/fields.h"
 #include "kube/pod_tags.h"
 #include "kube/resources.h"
 

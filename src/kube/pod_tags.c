@@ -1,7 +1,7 @@
 #include "kube/pod_tags.h"
 
+#include "base/json.h"
 #include "base/memory.h"
-#include "record/parsed.h"
 #include "record/tags.h"
 
 static const char *find_traceparent(json_object *pod) {

@@ -1,8 +1,8 @@
 #include "record/ages.h"
 
 #include "base/clock.h"
+#include "base/json.h"
 #include "base/memory.h"
-#include "record/parsed.h"
 #include "record/sidecar.h"
 
 #define AGES_FILE ".ages"

@@ -6,9 +6,9 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
+#include "base/json.h"
 #include "base/memory.h"
 #include "record/glance.h"
-#include "record/parsed.h"
 #include "record/sidecar.h"
 
 #define SUMMARY_VERSION 1

@@ -7,7 +7,6 @@
 #include "base/json.h"
 #include "base/log.h"
 #include "base/memory.h"
-#include "record/parsed.h"
 #include "record/reader.h"
 
 #define WRITE_PATIENCE_MICROSECONDS 200000

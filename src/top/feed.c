@@ -3,8 +3,8 @@
 #include <sys/param.h>
 #include <uthash.h>
 
+#include "base/json.h"
 #include "base/memory.h"
-#include "record/parsed.h"
 #include "top/item.h"
 
 /* uthash keeps the order of insertion, so the head of a lane is what was seen longest ago. */

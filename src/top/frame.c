@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
+#include "base/json.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "record/parsed.h"
 #include "top/listing.h"
 #include "top/warnings.h"
 #include "top/width.h"

@@ -1,7 +1,7 @@
 #include "top/item.h"
 
+#include "base/json.h"
 #include "base/memory.h"
-#include "record/parsed.h"
 
 void item_identify(json_object *item, const char *const keys[]) {
     char *identity;

@@ -3,10 +3,10 @@
 #include <sys/param.h>
 
 #include "alert/notification.h"
+#include "base/json.h"
 #include "base/text.h"
 #include "control/client.h"
 #include "policy/advice.h"
-#include "record/parsed.h"
 #include "top/held_request.h"
 #include "top/item.h"
 

@@ -1,7 +1,7 @@
 #include "top/model.h"
 
+#include "base/json.h"
 #include "base/memory.h"
-#include "record/parsed.h"
 #include "top/item.h"
 
 void model_set_alerts(struct model *model, json_object *alerts) {

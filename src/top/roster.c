@@ -2,8 +2,8 @@
 
 #include <uthash.h>
 
+#include "base/json.h"
 #include "base/memory.h"
-#include "record/parsed.h"
 #include "top/item.h"
 
 struct history {

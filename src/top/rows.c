@@ -4,10 +4,10 @@
 #include <time.h>
 
 #include "base/clock.h"
+#include "base/json.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "record/describe.h"
-#include "record/parsed.h"
 #include "tiers/tier.h"
 #include "top/feed.h"
 #include "top/item.h"

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
+#include "base/json.h"
 #include "base/memory.h"
-#include "record/parsed.h"
 
 static uint64_t sample_interval(const struct sampler *sampler) {
     return sampler->source.cluster ? 2 * SECOND : SECOND;

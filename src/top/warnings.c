@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
+#include "base/json.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "record/parsed.h"
 
 static char *describe_lockdown(json_object *lockdown) {
     const char *reason = json_text(lockdown, "reason");
