@@ -5,6 +5,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 static inline bool text_equal(const char *a, const char *b) {
     return strcmp(a, b) == 0;
 }

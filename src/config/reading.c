@@ -7,7 +7,6 @@
 #include "base/text.h"
 
 #define MAX_SECRET_BYTES 8192
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 int refuse_value(struct reading *reading, const struct field *field, const struct value *value, const char *wanted) {
     /* YAML joins a line that is indented too far to the value above it, and that line may hold a secret. */

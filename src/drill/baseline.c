@@ -2,8 +2,6 @@
 
 #include "base/text.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 static int take_line(json_object *baseline, const char *text, size_t size, struct position at,
                      struct problem *problem) {
     scoped_json *line = json_parse_object(text, size);

@@ -6,7 +6,6 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define REPLACEMENT 0xfffd
 
 static const char escapes[] = "\"\\/bfnrt", escaped[] = "\"\\/\b\f\n\r\t";

@@ -15,7 +15,6 @@
 #define RESOLV_CONF_LIMIT ((size_t)1 << 20)
 #define DEFAULT_RESOLVER "127.0.0.1"
 #define DOCKER_RESOLVER "127.0.0.11"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define BLANKS " \t\r"
 
 bool address_parse(const char *text, struct endpoint *ret) {

@@ -181,7 +181,7 @@ int outline_read(const char *text, size_t size, outline_fn *visit, void *context
         .text = copy_without_surrogates(text, size),
         .size = size,
         .problem = problem,
-        .offset = text_after(text, "\xef\xbb\xbf") ? 3 : 0,
+        .offset = text_after(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0,
     };
 
     if (text_after(text, "\xff\xfe") || text_after(text, "\xfe\xff"))

@@ -7,6 +7,7 @@
 #include "base/json.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "record/reader.h"
 
 #define WRITE_PATIENCE_MICROSECONDS 200000
@@ -43,7 +44,7 @@ static const char *form_problem(struct line line, json_object *object) {
         return "the line is blank";
     if (line.text[line.size - 2] == '\r')
         return "the line ends in CRLF; copy the record as binary files";
-    if (line.size > 3 && memcmp(line.text, "\xef\xbb\xbf", 3) == 0)
+    if (line.size > strlen(BYTE_ORDER_MARK) && memcmp(line.text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
         return "the line begins with a byte order mark; copy the record as binary files";
     if (!object)
         return "the line is not a JSON object";
