@@ -12,8 +12,7 @@
 #include "host/namespaces.h"
 #include "kernel/gateway.h"
 
-/* Nothing is bound to these: see union gateway_word. */
-#define LABELLED_GATEWAY_PORT 9478 /* of pods, containers and units, whose environment the daemon does not write */
+/* Nothing is bound to these ports, nor to LABELLED_GATEWAY_PORT: see union gateway_word. */
 #define FIRST_RUN_GATEWAY_PORT 61000
 
 void door_take_policy(struct door *door, const struct policy *policy) {

@@ -134,11 +134,12 @@ static void write_scope(const struct prompt *prompt) {
           prompt->out);
     fputs(prompt->setting->tier == TIER_PRACTICE ? " At this tier you have no network.\n" : "\n", prompt->out);
     if (prompt->policy->route_count)
-        fputs("\nReach a route's upstream only through the gateway, which adds any key that it needs. If "
-              "`$AGENTMON_GATEWAY` is not set, it is http://127.0.0.1:9478. In its paths, `*` "
-              "is any part of one segment, and `**` any number of segments. Each request counts as a connection, and "
-              "one that is not listed is refused with status 403, and counts as an unlisted destination.\n",
-              prompt->out);
+        fprintf(prompt->out,
+                "\nReach a route's upstream only through the gateway, which adds any key that it needs. If "
+                "`$AGENTMON_GATEWAY` is not set, it is http://127.0.0.1:%d. In its paths, `*` "
+                "is any part of one segment, and `**` any number of segments. Each request counts as a connection, and "
+                "one that is not listed is refused with status 403, and counts as an unlisted destination.\n",
+                LABELLED_GATEWAY_PORT);
 }
 
 static void write_prohibitions(const struct prompt *prompt) {

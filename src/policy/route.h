@@ -19,6 +19,8 @@
 #define DEFAULT_MAX_BODY (UINT64_C(4) << 20)
 #define MOST_MAX_BODY (UINT64_C(64) << 20)
 
+#define LABELLED_GATEWAY_PORT 9478 /* of pods, containers and units, whose environment the daemon does not write */
+
 /* One entry of `allow` or `approve`, such as "POST /v1/messages". */
 struct request_rule {
     char *method; /* in capitals, or "*" for any */
