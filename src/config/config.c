@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "config/reading.h"
+#include "tiers/tiers.h"
 
 static const struct document_kind config_document = {.noun = "config", .may_be_empty = true, .holds_secrets = true};
 
@@ -46,8 +47,8 @@ static struct config *config_new(void) {
     *config = (struct config){
         .network.address_grace = 10 * MINUTE,
         .records_per_minute = 500000,
-        .swarm_agents = 3,
-        .swarm_within = 5 * MINUTE,
+        .swarm_agents = DEFAULT_SWARM_AGENTS,
+        .swarm_within = DEFAULT_SWARM_WITHIN,
         .gateway.approval_timeout = 5 * MINUTE,
         .alerts = ALERT_SETTINGS_DEFAULT,
         .metrics_listen = {.address = {0, 0, IPV4_MAPPED_WORD, htonl(INADDR_LOOPBACK)}, .port = 9477},

@@ -10,7 +10,8 @@
 #include "tiers/witnesses.h"
 
 void tiers_init(struct tiers *tiers, struct tiers_observer observer) {
-    *tiers = (struct tiers){.observer = observer, .swarm_agents = 3, .swarm_within = 5 * MINUTE};
+    *tiers = (struct tiers){
+        .observer = observer, .swarm_agents = DEFAULT_SWARM_AGENTS, .swarm_within = DEFAULT_SWARM_WITHIN};
 }
 
 void tiers_expire(struct tiers *tiers, uint64_t now) {

@@ -10,10 +10,13 @@
 #include <uthash.h>
 
 #include "agentmon/limits.h"
+#include "base/clock.h"
 #include "tiers/tier.h"
 
 #define MAX_INCIDENTS 10000
 #define SLOW_STORM_TARGETS 100
+#define DEFAULT_SWARM_AGENTS 3
+#define DEFAULT_SWARM_WITHIN (5 * MINUTE)
 
 enum trigger {
     TRIGGER_SIGNAL,
