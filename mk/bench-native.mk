@@ -4,6 +4,7 @@ NATIVE_BENCHMARKS := $(BUILD)/bench-native/records $(BUILD)/bench-native/swarm
 NATIVE_OBJECTS := $(patsubst %.c,$(BUILD)/objects/%.o,$(wildcard tests/bench/native/*.c))
 NATIVE_REPLACED = $(shell grep ^REPLACE tests/bench/native/node.c | cut -d, -f2)
 
+$(NATIVE_OBJECTS): SOURCE_FLAGS += -I.
 $(NATIVE_OBJECTS): | $(SKELETON)
 
 $(NATIVE_BENCHMARKS): $(BUILD)/bench-native/%: $(addprefix $(BUILD)/objects/tests/bench/native/,%.o node.o) \

@@ -17,6 +17,7 @@
 #include "kernel/slots.h"
 #include "record/writer.h"
 #include "store/database.h"
+#include "tests/replace.h"
 
 /* Stand-ins have the parameters of what they replace. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -184,13 +185,6 @@ int fsync(int fd) {
     return fdatasync(fd);
 }
 
-/* The build has the linker wrap each function that a line below names with this. */
-/* NOLINTBEGIN(bugprone-macro-parentheses): `type` is a type */
-#define REPLACE(type, name, ...)                                                                                       \
-    type __real_##name(__VA_ARGS__);                                                                                   \
-    type __wrap_##name(__VA_ARGS__);                                                                                   \
-    type __wrap_##name(__VA_ARGS__)
-
 REPLACE(int, record_open, const char *directory, struct record **ret) {
     return __real_record_open(RECORD, ret);
 }
@@ -284,4 +278,3 @@ REPLACE(int, bpf_map_update_elem, int fd, const void *key, const void *value, __
 REPLACE(int, bpf_map_delete_elem, int fd, const void *key) {
     return 0;
 }
-/* NOLINTEND(bugprone-macro-parentheses) */

@@ -16,6 +16,7 @@
 #include "kernel/slots.h"
 #include "parts.h"
 #include "tests/kills/machine.h"
+#include "tests/replace.h"
 #include "tiers/agents.h"
 
 /* Stand-ins have the parameters of what they replace. */
@@ -96,11 +97,7 @@ pid_t start_daemon(uint16_t plain_port, uint16_t tls_port, uint16_t ret_ports[st
     return gateway;
 }
 
-/* What needs BPF, cgroups or root. NOLINTBEGIN(bugprone-macro-parentheses) */
-#define REPLACE(type, name, ...)                                                                                       \
-    type __wrap_##name(__VA_ARGS__);                                                                                   \
-    type __wrap_##name(__VA_ARGS__)
-/* NOLINTEND(bugprone-macro-parentheses) */
+/* What needs BPF, cgroups or root. */
 
 REPLACE(int, ring_fd, const struct ring *ring) {
     static int quiet;

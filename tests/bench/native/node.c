@@ -18,6 +18,7 @@
 #include "kernel/private.h"
 #include "kernel/ring.h"
 #include "kernel/slots.h"
+#include "tests/replace.h"
 #include "tiers/agents.h"
 
 /* Stand-ins have the parameters of what they replace. */
@@ -147,13 +148,6 @@ enum tier node_tier(unsigned slot) {
 uint64_t node_tier_set_at(unsigned slot) {
     return tier_set_at[slot];
 }
-
-/* NOLINTBEGIN(bugprone-macro-parentheses): these are declarations */
-#define REPLACE(type, name, ...)                                                                                       \
-    type __real_##name(__VA_ARGS__);                                                                                   \
-    type __wrap_##name(__VA_ARGS__);                                                                                   \
-    type __wrap_##name(__VA_ARGS__)
-/* NOLINTEND(bugprone-macro-parentheses) */
 
 REPLACE(int, record_open, const char *path, struct record **ret) {
     return __real_record_open(NODE_RECORD, ret);
