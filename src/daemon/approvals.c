@@ -7,10 +7,10 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "daemon/alerting.h"
+#include "daemon/gateway_questions.h"
 #include "daemon/kubernetes.h"
 #include "daemon/recorder.h"
 #include "daemon/sync.h"
-#include "daemon/transits.h"
 
 #define SHOWN_AT_ONCE (256 << 10)
 

@@ -10,8 +10,8 @@
 #include "base/text.h"
 #include "daemon/approvals.h"
 #include "daemon/doors.h"
+#include "daemon/gateway_questions.h"
 #include "daemon/sync.h"
-#include "daemon/transits.h"
 #include "gateway/protocol.h"
 
 #define FIRST_REST (50 * MILLISECOND)

@@ -1,4 +1,4 @@
-#include "daemon/request_notes.h"
+#include "daemon/request_claims.h"
 
 #include <inttypes.h>
 

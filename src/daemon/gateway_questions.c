@@ -1,4 +1,4 @@
-#include "daemon/transits.h"
+#include "daemon/gateway_questions.h"
 
 #include "base/text.h"
 #include "daemon/approvals.h"
