@@ -123,7 +123,8 @@ enum tier route_tool_tier(const struct route *route, const char *tool) {
 
 bool route_leads_alike(const struct route *a, const struct route *b) {
     return text_equal(a->upstream, b->upstream) && text_equal(a->credential.name ?: "", b->credential.name ?: "") &&
-           text_equal(a->credential.header ?: "", b->credential.header ?: "");
+           text_equal(a->credential.header ?: "", b->credential.header ?: "") &&
+           text_equal(a->credential.prefix ?: "", b->credential.prefix ?: "");
 }
 
 struct route route_copy(const struct route *route) {

@@ -238,6 +238,9 @@ Test(policy_routes, a_looser_route_needs_a_reason) {
         {SPEC(LEASHED(ANY ", redact: {name: n, pattern: a}")), SPEC(LEASHED(ANY)), "redact"},
         {SPEC(LEASHED(ANY ", approve: 'PUT /'")), SPEC(LEASHED(ANY)), "approve"},
         {SPEC(LEASHED(ANY ", credential: a")), SPEC(LEASHED(ANY ", credential: b")), "credential"},
+        {SPEC(LEASHED(ANY ", credential: a")), SPEC(LEASHED(ANY ", credential: {name: a, scheme: Basic}")),
+         "credential"},
+        {SPEC(LEASHED(ANY ", credential: a")), SPEC(LEASHED(ANY ", credential: {name: a, scheme: ''}")), "credential"},
     };
 
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
