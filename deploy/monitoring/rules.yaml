@@ -1,10 +1,9 @@
-# Example alerting rules for Prometheus. They expect the daemons to be scraped as the job `agentmon`.
-# The chart's PodMonitor names the job NAMESPACE/agentmon: with that, change the job in AgentmonDown.
+# Example alerting rules for Prometheus. They expect the daemons to be scraped as the job `agentmon` or `NAMESPACE/agentmon`.
 groups:
   - name: agentmon
     rules:
       - alert: AgentmonDown
-        expr: up{job="agentmon"} == 0
+        expr: up{job=~"([^/]+/)?agentmon"} == 0
         for: 2m
         labels: {severity: critical}
         annotations:

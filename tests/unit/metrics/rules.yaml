@@ -1,4 +1,5 @@
 # For `promtool test rules`. The node `ill` has every trouble, `well` has none, and `brief` has each for too short a time.
+# `ill-pod` is down, under the job that the chart's PodMonitor gives it.
 rule_files: [../../../deploy/monitoring/rules.yaml]
 tests:
   - interval: 1m
@@ -7,6 +8,10 @@ tests:
       - {series: 'up{job="agentmon", instance="well"}', values: 1x20}
       - {series: 'up{job="agentmon", instance="brief"}', values: 1x19 0}
       - {series: 'up{job="another", instance="well"}', values: 0x20}
+      - {series: 'up{job="some-namespace/agentmon", instance="ill-pod"}', values: 0x20}
+      - {series: 'up{job="some-namespace/agentmon", instance="well"}', values: 1x20}
+      - {series: 'up{job="agentmon/another", instance="well"}', values: 0x20}
+      - {series: 'up{job="not-agentmon", instance="well"}', values: 0x20}
       - {series: 'agentmon_ready{instance="ill"}', values: 0x20}
       - {series: 'agentmon_ready{instance="well"}', values: 1x20}
       - {series: 'agentmon_ready{instance="brief"}', values: 1x19 0}
@@ -34,6 +39,7 @@ tests:
         eval_time: 20m
         exp_samples:
           - {labels: '{alertname="AgentmonDown", instance="ill"}', value: 1}
+          - {labels: '{alertname="AgentmonDown", instance="ill-pod"}', value: 1}
           - {labels: '{alertname="AgentmonNotReady", instance="ill"}', value: 1}
           - {labels: '{alertname="AgentmonIncidentOpen", instance="ill"}', value: 1}
           - {labels: '{alertname="AgentmonSinkFailing", instance="ill"}', value: 1}
