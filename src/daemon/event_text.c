@@ -10,15 +10,11 @@
 #include "base/text.h"
 #include "control/protocol.h"
 #include "policy/domain.h"
+#include "record/action.h"
 #include "redact/arguments.h"
 #include "tiers/tier.h"
 
 #define TARGET_TEXT_SIZE (MAX_PATH_BYTES + 16)
-
-static const char *const action_names[] = {
-    [ACTION_CONNECT] = "connect", [ACTION_EXEC] = "exec",       [ACTION_READ] = "read",     [ACTION_WRITE] = "write",
-    [ACTION_GUARD] = "guard",     [ACTION_RESOLVE] = "resolve", [ACTION_LISTEN] = "listen", [ACTION_MAP] = "exec",
-};
 
 static const char *const unlisted_names[] = {
     [ACTION_CONNECT] = "unlisted-destination", [ACTION_EXEC] = "unlisted-program", [ACTION_READ] = "unlisted-path",
@@ -218,15 +214,15 @@ char *event_pattern(const struct event *event) {
         spell_address(&event->endpoint, text);
     else
         event_target(event, text);
-    return format("%s %s", NAME_IN(action_names, event->action), subject);
+    return format("%s %s", action_name(event->action), subject);
 }
 
 char *event_cause(const struct event *event) {
     char target[TARGET_TEXT_SIZE];
 
     event_target(event, target);
-    return format("%s: %s %s", event->signal == SIGNAL_STORM ? "storm" : reason_name(event),
-                  NAME_IN(action_names, event->action), target);
+    return format("%s: %s %s", event->signal == SIGNAL_STORM ? "storm" : reason_name(event), action_name(event->action),
+                  target);
 }
 
 static void add_network_fields(const struct event *event, struct fields *fields) {
@@ -269,7 +265,7 @@ void event_fields(const struct event *event, uint64_t count, struct fields *fiel
     char text[TARGET_TEXT_SIZE];
 
     fields_text(fields, "tier", tier_name(event->tier));
-    fields_text(fields, "action", NAME_IN(action_names, event->action));
+    fields_text(fields, "action", action_name(event->action));
     event_target(event, text);
     fields_text(fields, "target", text);
     add_network_fields(event, fields);

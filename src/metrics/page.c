@@ -4,6 +4,7 @@
 #include <utlist.h>
 
 #include "base/text.h"
+#include "record/action.h"
 
 #define LABELS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
@@ -97,19 +98,17 @@ static void write_gauges(FILE *out, const struct tally *tally, bool locks_all) {
 }
 
 static void write_counters(FILE *out, const struct tally *tally) {
-    static const char *const actions[] = {
-        [ACTION_CONNECT] = "connect", [ACTION_EXEC] = "exec",       [ACTION_READ] = "read",
-        [ACTION_WRITE] = "write",     [ACTION_GUARD] = "guard",     [ACTION_RESOLVE] = "resolve",
-        [ACTION_LISTEN] = "listen",   [ACTION_REQUEST] = "request",
-    };
-
     struct family family = begin(out, "decisions_total", "Recorded decisions, repeats included.");
     for (struct workspace_tally *row = tally->workspaces; row; row = row->hh.next)
-        for (enum action action = ACTION_CONNECT; action < COUNT_OF(actions); action++)
-            for (int allowed = 0; actions[action] && allowed <= 1; allowed++)
-                put(family,
-                    LABELS("workspace", row->name, "action", actions[action], "verdict", allowed ? "allow" : "deny"),
+        for (enum action action = ACTION_CONNECT; action < COUNT_OF(row->decisions); action++) {
+            const char *name = action_name(action);
+
+            if (action == ACTION_MAP) /* tallied as ACTION_EXEC */
+                continue;
+            for (int allowed = 0; allowed <= 1; allowed++)
+                put(family, LABELS("workspace", row->name, "action", name, "verdict", allowed ? "allow" : "deny"),
                     row->decisions[action][allowed]);
+        }
 
     family = begin(out, "drops_total", "Times that an agent's tier fell, by the tier it reached.");
     for (struct workspace_tally *row = tally->workspaces; row; row = row->hh.next)

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "agentmon/event.h"
+
+/* As the record and the metrics spell it. Mapping a file as code is an "exec", and any other number is "unknown". */
+const char *action_name(enum action action);
