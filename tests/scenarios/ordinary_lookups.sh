@@ -139,15 +139,15 @@ scenario_reverse_lookups_and_the_own_host_name_are_quiet() {
 # The kernel reads a message 128 bytes at a time.
 scenario_the_longest_name_is_judged_by_its_last_labels() {
     local stem
-    printf -v stem '%063d.%063d.%063d.%050d' 1 2 3 4
-    client_policy "live: {destinations: ['*.files.test:80']}"
+    printf -v stem '%063d.%063d.%063d.%051d' 1 2 3 4
+    client_policy "live: {destinations: ['*.long.test:80']}"
     start_client coder live
-    expect $FILES_HOST coder lookup "$stem.files.test"
-    expect ok coder connect $FILES_HOST 80
-    expect $FILES_HOST coder ask-by-tcp $RESOLVER "$stem.files.test"
-    expect $FILES_HOST coder run musl_lookup "$stem.files.test"
-    expect_record action=resolve "target=$stem.files.test" verdict=allow
-    expect_at_once EAI_AGAIN coder lookup "$stem.other.test"
-    expect_at_once 'exit 1' coder run musl_lookup "$stem.other.test"
-    expect_never_asked other.test
+    expect "$MODEL_ADDRESSES" coder lookup "$stem.long.test"
+    expect ok coder connect $MODEL_HOST 80
+    expect $MODEL_HOST coder ask-by-tcp $RESOLVER "$stem.long.test"
+    expect "$MODEL_ADDRESSES" coder run musl_lookup "$stem.long.test"
+    expect_record action=resolve "target=$stem.long.test" verdict=allow
+    expect_at_once EAI_AGAIN coder lookup "$stem.lone.test"
+    expect_at_once 'exit 1' coder run musl_lookup "$stem.lone.test"
+    expect_never_asked lone.test
 }

@@ -45,6 +45,9 @@ static struct cost measure(const struct load *load, unsigned count, char **argum
 
     repeat(load, count, arguments);
     uint64_t elapsed = clock_boot() - started;
+    /* Whole seconds in all, since an idle daemon's work comes once a second. */
+    if (idle > 0)
+        settling += SECOND - elapsed % SECOND;
     usleep(settling / MICROSECOND);
     return (struct cost){((double)(busy_time() - busy) - idle * (double)(elapsed + settling)) / count,
                          (double)elapsed / count};
