@@ -27,14 +27,22 @@ enum climb_step {
 };
 
 static __always_inline struct location location_of_file(__u64 file) {
-    return (struct location){POINTER(file, file, f_path.dentry), POINTER(file, file, f_path.mnt)};
+    struct path path;
+
+    read_kernel(&path, sizeof(path), file + bpf_core_field_offset(struct file, f_path));
+    return (struct location){(__u64)path.dentry, (__u64)path.mnt};
+}
+
+/* In two reads, since the packet programs have no stack for a whole `struct path` here. */
+static __always_inline struct location root_of_task(void) {
+    __u64 fs = POINTER(task_struct, bpf_get_current_task(), fs);
+
+    return (struct location){POINTER(fs_struct, fs, root.dentry), POINTER(fs_struct, fs, root.mnt)};
 }
 
 static __always_inline void climb_start(struct climb *climb, struct location from) {
-    __u64 fs = POINTER(task_struct, bpf_get_current_task(), fs);
-
     climb->at = from;
-    climb->root = (struct location){POINTER(fs_struct, fs, root.dentry), POINTER(fs_struct, fs, root.mnt)};
+    climb->root = root_of_task();
     climb->mount_root = POINTER(vfsmount, from.vfsmount, mnt_root);
 }
 

@@ -15,8 +15,9 @@
 SEC("lsm/bprm_check_security")
 int BPF_PROG(exec_check, struct linux_binprm *program) {
     struct set_up *set_up = set_up_of(bpf_get_current_task());
-    __u64 file = POINTER(linux_binprm, program, file), name = POINTER(linux_binprm, program, interp);
-    bool is_named = name == POINTER(linux_binprm, program, filename);
+    const struct file *opened = program->file;
+    __u64 file = as_number(opened), name = as_number(program->interp);
+    bool is_named = name == as_number(program->filename);
 
     if (set_up && (set_up->continues = is_named && set_up_continues(set_up, file)))
         return 0;
@@ -34,7 +35,6 @@ int BPF_PROG(exec_check, struct linux_binprm *program) {
         decision.flags |= DECISION_CAPPED;
         decision.text = host->flags & HOST_HIDES_ARGUMENTS ? 0 : exec_arguments();
     }
-    const struct file *opened = program->file;
     path_judge_open(&decision, opened->f_path.dentry, opened->f_path.mnt);
 
     /* A rule may name a link, as /usr/bin/python3 is. The name counts only if the agent can change no step of it. */
@@ -74,10 +74,10 @@ static long find_library_suffix(__u32 at, __u64 *name) {
  */
 SUBPROGRAM int is_run_by_loader(__u64 dentry) {
     __u64 running = POINTER(task_struct, bpf_get_current_task(), mm, exe_file, f_path.dentry);
-    __u64 name = POINTER(dentry, dentry, d_name.name);
 
-    if (!name_begins(running, "ld-") && !name_begins(running, "ld.so"))
+    if (!name_begins(running, "ld") || (!name_begins(running, "ld-") && !name_begins(running, "ld.so")))
         return 0;
+    __u64 name = POINTER(dentry, dentry, d_name.name);
     bpf_loop(FIELD(dentry, dentry, d_name.len), find_library_suffix, &name, 0);
     return name != 0;
 }

@@ -118,15 +118,18 @@ SUBPROGRAM int path_judge(struct decision *decision) {
 struct text_walk {
     struct cursor cursor;
     __u64 text;
+    __u64 word;  /* the aligned one that has the latest byte: a call of the helper costs as much for either */
     __u32 start; /* of the component being read */
     __u32 dots;
     bool clean;
 };
 
 static long walk_text(__u32 at, struct text_walk *walk) {
-    char byte = 0;
+    __u64 address = walk->text + at, within = address % sizeof(walk->word);
 
-    read_kernel(&byte, 1, walk->text + at);
+    if (at == 0 || within == 0)
+        read_kernel(&walk->word, sizeof(walk->word), address - within);
+    char byte = (char)(walk->word >> 8 * within);
     if (byte != '/' && byte != '\0') {
         walk->dots += byte == '.';
         return at == 0;

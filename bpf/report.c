@@ -45,12 +45,13 @@ static long spell_component(__u32 turn, struct spelling *spelling) {
     if (step == CLIMB_ROOT || step == CLIMB_TOP || (step == CLIMB_OUTSIDE && turn > 0))
         return 1;
 
-    __u64 at = draft->size;
-    __u64 length = FIELD(dentry, dentry, d_name.len) & MAX_COMPONENT_BYTES;
+    struct qstr name;
+    read_kernel(&name, sizeof(name), dentry + bpf_core_field_offset(struct dentry, d_name));
+    __u64 at = draft->size, length = name.len & MAX_COMPONENT_BYTES;
     keep_bounds(at);
     if (at >= TEXT_LIMIT || at + length >= spelling->limit)
         return 1;
-    read_kernel(&draft->text[at], length, FIELD(dentry, dentry, d_name.name));
+    read_kernel(&draft->text[at], length, name.name);
     draft->text[at + length] = '/';
     draft->size += length + 1;
     return step != CLIMB_NAME;

@@ -15,12 +15,6 @@ SUBPROGRAM int is_runtime(__u64 dentry) {
            name_begins(dentry, "memfd:crun_cloned");
 }
 
-static __always_inline struct location root_of_task(void) {
-    __u64 fs = POINTER(task_struct, bpf_get_current_task(), fs);
-
-    return (struct location){POINTER(fs_struct, fs, root.dentry), POINTER(fs_struct, fs, root.mnt)};
-}
-
 SUBPROGRAM int set_up_continues(const struct set_up *set_up, __u64 file) {
     struct location root = root_of_task(), next = location_of_file(file);
     __u64 mount = CONTAINER(mount, next.vfsmount, mnt);
