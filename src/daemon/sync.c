@@ -1,5 +1,6 @@
 #include "daemon/sync.h"
 
+#include <sys/param.h>
 #include <utlist.h>
 
 #include "base/clock.h"
@@ -28,6 +29,7 @@
 #define BATCH_BYTES (256 << 10)
 #define TICK SECOND
 #define RULES_GRACE SECOND
+#define LONGEST_RULES_GRACE (10 * SECOND) /* or steady changes would keep every unused rule for good */
 
 static bool only_tightens(const struct daemon *daemon, const struct resident *resident) {
     union tier_word now = slot_tier(daemon->kernel, resident->placement.slot);
@@ -196,7 +198,10 @@ const char *sync_error(const struct daemon *daemon) {
 }
 
 void sweep_rules_later(struct daemon *daemon) {
-    daemon->keep_rules_until = clock_boot() + RULES_GRACE;
+    uint64_t now = clock_boot();
+
+    daemon->sweep_rules_by = daemon->sweep_rules_by ?: now + LONGEST_RULES_GRACE;
+    daemon->keep_rules_until = MIN(now + RULES_GRACE, daemon->sweep_rules_by);
     daemon->rules_may_be_unused = true;
 }
 
@@ -235,8 +240,10 @@ static int on_tick(sd_event_source *source, uint64_t now, void *context) {
     credentials_tick(daemon);
     recorder_sync_disk(daemon->recorder);
     tiers_expire(&daemon->tiers, clock_boot());
-    if (clock_boot() > daemon->keep_rules_until && take_value(daemon->rules_may_be_unused, false))
+    if (clock_boot() > daemon->keep_rules_until && take_value(daemon->rules_may_be_unused, false)) {
+        daemon->sweep_rules_by = 0;
         rules_sweep(daemon->kernel);
+    }
     timer_arm_in_step(source, TICK);
     return 0;
 }

@@ -505,3 +505,18 @@ Test(kills, the_hosts_earlier_rules_are_not_swept_at_once) {
     machine_reset();
     machine_run_daemon(change_the_hosts_rules);
 }
+
+static void put_the_sweep_off_for_too_long(struct daemon *daemon) {
+    sweep_rules_later(daemon);
+    if (daemon->sweep_rules_by < daemon->keep_rules_until)
+        abort();
+    daemon->sweep_rules_by = clock_boot();
+    sweep_rules_later(daemon);
+    if (daemon->keep_rules_until > clock_boot())
+        abort();
+}
+
+Test(kills, steady_changes_do_not_put_the_sweep_off_for_good) {
+    machine_reset();
+    machine_run_daemon(put_the_sweep_off_for_too_long);
+}
