@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <grp.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/un.h>
@@ -182,6 +183,8 @@ static void daemon_release(struct daemon *daemon) {
 
 int daemon_run(const struct config_flags *flags, struct config *config) {
     umask(022);
+    /* The heap or a thread's stack would otherwise, by chance of its address, take 2 MiB for a few pages in use. */
+    prctl(PR_SET_THP_DISABLE, 1L, 0L, 0L, 0L);
     cleanup(closep) int lock = become_the_only_daemon();
     cleanup(daemon_release) struct daemon daemon = {.flags = flags, .config = config};
 

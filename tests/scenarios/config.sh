@@ -173,3 +173,8 @@ scenario_health_is_told_from_the_start_and_while_the_disk_is_full() {
     eventually answers 200 /readyz
     timeout 20 cat <&"$idle" || fail 'an idle client was never sent away'
 }
+
+scenario_the_daemon_takes_no_huge_pages_where_other_programs_do() {
+    expect_in "$(</proc/$$/status)" $'THP_enabled:\t1'
+    expect_in "$(<"/proc/$(<"$DAEMON_PID")/status")" $'THP_enabled:\t0'
+}
