@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "config/permissions.h"
 #include "config/reading.h"
 #include "tiers/tiers.h"
 
@@ -94,6 +95,12 @@ static int read_file(const struct config_flags *flags, const char *file, struct 
         return problem_at(problem, NOWHERE, "the config is larger than %d MiB", MAX_POLICY_BYTES >> 20);
     if (r < 0)
         return problem_at(problem, NOWHERE, "cannot read the config: %s", strerror(-r));
+
+    cleanup(freep) char *open_part = path_open_to_all(file);
+    if (open_part)
+        return problem_at(problem, NOWHERE,
+                          "anyone could change the config, since anyone may write to %s; run chmod o-w on that",
+                          open_part);
     return config_parse(text, size, file, ret, problem);
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/log.h"
 #include "base/memory.h"
+#include "config/permissions.h"
 #include "daemon/drill_routes.h"
 #include "daemon/revocations.h"
 #include "kernel/gateway.h"
@@ -54,6 +55,10 @@ static const char *load(struct secret *secret, const char *file) {
     cleanup(freep) char *opened = format("/proc/self/fd/%d", fd);
     closep(&secret->fd);
     secret->fd = take_fd(fd);
+
+    cleanup(freep) char *open_part = path_open_to_all(file);
+    if (open_part)
+        return "anyone may write to it, or to a directory above it";
     return credential_read(opened, &secret->value);
 }
 

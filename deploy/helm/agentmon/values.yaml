@@ -14,6 +14,7 @@ config:
 existingSecret: ""
 
 # What routes may send, each from a Secret in agentmon's namespace: see docs/kubernetes.md.
+# `workspaces` names the namespaces that may use it, or is ["*"] for all.
 #   anthropic: {secret: model-keys, key: anthropic, upstream: "https://api.anthropic.com", workspaces: [team-a]}
 credentials: {}
 

@@ -57,7 +57,7 @@ expect_state() {
 }
 
 scenario_a_keeper_revokes_and_restores_a_credential() {
-    local keys='secret: keys, key: a, upstream: "https://model.test"' order=(agentrevocation "$NAMESPACE" --namespace agentmon)
+    local keys='secret: keys, key: a, upstream: "https://model.test", workspaces: ["*"]' order=(agentrevocation "$NAMESPACE" --namespace agentmon)
     echo "credentials: {$NAMESPACE: {$keys}, old: {$keys, expires: 2020-01-01}}" >values.yaml
     install_chart --values values.yaml
     kubectl create rolebinding "$NAMESPACE" --namespace agentmon --role agentmon-credential-keeper --user carol >/dev/null

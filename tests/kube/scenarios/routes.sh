@@ -34,8 +34,8 @@ dnsPolicy: ClusterFirstWithHostNet
 hardening: {hostNamespaces: false}
 credentials:
   model: {secret: model-keys, key: first, upstream: "$UPSTREAM", workspaces: [$NAMESPACE]}
-  spare: {secret: model-keys, key: second, upstream: "$UPSTREAM"}
-  absent: {secret: no-such-secret, key: any, upstream: "$UPSTREAM"}
+  spare: {secret: model-keys, key: second, upstream: "$UPSTREAM", workspaces: ["*"]}
+  absent: {secret: no-such-secret, key: any, upstream: "$UPSTREAM", workspaces: ["*"]}
 END
     install_chart --values values.yaml --set-file gateway.caBundle=model.pem
     "$CHECKOUT/tests/kube/node" load "$CLUSTER" localhost sdk.tar
@@ -130,7 +130,7 @@ a_running_pod_is_adopted() {
 the_sdk_streams_without_a_key_and_has_no_way_round() {
     eventually has_printed sdk ended
     expect_exit 0 kubectl logs sdk --container main
-    expect_in "$OUT" 'messages: Hello. Key: ***' '[masked:aws-key]' 'refused: PermissionDeniedError 403' 'direct: EPERM' 'ended 0'
+    expect_in "$OUT" 'messages: Hello. Key: ***' 'You said: "AKIA' 'refused: PermissionDeniedError 403' 'direct: EPERM' 'ended 0'
     expect_not_in "$OUT$(kubectl get pod sdk --output yaml)" $KEY
 }
 

@@ -249,6 +249,28 @@ Test(config_files, flags_win_over_the_file) {
         strstr(flagged, ": 10.0.0.2\nnetwork.search: flag.test\nnetwork.addressGrace: 0s\nrecord.arguments: false"));
 }
 
+Test(config_files, one_that_anyone_could_change_is_refused) {
+    static const struct {
+        const char *change, *file, *open_part;
+    } cases[] = {
+        {"chmod 664 a/b/c", "a/b/c", NULL},
+        {"chmod 666 a/b/c", "a/b/c", "/a/b/c;"},
+        {"chmod 644 a/b/c && chmod 777 a", "a/b/c", "/a;"},
+        {"ln -s a/b/c link", "link", "/a;"},
+        {"echo {} >safe && ln -s ../../safe a/b/out", "a/b/out", "/a;"},
+        {"chmod +t a", "a/b/c", NULL},
+    };
+
+    shell("mkdir -p a/b && echo {} >a/b/c");
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        shell(cases[i].change);
+
+        cleanup(freep) char *outcome = loaded(&(struct config_flags){.file = cases[i].file});
+        cr_expect_not_null(strstr(outcome, cases[i].open_part ?: "network.resolvers"), "%s: %s", cases[i].change,
+                           outcome);
+    }
+}
+
 Test(config_files, a_file_that_was_named_must_exist) {
     cleanup(freep) char *error = loaded(&(struct config_flags){.file = "absent"});
 

@@ -66,6 +66,9 @@ seccompProfile: {type: RuntimeDefault}
 {{- end }}
 {{- range $name, $credential := .Values.credentials }}
 {{- $entry := set (omit $credential "secret" "key") "file" (print "/etc/agentmon-credentials/" $name) }}
+{{- if has "*" $credential.workspaces }}
+{{- $entry = omit $entry "workspaces" }}
+{{- end }}
 {{- $fixed = merge $fixed (dict "credentials" (dict $name $entry)) }}
 {{- end }}
 {{- if (.Values.gateway).caBundle }}
