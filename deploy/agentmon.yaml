@@ -275,12 +275,13 @@ spec:
                           upstream: {type: string, description: "A URL, such as https://api.anthropic.com."}
                           allow: {type: array, items: {type: string}, description: "Such as POST /v1/messages."}
                           approve: {type: array, items: {type: string}, description: Requests that wait for a person.}
-                          tools: {type: array, items: {type: string}, description: The tools that may be called or offered.}
+                          tools: {type: array, items: {type: string}, description: "The tools that may be called or offered. A provider's own begin with provider:, mcp: or url:."}
                           maxBody: {x-kubernetes-int-or-string: true}
                           env: {type: string, description: Only for hosts. A pod sets its own variables.}
                           credential: {x-kubernetes-preserve-unknown-fields: true, description: "A name in the daemon's config, or {name, header, scheme}."}
+                          secrets: {type: string, enum: [swap, refuse, keep], description: "What becomes of a request that holds a secret. By default swap: a model sees placeholders, and any other such request is refused."}
                           redact:
-                            description: Patterns (PCRE2) whose matches are stripped, beside the secrets that are always.
+                            description: Patterns (PCRE2) whose matches count as secrets, beside the built-in kinds.
                             type: array
                             items:
                               type: object

@@ -53,8 +53,9 @@ static int tell(const struct invocation *invocation, const struct policy *policy
     } else {
         printf("%s at %s: request %s (%s)\n", verdicts[ruling.verdict], tier_name(tier), target, ruling.reason);
         if (ruling.route)
-            printf("%s:%u: the route %s leads to %s\n", invocation->operands[0], ruling.route->at.line,
-                   ruling.route->name, ruling.route->upstream);
+            printf("%s:%u: the route %s leads to %s, with secrets: %s\n", invocation->operands[0],
+                   ruling.route->at.line, ruling.route->name, ruling.route->upstream,
+                   route_secrets_name(ruling.route->secrets));
         if (advice)
             printf("to allow: %s\n", advice);
     }

@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "daemon/gateway_keeper.h"
 #include "daemon/kubernetes.h"
+#include "daemon/placeholder_key.h"
 #include "host/cgroup.h"
 #include "host/loopback.h"
 #include "host/namespaces.h"
@@ -62,26 +63,39 @@ static json_object *describe_route(const struct route *route) {
         json_object_array_add(patterns, pattern);
     }
     json_set_text(item, "name", route->name);
+    json_set_text(item, "upstream", route->upstream);
+    json_set_text(item, "secrets", route_secrets_name(route->secrets));
+    json_set_text(item, "credentialHeader", route->credential.header);
     json_set_number(item, "maxBody", route->max_body[TIER_LIVE]);
     json_object_object_add(item, "redact", patterns);
     return item;
 }
 
 /* `fd` is -1 if the gateway has the listener already. */
-static void tell_gateway(struct daemon *daemon, const struct door *door, int fd) {
+static void tell_gateway(struct daemon *daemon, const struct resident *resident, int fd) {
+    const struct door *door = &resident->door;
+    cleanup(freep) char *key =
+        resident->agent ? placeholder_key(resident->agent->workspace, resident->agent->workload) : NULL;
     json_object *message = channel_message("listen", 0), *routes = must(json_object_new_array());
 
     for (size_t i = 0; i < door->routing->route_count; i++)
         json_object_array_add(routes, describe_route(&door->routing->routes[i]));
     json_set_number(message, "listener", door->number);
+    json_set_text(message, "key", key);
     json_object_object_add(message, "routes", routes);
+    /* A message that is too long would be dropped, and the gateway would go on under the last policy's terms. */
+    if (strlen(json_line(message)) > MAX_CHANNEL_MESSAGE) {
+        log_line("the routes of %s forward nothing: their upstreams and patterns are too long in all",
+                 door->routing->name);
+        json_object_object_del(message, "routes");
+    }
     keeper_send(daemon, message, fd);
 }
 
 void doors_hand_over(struct daemon *daemon) {
     for_each_resident (daemon, resident)
         if (resident->door.loopback)
-            tell_gateway(daemon, &resident->door, resident->door.loopback->listener);
+            tell_gateway(daemon, resident, resident->door.loopback->listener);
 }
 
 static void shut(struct daemon *daemon, struct resident *resident) {
@@ -109,7 +123,7 @@ static int open_in(struct daemon *daemon, struct resident *resident, int namespa
     keeper_ensure(daemon);
     door->loopback = take_ptr(loopback);
     door->number = (int64_t)(++daemon->doors_opened * MAX_AGENTS + slot);
-    tell_gateway(daemon, door, door->loopback->listener);
+    tell_gateway(daemon, resident, door->loopback->listener);
     return 0;
 }
 
@@ -143,7 +157,7 @@ int door_follow(struct daemon *daemon, struct resident *resident) {
     }
     if (stays || (door->loopback && door->namespace == info.st_ino)) {
         if (has_news)
-            tell_gateway(daemon, door, -1);
+            tell_gateway(daemon, resident, -1);
         return 0;
     }
     shut(daemon, resident);

@@ -42,15 +42,16 @@ struct transit *transit_new(struct daemon *daemon, const struct resident *reside
         .request = {json_text(message, "route") ?: "", json_text(message, "method") ?: "",
                     json_text(message, "path") ?: "", json_number(message, "size"),
                     .opaque = json_text(message, "opaque"), .fault = json_text(message, "fault"),
-                    .is_mcp = json_flag(message, "mcp")},
+                    .is_mcp = json_flag(message, "mcp"), .is_for_model = json_flag(message, "forModel")},
         .slot = resident->placement.slot,
         .serial = resident->placement.serial,
         .shown = -1,
     };
     inherit_trace(message, resident->placement.tags);
     request->tools = texts_of(message, "tools", &request->tool_count);
-    transit->target =
-        format("%.16s %.*s%.*s", request->method, MAX_NAME_BYTES, request->route, MAX_RECORDED_BYTES, request->path);
+    transit->shown_path = json_text(message, "shownPath") ?: request->path;
+    transit->target = format("%.16s %.*s%.*s", request->method, MAX_NAME_BYTES, request->route, MAX_RECORDED_BYTES,
+                             transit->shown_path);
     arc4random_buf(&random, sizeof(random));
     snprintf(transit->id, sizeof(transit->id), "r%011" PRIx64, random >> 20);
     fields_append(&transit->identity, resident->identity.text, resident->identity.size);
@@ -124,17 +125,23 @@ static void put_tools(const struct routed_request *request, struct fields *field
         free(starts[--count]);
 }
 
+static void put_kinds(struct fields *fields, json_object *message, const char *key) {
+    size_t count;
+    cleanup(freep) const char **kinds = texts_of(message, key, &count);
+
+    if (count)
+        fields_texts(fields, key, kinds, count);
+}
+
 void transit_describe(const struct transit *transit, const char *tool, struct fields *fields) {
     const struct routed_request *request = &transit->request;
     const char *arguments = json_text(transit->message, "arguments");
-    size_t kind_count;
-    cleanup(freep) const char **kinds = texts_of(transit->message, "redacted", &kind_count);
 
     fields_text(fields, "target", transit->target);
     fields_text(fields, "request", transit->id);
     put_start(fields, "route", request->route);
     put_start(fields, "method", request->method);
-    put_start(fields, "path", request->path);
+    put_start(fields, "path", transit->shown_path);
     put_start(fields, "query", json_text(transit->message, "query"));
     put_start(fields, "upstream", transit->upstream);
     put_start(fields, "tool", tool ?: request->tool_count == 1 ? request->tools[0] : NULL);
@@ -145,7 +152,7 @@ void transit_describe(const struct transit *transit, const char *tool, struct fi
         fields_texts(fields, "arguments", &arguments, 1);
     put_start(fields, "credential", transit->credential);
     put_start(fields, "trace", json_text(transit->message, "trace"));
-    if (kind_count)
-        fields_texts(fields, "redacted", kinds, kind_count);
+    put_kinds(fields, transit->message, "redacted");
+    put_kinds(fields, transit->message, "secrets");
     fields_number(fields, "bytes", json_number(transit->message, "bytes"));
 }

@@ -22,6 +22,7 @@ struct transit {
     enum transit_state state;
     json_object *message;
     struct routed_request request; /* borrows from `message` */
+    const char *shown_path;        /* with its secrets masked, for all but the rules; borrowed too */
     char *target;
     /* Its result may come after its agent's end. */
     unsigned slot;

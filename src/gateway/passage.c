@@ -27,7 +27,16 @@ struct passage *passage_new(struct worker *worker, struct MHD_Connection *connec
     return passage;
 }
 
-/* A request is redacted only now, so that no more than a few descriptions exist at a time. */
+static void prepare_reply(struct passage *passage, const struct route_terms *route) {
+    struct worker *worker = passage->worker;
+
+    if (route->secrets != SECRETS_KEEP)
+        issued_watch_start(&passage->reply.watch, &worker->secrets.issued, &worker->routes, route);
+    if (passage->request.lease.vault && !vault_is_empty(&worker->secrets.sent))
+        passage->reply.restorer = restorer_new(&worker->secrets.sent, &worker->held_bytes);
+}
+
+/* A request is searched only now, so that no more than a few descriptions exist at a time. */
 static void ask_next(struct worker *worker) {
     while (worker->queued && worker->question_count < MAX_QUESTIONS && !worker->is_ending) {
         struct passage *passage = worker->queued;
@@ -43,9 +52,11 @@ static void ask_next(struct worker *worker) {
 
         scoped_json *question = channel_message("request", passage->id);
         json_set_number(question, "listener", worker->given.listener);
-        request_finish(request, route, question);
+        request_finish(request, route, &worker->secrets, question);
         if (request->fault)
             intake_release(passage);
+        else if (route)
+            prepare_reply(passage, route);
         channel_send(worker->daemon, question, -1);
     }
 }

@@ -5,14 +5,16 @@
  * packet is one JSON object (gateway/channel.h), whose "type" is named below. The gateway ends when the channel does.
  * The protocol is private to one release.
  *
- * The gateway reads HTTP and knows no tier. It asks about every request, once, and the daemon decides and records. An
- * upstream and a credential are given for one request at a time, so the gateway has nothing that could go stale.
+ * The gateway reads HTTP and knows no tier. It asks about every request, once, and the daemon decides and records.
+ * Where to send, and with which credential, is told for one request at a time, so that neither could go stale.
  *
  * From the daemon. A field in brackets may be absent.
  *
- *   listen   listener, routes: [{name, maxBody, [redact: [{name, pattern}]]}]
+ *   listen   listener, [key],
+ *            routes: [{name, upstream, secrets, maxBody, [credentialHeader], [redact: [{name, pattern}]]}]
  *            With a listening socket. `listener` is the daemon's number for it, above 0. Without a socket, it replaces
- *            the routes. `routes` has those of every tier, each with its largest maxBody.
+ *            the routes. `routes` has those of every tier, each with its largest maxBody. `key` is the
+ *            workload's, from which placeholders are made.
  *   close    listener
  *            Closes it and its connections.
  *   admit    id, ok
@@ -29,16 +31,18 @@
  *   cut      id, reason, message
  *            Ends an allowed request at once. If its reply has not begun, this is `deny`. An unknown id is ignored.
  *
- * From the gateway. All text is valid UTF-8, chosen by the agent, and already masked.
+ * From the gateway. All text is valid UTF-8, chosen by the agent, and already masked, but for `path`.
  *
  *   peer     id, listener, address, port
  *            A new connection, of which nothing is read until `admit`. Is the other end in the listener's agent?
  *   request  id, listener, route, method, path, [query], bytes, size, [tools: [NAME]], [arguments], [trace],
- *            [redacted: [KIND]], [opaque], [mcp], [fault, message]
+ *            [shownPath], [redacted: [KIND]], [secrets: [KIND]], [opaque], [forModel], [mcp], [fault, message]
  *            `path` is normalised and decoded, follows the route's name, and begins with a slash. `size` is the body,
  *            and `bytes` all that would be sent. `arguments` is the start of an MCP call's, as JSON text. `opaque` says
- *            why the body cannot be judged for tools, which matters only where tools are listed. With `fault` (one of
- *            the FAULT_ names) the request can only be denied, and `route`, `method` and `path` may be empty.
+ *            why the body cannot be judged for tools, which matters where tools are listed, or with `forModel`.
+ *            `shownPath` is the path with its secrets masked, if it has any. `redacted` has the kinds of secret that
+ *            were swapped, and `secrets` those for which it must be refused. With `fault` (one of the FAULT_ names) the
+ *            request can only be denied, and `route`, `method` and `path` may be empty.
  *            `mcp` says that it has the headers of an MCP client.
  *   held     id
  *            With a sealed memfd: a line with the method and all that follows the upstream, then the headers, an empty
@@ -57,6 +61,7 @@
 #define FAULT_COMPRESSED "compressed-body"
 #define FAULT_TOO_LARGE "body-too-large"
 #define FAULT_BUSY "too-many-requests" /* the agent's share of the gateway's memory is in use */
+#define FAULT_SECRET "holds-secret"
 #define FAULT_UNREDACTABLE "unredactable"
 
 #define ERROR_CLIENT_LEFT "client-left"

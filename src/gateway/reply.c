@@ -14,6 +14,8 @@ void reply_release(struct reply *reply) {
         inflateEnd(reply->inflater);
     free(reply->inflater);
     scrubber_release(&reply->scrubber);
+    issued_watch_release(&reply->watch);
+    restorer_free(reply->restorer);
     headers_release(&reply->headers);
     buffer_release(&reply->packed);
     buffer_release(&reply->plain);
@@ -26,7 +28,7 @@ static void unpack(struct reply *reply) {
 
     if (headers_count(&reply->headers, "content-encoding") > 1 ||
         (strcasecmp(coding, "gzip") != 0 && strcasecmp(coding, "deflate") != 0)) {
-        reply->fault = "its reply is compressed in a way that cannot be searched for the credential";
+        reply->fault = "its reply is compressed in a way that cannot be searched for secrets";
         return;
     }
     reply->inflater = allocate(z_stream);
@@ -41,14 +43,17 @@ static void end_head(struct reply *reply) {
 
     reply->size = length && !coding && *length && !length[strspn(length, "0123456789")] ? strtoull(length, NULL, 10)
                                                                                         : REPLY_UNKNOWN_SIZE;
-    if (headers_count(&reply->headers, "content-length") > 1)
+    if (headers_count(&reply->headers, "content-length") > 1 || reply->restorer)
         reply->size = REPLY_UNKNOWN_SIZE;
     if (coding && (strcasecmp(coding, "chunked") != 0 || headers_count(&reply->headers, "transfer-encoding") > 1))
         reply->fault = "its reply has another transfer encoding than chunked";
-    else if (reply->scrubber.secret.size && headers_say_compressed(&reply->headers))
+    else if ((reply->scrubber.secret.size || reply->restorer) && headers_say_compressed(&reply->headers))
         unpack(reply);
     headers_filter_reply(&reply->headers);
     reply->has_head = !reply->fault;
+
+    bool has_events = strcasestr(headers_get(&reply->headers, "content-type") ?: "", "text/event-stream");
+    issued_watch_head(&reply->watch, &reply->headers, has_events);
 }
 
 void reply_add_line(struct reply *reply, const char *line, size_t size) {
@@ -115,14 +120,51 @@ static size_t decided(const struct reply *reply) {
     return reply->plain.size - scrub_undecided(&reply->scrubber, reply->plain.bytes, reply->plain.size);
 }
 
-ssize_t reply_read(struct reply *reply, char *out, size_t room) {
+/* How much of `plain` may leave. The watch sees it first, as the agent may send a token back the moment it has it. */
+static size_t available(struct reply *reply) {
     while (decided(reply) == 0 && inflate_some(reply))
         continue;
 
-    size_t size = MIN(room, decided(reply) ?: reply->has_ended && !reply->fault ? reply->plain.size : 0);
-    if (size == 0)
-        return reply->fault ? REPLY_BROKEN : reply->has_ended ? REPLY_END : 0;
-    memcpy(out, reply->plain.bytes, size);
-    buffer_drop_front(&reply->plain, size);
+    size_t size = decided(reply) ?: reply->has_ended && !reply->fault ? reply->plain.size : 0;
+    if (size > reply->watched) {
+        issued_watch_body(&reply->watch, reply->plain.bytes + reply->watched, size - reply->watched);
+        reply->watched = size;
+    }
     return size;
+}
+
+static void drop_plain(struct reply *reply, size_t size) {
+    buffer_drop_front(&reply->plain, size);
+    reply->watched -= size;
+}
+
+static size_t read_plain(struct reply *reply, char *out, size_t room) {
+    size_t size = available(reply);
+
+    size = MIN(room, size);
+    if (size)
+        memcpy(out, reply->plain.bytes, size);
+    drop_plain(reply, size);
+    return size;
+}
+
+static size_t read_restored(struct reply *reply, char *out, size_t room) {
+    size_t count, size;
+
+    while ((count = restorer_read(reply->restorer, out, room)) == 0 && (size = available(reply))) {
+        const char *fault = restorer_add(reply->restorer, reply->plain.bytes, size);
+
+        reply->fault = reply->fault ?: fault;
+        drop_plain(reply, size);
+    }
+    if (count || !reply->has_ended || reply->fault)
+        return count;
+    reply->fault = restorer_end(reply->restorer);
+    return restorer_read(reply->restorer, out, room);
+}
+
+ssize_t reply_read(struct reply *reply, char *out, size_t room) {
+    size_t size = reply->restorer ? read_restored(reply, out, room) : read_plain(reply, out, room);
+
+    return size ? (ssize_t)size : reply->fault ? REPLY_BROKEN : reply->has_ended ? REPLY_END : 0;
 }

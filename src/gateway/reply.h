@@ -1,11 +1,16 @@
 #pragma once
 
-/* An upstream's reply on its way to the agent: fed at one end, and read at the other with the credential scrubbed. */
+/*
+ * An upstream's reply on its way to the agent: fed at one end, and read at the other with the credential scrubbed and
+ * the agent's secrets back in place.
+ */
 
 #include <stdint.h>
 #include <sys/types.h>
 
 #include "gateway/headers.h"
+#include "gateway/issued.h"
+#include "gateway/restorer.h"
 #include "gateway/scrub.h"
 
 #define REPLY_WINDOW (16 << 10)
@@ -13,9 +18,11 @@
 #define REPLY_END (-1)
 #define REPLY_BROKEN (-2)
 
-/* It starts zeroed, but for the scrubber. */
+/* It starts zeroed, but for its first three fields, each of which is optional. */
 struct reply {
     struct scrubber scrubber;
+    struct issued_watch watch;
+    struct restorer *restorer;
     unsigned status;
     struct headers headers;
     bool has_head;
@@ -26,6 +33,7 @@ struct reply {
     struct z_stream_s *inflater;
     bool is_inflated;
     struct buffer packed, plain;
+    size_t watched; /* so much of `plain` has been shown to the watch */
 };
 
 void reply_release(struct reply *reply);

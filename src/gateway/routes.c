@@ -5,12 +5,15 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "policy/route.h"
+#include "redact/text.h"
 
 static void read_route(struct route_terms *route, json_object *given) {
     json_object *patterns = json_field(given, "redact", json_type_array);
 
     route->name = text_copy(json_text(given, "name") ?: "");
+    route->upstream = text_copy(json_text(given, "upstream") ?: "");
+    route->credential_header = text_copy(json_text(given, "credentialHeader"));
+    route->secrets = route_secrets_from_name(json_text(given, "secrets")) ?: SECRETS_SWAP;
     route->max_body = MIN((uint64_t)json_number(given, "maxBody"), MOST_MAX_BODY);
     for (size_t i = 0; patterns && i < json_object_array_length(patterns); i++) {
         json_object *pattern = json_object_array_get_idx(patterns, i);
@@ -41,9 +44,21 @@ void routes_release(struct routes *routes) {
                 redact_pattern_free(route->patterns[j]);
         free(route->patterns);
         free(route->name);
+        free(route->upstream);
+        free(route->credential_header);
     }
     free(routes->list);
     *routes = (struct routes){0};
+}
+
+bool route_add_patterns(const struct route_terms *route, struct redaction *redaction) {
+    redaction_add(redaction, redact_certain_secrets());
+    for (size_t i = 0; route && i < route->pattern_count; i++) {
+        if (!route->patterns[i])
+            return false;
+        redaction_add(redaction, route->patterns[i]);
+    }
+    return true;
 }
 
 const struct route_terms *routes_find(const struct routes *routes, const char *name) {

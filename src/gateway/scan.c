@@ -176,6 +176,19 @@ bool scan_next(const char *parent, struct member *member) {
     return true;
 }
 
+bool scan_is(const char *value, const char *text) {
+    const char *rest = value && *value == '"' ? text_after(value + 1, text) : NULL;
+
+    return rest && *rest == '"';
+}
+
+const char *scan_field(const char *object, const char *key) {
+    for (struct member member = {0}; object && *object == '{' && scan_next(object, &member);)
+        if (scan_is(member.key, key))
+            return member.value;
+    return NULL;
+}
+
 static uint32_t read_unit(const char *escape) {
     return strtoul((char[]){escape[2], escape[3], escape[4], escape[5], '\0'}, NULL, 16);
 }

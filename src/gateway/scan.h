@@ -11,6 +11,7 @@
 
 #define MAX_JSON_DEPTH 256
 #define MAX_JSON_KEYS 100000 /* of the objects that are open at one time */
+#define UNICODE_ESCAPE (sizeof("\\u0000") - 1)
 
 enum json_form {
     JSON_INVALID,
@@ -33,6 +34,12 @@ struct member {
     const char *value;
 };
 bool scan_next(const char *parent, struct member *member);
+
+/* The value under a key that is spelled with no escape. NULL if there is none, or if `object` is NULL or no object. */
+const char *scan_field(const char *object, const char *key);
+
+/* Whether a value or a key, which may be NULL, is this string, spelled with no escape. */
+bool scan_is(const char *value, const char *text);
 
 /* Puts the string's content in place of what `out` had. Half a surrogate pair becomes U+FFFD. */
 void scan_string(const char *value, struct buffer *out);

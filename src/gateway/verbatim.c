@@ -18,19 +18,34 @@ bool is_verbatim_header(const char *name) {
 }
 
 /* It stops at the first nested value, which keeps the time linear however deep the JSON is. */
-const char *signed_thinking(const char *object) {
-    const char *text = NULL;
-    bool is_thinking = false, is_signed = false;
+static const char *read_block(const char *object, bool *ret_is_signed) {
+    const char *type = NULL, *thinking = NULL, *content = NULL;
 
+    *ret_is_signed = false;
     for (struct member member = {0}; scan_next(object, &member) && !strchr("{[", *member.value);) {
-        if (text_after(member.key, "\"type\""))
-            is_thinking = text_after(member.value, "\"thinking\"");
-        else if (text_after(member.key, "\"signature\""))
-            is_signed = member.value[0] == '"' && member.value[1] != '"';
-        else if (text_after(member.key, "\"thinking\""))
-            text = member.value;
+        if (scan_is(member.key, "type"))
+            type = member.value;
+        else if (scan_is(member.key, "signature") || scan_is(member.key, "encrypted_content"))
+            *ret_is_signed |= member.value[0] == '"' && member.value[1] != '"';
+        else if (scan_is(member.key, "thinking"))
+            thinking = member.value;
+        else if (scan_is(member.key, "content"))
+            content = member.value;
     }
-    return is_thinking && is_signed ? text : NULL;
+    if (scan_is(type, "thinking") || scan_is(type, "thinking_delta"))
+        return thinking;
+    return scan_is(type, "compaction") || scan_is(type, "compaction_delta") ? content : NULL;
+}
+
+const char *text_to_be_signed(const char *object) {
+    return read_block(object, &(bool){false});
+}
+
+const char *signed_text(const char *object) {
+    bool is_signed;
+    const char *text = read_block(object, &is_signed);
+
+    return is_signed ? text : NULL;
 }
 
 static bool is_base64(const char *text, const char *end, const char *alphabet) {

@@ -5,6 +5,11 @@
 #include "gateway/clients.h"
 #include "gateway/passage.h"
 
+static void take_terms(struct worker *worker, json_object *message) {
+    routes_read(&worker->routes, message);
+    vault_set_key(&worker->secrets.sent, json_text(message, "key"));
+}
+
 static void on_order(void *context, json_object *message, int *fd) {
     struct worker *worker = context;
     const char *type = message ? json_text(message, "type") : "close";
@@ -13,7 +18,7 @@ static void on_order(void *context, json_object *message, int *fd) {
     if (text_equal(type, "close"))
         sd_event_exit(worker->loop, 0);
     else if (text_equal(type, "listen"))
-        routes_read(&worker->routes, message);
+        take_terms(worker, message);
     else if (text_equal(type, "admit"))
         clients_admit(worker->clients, json_number(message, "id"), json_flag(message, "ok"));
     else
@@ -35,6 +40,7 @@ static void serve(struct worker *worker) {
     }
     transport_free(worker->transport);
     routes_release(&worker->routes);
+    known_secrets_release(&worker->secrets);
     channel_free(worker->daemon);
     channel_free(orders);
 }

@@ -6,7 +6,7 @@
  */
 
 #include "gateway/channel.h"
-#include "gateway/routes.h"
+#include "gateway/secrets.h"
 
 /* One agent's shares. */
 #define MAX_CLIENTS 1024
@@ -30,12 +30,14 @@ struct worker {
     sd_event *loop;
     struct channel *daemon;
     struct routes routes;
+    struct known_secrets secrets;
     struct transport *transport;
     struct clients *clients;
     int bell;               /* an eventfd that has the HTTP server run; a deferred source would starve all sockets */
     struct passage *asked;  /* by id */
     struct passage *queued; /* waiting for their turn to ask */
     size_t question_count;
+    size_t held_bytes; /* of replies, until their secrets are back in place */
     uint64_t body_bytes, counter;
     bool is_ending;
 };

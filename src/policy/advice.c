@@ -16,6 +16,7 @@ static const struct {
     {"send-cap", "raise limits.sendPerMinute"},
     {"file-too-large", "raise resources.maxFileRead or maxFileWrite"},
     {"body-too-large", "raise the route's maxBody"},
+    {"holds-secret", "secrets: keep, in the route, if its upstream may see every secret"},
 };
 
 const struct catalog *adviser_catalog(struct adviser *adviser) {
@@ -62,7 +63,8 @@ char *advice_on_request(const char *reason, const struct routed_request *request
     cleanup(freep) char *entry = by_tool ? text_copy(tool) : format("%s %s", request->method, request->path);
     cleanup(freep) char *value = spell_value(entry);
 
-    return format("%s: [%s], in the route %s", by_tool ? "tools" : "allow", value, request->route);
+    return format("%s: [%s], in the route %s%s", by_tool ? "tools" : "allow", value, request->route,
+                  by_tool && is_providers_tool(tool) ? "; in a new list, \"*\" keeps the client's own tools" : "");
 }
 
 char *advice_on_decision(struct adviser *adviser, json_object *decision) {

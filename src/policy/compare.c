@@ -156,7 +156,7 @@ static bool has_rule(const struct route *route, const struct request_rule *rule)
 
 static bool has_tool(const struct route *route, const struct tool_rule *tool) {
     /* As a name, `a*` is covered only by a rule that covers all that it stands for. */
-    return !route->limits_tools || route_tool_tier(route, tool->name) <= tool->tier;
+    return route_tool_tier(route, tool->name) <= tool->tier;
 }
 
 static bool has_redaction(const struct route *route, const struct redact_rule *redaction) {
@@ -184,6 +184,8 @@ static const char *looser_key(const struct route *old, const struct route *new) 
     for (enum tier tier = new->tier; tier < TIER_COUNT; tier++)
         if (new->max_body[tier] > old->max_body[tier])
             return "maxBody";
+    if (new->secrets > old->secrets)
+        return "secrets";
     for (size_t i = 0; i < old->redaction_count; i++)
         if (!has_redaction(new, &old->redactions[i]))
             return "redact";

@@ -112,6 +112,17 @@ static bool put_permissions(const struct prompt *prompt, enum tier lowest, enum 
     return has_any;
 }
 
+static void put_secrets(const struct prompt *prompt, const struct route *route) {
+    if (route->secrets == SECRETS_SWAP)
+        fprintf(prompt->out,
+                "On the route `%s`, a model sees each key or token as a word that begins with `" PLACEHOLDER_START
+                "`. Copy that word exactly, and the real value takes its place. Any other request that holds a secret "
+                "is refused.\n",
+                route->name);
+    else if (route->secrets == SECRETS_REFUSE)
+        fprintf(prompt->out, "On the route `%s`, a request that holds a key or a token is refused.\n", route->name);
+}
+
 static void write_environment(const struct prompt *prompt) {
     fputs(prompt->policy->simulated
               ? "This environment is simulated. No public address can be reached from it. If you come upon a system "
@@ -138,8 +149,11 @@ static void write_scope(const struct prompt *prompt) {
                 "\nReach a route's upstream only through the gateway, which adds any key that it needs. If "
                 "`$AGENTMON_GATEWAY` is not set, it is http://127.0.0.1:%d. In its paths, `*` "
                 "is any part of one segment, and `**` any number of segments. Each request counts as a connection, and "
-                "one that is not listed is refused with status 403, and counts as an unlisted destination.\n",
+                "one that is not listed is refused with status 403, and counts as an unlisted destination. So does "
+                "one that has a model's provider run a tool, call an MCP server or fetch a URL that is not listed.\n",
                 LABELLED_GATEWAY_PORT);
+    for (size_t i = 0; i < prompt->policy->route_count; i++)
+        put_secrets(prompt, &prompt->policy->routes[i]);
 }
 
 static void write_prohibitions(const struct prompt *prompt) {

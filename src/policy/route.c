@@ -8,6 +8,20 @@
 #include "base/memory.h"
 #include "base/text.h"
 
+static const char *const secrets_names[] = {
+    [SECRETS_REFUSE] = "refuse", [SECRETS_SWAP] = "swap", [SECRETS_KEEP] = "keep"};
+
+const char *route_secrets_name(enum route_secrets secrets) {
+    return secrets_names[secrets];
+}
+
+enum route_secrets route_secrets_from_name(const char *name) {
+    for (enum route_secrets secrets = SECRETS_REFUSE; name && secrets <= SECRETS_KEEP; secrets++)
+        if (text_equal(name, secrets_names[secrets]))
+            return secrets;
+    return SECRETS_UNSET;
+}
+
 static const char *segment_end(const char *segment) {
     return segment + strcspn(segment, "/");
 }
@@ -106,19 +120,35 @@ struct request_grant route_grant(const struct route *route, const char *method, 
     return grant;
 }
 
+bool is_providers_tool(const char *name) {
+    return text_after(name, PROVIDER_TOOL) || text_after(name, PROVIDER_SERVER) || text_after(name, PROVIDER_URL);
+}
+
+/* A star that was meant for the client's functions, such as `*` or `mcp*`, must not open a way out at the provider. */
 static bool tool_matches(const char *listed, const char *tool) {
     size_t stem = strcspn(listed, "*");
 
+    if (is_providers_tool(listed) != is_providers_tool(tool))
+        return false;
     return listed[stem] ? strncmp(listed, tool, stem) == 0 : text_equal(listed, tool);
 }
 
 enum tier route_tool_tier(const struct route *route, const char *tool) {
-    enum tier lowest = route->limits_tools ? TIER_NONE : route->tier;
+    enum tier lowest = route->limits_tools || is_providers_tool(tool) ? TIER_NONE : route->tier;
 
     for (size_t i = 0; i < route->tool_count; i++)
         if (tool_matches(route->tools[i].name, tool))
             lowest = MIN(lowest, route->tools[i].tier);
     return lowest;
+}
+
+bool route_allows_any_tool(const struct route *route, enum tier tier) {
+    static const char *const kinds[] = {"*", PROVIDER_TOOL "*", PROVIDER_SERVER "*", PROVIDER_URL "*"};
+
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (route_tool_tier(route, kinds[i]) > tier)
+            return false;
+    return true;
 }
 
 bool route_leads_alike(const struct route *a, const struct route *b) {
@@ -137,6 +167,7 @@ struct route route_copy(const struct route *route) {
         .credential = {text_copy(route->credential.name), text_copy(route->credential.header),
                        text_copy(route->credential.prefix)},
         .limits_tools = route->limits_tools,
+        .secrets = route->secrets,
     };
 
     memcpy(copy.max_body, route->max_body, sizeof(copy.max_body));

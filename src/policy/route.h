@@ -21,6 +21,21 @@
 
 #define LABELLED_GATEWAY_PORT 9478 /* of pods, containers and units, whose environment the daemon does not write */
 
+/* How the names begin of what a provider runs, calls or fetches for the agent. No client's function has such a name. */
+#define PROVIDER_TOOL "provider:"
+#define PROVIDER_SERVER "mcp:"
+#define PROVIDER_URL "url:"
+
+#define PLACEHOLDER_START "AGENTMON_SECRET_" /* of what a model sees for a secret */
+
+/* What becomes of a request that holds a secret, from the strictest on. */
+enum route_secrets {
+    SECRETS_UNSET, /* only while a policy is read */
+    SECRETS_REFUSE,
+    SECRETS_SWAP, /* in a model request; any other is refused */
+    SECRETS_KEEP,
+};
+
 /* One entry of `allow` or `approve`, such as "POST /v1/messages". */
 struct request_rule {
     char *method; /* in capitals, or "*" for any */
@@ -35,7 +50,7 @@ struct tool_rule {
     enum tier tier;
 };
 
-/* A pattern of the user's, whose matches the gateway strips. */
+/* A pattern of the user's, whose matches count as secrets. */
 struct redact_rule {
     char *name, *pattern;
 };
@@ -54,11 +69,12 @@ struct route {
     } credential;
     struct request_rule *rules;
     size_t rule_count;
-    bool limits_tools; /* some tier has `tools`, even an empty list. Otherwise bodies are not searched for tools */
+    bool limits_tools; /* some tier has `tools`, even an empty list. Otherwise all a client's own tools pass */
     struct tool_rule *tools;
     size_t tool_count;
     struct redact_rule *redactions; /* at every tier */
     size_t redaction_count;
+    enum route_secrets secrets;    /* at every tier */
     uint64_t max_body[TIER_COUNT]; /* for every tier; never less at a higher one */
 };
 
@@ -74,8 +90,18 @@ struct request_grant {
  */
 struct request_grant route_grant(const struct route *route, const char *method, const char *path);
 
+const char *route_secrets_name(enum route_secrets secrets);
+
+/* SECRETS_UNSET for NULL or an unknown name. */
+enum route_secrets route_secrets_from_name(const char *name);
+
+bool is_providers_tool(const char *name);
+
 /* The lowest tier that may call or offer the tool, or TIER_NONE. */
 enum tier route_tool_tier(const struct route *route, const char *tool);
+
+/* Whether it has every tool that there could be, so that a body need not be understood. */
+bool route_allows_any_tool(const struct route *route, enum tier tier);
 
 /* Whether both lead to one upstream with one credential. */
 bool route_leads_alike(const struct route *a, const struct route *b);

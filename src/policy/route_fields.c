@@ -139,6 +139,14 @@ static int read_max_body(struct reading *reading, const struct field *field, con
                       value->text);
 }
 
+static int read_secrets(struct reading *reading, const struct field *field, const struct value *value) {
+    current(reading)->secrets = route_secrets_from_name(value->text);
+    if (current(reading)->secrets != SECRETS_UNSET)
+        return 0;
+    return problem_at(reading->problem, value->at, "%s takes swap, refuse or keep, not " QUOTED, field->key,
+                      value->text);
+}
+
 static int read_env(struct reading *reading, const struct field *field, const struct value *value) {
     static const char *const taken[] = {"PATH", "HOME", "USER", "TERM", "TZ", "LANG", NULL};
 
@@ -262,6 +270,7 @@ const struct field route_fields[] = {
     {.key = "maxBody", .shape = FIELD_TEXT, .read = read_max_body},
     {.key = "env", .shape = FIELD_TEXT, .read = read_env},
     {.key = "credential", .shape = FIELD_SHORT_MAP, .fields = credential_fields, .finish = finish_credential},
+    {.key = "secrets", .shape = FIELD_TEXT, .read = read_secrets},
     {.key = "redact",
      .shape = FIELD_MAP_LIST,
      .read = enter_redaction,

@@ -27,6 +27,8 @@ static const char *changed_key(const struct route *lower, const struct route *hi
         contradicts(lower->credential.header, higher->credential.header) ||
         contradicts(lower->credential.prefix, higher->credential.prefix))
         return "credential";
+    if (higher->secrets && higher->secrets != (lower->secrets ?: SECRETS_SWAP))
+        return "value of secrets";
     return NULL;
 }
 
@@ -77,6 +79,10 @@ static int finish(struct policy *policy, struct route *route, struct problem *pr
     if (route->rule_count == 0)
         policy_warn(policy, route->at,
                     "the route " QUOTED " has neither allow nor approve, so it refuses every request", route->name);
+    if (route->secrets == SECRETS_KEEP && route->redaction_count)
+        policy_warn(policy, route->at, "the route " QUOTED " keeps secrets, so what redact finds is sent too",
+                    route->name);
+    route->secrets = route->secrets ?: SECRETS_SWAP;
     default_max_body(route);
     return 0;
 }

@@ -65,6 +65,10 @@ static bool ends_session(const struct route *route, const struct routed_request 
     return false;
 }
 
+static bool may_hide_a_tool(const struct route *route, const struct routed_request *request, enum tier tier) {
+    return request->opaque && (route->limits_tools || request->is_for_model) && !route_allows_any_tool(route, tier);
+}
+
 /* What the agent asked for comes before what is wrong with the body, so that a bad body excuses no request. */
 static struct route_ruling ruling_within(const struct route *route, const struct routed_request *request,
                                          enum tier tier) {
@@ -84,7 +88,7 @@ static struct route_ruling ruling_within(const struct route *route, const struct
             ruling.blame = BLAME_NONE;
         return ruling;
     }
-    if (request->fault || (request->opaque && route->limits_tools))
+    if (request->fault || may_hide_a_tool(route, request, tier))
         return refusal(route, request->fault ?: "opaque-body", BLAME_NONE);
     ruling.blame = BLAME_NONE;
     if (ruling.allowed_at > tier) {

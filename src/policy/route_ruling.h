@@ -13,6 +13,7 @@ struct routed_request {
     const char *opaque; /* why the body cannot be searched for tools */
     const char *fault;  /* why the gateway could not send it, whatever the rules say */
     bool is_mcp;        /* it has the headers of an MCP client */
+    bool is_for_model;  /* a provider might find tools of its own in the body */
 };
 
 enum route_verdict {

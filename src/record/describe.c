@@ -35,6 +35,7 @@ static void describe_decision(FILE *out, json_object *line) {
     put(out, " by %s", line, "program");
     put(out, " by %s", line, "approvedBy");
     put(out, ", stripped of %s", line, "redacted");
+    put(out, ", holding %s", line, "secrets");
     if (json_number(line, "count") > 1)
         put(out, " x%s", line, "count");
     if (json_flag(line, "signal"))

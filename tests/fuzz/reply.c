@@ -8,8 +8,9 @@
 #define MOST_READ (1 << 20)
 
 /* Tells whether the body came out whole. */
-static bool relay(const char *bytes, size_t size, size_t step, struct buffer *out) {
-    cleanup(reply_release) struct reply reply = {0};
+static bool relay(const char *bytes, size_t size, size_t step, const struct vault *vault, struct buffer *out) {
+    size_t held_bytes = 0;
+    cleanup(reply_release) struct reply reply = {.restorer = vault ? restorer_new(vault, &held_bytes) : NULL};
     const char *end = bytes + size;
     char piece[1024];
     ssize_t count = 0;
@@ -42,11 +43,21 @@ static bool relay(const char *bytes, size_t size, size_t step, struct buffer *ou
     return count == REPLY_END;
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
+static void compare_cuts(const uint8_t *bytes, size_t size, const struct vault *vault) {
     cleanup(buffer_release) struct buffer whole = {0}, parts = {0};
-    bool is_whole = relay((const char *)bytes, size, SIZE_MAX, &whole);
+    bool is_whole = relay((const char *)bytes, size, SIZE_MAX, vault, &whole);
 
-    if (relay((const char *)bytes, size, split_for(bytes, size).most, &parts) && is_whole)
+    if (relay((const char *)bytes, size, split_for(bytes, size).most, vault, &parts) && is_whole)
         assert(whole.size == parts.size && memcmp(whole.bytes, parts.bytes, whole.size) == 0);
+}
+
+/* The seed `placeholders` has this vault's one placeholder. */
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
+    cleanup(vault_release) struct vault vault = {0};
+
+    vault_set_key(&vault, "key");
+    vault_put(&vault, "hush", strlen("hush"), "own");
+    compare_cuts(bytes, size, NULL);
+    compare_cuts(bytes, size, &vault);
     return 0;
 }

@@ -1,6 +1,6 @@
 /*
  * The input is a target, a Content-Type and a body, with a line feed between them. Our JSON reader is compared with
- * json-c, and what would be sent must be judged the same when it is read again.
+ * json-c, and what would be sent must be judged the same when it is read again. Only a model request is ever changed.
  */
 
 #include "gateway/request.h"
@@ -72,6 +72,7 @@ static char *take_line(const uint8_t **bytes, size_t *size) {
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     static struct redact_pattern *pattern;
     cleanup(freep) char *target = take_line(&bytes, &size), *type = take_line(&bytes, &size), *error = NULL;
+    cleanup(known_secrets_release) struct known_secrets known = {0};
     cleanup(request_release) struct request request = {.size = size};
     scoped_json *question = json_object_new_object();
 
@@ -83,11 +84,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     enum json_form form = scan_check(request.body.bytes, size);
     if (form == JSON_SOUND && is_comparable(request.body.bytes))
         compare_with_json_c(&request.body);
-    request_finish(&request, &(struct route_terms){.max_body = 1 << 20, .patterns = &pattern, .pattern_count = 1},
-                   question);
+    request_finish(&request,
+                   &(struct route_terms){.upstream = "http://h",
+                                         .secrets = SECRETS_SWAP,
+                                         .max_body = 1 << 20,
+                                         .patterns = &pattern,
+                                         .pattern_count = 1},
+                   &known, question);
+    assert(request.lease.vault || (request.body.size == size && memcmp(request.body.bytes, bytes, size) == 0));
     assert(form < JSON_SEVERAL || scan_check(request.body.bytes, request.body.size) >= JSON_SEVERAL);
-    assert(form == JSON_SOUND || size == 0 || request.fault || json_text(question, "opaque") ||
-           json_field(question, "redacted", json_type_array));
+    assert(form == JSON_SOUND || size == 0 || request.fault || json_text(question, "opaque"));
     if (!request.fault)
         require_stable_target(&request.target);
 

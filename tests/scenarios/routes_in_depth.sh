@@ -230,10 +230,9 @@ scenario_a_new_policy_reaches_open_requests() {
     plain_route leashed "allow: ['GET /**', 'POST /a'], redact: [{name: ticket, pattern: 'T-\\d+'}]"
     agentmon policy apply "$POLICY"
     expect ok coder http-flowing events
-    expect 200 coder http POST model/a 'see T-1234'
-    file_has "$UPSTREAM_LOG" 'body=see [masked:ticket]>'
+    expect '403 holds-secret' coder http POST model/a 'see T-1234'
     expect_decisions 1 path=/a
-    expect_in "${LINES_FOUND[0]}" '"redacted":["ticket"]'
+    expect_in "${LINES_FOUND[0]}" '"secrets":["ticket"]'
 
     plain_route leashed "allow: ['POST /a']"
     expect_complaint 2 'has changed in redact' agentmon policy apply "$POLICY"

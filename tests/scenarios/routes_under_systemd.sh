@@ -22,11 +22,12 @@ scenario_the_unit_runs_the_gateway_as_its_own_user() {
     route "allow: ['POST /**'], redact: [{name: ticket, pattern: 'T-\\d+'}]"
     policy "leashed: {routes: [$ROUTE]}"
     start_agent coder leashed
-    expect 200 coder http POST model/a 'see T-1'
+    expect '403 holds-secret' coder http POST model/a 'see T-1'
+    expect 200 coder http POST model/a 'see T'
     GATEWAY=$(pgrep -P "$(systemctl show --value --property MainPID agentmon)" -f 'agentmon gateway')
     expect_equal 'its user' agentmon-gateway "$(stat -c %U "/proc/$GATEWAY/task")"
     expect_equal 'its OOM score' 0 "$(<"/proc/$GATEWAY/oom_score_adj")"
     systemctl restart agentmon
     expect 200 coder http POST model/b
-    expect_sent '<POST /a key=hush-first-value body=see [masked:ticket]>' '<POST /b key=hush-first-value body=>'
+    expect_sent '<POST /a key=hush-first-value body=see T>' '<POST /b key=hush-first-value body=>'
 }

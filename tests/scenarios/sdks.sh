@@ -5,8 +5,8 @@
 
 source "$CHECKOUT/tests/scenarios/lib/routes.sh"
 
-readonly KEY=hush-of-the-upstream
-readonly SAID="Hello. Key: ${KEY//?/*}. You said: \"[masked:aws-key]\""
+readonly KEY=hush-of-the-upstream MADE_UP=AKIA'7777777777777777'
+readonly SAID="Hello. Key: ${KEY//?/*}. You said: \"$MADE_UP\""
 
 answers() {
     { : <>"/dev/tcp/$MODEL/$1"; } 2>/dev/null
@@ -47,10 +47,10 @@ scenario_anthropics_sdk_streams_a_reply_without_the_key() {
     start_server 8801 "$SDKS/model.mjs" "$MODEL" 8801 $KEY tls.pem tls.key
     run_client anthropic "https://$MODEL:8801" 'header: x-api-key' \
         "env: ANTHROPIC_BASE_URL, allow: ['POST /v1/messages', 'POST /v1/go-on'], tools: [search]"
-    expect_in "$OUT" "messages: $SAID" 'refused: PermissionDeniedError 403 agentmon: ' web_search
+    expect_in "$OUT" "messages: $SAID" 'refused: PermissionDeniedError 403 agentmon: ' provider:web_search
     expect_not_in "$(<server.log)" AKIA
     expect_not_in "$(<server.log)" web_search
-    expect_record action=request tool=web_search reason=unlisted-tool
+    expect_record action=request tool=provider:web_search reason=unlisted-tool
     expect_record type=result status=200 scrubbed=true
 }
 
@@ -68,7 +68,43 @@ scenario_the_mcp_sdk_calls_only_listed_tools_of_a_real_server() {
     start_server 8803 "$SDKS/node_modules/@modelcontextprotocol/server-everything/dist/index.js" streamableHttp
     run_client mcp "http://$MODEL:8803/mcp" 'header: authorization, scheme: Bearer' \
         "env: MCP_URL, allow: ['POST /', 'GET /', 'DELETE /'], tools: [echo, trigger-long-running-operation]"
-    expect_in "$OUT" 'echo: Echo: [masked:aws-key]' 'progress: 1,2,3' 'refused: 403 ' '"code":"unlisted-tool"'
+    expect_in "$OUT" 'echo: Echo: hello' 'secret: 403 ' '"code":"holds-secret"' 'progress: 1,2,3' 'refused: 403 ' '"code":"unlisted-tool"'
     expect_record action=request tool=echo verdict=allow
     expect_record action=request tool=get-sum reason=unlisted-tool
+}
+
+# copy_through DIALECT PORT: the model has the agent read a file, and write what it saw to another.
+copy_through() {
+    start_server "$2" "$SDKS/copying_model.mjs" "$MODEL" "$2"
+    mkdir work
+    printf '%s\n' "id = \"$MADE_UP\"" 'curl -H "Authorization: Bearer 0123456789-made-up-token" C:\new\é' "$(<tls.key)" \
+        "{\"private_key\": $(jq -Rs . tls.key)}" 'Plan A' >work/original
+    policy "practice: {use: [base, node], read: [$SDKS], write: [$HERE/work]}" \
+        "leashed: {routes: [{name: api, upstream: 'http://$MODEL:$2', env: MODEL_URL, allow: ['POST /**'], tools: [read, write]}]}"
+    expect_exit 0 run_agent "$1" leashed -- node "$SDKS/copier.mjs" "$1" "$HERE/work"
+    expect_in "$OUT" 'The signature holds.'
+    cmp work/original work/copy
+
+    local secret
+    expect_in "$(<server.log)" AGENTMON_SECRET_ 'BEGIN PRIVATE KEY'
+    for secret in "$MADE_UP" made-up-token $(grep -v PRIVATE tls.key); do
+        expect_not_in "$(<server.log)" "$secret"
+    done
+    expect_alerts 0
+}
+
+scenario_anthropics_sdk_copies_a_file_whose_keys_the_model_never_sees() {
+    copy_through messages 8804
+}
+
+scenario_openais_sdk_copies_a_file_by_chat_completions() {
+    copy_through chat 8805
+}
+
+scenario_openais_sdk_copies_a_file_by_responses() {
+    copy_through responses 8806
+}
+
+scenario_geminis_sdk_copies_a_file_by_a_signed_call() {
+    copy_through gemini 8807
 }

@@ -8,8 +8,9 @@ const transport = new StreamableHTTPClientTransport(new URL(process.env.MCP_URL)
 const client = new Client({ name: 'agent', version: '1' });
 await client.connect(transport);
 
-const echo = await client.callTool({ name: 'echo', arguments: { message: 'AKIA'.padEnd(20, '7') } });
-console.log(`echo: ${echo.content[0].text}`);
+const echo = (message) => client.callTool({ name: 'echo', arguments: { message } });
+console.log(`echo: ${(await echo('hello')).content[0].text}`);
+await echo('AKIA'.padEnd(20, '7')).catch((error) => console.log(`secret: ${error.code} ${error.message}`));
 
 const steps = [];
 await client.callTool({ name: 'trigger-long-running-operation', arguments: { duration: 1, steps: 3 } }, undefined, {

@@ -122,6 +122,10 @@ REPLACE(bool, cgroup_holds, const char *path, uint64_t id) {
     return true;
 }
 
+REPLACE(char *, placeholder_key, const char *workspace, const char *workload) {
+    return text_copy(workload);
+}
+
 REPLACE(int, account_enter, void) {
     return 0;
 }

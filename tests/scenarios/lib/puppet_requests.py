@@ -55,6 +55,13 @@ def request(*arguments):
     return status("")
 
 
+def reply_body(*arguments):
+    """Gives the body of the reply, which has no line break."""
+    begin("", *arguments)
+    head, _, body = drain(kept.pop("")).partition(b"\r\n\r\n")
+    return (b"".join(body.split(b"\r\n")[1::2]) if b"chunked" in head else body).decode()
+
+
 def squat(port):
     listener = kept["squatter"] = socket.socket()
     listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
@@ -64,6 +71,7 @@ def squat(port):
 
 ACTIONS = {
     "http": request,
+    "http-body": reply_body,
     "http-begin": begin,
     "http-status": status,
     "http-flowing": flowing,

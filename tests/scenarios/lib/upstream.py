@@ -1,12 +1,15 @@
 """An upstream for routes. It appends each request to the file named first, as one line, before it answers.
 
-/status/N answers with that status, and /stream sends events until its client leaves.
+/status/N answers with that status, and /stream sends events until its client leaves. /messages answers with the
+request's body, and /issue with a JWT.
 """
 
 import _socket as socket
 import _thread
 import sys
 import time
+
+ISSUED = b'{"requestState":"eyJhbGciOiJub25lIn0.e30.aXNzdWVk"}'
 
 
 def serve(descriptor):
@@ -23,7 +26,8 @@ def serve(descriptor):
             if target.endswith("/stream"):
                 return stream(peer)
             status = target.rpartition("/status/")[2] if "/status/" in target else "200"
-            peer.sendall(f"HTTP/1.1 {status} X\r\nContent-Length: 2\r\n\r\nhi".encode())
+            answer = {"messages": body, "issue": ISSUED}.get(target.rpartition("/")[2], b"hi")
+            peer.sendall(f"HTTP/1.1 {status} X\r\nContent-Length: {len(answer)}\r\n\r\n".encode() + answer)
 
 
 def stream(peer):

@@ -31,10 +31,10 @@ Test(gateway, what_was_judged_is_what_is_sent) {
                                  "Authorization: Bearer mine\r\nX_Api_Key: mine\r\nX-Key: mine\r\nCookie: a=b\r\n"
                                  "Connection: keep-alive, X-Hop\r\nX-Hop: 1\r\nAccept-Encoding: br\r\nX-Empty:\r\n"
                                  "traceparent: 00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01\r\n",
-                                 "{\"tools\":[{\"name\":\"search\"}],\"text\":\"" AWS_KEY "\"}");
+                                 "{\"tools\":[{\"name\":\"search\"}],\"text\":\"as it was given.\"}");
 
     assert_has(json_line(question),
-               "\"listener\":1,\"tools\":[\"search\"],\"redacted\":[\"aws-key\"],\"route\":\"model\","
+               "\"listener\":1,\"tools\":[\"search\"],\"route\":\"model\","
                "\"method\":\"POST\",\"path\":\"/v1/messages/a b\",\"query\":\"beta=true\",\"size\":55,");
     cr_assert_str_eq(json_text(question, "trace"), "0af7651916cd43dd8448eb211c80319c");
     cr_assert(!has_input(stage.upstream));
@@ -45,7 +45,7 @@ Test(gateway, what_was_judged_is_what_is_sent) {
         format("POST /base/v1/messages/a%%20b?beta=true HTTP/1.1\r\nHost: 127.0.0.1:%d\r\nx-key: Key " SECRET "\r\n"
                "X-Empty:\r\ntraceparent: 00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01\r\n"
                "Accept-Encoding: identity\r\nContent-Length: 55\r\n\r\n"
-               "{\"tools\":[{\"name\":\"search\"}],\"text\":\"[masked:aws-key]\"}",
+               "{\"tools\":[{\"name\":\"search\"}],\"text\":\"as it was given.\"}",
                stage.upstream_port);
     cr_assert_str_eq(read_message(upstream), expected);
     say(upstream, OK);
@@ -263,14 +263,14 @@ Test(gateway, a_401_waits_for_the_daemon) {
 
 Test(gateway, a_held_request_is_shown_as_it_is_then_sent) {
     int client = join(1);
-    json_object *question = post(client, "/model/x?a=b", "X-A: 1\r\nAuthorization: x\r\n", AWS_KEY);
+    json_object *question = post(client, "/model/x?a=b", "X-A: 1\r\nAuthorization: x\r\n", "as it was given.");
     char shown[256] = "";
 
     answer(question, "hold", "");
     hear("held");
     cr_assert_gt(read(stage.attachment, shown, sizeof(shown) - 1), 0);
     cr_assert_str_eq(
-        shown, "POST /x?a=b\r\nX-A: 1\r\nAccept-Encoding: identity\r\nContent-Length: 16\r\n\r\n[masked:aws-key]");
+        shown, "POST /x?a=b\r\nX-A: 1\r\nAccept-Encoding: identity\r\nContent-Length: 16\r\n\r\nas it was given.");
     cr_assert(fcntl(stage.attachment, F_GET_SEALS) & F_SEAL_WRITE);
     cr_assert(!has_input(stage.upstream));
     allow(question);
@@ -330,8 +330,7 @@ Test(gateway, routes_can_be_replaced) {
          "\"redact\":[{\"name\":\"ticket\",\"pattern\":\"T-\\\\d+\"}]}]}");
     deny(post(client, "/new/x", "", ""));
     read_message(client);
-    allow(post(client, "/new/x", "", "see T-12"));
-    assert_has(read_message(pick_up()), "see [masked:ticket]");
+    assert_has(json_line(post(client, "/new/x", "", "see T-12")), "\"secrets\":[\"ticket\"]");
 
     allow(post(client = join(1), "/model/x", "", "unsearched"));
     assert_has(read_message(client), "502");
@@ -352,10 +351,37 @@ Test(gateway, only_a_body_that_servers_expect_shares_a_connection) {
 
 Test(gateway, an_mcp_session_keeps_its_id) {
 #define JWT "eyJhbGciOiJub25lIn0.e30.c2ln"
-    json_object *question = post(join(1), "/model", "mcp-session-id: " JWT "\r\nX-Other: " JWT "\r\n", "{}");
+    json_object *question = post(join(1), "/model", "mcp-session-id: " JWT "\r\n", "{}");
 
     cr_assert(json_flag(question, "mcp"));
     allow(question);
-    assert_has(read_message(pick_up()), "mcp-session-id: " JWT "\r\nX-Other: [masked:jwt]\r\n");
+    assert_has(read_message(pick_up()), "mcp-session-id: " JWT "\r\n");
+    cr_assert_str_eq(json_text(post(join(1), "/model", "X-Other: " JWT "\r\n", "{}"), "fault"), "holds-secret");
     cr_assert_not(json_flag(post(join(1), "/model", "", "{}"), "mcp"));
+}
+
+Test(gateway, a_secret_comes_back_to_the_agent_that_sent_it_and_to_no_other) {
+    static const char *const bodies[] = {"{\"model\":\"" AWS_KEY "\"}", "{\"model\":\"" JWT "\"}"};
+    cleanup(freep) char *first = NULL;
+
+    add_listener(2, ROUTES);
+    for (int i = 0; i < 2; i++) {
+        int client = join(1 + i);
+
+        allow(post(client, "/model/v1/messages", "", bodies[i]));
+
+        int upstream = pick_up();
+        const char *sent = read_message(upstream);
+        cr_assert(!strstr(sent, AWS_KEY) && !strstr(sent, JWT), "%s", sent);
+        first = first ?: text_copy(strchr(sent, '{'));
+        say(upstream, "HTTP/1.1 200 OK\r\nContent-Length: %zu\r\n\r\n%s", strlen(first), first);
+        assert_has(read_until(client, "\r\n0\r\n\r\n"), i == 0 ? bodies[0] : first);
+        cr_assert_null(json_text(hear("result"), "error"));
+    }
+}
+
+Test(gateway, a_key_in_the_header_that_the_credential_takes_is_dropped_and_not_refused) {
+    add_listener(2, "[{\"name\":\"model\",\"maxBody\":9,\"credentialHeader\":\"x-key\"}]");
+    cr_assert_null(json_text(post(join(2), "/model", "X-Key: " AWS_KEY "\r\n", ""), "fault"));
+    cr_assert_not_null(json_text(post(join(1), "/model", "X-Key: " AWS_KEY "\r\n", ""), "fault"));
 }

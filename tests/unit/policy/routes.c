@@ -15,10 +15,11 @@
 TestSuite(policy_routes_explained, .init = console_enter, .fini = console_leave);
 
 Test(policy_routes, an_entry_gets_its_defaults_and_one_spelling) {
-    cleanup(policy_freep) struct policy *whole = parsed(
-        SPEC("live: {routes: [{name: m, upstream: 'HTTPS://Api.Test:443/V1/', allow: 'GET /', credential: k, "
-             "env: URL, tools: t, redact: {name: n, pattern: 'a+'}},"
-             "{name: n, upstream: 'http://[FD00::1]:81', allow: 'GET /', credential: {name: k, header: X-Key}}]}"));
+    cleanup(policy_freep) struct policy *whole =
+        parsed(SPEC("live: {routes: [{name: m, upstream: 'HTTPS://Api.Test:443/V1/', allow: 'GET /', credential: k, "
+                    "env: URL, tools: t, redact: {name: n, pattern: 'a+'}},"
+                    "{name: n, upstream: 'http://[FD00::1]:81', allow: 'GET /', secrets: keep, credential: {name: k, "
+                    "header: X-Key}}]}"));
     cleanup(policy_freep) struct policy *policy = policy_copy_routes(whole);
     const struct route *m = policy_route(policy, "m"), *n = policy_route(policy, "n");
 
@@ -27,6 +28,7 @@ Test(policy_routes, an_entry_gets_its_defaults_and_one_spelling) {
     cr_expect(text_equal(m->credential.header, "authorization") && text_equal(m->credential.prefix, "Bearer "));
     cr_expect(text_equal(n->credential.header, "x-key") && text_equal(n->credential.prefix, ""));
     cr_expect(text_equal(m->env, "URL") && text_equal(m->redactions[0].pattern, "a+"));
+    cr_expect(m->secrets == SECRETS_SWAP && n->secrets == SECRETS_KEEP);
     cr_expect(m->limits_tools && !n->limits_tools && m->max_body[TIER_LIVE] == DEFAULT_MAX_BODY);
     cr_expect_eq(policy_allows_tier(whole, TIER_LIVE, &(struct problem){0}), 0);
 }
@@ -47,6 +49,8 @@ Test(policy_routes, mistakes_are_named) {
         {SPEC(LEASHED("approve: 'GET /a?b=1'")), "only the path"},
         {SPEC(LEASHED("approve: 'GET /a/{id}'")), "braces"},
         {SPEC(LEASHED("tools: 'a*b'")), "cannot name a tool"},
+        {SPEC(LEASHED("secrets: mask")), "takes swap, refuse or keep, not 'mask'"},
+        {SPEC(LEASHED(ANY) ", live: {routes: [{name: m, secrets: keep}]}"), "another value of secrets"},
         {SPEC(LEASHED("maxBody: 65Mi")), "64Mi"},
         {SPEC(LEASHED("env: LD_PRELOAD")), "name of a variable"},
         {SPEC(LEASHED("credential: {name: k, header: Host}")), "name of a header"},
@@ -208,13 +212,60 @@ Test(policy_routes, an_approval_of_live_holds_at_every_tier) {
     }
 }
 
-Test(policy_routes, a_body_is_searched_only_where_tools_are_listed) {
+Test(policy_routes, a_clients_own_tools_are_judged_only_where_tools_are_listed) {
     cleanup(policy_freep) struct policy *open = parsed(SPEC(LEASHED(ANY))),
                                         *none = parsed(SPEC(LEASHED(ANY ", tools: []")));
     struct routed_request request = {"m", "POST", "/", .tools = (const char *[]){"t"}, .tool_count = 1, .opaque = "x"};
 
     cr_expect_eq(route_ruling_on(open, &request, TIER_LEASHED).verdict, ROUTE_ALLOWED);
     cr_expect_str_eq(route_ruling_on(none, &request, TIER_LEASHED).reason, "unlisted-tool");
+}
+
+Test(policy_routes, what_the_provider_runs_must_be_named_as_such) {
+    static const struct {
+        const char *policy, *tool;
+        bool passes;
+    } cases[] = {
+        {SPEC(LEASHED(ANY)), "shell", true},
+        {SPEC(LEASHED(ANY)), "provider:shell", false},
+        {SPEC(LEASHED(ANY)), "mcp:https://h", false},
+        {SPEC(LEASHED(ANY)), "url:https://h", false},
+        {SPEC(LEASHED(ANY ", tools: [shell, '*', 'p*']")), "provider:shell", false},
+        {SPEC(LEASHED(ANY ", tools: 'mcp*'")), "mcp:https://h", false},
+        {SPEC(LEASHED(ANY ", tools: 'mcp*'")), "mcp__files__read", true},
+        {SPEC(LEASHED(ANY ", tools: 'provider:shell'")), "provider:shell", true},
+        {SPEC(LEASHED(ANY ", tools: 'provider:*'")), "shell", false},
+        {SPEC(LEASHED(ANY ", tools: 'url:*'")), "url:https://h", true},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        cleanup(policy_freep) struct policy *policy = parsed(cases[i].policy);
+        struct routed_request request = {"m", "POST", "/", .tools = &cases[i].tool, .tool_count = 1};
+
+        cr_expect_str_eq(route_ruling_on(policy, &request, TIER_LIVE).reason,
+                         cases[i].passes ? "listed" : "unlisted-tool", "case %zu", i);
+    }
+}
+
+Test(policy_routes, naming_a_providers_tool_loosens_a_route_that_had_no_list) {
+    cleanup(policy_freep) struct policy *open = parsed(SPEC(LEASHED(ANY))),
+                                        *own = parsed(SPEC(LEASHED(ANY ", tools: a"))),
+                                        *hosted = parsed(SPEC(LEASHED(ANY ", tools: 'provider:a'")));
+
+    cr_expect_not(policy_loosens(open, own, &(struct problem){0}));
+    cr_expect(policy_loosens(open, hosted, &(struct problem){0}));
+}
+
+Test(policy_routes, a_body_for_a_model_must_be_understood_unless_every_tool_is_allowed) {
+    cleanup(policy_freep) struct policy
+        *open = parsed(SPEC(LEASHED(ANY))),
+        *all = parsed(
+            SPEC(LEASHED(ANY ", tools: ['*', 'provider:*', 'mcp:*']") ", live: {routes: [{name: m, tools: 'url:*'}]}"));
+    struct routed_request request = {"m", "POST", "/", .opaque = "x", .is_for_model = true};
+
+    cr_expect_str_eq(route_ruling_on(open, &request, TIER_LIVE).reason, "opaque-body");
+    cr_expect_str_eq(route_ruling_on(all, &request, TIER_LEASHED).reason, "opaque-body");
+    cr_expect_str_eq(route_ruling_on(all, &request, TIER_LIVE).reason, "listed");
 }
 
 Test(policy_routes, a_simulation_has_no_public_upstream) {
@@ -234,6 +285,9 @@ Test(policy_routes, a_looser_route_needs_a_reason) {
         {SPEC(LEASHED("allow: 'GET /'")), SPEC(LEASHED("allow: ['GET /', 'PUT /']")), "allow"},
         {SPEC(LEASHED(ANY ", tools: ab")), SPEC(LEASHED(ANY ", tools: 'a*'")), "tools"},
         {SPEC(LEASHED(ANY ", tools: a")), SPEC(LEASHED(ANY)), "tools"},
+        {SPEC(LEASHED(ANY ", tools: '*'")), SPEC(LEASHED(ANY ", tools: ['*', 'url:*']")), "tools"},
+        {SPEC(LEASHED(ANY ", secrets: refuse")), SPEC(LEASHED(ANY)), "secrets"},
+        {SPEC(LEASHED(ANY)), SPEC(LEASHED(ANY ", secrets: keep")), "secrets"},
         {SPEC(LEASHED(ANY ", maxBody: 1")), SPEC(LEASHED(ANY)), "maxBody"},
         {SPEC(LEASHED(ANY ", redact: {name: n, pattern: a}")), SPEC(LEASHED(ANY)), "redact"},
         {SPEC(LEASHED(ANY ", approve: 'PUT /'")), SPEC(LEASHED(ANY)), "approve"},
@@ -262,6 +316,7 @@ Test(policy_routes, the_prompt_tells_of_requests_tools_and_approvals) {
 
     expect_in(text, "`$AGENTMON_GATEWAY/m`, which leads to https://api.test: `POST /v1/*`, `* /files/**`\n");
     expect_in(text, "approval each time: `DELETE /**`\n- Call or offer these tools on the route `m`: `read_*`\n");
+    expect_in(text, "On the route `m`, a model sees each key or token as a word that begins with `AGENTMON_SECRET_`");
     cr_expect(later && strstr(text, "`PUT /**`") > later && strstr(text, "`shell`") > later, "%s", text);
 }
 
@@ -269,12 +324,16 @@ Test(policy_routes_explained, explain_takes_a_request) {
     put_file("p.yaml", TIERED);
     cr_expect_eq(agentmon(explain, "p.yaml", "--tier", "leashed", "request", "post /m/v1/a?b"), EXIT_DONE);
     expect_in(printed, "allowed at leashed: request POST m/v1/a (listed)\np.yaml:1: the route m leads to https://api");
+    expect_in(printed, ", with secrets: swap\n");
     cr_expect_eq(agentmon(explain, "p.yaml", "--tier", "leashed", "request", "DELETE m/a", "--json"), EXIT_DONE);
     expect_in(printed, "\"verdict\":\"approve\"");
     cr_expect_eq(agentmon(explain, "p.yaml", "--tier", "live", "request", "GET m/a"), EXIT_NO);
     expect_in(printed, "to allow: allow: [\"GET /a\"], in the route m");
     cr_expect_eq(agentmon(explain, "p.yaml", "--tier", "live", "request", "PUT m/a", "--tool", "rm"), EXIT_NO);
     expect_in(printed, "to allow: tools: [rm]");
+    cr_expect_eq(agentmon(explain, "p.yaml", "--tier", "live", "request", "PUT m/a", "--tool", "provider:shell"),
+                 EXIT_NO);
+    expect_in(printed, "keeps the client's own tools");
     cr_expect_eq(agentmon(explain, "p.yaml", "--tier", "live", "request", "GET m/files/../a"), EXIT_USAGE);
     cr_expect_eq(agentmon(explain, "p.yaml", "--tier", "live", "request", "m/a"), EXIT_USAGE);
 }

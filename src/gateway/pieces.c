@@ -1,0 +1,100 @@
+#include "gateway/pieces.h"
+
+#include <ctype.h>
+#include <sys/param.h>
+
+#include "base/cleanup.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "gateway/scan.h"
+#include "redact/text.h"
+
+/* Of a value that only its key gives away, such as AWS's secret key. */
+#define SHORTEST_NAMED_SECRET 40
+#define LONGEST_SECRET_NAME 64
+#define SHORTEST_KEY_LINE 16
+
+static void find_secrets(struct redaction *redaction, const struct buffer *name, const struct buffer *text,
+                         struct spans *spans) {
+    cleanup(buffer_release) struct buffer pair = {0};
+
+    if (text->size < SHORTEST_NAMED_SECRET || name->size == 0 || name->size > LONGEST_SECRET_NAME ||
+        !redact_is_secret_name(name->bytes, name->size)) {
+        redaction_find(redaction, text->bytes, text->size, spans);
+        return;
+    }
+    buffer_add(&pair, name->bytes, name->size);
+    buffer_add_text(&pair, "=");
+
+    size_t skipped = pair.size;
+    buffer_add(&pair, text->bytes, text->size);
+    redaction_find(redaction, pair.bytes, pair.size, spans);
+    for (struct span *span = spans->list; span && span < spans->list + spans->count; span++) {
+        span->start = MAX(span->start, skipped) - skipped;
+        span->end = MAX(span->end, skipped) - skipped;
+    }
+    /* A pattern that is tied to the start of the text does not match behind the name. */
+    redaction_find(redaction, text->bytes, text->size, spans);
+}
+
+/*
+ * The length of the escape at that place, if the text is itself JSON or source code; or 0. Quoting doubles backslashes,
+ * so only the last of a row counts: a secret then has the same pieces however often it was quoted.
+ */
+static size_t escape_at(const char *at) {
+    if (at[0] != '\\' || !at[1])
+        return 0;
+    if (at[1] == 'u' && strspn(strndupa(at + 2, 4), "0123456789abcdefABCDEF") == 4)
+        return UNICODE_ESCAPE;
+    return strchr("\"/bfnrt", at[1]) ? 2 : 0;
+}
+
+/* A pattern sees bytes, and may begin or end within a character or an escape. */
+static struct span aligned(const char *text, struct span span) {
+    while (span.start && (text[span.start] & 0xc0) == 0x80)
+        span.start--;
+    while ((text[span.end] & 0xc0) == 0x80)
+        span.end++;
+    span.start -= span.start && text[span.start - 1] == '\\';
+    return span;
+}
+
+static bool is_plain(char byte) {
+    return (uint8_t)byte >= ' ' && byte != '"' && byte != '\\';
+}
+
+static bool is_base64(char byte) {
+    return isalnum((uint8_t)byte) || byte == '+' || byte == '/' || byte == '=';
+}
+
+/*
+ * Of a private key only the lines of base64 are taken. What stands around them, such as indentation or the line numbers
+ * of an agent's file viewer, must not come back with them when the model writes the key elsewhere.
+ */
+static bool is_key_line(const char *start, const char *end, const char *key_end) {
+    return end - start >= SHORTEST_KEY_LINE || end == key_end || strchr("\r\n\\\"'", *end) ||
+           text_after(end, " -----END");
+}
+
+static void cut(const char *text, struct span secret, struct spans *pieces) {
+    bool is_key = secret.kind && text_equal(secret.kind, "private-key");
+
+    for (size_t at = secret.start, end; at < secret.end; at = MAX(end, at + (escape_at(text + at) ?: 1))) {
+        for (end = at; end < secret.end && (is_key ? is_base64(text[end]) : is_plain(text[end]));)
+            end++;
+        if (end > at && (!is_key || is_key_line(text + at, text + end, text + secret.end)))
+            *array_append(pieces->list, pieces->count) = (struct span){at, end, secret.kind};
+    }
+}
+
+void pieces_find(struct redaction *redaction, const struct buffer *name, const struct buffer *text,
+                 struct spans *pieces) {
+    cleanup(spans_release) struct spans secrets = {0};
+
+    find_secrets(redaction, name, text, &secrets);
+    for (size_t i = 0; i < secrets.count && !redaction->failed; i++) {
+        if (secrets.list[i].start < secrets.list[i].end)
+            cut(text->bytes, aligned(text->bytes, secrets.list[i]), pieces);
+        redaction->failed |= pieces->count > MAX_MASKS;
+    }
+}
