@@ -44,7 +44,9 @@ expect_quiet() {
 # mount_disk DIRECTORY: ext4, which unlike tmpfs has every kind of attribute on every kernel.
 mount_disk() {
     mkdir "$1"
-    modprobe -a loop ext4 crc32c_generic
+    modprobe -a loop ext4
+    # Before Linux 6.14, ext4 takes its checksums from a module that it does not name as a dependency.
+    ! modinfo crc32c_generic &>/dev/null || modprobe crc32c_generic
     mkfs.ext4 -q -O ^has_journal "$RUN/$WORKSPACE.image" 4M
     mount -o loop "$RUN/$WORKSPACE.image" "$1"
 }
