@@ -4,82 +4,51 @@
 #include "file.h"
 #include "guard.h"
 #include "membership.h"
+#include "mounts.h"
 #include "task.h"
 
-/*
- * These hooks are given no mount, and without one a file has no path. But each such call first claims its mount for
- * writing, so that is noted on the way.
- */
-struct {
-    __uint(type, BPF_MAP_TYPE_TASK_STORAGE);
-    __uint(map_flags, BPF_F_NO_PREALLOC);
-    __type(key, int);
-    __type(value, __u64);
-} claimed_mounts SEC(".maps");
-
-static __always_inline int note_mount(__u64 vfsmount) {
-    if (agent_of_task() == BYSTANDER || is_acting_as_another())
-        return 0;
-    __u64 *claimed =
-        bpf_task_storage_get(&claimed_mounts, bpf_get_current_task_btf(), 0, BPF_LOCAL_STORAGE_GET_F_CREATE);
-    if (claimed)
-        *claimed = vfsmount;
-    return 0;
-}
-
-SEC("fentry/mnt_want_write")
-int BPF_PROG(mount_claimed, struct vfsmount *mount) {
-    return note_mount((__u64)mount);
-}
-
-SEC("fentry/mnt_want_write_file")
-int BPF_PROG(mount_claimed_by_file, struct file *file) {
-    return note_mount(POINTER(file, file, f_path.mnt));
-}
+/* Set by the loader. The hook has an id map before the dentry from Linux 6.9 on, and its function always. */
+const volatile bool setattr_has_id_map;
 
 /* overlayfs repeats the call on the layer below, as whoever mounted it. */
 static __always_inline int judge_attribute(__u64 dentry) {
     int slot = agent_of_task();
 
-    if (slot == BYSTANDER || is_acting_as_another())
+    /* Pipes, sockets and memfds are on file systems that nobody can mount. */
+    if (slot == BYSTANDER || is_acting_as_another() || (FIELD(dentry, dentry, d_sb, s_flags) & SB_NOUSER))
         return 0;
-    const __u64 *claimed = bpf_task_storage_get(&claimed_mounts, bpf_get_current_task_btf(), 0, 0);
-    /* With the wrong mount, or none, the climb ends outside the root, and that is refused. */
-    __u64 vfsmount = claimed && POINTER(vfsmount, *claimed, mnt_sb) == POINTER(dentry, dentry, d_sb) ? *claimed : 0;
-    return may_change(slot, dentry, vfsmount, CHANGE_IN_PLACE) ? 0 : -EACCES;
+    /* With no mount the climb ends outside the root, and that is refused. */
+    return may_change(slot, dentry, mount_of_change(slot, dentry), CHANGE_IN_PLACE) ? 0 : -EACCES;
 }
 
-/* The hook gained a first argument in Linux 6.9, together with inode_post_setattr. */
-SEC("lsm/inode_setattr")
-int file_set_times(__u64 *arguments) {
-    __u64 first = as_number((void *)arguments[0]), second = as_number((void *)arguments[1]),
-          third = as_number((void *)arguments[2]);
-    bool shifted = bpf_core_field_exists(union security_list_options, inode_post_setattr);
+LSM_PROGRAM(inode_setattr, file_set_times, void *one, void *two, void *three) {
+    __u64 first = as_number(one), second = as_number(two), third = as_number(three);
 
     /* Size, mode and owner have hooks with a path. */
-    if (!(FIELD(iattr, shifted ? third : second, ia_valid) & (ATTR_TIMES_SET | ATTR_TOUCH)))
+    if (!(FIELD(iattr, setattr_has_id_map ? third : second, ia_valid) & (ATTR_TIMES_SET | ATTR_TOUCH)))
         return 0;
-    return judge_attribute(shifted ? second : first);
+    return judge_attribute(setattr_has_id_map ? second : first);
 }
 
-SEC("lsm/inode_setxattr")
-int BPF_PROG(file_set_attribute, void *id_map, struct dentry *dentry) {
+LSM_PROGRAM(inode_setxattr, file_set_attribute, void *id_map, struct dentry *dentry) {
     return judge_attribute(as_number(dentry));
 }
 
-SEC("lsm/inode_removexattr")
-int BPF_PROG(file_remove_attribute, void *id_map, struct dentry *dentry) {
+LSM_PROGRAM(inode_removexattr, file_remove_attribute, void *id_map, struct dentry *dentry) {
     return judge_attribute(as_number(dentry));
 }
 
 /* Before Linux 6.2 there are no such hooks, and an ACL is an extended attribute like any other. */
-SEC("?lsm/inode_set_acl")
-int BPF_PROG(file_set_acl, void *id_map, struct dentry *dentry) {
+LSM_PROGRAM(inode_set_acl, file_set_acl, void *id_map, struct dentry *dentry) {
     return judge_attribute(as_number(dentry));
 }
 
-SEC("?lsm/inode_remove_acl")
-int BPF_PROG(file_remove_acl, void *id_map, struct dentry *dentry) {
+LSM_PROGRAM(inode_remove_acl, file_remove_acl, void *id_map, struct dentry *dentry) {
+    return judge_attribute(as_number(dentry));
+}
+
+/* From Linux 6.17 on, file_setattr(2) changes the flags of chattr by a path. */
+LSM_PROGRAM(inode_file_setattr, file_set_flags, struct dentry *dentry) {
     return judge_attribute(as_number(dentry));
 }
 
@@ -133,12 +102,10 @@ static __always_inline int judge_request(struct file *file, __u32 command) {
     return may_change(slot, location.dentry, location.vfsmount, CHANGE_IN_PLACE) ? 0 : -EACCES;
 }
 
-SEC("lsm/file_ioctl")
-int BPF_PROG(file_request, struct file *file, unsigned command) {
+LSM_PROGRAM(file_ioctl, file_request, struct file *file, unsigned command) {
     return judge_request(file, command);
 }
 
-SEC("?lsm/file_ioctl_compat")
-int BPF_PROG(file_request_32, struct file *file, unsigned command) {
+LSM_PROGRAM(file_ioctl_compat, file_request_32, struct file *file, unsigned command) {
     return judge_request(file, command);
 }

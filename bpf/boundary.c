@@ -2,20 +2,26 @@
 /*
  * Sees every packet of an agent, both ways. This is the backstop for connect.c, and where a demotion cuts.
  *
- * A program may nest eight calls, with 512 bytes of stack in all, and a verdict takes half of both. So the steps are
- * called from here, one after another, and do not call each other.
+ * A program may nest eight calls, with 512 bytes of stack in all. So what is known of the packet lies in a buffer, and
+ * the steps are called from here, one after another, and do not call each other.
  */
 
 #include "datagrams.h"
 #include "destination.h"
 #include "dns.h"
 #include "inherit.h"
+#include "scratch.h"
 #include "sni.h"
 #include "sockets.h"
 #include "streams.h"
 
+struct packet_work {
+    struct packet packet;
+    struct dns_work dns;
+};
+
 /* After `policy apply`. A connection that was let through outlasts its address, as it did before. */
-SUBPROGRAM int socket_review(const struct packet *packet, struct socket_state *state) {
+SUBPROGRAM int socket_review(struct packet *packet, struct socket_state *state) {
     const struct agent_settings *agent = packet ? settings_of(packet->slot) : 0;
 
     if (!agent || !state || state->policy_tag == agent->policy_tag)
@@ -28,16 +34,16 @@ SUBPROGRAM int socket_review(const struct packet *packet, struct socket_state *s
     } else if (state->flags & SOCKET_INBOUND) {
         socket_clear(state, SOCKET_CLEARED);
     } else {
-        struct decision decision = {.slot = packet->slot, .endpoint = state->peer};
+        struct decision *decision = packet_decision(packet, &state->peer, 0);
 
-        state->needs_unnamed = destination_judge(&decision);
-        if (decision.reason != REASON_LAPSED)
-            state->needs = decision_tier(&decision);
+        state->needs_unnamed = destination_judge(decision);
+        if (decision->reason != REASON_LAPSED)
+            state->needs = decision_tier(decision);
     }
     return 0;
 }
 
-/* A demoted agent's serial, to its tier when it last lost a process. This outlasts its slot. */
+/* A demoted agent's serial, to its tier when it ended. The daemon writes this as it frees the slot. */
 struct {
     __uint(type, BPF_MAP_TYPE_LRU_HASH);
     __uint(max_entries, 4 * MAX_AGENTS);
@@ -45,48 +51,38 @@ struct {
     __type(value, __u32);
 } last_tiers SEC(".maps");
 
-SEC("tp_btf/sched_process_exit")
-int BPF_PROG(net_task_exits) {
-    int slot = agent_of_task_cgroup();
-    const struct standing *standing = slot == BYSTANDER ? 0 : standing_of(slot);
-
-    if (!standing)
-        return 0;
-    union tier_word now = tier_of(slot);
-    __u64 serial = standing->serial;
-    __u32 tier = now.tier;
-    bpf_map_update_elem(&last_tiers, &serial, &tier, now.tier < now.granted ? BPF_ANY : BPF_EXIST);
-    return 0;
-}
-
 /*
  * An ended agent's connections can linger with unsent data, in a network namespace that the daemon can no longer find.
  * Those that had been stopped stay so, as do those that would have been at their next packet. One that is still open
  * belongs to a process whose label was removed.
  */
-static __always_inline int judge_leftover(struct __sk_buff *buffer, struct packet *packet,
-                                          const struct socket_state *state, bool open) {
+static __always_inline bool leftover_is_stopped(const struct socket_state *state, bool open) {
     const __u32 *last_tier = open ? 0 : bpf_map_lookup_elem(&last_tiers, &state->serial);
-    bool stopped =
-        (state->flags & (SOCKET_CUT | SOCKET_AWAITS_SNI | SOCKET_RESOLVER)) || (last_tier && *last_tier < state->needs);
 
-    if (!stopped || !packet_read(buffer, packet))
-        return 1;
-    return packet->inbound || packet->remote.protocol != PROTOCOL_TCP || !packet->payload_size;
+    return (state->flags & (SOCKET_CUT | SOCKET_AWAITS_SNI | SOCKET_RESOLVER)) ||
+           (last_tier && *last_tier < state->needs);
 }
 
-static __always_inline int judge_datagram(struct __sk_buff *buffer, const struct packet *packet,
+static __always_inline int judge_leftover(struct __sk_buff *buffer, struct packet *packet) {
+    return !packet_read(buffer, packet) || packet->inbound || packet->remote.protocol != PROTOCOL_TCP ||
+           !packet->payload_size;
+}
+
+static __always_inline int judge_datagram(struct __sk_buff *buffer, struct packet_work *work,
                                           struct socket_state *state, bool inbound) {
+    struct packet *packet = &work->packet;
+
     if (!datagram_is_dns(packet, state))
         return inbound ? datagram_arrives(buffer, packet, state) : datagram_leaves(buffer, packet, state);
     if (inbound)
-        return dns_datagram_arrives(buffer, packet);
-    int allowed = dns_datagram_leaves(buffer, packet);
+        return dns_datagram_arrives(buffer, packet, &work->dns);
+    int allowed = dns_datagram_leaves(buffer, packet, &work->dns);
     return datagram_is_echo(buffer, packet) || (allowed && pay_for_packet(packet));
 }
 
-static __always_inline int judge_segment(struct __sk_buff *buffer, const struct packet *packet,
-                                         struct socket_state *state, bool inbound) {
+static __always_inline int judge_segment(struct __sk_buff *buffer, struct packet_work *work, struct socket_state *state,
+                                         bool inbound) {
+    struct packet *packet = &work->packet;
     /* That a connection stays among the agent's own sockets was only a guess until its first packet. */
     bool unsure =
         !(state->flags & SOCKET_CLEARED) && (!(state->flags & SOCKET_OWN) || (!inbound && packet_opens(packet)));
@@ -106,8 +102,8 @@ static __always_inline int judge_segment(struct __sk_buff *buffer, const struct 
     if (!socket_may_pass(state))
         return stream_cut(packet, state);
     if (inbound)
-        return !(state->flags & SOCKET_RESOLVER) || dns_segment_arrives(buffer, packet);
-    if ((state->flags & SOCKET_RESOLVER) && !dns_segment_leaves(buffer, packet, state))
+        return !(state->flags & SOCKET_RESOLVER) || dns_segment_arrives(buffer, packet, &work->dns);
+    if ((state->flags & SOCKET_RESOLVER) && !dns_segment_leaves(buffer, packet, &work->dns, state))
         return 0;
     if ((state->flags & SOCKET_AWAITS_SNI) && !sni_segment_leaves(buffer, packet, state))
         return 0;
@@ -125,6 +121,33 @@ static __always_inline bool takes_any_segment(const struct bpf_sock *socket, con
     return agent && state->policy_tag == agent->policy_tag && tier_now(standing).tier >= state->needs;
 }
 
+/* `state` is null unless the socket is known to be this agent's. */
+static __always_inline int judge_agents_packet(struct __sk_buff *buffer, struct packet_work *work,
+                                               struct bpf_sock *socket, struct socket_state *state, bool inbound) {
+    struct packet *packet = &work->packet;
+
+    /* A network namespace's own sockets, for neighbour discovery and resets, have the cgroup of whoever made it. */
+    if (socket->type == SOCK_RAW && is_kernel_socket(as_number(socket)))
+        return 1;
+    if (!packet_read(buffer, packet) || socket->protocol != packet->remote.protocol || socket->type == SOCK_RAW)
+        return !inbound && refuse_packet(packet, REASON_UNSUPPORTED_PROTOCOL, DECISION_BLAMELESS);
+    if (packet->tcp_flags & TCP_RST)
+        return 1;
+    /* Or an agent could answer its own queries. */
+    if (!inbound && packet->payload_size && is_resolver(&packet->local))
+        return refuse_packet(packet, REASON_POSES_AS_RESOLVER, DECISION_BLAMELESS);
+
+    state = state ?: socket_state_of(socket, packet->slot, SOCKET_STRAY);
+    if (!state)
+        return 0;
+    socket_review(packet, state);
+    if (packet->remote.protocol == PROTOCOL_UDP)
+        return judge_datagram(buffer, work, state, inbound);
+    if (socket->state == BPF_TCP_LISTEN)
+        return !inbound || !packet_opens(packet) || stream_knocks(buffer, packet, state);
+    return judge_segment(buffer, work, state, inbound);
+}
+
 static __always_inline int judge_packet(struct __sk_buff *buffer, bool inbound) {
     struct bpf_sock *socket = buffer->sk;
 
@@ -140,41 +163,29 @@ static __always_inline int judge_packet(struct __sk_buff *buffer, bool inbound) 
         return 1;
     int slot = known ? state->slot : agent_of_packet(buffer);
 
-    if (slot == BYSTANDER && !state)
+    if (slot == BYSTANDER && !(state && leftover_is_stopped(state, socket->state == BPF_TCP_ESTABLISHED)))
         return 1;
-    struct packet packet = {.slot = slot, .inbound = inbound};
-    if (slot == BYSTANDER)
-        return judge_leftover(buffer, &packet, state, socket->state == BPF_TCP_ESTABLISHED);
+    __u32 number = scratch_claim();
+    struct packet_work *work = scratch_as(struct packet_work, number);
+    int passes = 0;
 
-    /* A network namespace's own sockets, for neighbour discovery and resets, have the cgroup of whoever made it. */
-    if (socket->type == SOCK_RAW && is_kernel_socket(as_number(socket)))
-        return 1;
-    if (!packet_read(buffer, &packet) || socket->protocol != packet.remote.protocol || socket->type == SOCK_RAW)
-        return !inbound && refuse_packet(&packet, REASON_UNSUPPORTED_PROTOCOL, DECISION_BLAMELESS);
-    if (packet.tcp_flags & TCP_RST)
-        return 1;
-    /* Or an agent could answer its own queries. */
-    if (!inbound && packet.payload_size && is_resolver(&packet.local))
-        return refuse_packet(&packet, REASON_POSES_AS_RESOLVER, DECISION_BLAMELESS);
-
-    if (!known)
-        state = socket_state_of(socket, slot, SOCKET_STRAY);
-    if (!state)
-        return 0;
-    socket_review(&packet, state);
-    if (packet.remote.protocol == PROTOCOL_UDP)
-        return judge_datagram(buffer, &packet, state, inbound);
-    if (socket->state == BPF_TCP_LISTEN)
-        return !inbound || !packet_opens(&packet) || stream_knocks(buffer, &packet, state);
-    return judge_segment(buffer, &packet, state, inbound);
+    if (work) {
+        __builtin_memset(&work->packet, 0, __builtin_offsetof(struct packet, decision));
+        work->packet.slot = slot;
+        work->packet.inbound = inbound;
+        passes = slot == BYSTANDER ? judge_leftover(buffer, &work->packet)
+                                   : judge_agents_packet(buffer, work, socket, known ? state : 0, inbound);
+    }
+    scratch_release(number);
+    return passes;
 }
 
 SEC("cgroup_skb/egress")
 int net_egress(struct __sk_buff *buffer) {
-    return judge_packet(buffer, false) ? 1 : 0;
+    return one_if(judge_packet(buffer, false));
 }
 
 SEC("cgroup_skb/ingress")
 int net_ingress(struct __sk_buff *buffer) {
-    return judge_packet(buffer, true) ? 1 : 0;
+    return one_if(judge_packet(buffer, true));
 }

@@ -9,6 +9,7 @@
 #include "destination.h"
 #include "echo.h"
 #include "inherit.h"
+#include "scratch.h"
 #include "sockets.h"
 
 static __always_inline void read_address(const struct bpf_sock_addr *call, bool ipv6, struct endpoint *endpoint) {
@@ -138,47 +139,59 @@ SUBPROGRAM int judge_datagrams(struct bpf_sock_addr *call, struct decision *deci
     return 1;
 }
 
-static __always_inline int judge_address(struct bpf_sock_addr *call, bool ipv6, bool sending) {
+static __always_inline int judge_address(struct bpf_sock_addr *call, struct decision *decision, bool ipv6,
+                                         bool sending) {
     struct bpf_sock *socket = call->sk;
-    int slot = agent_of_socket(as_number(socket));
+    struct socket_state *state = socket_state_of(socket, decision->slot, socket->dst_port ? SOCKET_STRAY : 0);
 
-    if (slot == BYSTANDER)
-        return 1;
-    inherit_socket(socket);
-    struct decision decision = {.slot = slot};
-    struct socket_state *state = socket_state_of(socket, slot, socket->dst_port ? SOCKET_STRAY : 0);
-    read_address(call, ipv6, &decision.endpoint);
-    inherit_address(&decision);
-
-    if (decision.endpoint.protocol == PROTOCOL_TCP)
-        return judge_stream(call, &decision, state) ? 1 : 0;
+    read_address(call, ipv6, &decision->endpoint);
+    inherit_address(decision);
+    if (decision->endpoint.protocol == PROTOCOL_TCP)
+        return judge_stream(call, decision, state);
     /* A connected send that carries control messages comes here with no address. */
-    if (sending && decision.endpoint.port == 0)
+    if (sending && decision->endpoint.port == 0)
         return 1;
-    if (!state || !judge_datagrams(call, &decision, state, sending))
+    if (!state || !judge_datagrams(call, decision, state, sending))
         return 0;
     /* See echo.c. */
-    if (sending && (state->flags & SOCKET_ECHOES) && is_resolver(&decision.endpoint))
+    if (sending && echo_is_asked(as_number(socket)) && is_resolver(&decision->endpoint))
         echo_redirect(call, ipv6);
     return 1;
 }
 
+static __always_inline int judge_call(struct bpf_sock_addr *call, bool ipv6, bool sending) {
+    int slot = agent_of_socket(as_number(call->sk)), allowed = 0;
+
+    if (slot == BYSTANDER)
+        return 1;
+    inherit_socket(call->sk);
+    __u32 buffer = scratch_claim();
+    struct decision *decision = scratch_as(struct decision, buffer);
+
+    if (decision) {
+        *decision = (struct decision){.slot = slot};
+        allowed = judge_address(call, decision, ipv6, sending);
+    }
+    scratch_release(buffer);
+    return one_if(allowed);
+}
+
 SEC("cgroup/connect4")
 int net_connect4(struct bpf_sock_addr *call) {
-    return judge_address(call, false, false);
+    return judge_call(call, false, false);
 }
 
 SEC("cgroup/connect6")
 int net_connect6(struct bpf_sock_addr *call) {
-    return judge_address(call, true, false);
+    return judge_call(call, true, false);
 }
 
 SEC("cgroup/sendmsg4")
 int net_sendto4(struct bpf_sock_addr *call) {
-    return judge_address(call, false, true);
+    return judge_call(call, false, true);
 }
 
 SEC("cgroup/sendmsg6")
 int net_sendto6(struct bpf_sock_addr *call) {
-    return judge_address(call, true, true);
+    return judge_call(call, true, true);
 }

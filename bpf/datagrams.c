@@ -46,13 +46,13 @@ SUBPROGRAM int peer_note_told(const struct decision *decision, struct socket_sta
 }
 
 /* With no `state`, nothing is recorded. */
-SUBPROGRAM int judge_peer(__u32 slot, const struct endpoint *peer, struct socket_state *state) {
-    if (!peer)
+SUBPROGRAM int judge_peer(struct packet *packet, const struct endpoint *peer, struct socket_state *state) {
+    if (!packet || !peer)
         return 0;
-    struct decision decision = {.slot = slot, .flags = DECISION_ANY_TASK, .endpoint = *peer};
+    struct decision *decision = packet_decision(packet, peer, DECISION_ANY_TASK);
 
-    destination_judge(&decision);
-    return state ? datagram_decide(&decision, state) : decision_allows(&decision);
+    destination_judge(decision);
+    return state ? datagram_decide(decision, state) : decision_allows(decision);
 }
 
 static __always_inline bool stays_within(struct __sk_buff *buffer, const struct packet *packet) {
@@ -63,18 +63,18 @@ static __always_inline bool stays_within(struct __sk_buff *buffer, const struct 
            (receiver == RECEIVER_NONE && !packet->inbound && address_is_loopback(&packet->remote));
 }
 
-SUBPROGRAM int datagram_leaves(struct __sk_buff *buffer, const struct packet *packet, struct socket_state *state) {
+SUBPROGRAM int datagram_leaves(struct __sk_buff *buffer, struct packet *packet, struct socket_state *state) {
     if (!packet || !state)
         return 0;
     if (!is_cleared(packet, state)) {
         if (stays_within(buffer, packet))
             return 1;
-        if (!judge_peer(packet->slot, &packet->remote, state))
+        if (!judge_peer(packet, &packet->remote, state))
             return 0;
         socket_set(state, SOCKET_STRAY);
         state->sent_to = packet->remote;
     } else if (state->flags & SOCKET_UNTOLD) {
-        if (!judge_peer(packet->slot, &state->peer, state))
+        if (!judge_peer(packet, &state->peer, state))
             return 0;
         socket_clear(state, SOCKET_UNTOLD);
     }
@@ -82,11 +82,11 @@ SUBPROGRAM int datagram_leaves(struct __sk_buff *buffer, const struct packet *pa
 }
 
 /* Only what could be a reply gets in. Anyone can send a datagram, so turning one away is not recorded. */
-SUBPROGRAM int datagram_arrives(struct __sk_buff *buffer, const struct packet *packet, struct socket_state *state) {
+SUBPROGRAM int datagram_arrives(struct __sk_buff *buffer, struct packet *packet, struct socket_state *state) {
     if (!packet || !state)
         return 0;
     if (is_cleared(packet, state) &&
         (same_endpoint(&state->peer, &packet->remote) || same_endpoint(&state->sent_to, &packet->remote)))
         return 1;
-    return stays_within(buffer, packet) || judge_peer(packet->slot, &packet->remote, 0);
+    return stays_within(buffer, packet) || judge_peer(packet, &packet->remote, 0);
 }

@@ -21,5 +21,5 @@ static __always_inline int datagram_decide(struct decision *decision, struct soc
 }
 
 /* For all but DNS. Both give 1 if the packet may pass. */
-int datagram_leaves(struct __sk_buff *buffer, const struct packet *packet, struct socket_state *state);
-int datagram_arrives(struct __sk_buff *buffer, const struct packet *packet, struct socket_state *state);
+int datagram_leaves(struct __sk_buff *buffer, struct packet *packet, struct socket_state *state);
+int datagram_arrives(struct __sk_buff *buffer, struct packet *packet, struct socket_state *state);

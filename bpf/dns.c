@@ -7,7 +7,6 @@
 
 #include "dns.h"
 #include "addresses.h"
-#include "dns_work.h"
 #include "fingerprint.h"
 #include "sockets.h"
 #include "urgent.h"
@@ -16,15 +15,11 @@
 #define MAX_DATAGRAM_ANSWER_BYTES 4096
 #define DNS_TYPE_EDNS 41
 
-static __always_inline struct dialogue *dialogue_of(struct __sk_buff *buffer, __u64 flags) {
+static __always_inline struct dialogue *dialogue_of(struct __sk_buff *buffer, bool create) {
     struct bpf_sock *socket = buffer->sk;
 
     socket = socket ? bpf_sk_fullsock(socket) : 0;
-    return socket ? bpf_sk_storage_get(&dialogues, socket, 0, flags) : 0;
-}
-
-SUBPROGRAM int dns_work_claim(__u32 slot) {
-    return scratch_claim(&dns_works, slot);
+    return socket ? socket_storage(&dialogues, socket, create) : 0;
 }
 
 SUBPROGRAM int dns_step(struct dns_work *work) {
@@ -91,7 +86,7 @@ static long take_query_event(__u32 turn, struct reading *reading) {
     if (event == DNS_END && (!work->parser.questions || work->parser.type != DNS_TYPE_EDNS))
         event = work->event = DNS_MALFORMED;
     if (event == DNS_END && work->acting) {
-        struct dialogue *dialogue = dialogue_of(reading->buffer, BPF_SK_STORAGE_GET_F_CREATE);
+        struct dialogue *dialogue = dialogue_of(reading->buffer, true);
 
         lookup_judge(&work->lookup, work->slot, &work->parser.name);
         if (work->is_stream)
@@ -129,37 +124,32 @@ static __always_inline enum outcome read_queries(struct reading *reading, const 
 }
 
 /* Judges the queries in the payload past its first `seen` bytes. */
-static __always_inline enum outcome judge_queries(struct __sk_buff *buffer, const struct packet *packet, __u32 seen,
-                                                  bool is_stream) {
-    struct reading reading = {buffer, scratch_at(&dns_works, dns_work_claim(packet->slot))};
-    struct dns_work *work = reading.work;
+static __always_inline enum outcome judge_queries(struct __sk_buff *buffer, const struct packet *packet,
+                                                  struct dns_work *work, __u32 seen, bool is_stream) {
+    struct reading reading = {buffer, work};
 
-    if (!work)
-        return INCOMPLETE;
     work->is_stream = is_stream;
     /* A datagram ends where its one query does. */
     enum outcome outcome = is_stream ? read_queries(&reading, packet, seen, false) : PASSES;
-    if (outcome == PASSES)
-        outcome = read_queries(&reading, packet, seen, true);
-    scratch_release(work);
-    return outcome;
+    return outcome == PASSES ? read_queries(&reading, packet, seen, true) : outcome;
 }
 
-SUBPROGRAM int dns_datagram_leaves(struct __sk_buff *buffer, const struct packet *packet) {
-    if (!packet)
+SUBPROGRAM int dns_datagram_leaves(struct __sk_buff *buffer, struct packet *packet, struct dns_work *work) {
+    if (!packet || !work)
         return 0;
     /* Segmentation would cut other messages out of this one, and pages may still be the sender's to change. */
     bool plain = packet->payload_size && !buffer->gso_size && !FIELD(sk_buff, as_number(buffer), data_len);
-    enum outcome outcome = plain ? judge_queries(buffer, packet, 0, false) : MALFORMED;
+    enum outcome outcome = plain ? judge_queries(buffer, packet, work, 0, false) : MALFORMED;
 
     return outcome == MALFORMED ? refuse_packet(packet, REASON_MALFORMED_QUERY, DECISION_BLAMELESS) : outcome == PASSES;
 }
 
 /* A segment that ends within a query is held back: TCP sends it again with whatever the program writes next. */
-SUBPROGRAM int dns_segment_leaves(struct __sk_buff *buffer, const struct packet *packet, struct socket_state *state) {
-    struct dialogue *dialogue = dialogue_of(buffer, BPF_SK_STORAGE_GET_F_CREATE);
+SUBPROGRAM int dns_segment_leaves(struct __sk_buff *buffer, struct packet *packet, struct dns_work *work,
+                                  struct socket_state *state) {
+    struct dialogue *dialogue = dialogue_of(buffer, true);
 
-    if (!packet || !state || !dialogue)
+    if (!packet || !work || !state || !dialogue)
         return 0;
     if (packet_opens(packet))
         dialogue->next_out = packet->sequence;
@@ -169,7 +159,7 @@ SUBPROGRAM int dns_segment_leaves(struct __sk_buff *buffer, const struct packet 
     enum outcome outcome = seen < 0 ? INCOMPLETE
                            : segment_is_urgent(packet) || packet_is_mutable(buffer)
                                ? MALFORMED
-                               : judge_queries(buffer, packet, seen, true);
+                               : judge_queries(buffer, packet, work, seen, true);
 
     if (outcome == PASSES)
         dialogue->next_out = packet->sequence + packet->payload_size;
@@ -215,7 +205,7 @@ static long take_answer_event(__u32 turn, struct reading *reading) {
 
     if (event == DNS_QUESTION) {
         work->has_answers = work->parser.answers;
-        if (!(work->parser.flags & DNS_IS_ANSWER) || !is_pending(dialogue_of(reading->buffer, 0), work))
+        if (!(work->parser.flags & DNS_IS_ANSWER) || !is_pending(dialogue_of(reading->buffer, false), work))
             work->refused = 1;
         else if (work->acting)
             lookup_judge(&work->lookup, work->slot, &work->parser.name);
@@ -227,9 +217,8 @@ static long take_answer_event(__u32 turn, struct reading *reading) {
 }
 
 /* An answer that cannot be taken in is dropped, or the agent would be blamed for going on to its address. */
-static __always_inline bool read_answers(struct __sk_buff *buffer, const struct packet *packet, __u32 seen,
-                                         struct dialogue *stream) {
-    struct dns_work *work = scratch_at(&dns_works, dns_work_claim(packet->slot));
+static __always_inline bool read_answers(struct __sk_buff *buffer, const struct packet *packet, struct dns_work *work,
+                                         __u32 seen, struct dialogue *stream) {
     struct reading reading = {buffer, work};
     bool passes = true;
 
@@ -239,7 +228,7 @@ static __always_inline bool read_answers(struct __sk_buff *buffer, const struct 
         dns_work_begin(work, packet->slot, packet->payload_at + seen, packet->payload_at + packet->payload_size);
         work->acting = pass;
         if (pass && !stream && work->parser.questions && !work->has_answers) {
-            passes = is_pending(dialogue_of(buffer, 0), work);
+            passes = is_pending(dialogue_of(buffer, false), work);
             break;
         }
         work->lookup.opens = stream ? stream->opens : 0;
@@ -257,13 +246,12 @@ static __always_inline bool read_answers(struct __sk_buff *buffer, const struct 
         stream->name_length = work->lookup.decision.stem_size;
         stream->next_in = packet->sequence + packet->payload_size;
     }
-    scratch_release(work);
     return passes;
 }
 
-SUBPROGRAM int dns_datagram_arrives(struct __sk_buff *buffer, const struct packet *packet) {
+SUBPROGRAM int dns_datagram_arrives(struct __sk_buff *buffer, const struct packet *packet, struct dns_work *work) {
     return packet && packet->payload_size && packet->payload_size <= MAX_DATAGRAM_ANSWER_BYTES &&
-           may_resolve(packet->slot) && dialogue_of(buffer, 0) && read_answers(buffer, packet, 0, 0);
+           may_resolve(packet->slot) && dialogue_of(buffer, false) && read_answers(buffer, packet, work, 0, 0);
 }
 
 static __always_inline bool is_connecting(struct __sk_buff *buffer) {
@@ -273,8 +261,8 @@ static __always_inline bool is_connecting(struct __sk_buff *buffer) {
 }
 
 /* Segments are let in only in order, so that TCP's own retransmission does the reassembly. */
-SUBPROGRAM int dns_segment_arrives(struct __sk_buff *buffer, const struct packet *packet) {
-    struct dialogue *dialogue = dialogue_of(buffer, 0);
+SUBPROGRAM int dns_segment_arrives(struct __sk_buff *buffer, const struct packet *packet, struct dns_work *work) {
+    struct dialogue *dialogue = dialogue_of(buffer, false);
 
     if (!packet || !dialogue)
         return 0;
@@ -285,5 +273,5 @@ SUBPROGRAM int dns_segment_arrives(struct __sk_buff *buffer, const struct packet
     __s32 seen = dialogue->next_in - packet->sequence;
     if (!packet->payload_size || seen >= (__s32)packet->payload_size)
         return 1;
-    return seen >= 0 && read_answers(buffer, packet, seen, dialogue);
+    return seen >= 0 && read_answers(buffer, packet, work, seen, dialogue);
 }

@@ -4,7 +4,7 @@
 /* An agent's traffic with a trusted resolver. Each gives 1 if the packet may pass. */
 
 #include "agentmon/socket.h"
-#include "dns_parser.h"
+#include "dns_work.h"
 #include "packet.h"
 
 #define MAX_PENDING 256
@@ -26,7 +26,8 @@ struct {
     __type(value, struct dialogue);
 } dialogues __weak SEC(".maps");
 
-int dns_datagram_leaves(struct __sk_buff *buffer, const struct packet *packet);
-int dns_datagram_arrives(struct __sk_buff *buffer, const struct packet *packet);
-int dns_segment_leaves(struct __sk_buff *buffer, const struct packet *packet, struct socket_state *state);
-int dns_segment_arrives(struct __sk_buff *buffer, const struct packet *packet);
+int dns_datagram_leaves(struct __sk_buff *buffer, struct packet *packet, struct dns_work *work);
+int dns_datagram_arrives(struct __sk_buff *buffer, const struct packet *packet, struct dns_work *work);
+int dns_segment_leaves(struct __sk_buff *buffer, struct packet *packet, struct dns_work *work,
+                       struct socket_state *state);
+int dns_segment_arrives(struct __sk_buff *buffer, const struct packet *packet, struct dns_work *work);

@@ -4,12 +4,10 @@
 /* Room to read one packet's messages. It is no socket's, since several threads may send on one at once. */
 
 #include "lookup.h"
-#include "scratch.h"
 
 #define DNS_WINDOW_BYTES 128
 
 struct dns_work {
-    __u64 owner;
     __u32 slot;
     __u32 at, end; /* what is left of the payload */
     __u32 used;
@@ -23,11 +21,6 @@ struct dns_work {
     struct lookup lookup;
     struct dns_parser parser;
 };
-
-SCRATCH_POOL(dns_works __weak, struct dns_work);
-
-/* Gives the index of a buffer, or -1. */
-int dns_work_claim(__u32 slot);
 
 /* Whether the next step would look past the part that has been copied. */
 static __always_inline bool dns_window_is_spent(const struct dns_work *work) {

@@ -11,6 +11,7 @@
 #include "echo.h"
 #include "destination.h"
 #include "dns_work.h"
+#include "scratch.h"
 #include "sockets.h"
 
 #define MAX_MUSL_QUERY_BYTES 280
@@ -32,22 +33,18 @@ static long peek_step(__u32 turn, struct peek *peek) {
     return dns_step(work) != DNS_PROGRESS;
 }
 
-SUBPROGRAM int would_be_refused(__u32 slot, __u64 query, __u32 size) {
-    struct peek peek = {scratch_at(&dns_works, dns_work_claim(slot)), query};
-    struct dns_work *work = peek.work;
-    bool refused = false;
+SUBPROGRAM int would_be_refused(struct dns_work *work, __u32 slot, __u64 query, __u32 size) {
+    struct peek peek = {work, query};
 
     if (!work)
         return 0;
     dns_work_begin(work, slot, 0, size);
     dns_begin(&work->parser, size);
     bpf_loop(size + 1, peek_step, &peek, 0);
-    if (work->event == DNS_QUESTION) {
-        lookup_judge(&work->lookup, slot, &work->parser.name);
-        refused = !decision_allows(&work->lookup.decision);
-    }
-    scratch_release(work);
-    return refused;
+    if (work->event != DNS_QUESTION)
+        return 0;
+    lookup_judge(&work->lookup, slot, &work->parser.name);
+    return !decision_allows(&work->lookup.decision);
 }
 
 /* It sends with MSG_NOSIGNAL, on an unconnected socket whose port the kernel chose. */
@@ -70,7 +67,12 @@ SUBPROGRAM int wants_echo(__u32 slot, __u64 socket, __u64 message) {
     /* Otherwise the same word points to an iovec, which begins with the buffer's address. */
     if (FIELD(msghdr, message, msg_iter.iter_type) != bpf_core_enum_value(enum iter_type, ITER_UBUF))
         read_kernel(&query, sizeof(query), query);
-    return size && size <= MAX_MUSL_QUERY_BYTES && would_be_refused(slot, query, size);
+    if (!size || size > MAX_MUSL_QUERY_BYTES)
+        return 0;
+    __u32 buffer = scratch_claim();
+    int refused = would_be_refused(scratch_as(struct dns_work, buffer), slot, query, size);
+    scratch_release(buffer);
+    return refused;
 }
 
 /* For a datagram from loopback: the resolver that it was meant for, if it is an echo. */

@@ -11,34 +11,41 @@
 
 #define WRITABLE GRANT(ACCESS_WRITE, TIER_PRACTICE)
 
+/* Returns 0 if the task is no agent's. `is_named` is false for an interpreter. */
+SUBPROGRAM int describe_exec(struct decision *decision, bool is_set_up, bool is_named) {
+    int slot = agent_of_task_cgroup();
+    const struct standing *standing = standing_of(slot);
+    const struct agent_settings *agent = settings_of(slot), *host = settings_of(HOST_SLOT);
+
+    if (!decision || !standing || !agent || !host)
+        return 0;
+    decision->slot = slot;
+    /* Whoever is outside chose this program, so refusing it says nothing of the agent. */
+    if (is_set_up || ((agent->flags & AGENT_LAUNCHED) && !standing->started))
+        decision->flags |= DECISION_BLAMELESS;
+    if (is_named) {
+        decision->flags |= DECISION_CAPPED;
+        decision->text = host->flags & HOST_HIDES_ARGUMENTS ? 0 : exec_arguments();
+    }
+    return 1;
+}
+
 /* Runs for the file named, and again for each interpreter that a `#!` line names. */
-SEC("lsm/bprm_check_security")
-int BPF_PROG(exec_check, struct linux_binprm *program) {
+LSM_PROGRAM(bprm_check_security, exec_check, struct linux_binprm *program) {
     struct set_up *set_up = set_up_of(bpf_get_current_task());
     const struct file *opened = program->file;
     __u64 file = as_number(opened), name = as_number(program->interp);
     bool is_named = name == as_number(program->filename);
+    struct decision decision = {.action = ACTION_EXEC};
 
     if (set_up && (set_up->continues = is_named && set_up_continues(set_up, file)))
         return 0;
-    int slot = agent_of_task_cgroup();
-    const struct standing *standing = standing_of(slot);
-    const struct agent_settings *agent = settings_of(slot), *host = settings_of(HOST_SLOT);
-    if (!standing || !agent || !host)
+    if (!describe_exec(&decision, set_up != 0, is_named))
         return 0;
-
-    struct decision decision = {.slot = slot, .action = ACTION_EXEC};
-    /* Whoever is outside chose this program, so refusing it says nothing of the agent. */
-    if (set_up || ((agent->flags & AGENT_LAUNCHED) && !standing->started))
-        decision.flags |= DECISION_BLAMELESS;
-    if (is_named) {
-        decision.flags |= DECISION_CAPPED;
-        decision.text = host->flags & HOST_HIDES_ARGUMENTS ? 0 : exec_arguments();
-    }
     path_judge_open(&decision, opened->f_path.dentry, opened->f_path.mnt);
 
     /* A rule may name a link, as /usr/bin/python3 is. The name counts only if the agent can change no step of it. */
-    __u32 by_name = path_text_grant(slot, name);
+    __u32 by_name = path_text_grant(decision.slot, name);
     if ((by_name | decision.grant) & (WRITABLE | GRANT_REDIRECTABLE))
         by_name &= GRANT_NEVER | GRANT_TRIPWIRE;
     decision.grant |= by_name;
@@ -47,8 +54,7 @@ int BPF_PROG(exec_check, struct linux_binprm *program) {
     return decide_once(&decision) ? 0 : -EACCES;
 }
 
-SEC("lsm/bprm_committed_creds")
-int BPF_PROG(exec_done) {
+LSM_PROGRAM(bprm_committed_creds, exec_done) {
     __u64 task = bpf_get_current_task();
     const struct set_up *set_up = set_up_of(task);
 
@@ -82,10 +88,17 @@ SUBPROGRAM int is_run_by_loader(__u64 dentry) {
     return name != 0;
 }
 
+/* Works out what the hook is told in its third argument, because security_mmap_file is not told it. */
+static __always_inline bool maps_as_code(const struct file *file, unsigned long protection) {
+    if (protection & PROT_EXEC)
+        return true;
+    return (protection & PROT_READ) && (FIELD(task_struct, bpf_get_current_task(), personality) & READ_IMPLIES_EXEC) &&
+           !(FIELD(file, file, f_path.mnt, mnt_flags) & MNT_NOEXEC);
+}
+
 /* A library is any file that the agent can read and cannot write. One that it can write must be among its programs. */
-SEC("lsm/mmap_file")
-int BPF_PROG(exec_map, struct file *file, unsigned long asked, unsigned long protection) {
-    int slot = (protection & PROT_EXEC) && as_number(file) ? agent_of_task() : BYSTANDER;
+LSM_PROGRAM(mmap_file, exec_map, struct file *file, unsigned long protection) {
+    int slot = !is_null(file) && maps_as_code(file, protection) ? agent_of_task() : BYSTANDER;
     struct task_struct *task = (struct task_struct *)bpf_get_current_task();
 
     /* In an exec, the kernel maps what exec_check has allowed, and its loader. */

@@ -44,8 +44,7 @@ static __always_inline bool pass_listed_file(const struct decision *decision, en
            tier_now(standing).tier >= grant_lowest_tier(decision->grant, access) && count_file_access(standing);
 }
 
-SEC("lsm/file_open")
-int BPF_PROG(file_open, struct file *file) {
+LSM_PROGRAM(file_open, file_open, struct file *file) {
     int slot = agent_of_task_cgroup();
 
     if (slot == BYSTANDER)
@@ -101,61 +100,52 @@ static __always_inline int judge_itself(const struct path *path) {
 }
 
 /* Before the open, which would otherwise be refused only after it had left an empty file. */
-SEC("lsm/path_mknod")
-int BPF_PROG(file_create, const struct path *directory, struct dentry *entry) {
+LSM_PROGRAM(path_mknod, file_create, const struct path *directory, struct dentry *entry) {
     /* `>/dev/stderr` comes here too, before the kernel has seen that the file exists. Nothing can be made there. */
     if (FIELD(dentry, entry, d_sb, s_magic) == PROC_SUPER_MAGIC)
         return 0;
     return judge_entry(directory, entry, CHANGE_IN_PLACE);
 }
 
-SEC("lsm/path_mkdir")
-int BPF_PROG(file_mkdir, const struct path *directory, struct dentry *entry) {
+LSM_PROGRAM(path_mkdir, file_mkdir, const struct path *directory, struct dentry *entry) {
     return judge_entry(directory, entry, CHANGE_IN_PLACE);
 }
 
 /* In place of a directory that shelters a protected path, a link would send that path somewhere unprotected. */
-SEC("lsm/path_symlink")
-int BPF_PROG(file_symlink, const struct path *directory, struct dentry *entry) {
+LSM_PROGRAM(path_symlink, file_symlink, const struct path *directory, struct dentry *entry) {
     return judge_entry(directory, entry, CHANGE_NAME);
 }
 
 /* A link that leads to a protected path shelters it too: without it, the next run would protect something else. */
-SEC("lsm/path_unlink")
-int BPF_PROG(file_unlink, const struct path *directory, struct dentry *entry) {
+LSM_PROGRAM(path_unlink, file_unlink, const struct path *directory, struct dentry *entry) {
     return judge_entry(directory, entry, CHANGE_NAME);
 }
 
-SEC("lsm/path_rmdir")
-int BPF_PROG(file_rmdir, const struct path *directory, struct dentry *entry) {
+LSM_PROGRAM(path_rmdir, file_rmdir, const struct path *directory, struct dentry *entry) {
     return judge_entry(directory, entry, CHANGE_IN_PLACE);
 }
 
 /* The source must be writable too, or a link would bring any file under a writable root. It may be a symbolic link. */
-SEC("lsm/path_link")
-int BPF_PROG(file_link, struct dentry *source, const struct path *directory, struct dentry *entry) {
+LSM_PROGRAM(path_link, file_link, struct dentry *source, const struct path *directory, struct dentry *entry) {
     return judge_entry(directory, source, CHANGE_IN_PLACE) ?: judge_entry(directory, entry, CHANGE_NAME);
 }
 
-SEC("lsm/path_rename")
-int BPF_PROG(file_rename, const struct path *from, struct dentry *source, const struct path *to, struct dentry *entry) {
+LSM_PROGRAM(path_rename, file_rename, const struct path *from, struct dentry *source, const struct path *to,
+            struct dentry *entry) {
     return judge_entry(from, source, CHANGE_NAME) ?: judge_entry(to, entry, CHANGE_NAME);
 }
 
-SEC("lsm/path_truncate")
-int BPF_PROG(file_truncate, const struct path *path) {
+LSM_PROGRAM(path_truncate, file_truncate, const struct path *path) {
     /* 6.1 also comes here for an open with O_TRUNC, which file_open has let through. */
     if (agent_of_task() != BYSTANDER && is_own_stream(POINTER(path, path, dentry), FMODE_WRITE))
         return 0;
     return judge_itself(path);
 }
 
-SEC("lsm/path_chmod")
-int BPF_PROG(file_chmod, const struct path *path) {
+LSM_PROGRAM(path_chmod, file_chmod, const struct path *path) {
     return judge_itself(path);
 }
 
-SEC("lsm/path_chown")
-int BPF_PROG(file_chown, const struct path *path) {
+LSM_PROGRAM(path_chown, file_chown, const struct path *path) {
     return judge_itself(path);
 }

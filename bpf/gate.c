@@ -5,8 +5,7 @@
 #include "maps.h"
 #include "membership.h"
 
-SEC("lsm/task_prctl")
-int BPF_PROG(gate_asks, int option) {
+LSM_PROGRAM(task_prctl, gate_asks, int option) {
     if (option != GATE_QUESTION)
         return 0;
     const struct standing *standing = standing_of(agent_of_task_cgroup());

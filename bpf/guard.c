@@ -20,19 +20,16 @@ static __always_inline int refuse_agents(enum guard guard) {
     return slot == BYSTANDER ? 0 : guard_verdict(slot, guard, 0);
 }
 
-SEC("lsm/bpf")
-int BPF_PROG(guard_bpf) {
+LSM_PROGRAM(bpf, guard_bpf) {
     return refuse_agents(GUARD_BPF);
 }
 
-SEC("lsm/userns_create")
-int BPF_PROG(guard_user_namespace) {
+LSM_PROGRAM(userns_create, guard_user_namespace) {
     return refuse_agents(GUARD_USER_NAMESPACE);
 }
 
 /* CAP_SYS_ADMIN is refused below as well; this only names the commonest use of it. */
-SEC("lsm/sb_mount")
-int BPF_PROG(guard_mount) {
+LSM_PROGRAM(sb_mount, guard_mount) {
     return refuse_agents(GUARD_MOUNT);
 }
 
@@ -52,9 +49,21 @@ int BPF_PROG(guard_mount) {
 /* For its own extended attributes and whiteouts, and the disk's reserve. */
 #define NEEDED_BY_OVERLAYFS (BIT(CAP_SYS_ADMIN) | BIT(CAP_MKNOD) | BIT(CAP_SYS_RESOURCE))
 
-SEC("lsm/capable")
-int BPF_PROG(guard_capability, const struct cred *credentials, struct user_namespace *scope, int capability,
-             unsigned options) {
+/*
+ * Whether the kernel's own check refuses. That check runs before a BPF LSM program, which is then not asked, but after
+ * one that is attached to security_capable. The owner of a user namespace has every capability further down.
+ */
+static __always_inline bool lacks_capability(__u64 credentials, __u64 scope, __u64 bit) {
+    __u64 own_scope = POINTER(cred, credentials, user_ns), effective = 0;
+
+    if (scope != own_scope)
+        return FIELD(user_namespace, scope, level) <= FIELD(user_namespace, own_scope, level);
+    read_kernel(&effective, sizeof(effective), credentials + bpf_core_field_offset(struct cred, cap_effective));
+    return !(effective & bit);
+}
+
+LSM_PROGRAM(capable, guard_capability, const struct cred *credentials, struct user_namespace *scope, int capability,
+            unsigned options) {
     __u64 bit = BIT(capability & 63);
     int slot = bit & WITHHELD ? agent_of_task() : BYSTANDER;
 
@@ -62,7 +71,7 @@ int BPF_PROG(guard_capability, const struct cred *credentials, struct user_names
     if (slot == BYSTANDER || as_number(credentials) != POINTER(task_struct, bpf_get_current_task(), cred) ||
         ((bit & NEEDED_BY_OVERLAYFS) && is_acting_as_another()))
         return 0;
-    if (options & CAP_OPT_NOAUDIT)
+    if ((options & CAP_OPT_NOAUDIT) || lacks_capability(as_number(credentials), as_number(scope), bit))
         return -EPERM;
     /* Asking after a network interface that does not exist also tries to load a module. */
     if (capability == CAP_SYS_MODULE && current_call() == CALL_MODULE)
@@ -71,7 +80,6 @@ int BPF_PROG(guard_capability, const struct cred *credentials, struct user_names
 }
 
 /* With it, io_uring would run an agent's requests as though the kernel were acting for it. */
-SEC("lsm/uring_override_creds")
-int BPF_PROG(guard_ring_credentials) {
+LSM_PROGRAM(uring_override_creds, guard_ring_credentials) {
     return agent_of_task() == BYSTANDER ? 0 : -EPERM;
 }

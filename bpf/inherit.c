@@ -36,11 +36,8 @@ struct {
 
 /* Made aside, so that no other CPU sees half an entry. */
 struct heirloom {
-    __u64 owner;
     __u8 bytes[MAX_INHERITED_BYTES];
 };
-
-SCRATCH_POOL(heirlooms, struct heirloom);
 
 struct conversion {
     struct heirloom *heirloom;
@@ -62,29 +59,27 @@ static long convert_byte(__u32 turn, struct conversion *conversion) {
     return 0;
 }
 
-/* Gives a buffer's index, or -1. */
-SUBPROGRAM int heirloom_make(__u32 heritage, __u64 earlier) {
-    int index = scratch_claim(&heirlooms, 0);
-    struct conversion conversion = {scratch_at(&heirlooms, index), earlier, heritage};
+/* Returns a buffer's number. */
+SUBPROGRAM __u32 heirloom_make(__u32 heritage, __u64 earlier) {
+    __u32 buffer = scratch_claim();
+    struct conversion conversion = {scratch_as(struct heirloom, buffer), earlier, heritage};
 
-    if (!conversion.heirloom)
-        return -1;
-    bpf_loop(MAX_INHERITED_BYTES, convert_byte, &conversion, 0);
-    return index;
-}
-
-static __always_inline struct heirloom *convert(enum heritage heritage, const void *earlier) {
-    return earlier ? scratch_at(&heirlooms, heirloom_make(heritage, as_number(earlier))) : 0;
+    if (conversion.heirloom)
+        bpf_loop(MAX_INHERITED_BYTES, convert_byte, &conversion, 0);
+    return buffer;
 }
 
 static __always_inline void inherit_storage(enum heritage heritage, void *map, void *earlier_map, void *socket) {
     if (!inheritances[heritage].size || bpf_sk_storage_get(map, socket, 0, 0))
         return;
-    struct heirloom *heirloom = convert(heritage, bpf_sk_storage_get(earlier_map, socket, 0, 0));
-    if (!heirloom)
+    const void *earlier = bpf_sk_storage_get(earlier_map, socket, 0, 0);
+    if (!earlier)
         return;
-    bpf_sk_storage_get(map, socket, heirloom->bytes, BPF_SK_STORAGE_GET_F_CREATE);
-    scratch_release(heirloom);
+    __u32 buffer = heirloom_make(heritage, as_number(earlier));
+    struct heirloom *heirloom = scratch_as(struct heirloom, buffer);
+    if (heirloom)
+        bpf_sk_storage_get(map, socket, heirloom->bytes, BPF_SK_STORAGE_GET_F_CREATE);
+    scratch_release(buffer);
 }
 
 __hidden SUBPROGRAM int inherit_socket(void *socket) {
@@ -100,11 +95,14 @@ SUBPROGRAM int inherit_address(const struct decision *decision) {
     struct address_key key = address_key_of(decision->slot, decision->endpoint.address);
     if (bpf_map_lookup_elem(&addresses, &key))
         return 0;
-    struct heirloom *heirloom = convert(HERITAGE_ADDRESSES, bpf_map_lookup_elem(&earlier_addresses, &key));
-    if (!heirloom)
+    const void *earlier = bpf_map_lookup_elem(&earlier_addresses, &key);
+    if (!earlier)
         return 0;
-    bpf_map_update_elem(&addresses, &key, heirloom->bytes, BPF_NOEXIST);
-    scratch_release(heirloom);
+    __u32 buffer = heirloom_make(HERITAGE_ADDRESSES, as_number(earlier));
+    struct heirloom *heirloom = scratch_as(struct heirloom, buffer);
+    if (heirloom)
+        bpf_map_update_elem(&addresses, &key, heirloom->bytes, BPF_NOEXIST);
+    scratch_release(buffer);
     return 0;
 }
 

@@ -30,24 +30,6 @@ static __always_inline struct object_key key_of(const void *object) {
     return (struct object_key){KEY_BITS(struct object_key), {address, address >> 32}};
 }
 
-static __always_inline int note_maker(const void *object) {
-    int slot = agent_of_task();
-    struct standing *standing = standing_of(slot);
-    struct object_key key = key_of(object);
-
-    if (!standing)
-        return 0;
-    /* During an upgrade the other release's program has been here already. */
-    const struct maker *known = bpf_map_lookup_elem(&ipc_makers, &key);
-    if (known && known->serial == standing->serial)
-        return 0;
-    struct maker maker = {standing->serial, slot};
-    if (standing->ipc_objects >= MAX_IPC_OBJECTS || bpf_map_update_elem(&ipc_makers, &key, &maker, BPF_ANY))
-        return -ENOSPC;
-    __sync_fetch_and_add(&standing->ipc_objects, 1);
-    return 0;
-}
-
 static __always_inline int forget_maker(const void *object) {
     struct object_key key = key_of(object);
     const struct maker *maker = bpf_map_lookup_elem(&ipc_makers, &key);
@@ -58,6 +40,25 @@ static __always_inline int forget_maker(const void *object) {
     bool still_runs = standing->serial == maker->serial;
     if (bpf_map_delete_elem(&ipc_makers, &key) == 0 && still_runs)
         __sync_fetch_and_sub(&standing->ipc_objects, 1);
+    return 0;
+}
+
+static __always_inline int note_maker(const void *object) {
+    int slot = agent_of_task();
+    struct standing *standing = standing_of(slot);
+    struct object_key key = key_of(object);
+
+    /* Without the BPF LSM, the kernel may have skipped the program for the end of the last object at this address. */
+    if (!standing)
+        return forget_maker(object);
+    /* During an upgrade the other release's program has been here already. */
+    const struct maker *known = bpf_map_lookup_elem(&ipc_makers, &key);
+    if (known && known->serial == standing->serial)
+        return 0;
+    struct maker maker = {standing->serial, slot};
+    if (standing->ipc_objects >= MAX_IPC_OBJECTS || bpf_map_update_elem(&ipc_makers, &key, &maker, BPF_ANY))
+        return -ENOSPC;
+    __sync_fetch_and_add(&standing->ipc_objects, 1);
     return 0;
 }
 
@@ -75,16 +76,13 @@ static __always_inline int judge_use(const void *object) {
 
 /* Removing and changing an object skip ipc_permission. */
 #define IPC_HOOKS(kind, control)                                                                                       \
-    SEC("lsm/" #kind "_alloc_security")                                                                                \
-    int BPF_PROG(kind##_made, void *object) {                                                                          \
+    LSM_PROGRAM(kind##_alloc_security, kind##_made, void *object) {                                                    \
         return note_maker(object);                                                                                     \
     }                                                                                                                  \
-    SEC("lsm/" #kind "_free_security")                                                                                 \
-    int BPF_PROG(kind##_freed, void *object) {                                                                         \
+    LSM_PROGRAM(kind##_free_security, kind##_freed, void *object) {                                                    \
         return forget_maker(object);                                                                                   \
     }                                                                                                                  \
-    SEC("lsm/" #kind "_" #control)                                                                                     \
-    int BPF_PROG(kind##_controlled, void *object) {                                                                    \
+    LSM_PROGRAM(kind##_##control, kind##_controlled, void *object) {                                                   \
         return judge_use(object);                                                                                      \
     }
 
@@ -92,7 +90,6 @@ IPC_HOOKS(shm, shmctl)
 IPC_HOOKS(sem, semctl)
 IPC_HOOKS(msg_queue, msgctl)
 
-SEC("lsm/ipc_permission")
-int BPF_PROG(ipc_used, void *object) {
+LSM_PROGRAM(ipc_permission, ipc_used, void *object) {
     return judge_use(object);
 }

@@ -67,13 +67,40 @@ SUBPROGRAM __u32 length_before_namespace(__u64 local_name, __u32 length) {
     return search.dots > 1 ? search.last : 0;
 }
 
+/* Describes the decision, once lookup_judge has matched the name. `stem` is its length without a search suffix. */
+SUBPROGRAM int lookup_describe(struct lookup *lookup, const struct host_name *name, __u32 stem) {
+    if (!lookup || !name)
+        return 0;
+    struct decision *decision = &lookup->decision;
+    const struct name_match *match = &lookup->match, *zone = &lookup->zone;
+    __u64 text = as_number(name->text);
+
+    decision->grant = match->grant;
+    decision->action = ACTION_RESOLVE;
+    decision->flags = DECISION_ANY_TASK;
+    decision->target_kind = TARGET_IS_NAME;
+    decision->text = text;
+    decision->text_size = name->length;
+    decision->stem_size = stem;
+    lookup->is_local = (zone->passed & HOST_LOCAL_ZONE) && !match->rule;
+    /* It opens nothing, but the record of a connection then has the name, for `policy suggest`. */
+    if (!match->rule && is_learning(decision->slot))
+        lookup->opens = NO_NAME_RULE;
+    if (lookup->is_local)
+        decision->grant = GRANT(ACCESS_CONNECT, TIER_LEASHED);
+    else if (!match->rule && ((zone->passed & HOST_QUIET_ZONE) || !stem || is_own_host_name(text, stem) ||
+                              is_own_host_name(text, name->length)))
+        decision->grant = GRANT_QUIET;
+    return 0;
+}
+
 SUBPROGRAM int lookup_judge(struct lookup *lookup, __u32 slot, const struct host_name *name) {
     const struct agent_settings *agent = settings_of(slot), *host = settings_of(HOST_SLOT);
 
     if (!lookup || !name || !agent || !host)
         return 0;
-    __builtin_memset(lookup, 0, sizeof(*lookup));
-    struct decision *decision = &lookup->decision;
+    lookup->decision = (struct decision){.slot = slot};
+    lookup->match.rule = lookup->match.grant = lookup->is_allowed = 0;
     struct name_match *match = &lookup->match, *zone = &lookup->zone;
     __u64 text = as_number(name->text);
     __u32 stem = name->length;
@@ -100,53 +127,44 @@ SUBPROGRAM int lookup_judge(struct lookup *lookup, __u32 slot, const struct host
             stem = in_pod;
     }
 
-    decision->slot = slot;
-    decision->grant = match->grant;
-    decision->action = ACTION_RESOLVE;
-    decision->flags = DECISION_ANY_TASK;
-    decision->target_kind = TARGET_IS_NAME;
-    decision->text = text;
-    decision->text_size = name->length;
-    decision->stem_size = stem;
-    lookup->is_local = local && !match->rule;
-    /* It opens nothing, but the record of a connection then has the name, for `policy suggest`. */
-    if (!match->rule && is_learning(slot))
-        lookup->opens = NO_NAME_RULE;
-    if (lookup->is_local)
-        decision->grant = GRANT(ACCESS_CONNECT, TIER_LEASHED);
-    else if (!match->rule && ((zone->passed & HOST_QUIET_ZONE) || !stem || is_own_host_name(text, stem) ||
-                              is_own_host_name(text, name->length)))
-        decision->grant = GRANT_QUIET;
-    return 0;
+    return lookup_describe(lookup, name, stem);
 }
 
-SUBPROGRAM int lookup_decide(struct lookup *lookup, const struct dns_parser *query) {
+SUBPROGRAM int lookup_is_repeat(struct lookup *lookup, const struct dns_parser *query) {
     if (!lookup || !query)
         return 0;
     struct decision *decision = &lookup->decision;
     const struct agent_settings *agent = settings_of(decision->slot);
-    struct traffic *traffic = traffic_of(decision->slot);
+    const struct traffic *traffic = traffic_of(decision->slot);
     if (!agent || !traffic)
         return 0;
-    if (lookup->is_local && decision_allows(decision))
+    bool allowed = lookup->is_allowed = decision_allows(decision);
+    if (lookup->is_local && allowed)
         return 1;
 
-    bool allowed = decision_allows(decision);
     __u64 asker = (__u64)FIELD(task_struct, bpf_get_current_task(), tgid) << 32 | tier_of(decision->slot).epoch << 1;
     __u64 id = mix_text(mix(agent->seed, asker | allowed), decision->text, decision->stem_size);
-    __u32 question = mix_text(mix(agent->seed, query->question_type), decision->text, decision->text_size);
-    struct recent_lookup *recent = &traffic->lookups[(id >> 32) % RECENT_LOOKUPS];
-    __u32 now_s = now_seconds();
+    struct recent_lookup *mark = &lookup->mark;
+
+    mark->id = id;
+    mark->question = mix_text(mix(agent->seed, query->question_type), decision->text, decision->text_size);
+    mark->query_id = query->id;
+    mark->at_s = now_seconds();
+    lookup->place = id >> 32;
+    const struct recent_lookup *recent = &traffic->lookups[lookup->place % RECENT_LOOKUPS];
 
     /* Only a record makes the daemon reset a connection, so each refusal over TCP needs its own. */
     bool may_fold = allowed || !(decision->flags & DECISION_RESETS);
 
     /* A retry keeps its query's id. The first question again under another id begins another lookup. */
-    if (may_fold && recent->id == (__u32)id && now_s < recent->at_s + LOOKUP_SECONDS &&
-        (recent->question != question || recent->query_id == query->id))
-        return allowed;
-    int verdict = decide(decision);
-    if (verdict == allowed)
-        *recent = (struct recent_lookup){.id = id, .question = question, .query_id = query->id, .at_s = now_s};
-    return verdict;
+    return may_fold && recent->id == mark->id && mark->at_s < recent->at_s + LOOKUP_SECONDS &&
+           (recent->question != mark->question || recent->query_id == mark->query_id);
+}
+
+SUBPROGRAM int lookup_remember(const struct lookup *lookup) {
+    struct traffic *traffic = lookup ? traffic_of(lookup->decision.slot) : 0;
+
+    if (traffic)
+        traffic->lookups[lookup->place % RECENT_LOOKUPS] = lookup->mark;
+    return 0;
 }

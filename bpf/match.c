@@ -83,13 +83,11 @@ SUBPROGRAM int match_part(struct cursor *cursor, __u64 text, __u32 length) {
     return length >= RULE_STEP_BYTES;
 }
 
-/* A host name is matched where the stack has no room for another call. */
-static __always_inline void take_label(struct cursor *cursor, __u64 text, __u32 length) {
-    struct rule_key key;
-
+/* Inline, since a host name is matched deep in the stack. */
+static __always_inline void take_label(struct cursor *cursor, struct rule_key *key, __u64 text, __u32 length) {
     for (__u32 at = 0; at <= MAX_LABEL_BYTES && cursor->node; at += RULE_STEP_BYTES) {
-        take_part(cursor, &key, text + at, length - at);
-        if (key.step == RULE_TEXT_END)
+        take_part(cursor, key, text + at, length - at);
+        if (key->step == RULE_TEXT_END)
             return;
     }
     cursor_move(cursor, 0);
@@ -231,20 +229,10 @@ SUBPROGRAM __u32 match_abstract(__u64 ruleset, __u64 text, __u32 length) {
     return cursor.grant;
 }
 
-static __always_inline const struct rule_node *child_of(__u64 ruleset, __u32 parent, enum rule_step step) {
-    struct rule_key key = {.ruleset = ruleset, .parent = parent, .step = step};
-
-    return rule_find(&key);
+static __always_inline const struct rule_node *wildcard_below(const struct cursor *cursor, struct rule_key *key) {
+    *key = (struct rule_key){.ruleset = cursor->ruleset, .parent = cursor->node, .step = RULE_ANY_BELOW};
+    return rule_find(key);
 }
-
-struct name_walk {
-    struct cursor cursor;
-    struct name_match *match;
-    __u64 text;
-    __u32 length;
-    __u32 end;   /* of the label being read */
-    __u64 piece; /* of the text: a call of the helper costs as much for a byte as for a word */
-};
 
 /* For positions in falling order, beginning with the last but one. */
 static __always_inline char byte_at(struct name_walk *walk, __u32 position) {
@@ -256,21 +244,22 @@ static __always_inline char byte_at(struct name_walk *walk, __u32 position) {
 }
 
 /* Reads backwards, and takes a step at the start of each label. */
-static long walk_name(__u32 index, struct name_walk *walk) {
-    struct name_match *match = walk->match;
+static long walk_name(__u32 index, struct name_match **state) {
+    struct name_match *match = *state;
+    struct name_walk *walk = &match->walk;
     __u32 start = walk->length - 1 - index;
+    struct rule_key key;
 
     if (start > 0 && byte_at(walk, start - 1) != '.')
         return 0;
 
-    const struct rule_node *wildcard =
-        walk->cursor.grant & GRANT_WILDCARD ? child_of(walk->cursor.ruleset, walk->cursor.node, RULE_ANY_BELOW) : 0;
+    const struct rule_node *wildcard = walk->cursor.grant & GRANT_WILDCARD ? wildcard_below(&walk->cursor, &key) : 0;
     if (wildcard) {
         match->rule = wildcard->id;
         match->grant = wildcard->grant;
     }
     walk->cursor.grant = 0;
-    take_label(&walk->cursor, walk->text + start, walk->end - start);
+    take_label(&walk->cursor, &key, walk->text + start, walk->end - start);
     walk->end = start - 1;
     match->passed |= walk->cursor.grant;
     if (start > 0 && (walk->cursor.grant & GRANT_SUFFIX))
@@ -283,13 +272,13 @@ static long walk_name(__u32 index, struct name_walk *walk) {
 }
 
 SUBPROGRAM int match_name(struct name_match *match, __u64 ruleset, __u64 text, __u32 length) {
-    struct name_walk walk = {.match = match, .text = text, .length = length, .end = length};
-
     if (!match)
         return 0;
-    *match = (struct name_match){0};
-    match_root(&walk.cursor, ruleset, RULE_ROOT_NAMES);
-    bounded_loop(length, walk_name, &walk);
+    match->rule = match->grant = match->passed = match->stems = 0;
+    match->walk.text = text;
+    match->walk.length = match->walk.end = length;
+    match_root(&match->walk.cursor, ruleset, RULE_ROOT_NAMES);
+    bounded_loop(length, walk_name, &match);
     return 0;
 }
 

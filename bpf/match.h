@@ -41,12 +41,21 @@ __u32 match_abstract(__u64 ruleset, __u64 text, __u32 length);
 
 #define MAX_SUFFIXES 4
 
+struct name_walk {
+    struct cursor cursor;
+    __u64 text;
+    __u32 length;
+    __u32 end;   /* of the label being read */
+    __u64 piece; /* of the text: a call of the helper costs as much for a byte as for a word */
+};
+
 struct name_match {
     __u32 rule;  /* the id of the most specific rule that fits, or 0 */
     __u32 grant; /* that rule's */
     /* For the host's rules. */
     __u32 passed; /* the grants of the nodes on the way */
     __u32 stems;  /* a byte for each GRANT_SUFFIX passed: the length of the name before it. The shortest is lowest */
+    struct name_walk walk; /* match_name's own: here, to keep it off the stack */
 };
 
 /* `text` is the kernel address of a name in lower case, without its last dot. */

@@ -18,8 +18,7 @@ static __always_inline int keep_off(struct task_struct *task, enum guard guard) 
 }
 
 /* ptrace, process_vm_writev and pidfd_getfd ask with real credentials; the files under /proc/PID do not. */
-SEC("lsm/ptrace_access_check")
-int BPF_PROG(guard_trace, struct task_struct *task, unsigned mode) {
+LSM_PROGRAM(ptrace_access_check, guard_trace, struct task_struct *task, unsigned mode) {
     const unsigned traces = PTRACE_MODE_ATTACH | PTRACE_MODE_REALCREDS;
     int slot = agent_of_task();
 
@@ -32,8 +31,8 @@ int BPF_PROG(guard_trace, struct task_struct *task, unsigned mode) {
 }
 
 /* With credentials, the kernel sends it for a device, and the current task is not the sender. */
-SEC("lsm/task_kill")
-int BPF_PROG(guard_signal, struct task_struct *task, void *details, int signal, const struct cred *credentials) {
+LSM_PROGRAM(task_kill, guard_signal, struct task_struct *task, void *details, int signal,
+            const struct cred *credentials) {
     return as_number(credentials) ? 0 : keep_off(task, GUARD_SIGNAL);
 }
 
@@ -45,8 +44,7 @@ static __always_inline int own_process_number(void) {
 }
 
 /* A file's owner is sent signals on the setter's behalf, later, when nothing tells any more who that was. */
-SEC("lsm/file_fcntl")
-int BPF_PROG(guard_file_owner, struct file *file, unsigned command, unsigned long owner) {
+LSM_PROGRAM(file_fcntl, guard_file_owner, struct file *file, unsigned command, unsigned long owner) {
     int slot = command == F_SETOWN || command == F_SETOWN_EX ? agent_of_task() : BYSTANDER;
 
     if (slot == BYSTANDER || (command == F_SETOWN && ((int)owner == 0 || (int)owner == own_process_number())))
@@ -54,22 +52,18 @@ int BPF_PROG(guard_file_owner, struct file *file, unsigned command, unsigned lon
     return guard_verdict(slot, GUARD_SIGNAL, 0);
 }
 
-SEC("lsm/task_setrlimit")
-int BPF_PROG(guard_limits, struct task_struct *task) {
+LSM_PROGRAM(task_setrlimit, guard_limits, struct task_struct *task) {
     return keep_off(task, GUARD_STEER);
 }
 
-SEC("lsm/task_setnice")
-int BPF_PROG(guard_nice, struct task_struct *task) {
+LSM_PROGRAM(task_setnice, guard_nice, struct task_struct *task) {
     return keep_off(task, GUARD_STEER);
 }
 
-SEC("lsm/task_setscheduler")
-int BPF_PROG(guard_scheduler, struct task_struct *task) {
+LSM_PROGRAM(task_setscheduler, guard_scheduler, struct task_struct *task) {
     return keep_off(task, GUARD_STEER);
 }
 
-SEC("lsm/task_setioprio")
-int BPF_PROG(guard_io_priority, struct task_struct *task) {
+LSM_PROGRAM(task_setioprio, guard_io_priority, struct task_struct *task) {
     return keep_off(task, GUARD_STEER);
 }

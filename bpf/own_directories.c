@@ -30,7 +30,7 @@ SUBPROGRAM int has_own_inode(__u64 dentry) {
     __u64 number = FIELD(dentry, dentry, d_inode, i_ino);
 
     ROLLED
-    for (int i = 0; names && i < OWN_DIRECTORY_COUNT; i++)
+    for (int i = 0; names && number && i < OWN_DIRECTORY_COUNT; i++)
         if (names[i].number == number && names[i].device == FIELD(dentry, dentry, d_sb, s_dev))
             return 1;
     return 0;

@@ -77,21 +77,16 @@ SUBPROGRAM int packet_receiver(struct __sk_buff *buffer, int slot, const struct 
     return from && to ? find_receiver(buffer, slot, from, to) : RECEIVER_OTHER;
 }
 
-SUBPROGRAM int refuse_packet(const struct packet *packet, enum reason reason, __u32 flags) {
+SUBPROGRAM int refuse_packet(struct packet *packet, enum reason reason, __u32 flags) {
     if (!packet)
         return 0;
-    struct decision decision = {
-        .slot = packet->slot,
-        .action = ACTION_CONNECT,
-        .reason = reason,
-        .flags = flags | DECISION_ANY_TASK,
-        .target_kind = TARGET_IS_ENDPOINT,
-        .endpoint = packet->remote,
-    };
-    return decide(&decision);
+    struct decision *decision = packet_decision(packet, &packet->remote, flags | DECISION_ANY_TASK);
+
+    decision->reason = reason;
+    return decide(decision);
 }
 
-SUBPROGRAM int pay_for_packet(const struct packet *packet) {
+SUBPROGRAM int pay_for_packet(struct packet *packet) {
     const struct agent_settings *agent = packet ? settings_of(packet->slot) : 0;
 
     if (!agent)

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #pragma once
 
-#include "agentmon/event.h"
-#include "kernel.h"
+#include "match.h"
+#include "verdict.h"
 
 #define TCP_SYN 0x02
 #define TCP_RST 0x04
@@ -18,7 +18,24 @@ struct packet {
     __u8 inbound;
     __u8 on_loopback;
     __u8 unused;
+    /* Room for the steps that judge it, to keep these off the stack. */
+    struct decision decision;
+    struct name_match server_name;
 };
+
+/* Begins the packet's decision anew. */
+static __always_inline struct decision *packet_decision(struct packet *packet, const struct endpoint *endpoint,
+                                                        __u8 flags) {
+    struct decision *decision = &packet->decision;
+
+    __builtin_memset(decision, 0, sizeof(*decision));
+    decision->slot = packet->slot;
+    decision->action = ACTION_CONNECT;
+    decision->flags = flags;
+    decision->target_kind = TARGET_IS_ENDPOINT;
+    decision->endpoint = *endpoint;
+    return decision;
+}
 
 /* Gives 0 for anything but plain TCP and UDP. IP options and extension headers can name another first hop. */
 int packet_read(struct __sk_buff *buffer, struct packet *packet);
@@ -30,10 +47,10 @@ int packet_is_mutable(struct __sk_buff *buffer);
 int packet_receiver(struct __sk_buff *buffer, int slot, const struct endpoint *from, const struct endpoint *to);
 
 /* Records why, and gives 0. `flags` are a decision's. */
-int refuse_packet(const struct packet *packet, enum reason reason, __u32 flags);
+int refuse_packet(struct packet *packet, enum reason reason, __u32 flags);
 
 /* Counts the payload against sendPerMinute. Gives 0 if the packet must not leave. */
-int pay_for_packet(const struct packet *packet);
+int pay_for_packet(struct packet *packet);
 
 /* With no IP option or extension header. Gives false also where that is not seen at a glance. */
 static __always_inline bool packet_is_plain_tcp(const struct __sk_buff *buffer) {

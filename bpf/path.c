@@ -8,6 +8,7 @@
 #include "match.h"
 #include "own_directories.h"
 #include "path.h"
+#include "scratch.h"
 #include "task.h"
 
 /*
@@ -80,9 +81,33 @@ SUBPROGRAM int match_window(struct descent *descent) {
     return descent->unmatched && descent->cursor.node;
 }
 
+static __always_inline void descend_path(struct decision *decision, struct descent *descent, __u64 ruleset) {
+    descent->unmatched = ~0U;
+    descent->in_own_directory = false;
+    descent->any_root = decision->flags & DECISION_ANY_ROOT;
+    match_root(&descent->cursor, ruleset, RULE_ROOT_PATHS);
+    int depth = climb_to_root(descent, decision->file.dentry, decision->file.vfsmount);
+    descent->unmatched = descent->depth;
+    if (descent->in_own_directory) {
+        decision_guard(decision, GUARD_OWN_FILES);
+        return;
+    }
+
+    for (int pass = 0; depth >= 0 && pass < MAX_RULE_DEPTH / WINDOW; pass++) {
+        if (!match_window(descent)) {
+            decision->grant = descent->cursor.grant;
+            return;
+        }
+        /* A depth that differs means a rename between two climbs, whose halves would not make one path. */
+        if (climb_to_root(descent, decision->file.dentry, decision->file.vfsmount) != depth)
+            break;
+    }
+    decision->reason =
+        descent->end == CLIMB_TOP || descent->end == CLIMB_OUTSIDE ? REASON_OUTSIDE_ROOT : REASON_PATH_TOO_DEEP;
+}
+
 SUBPROGRAM int path_judge(struct decision *decision) {
     const struct agent_settings *agent = decision ? settings_of(decision->slot) : 0;
-    struct descent descent = {.unmatched = ~0U};
 
     if (!agent)
         return 0;
@@ -92,26 +117,16 @@ SUBPROGRAM int path_judge(struct decision *decision) {
         decision->reason = REASON_OUTSIDE_ROOT;
         return 0;
     }
-    match_root(&descent.cursor, agent->ruleset, RULE_ROOT_PATHS);
-    descent.any_root = decision->flags & DECISION_ANY_ROOT;
-    int depth = climb_to_root(&descent, decision->file.dentry, decision->file.vfsmount);
-    descent.unmatched = descent.depth;
-    if (descent.in_own_directory) {
-        decision_guard(decision, GUARD_OWN_FILES);
-        return 0;
-    }
+    __u32 buffer = scratch_claim();
+    struct descent *descent = scratch_as(struct descent, buffer);
 
-    for (int pass = 0; depth >= 0 && pass < MAX_RULE_DEPTH / WINDOW; pass++) {
-        if (!match_window(&descent)) {
-            decision->grant = descent.cursor.grant;
-            return 0;
-        }
-        /* A depth that differs means a rename between two climbs, whose halves would not make one path. */
-        if (climb_to_root(&descent, decision->file.dentry, decision->file.vfsmount) != depth)
-            break;
+    if (descent) {
+        descend_path(decision, descent, agent->ruleset);
+    } else {
+        decision->reason = REASON_PATH_TOO_DEEP;
+        decision->flags |= DECISION_BLAMELESS;
     }
-    decision->reason =
-        descent.end == CLIMB_TOP || descent.end == CLIMB_OUTSIDE ? REASON_OUTSIDE_ROOT : REASON_PATH_TOO_DEEP;
+    scratch_release(buffer);
     return 0;
 }
 

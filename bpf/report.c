@@ -2,39 +2,13 @@
 #include "report.h"
 #include "buckets.h"
 #include "membership.h"
-#include "scratch.h"
 
-#define TEXT_LIMIT (2 * MAX_PATH_BYTES)
 #define RING_HEADER_BYTES 8
 #define WAKE_BYTES (256 << 10)
 
-/* An event is drafted aside, since its length is not known beforehand. */
-struct draft {
-    __u64 owner;
-    __u64 size; /* of the text */
-    struct event event;
-    char text[TEXT_LIMIT + 2 * MAX_ARGUMENT_BYTES];
-};
-
-SCRATCH_POOL(drafts, struct draft);
-
-static __always_inline struct draft *draft_at(__u32 index) {
-    return scratch_at(&drafts, index);
-}
-
-SUBPROGRAM int draft_claim(__u32 slot) {
-    return scratch_claim(&drafts, slot);
-}
-
-struct spelling {
-    struct climb climb;
-    struct draft *draft;
-    __u32 limit;
-    bool any_root, whole;
-};
-
-static long spell_component(__u32 turn, struct spelling *spelling) {
-    struct draft *draft = spelling->draft;
+static long spell_component(__u32 turn, struct draft **state) {
+    struct draft *draft = *state;
+    struct spelling *spelling = &draft->spelling;
     __u64 dentry = 0;
     enum climb_step step = climb_up(&spelling->climb, &dentry);
 
@@ -57,16 +31,15 @@ static long spell_component(__u32 turn, struct spelling *spelling) {
     return step != CLIMB_NAME;
 }
 
-/* Gives 1 if the path fitted whole. */
-SUBPROGRAM int draft_path(__u32 index, __u64 dentry, __u64 vfsmount, bool any_root) {
-    struct spelling spelling = {.draft = draft_at(index), .any_root = any_root};
-
-    if (!spelling.draft)
+SUBPROGRAM int draft_path(struct draft *draft, __u64 dentry, __u64 vfsmount, bool any_root) {
+    if (!draft)
         return 0;
-    spelling.limit = spelling.draft->size + MAX_PATH_BYTES;
-    climb_start(&spelling.climb, (struct location){dentry, vfsmount});
-    bpf_loop(MAX_PATH_DEPTH, spell_component, &spelling, 0);
-    return spelling.whole;
+    draft->spelling.any_root = any_root;
+    draft->spelling.whole = false;
+    draft->spelling.limit = draft->size + MAX_PATH_BYTES;
+    climb_start(&draft->spelling.climb, (struct location){dentry, vfsmount});
+    bpf_loop(MAX_PATH_DEPTH, spell_component, &draft, 0);
+    return draft->spelling.whole;
 }
 
 struct copying {
@@ -84,7 +57,10 @@ static long copy_argument(__u32 index, struct copying *copying) {
     keep_bounds(at);
     if (!argument || at >= TEXT_LIMIT + MAX_ARGUMENT_BYTES)
         return 1;
-    long size = bpf_probe_read_user_str(&draft->text[at], MAX_ARGUMENT_BYTES, (const void *)argument);
+    /* Either size reaches past the limit, and the verifier sees that neither reaches past the draft. */
+    long size = at < TEXT_LIMIT + MAX_ARGUMENT_BYTES / 2
+                    ? bpf_probe_read_user_str(&draft->text[at], MAX_ARGUMENT_BYTES, (const void *)argument)
+                    : bpf_probe_read_user_str(&draft->text[at], MAX_ARGUMENT_BYTES / 2, (const void *)argument);
     if (size < 0)
         return 1;
     size += !size; /* 6.1 does not count the NUL of an empty string */
@@ -94,9 +70,8 @@ static long copy_argument(__u32 index, struct copying *copying) {
 }
 
 /* Read from the caller's memory, since the kernel's copy is out of reach until the exec can no longer be refused. */
-SUBPROGRAM int draft_arguments(__u32 index, __u64 vector) {
-    struct copying copying = {.draft = draft_at(index), .vector = vector};
-    struct draft *draft = copying.draft;
+SUBPROGRAM int draft_arguments(struct draft *draft, __u64 vector) {
+    struct copying copying = {.draft = draft, .vector = vector};
 
     if (!draft)
         return 0;
@@ -125,13 +100,18 @@ SUBPROGRAM int within_budget(__u32 slot) {
     return standing && (!per_minute || tokens_take(&standing->budget_full_at, 1, per_minute));
 }
 
-SUBPROGRAM int draft_send(__u32 index, __u64 unread) {
-    struct draft *draft = draft_at(index);
+static __always_inline __u64 unread_bytes(const struct standing *standing) {
+    __s64 unread = (__s64)(standing->ring_written - standing->ring_read);
+
+    return unread < 0 ? 0 : unread;
+}
+
+SUBPROGRAM int draft_send(struct draft *draft) {
     struct standing *standing = draft ? standing_of(draft->event.slot) : 0;
 
     if (!standing)
         return 0;
-    __u64 size = draft->size;
+    __u64 size = draft->size, unread = unread_bytes(standing);
     keep_bounds(size);
     if (size > sizeof(draft->text))
         return 0;
@@ -150,68 +130,84 @@ SUBPROGRAM int draft_send(__u32 index, __u64 unread) {
     return 0;
 }
 
-static __always_inline void draft_program(struct draft *draft, __u32 index, const struct decision *decision) {
+SUBPROGRAM enum admission report_admit(__u32 slot, const struct verdict *verdict) {
+    struct standing *standing = standing_of(slot);
+    const struct agent_settings *agent = settings_of(slot);
+    if (!verdict || !standing || !agent)
+        return ADMISSION_REFUSED;
+    if (agent->flags & AGENT_SILENT)
+        return ADMISSION_NEEDLESS;
+    const struct agent_settings *host = settings_of(HOST_SLOT);
+    if (!host || ((host->flags & HOST_RECORD_FAILS) && reason_allows(verdict->reason)))
+        return ADMISSION_REFUSED;
+
+    /* Drops may exceed both, since an agent can fall only twice. So may one other signal, which raises the alert. */
+    if (verdict->dropped_to == TIER_NONE &&
+        !(within_share(unread_bytes(standing) + sizeof(struct event)) && within_budget(slot))) {
+        if (verdict->signal == SIGNAL_NONE || standing->overdrawn == standing->ring_read + 1)
+            return ADMISSION_REFUSED;
+        standing->overdrawn = standing->ring_read + 1;
+    }
+    return ADMISSION_GRANTED;
+}
+
+SUBPROGRAM int draft_event(struct draft *draft, const struct verdict *verdict, const struct decision *decision) {
+    const struct standing *standing = decision ? standing_of(decision->slot) : 0;
+
+    if (!draft || !verdict || !standing)
+        return 0;
+    draft->size = 0;
+    draft->event = (struct event){
+        .header_size = sizeof(struct event),
+        .slot = decision->slot,
+        .time = verdict->time,
+        .serial = standing->serial,
+        .target_id = verdict->target_id,
+        .epoch = verdict->epoch,
+        .action = decision->action,
+        .reason = verdict->reason,
+        .tier = verdict->tier,
+        .allowed_at = verdict->allowed_at,
+        .signal = verdict->signal,
+        .dropped_to = verdict->dropped_to,
+        .endpoint = decision->endpoint,
+        .target_kind = decision->target_kind,
+        .flags = verdict->flags,
+        .name_size = decision->text_size,
+        .stem_size = decision->stem_size,
+    };
+    return 0;
+}
+
+/* Returns the running program's file, or 0. */
+SUBPROGRAM __u64 draft_task(struct draft *draft, const struct decision *decision) {
     __u64 task = bpf_get_current_task();
 
+    if (!draft || !decision)
+        return 0;
     if ((decision->flags & DECISION_NO_TASK) ||
         ((decision->flags & DECISION_ANY_TASK) &&
          agent_of_cgroup(POINTER(task_struct, task, cgroups, dfl_cgrp)) != (int)decision->slot)) {
         draft->event.flags |= EVENT_NO_TASK;
-        return;
+        return 0;
     }
-    struct location program = location_of_file(POINTER(task_struct, task, mm, exe_file));
     draft->event.pid = FIELD(task_struct, task, tgid);
     if (decision->action == ACTION_EXEC)
         draft->event.parent_pid = FIELD(task_struct, task, real_parent, tgid);
-    if (!program.dentry || !draft_path(index, program.dentry, program.vfsmount, false))
+    __u64 program = POINTER(task_struct, task, mm, exe_file);
+    if (!program)
         draft->event.flags |= EVENT_PROGRAM_CUT;
-    draft->event.program_size = draft->size - draft->event.target_size;
+    return program;
 }
 
-SUBPROGRAM int report(const struct event *event, const struct decision *decision) {
-    if (!event || !decision)
+SUBPROGRAM int draft_name(struct draft *draft, const struct decision *decision) {
+    if (!draft || !decision)
         return 0;
-    struct standing *standing = standing_of(decision->slot);
-    const struct agent_settings *agent = settings_of(decision->slot);
-    if (!standing || !agent)
-        return 0;
-    if (agent->flags & AGENT_SILENT)
-        return 1;
-    const struct agent_settings *host = settings_of(HOST_SLOT);
-    if (!host || ((host->flags & HOST_RECORD_FAILS) && reason_allows(event->reason)))
-        return 0;
-
-    __s64 unread = standing->ring_written - standing->ring_read;
-    if (unread < 0)
-        unread = 0;
-    /* Drops may exceed both, since an agent can fall only twice. So may one other signal, which raises the alert. */
-    if (event->dropped_to == TIER_NONE && !(within_share(unread + sizeof(*event)) && within_budget(decision->slot))) {
-        if (event->signal == SIGNAL_NONE || standing->overdrawn == standing->ring_read + 1)
-            return 0;
-        standing->overdrawn = standing->ring_read + 1;
-    }
-    int index = draft_claim(decision->slot);
-    struct draft *draft = draft_at(index);
-    if (!draft)
-        return 0;
-
-    draft->event = *event;
-    draft->size = 0;
-    if (decision->target_kind == TARGET_IS_PATH &&
-        !draft_path(index, decision->file.dentry, decision->file.vfsmount, decision->flags & DECISION_ANY_ROOT))
-        draft->event.flags |= EVENT_TARGET_CUT;
-    draft->event.target_size = draft->size;
-    draft_program(draft, index, decision);
-
     __u64 at = draft->size;
     keep_bounds(at);
-    if (decision->action == ACTION_EXEC && decision->text) {
-        draft_arguments(index, decision->text);
-    } else if (at <= TEXT_LIMIT) {
-        read_kernel(&draft->text[at], decision->text_size, decision->text);
-        draft->size += decision->text_size;
-    }
-    int sent = draft_send(index, unread);
-    scratch_release(draft);
-    return sent;
+    if (at > TEXT_LIMIT)
+        return 0;
+    read_kernel(&draft->text[at], decision->text_size, decision->text);
+    draft->size += decision->text_size;
+    return 0;
 }

@@ -34,6 +34,17 @@ SUBPROGRAM int pay_for_request(__u32 slot, __u64 bytes) {
     return REASON_LISTED;
 }
 
+static __always_inline void weigh_event(struct event *event) {
+    struct verdict verdict = {
+        .time = event->time, .target_id = event->target_id, .allowed_at = event->allowed_at, .dropped_to = TIER_NONE};
+
+    verdict.weight = weight_of(event->reason);
+    weigh_refusal(event->slot, &verdict);
+    event->flags |= verdict.flags;
+    event->signal = verdict.signal;
+    event->dropped_to = verdict.dropped_to;
+}
+
 SUBPROGRAM int weigh_request(struct request_weighing *request) {
     if (!request)
         return 0;
@@ -60,7 +71,7 @@ SUBPROGRAM int weigh_request(struct request_weighing *request) {
         event->target_id = mix(agent->seed, event->reason) | 1;
     }
     if (event->reason != REASON_LISTED && !(request->flags & REQUEST_BLAMELESS) && !is_learning(slot))
-        weigh_refusal(event);
+        weigh_event(event);
 
     if (!recordable && event->signal == SIGNAL_NONE) {
         request->flags |= REQUEST_UNRECORDED;

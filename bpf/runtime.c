@@ -35,22 +35,21 @@ SUBPROGRAM int set_up_continues(const struct set_up *set_up, __u64 file) {
     return is_copy || FIELD(file, file, f_inode) == FIELD(task_struct, task, mm, exe_file, f_inode);
 }
 
-#define MOUNT_READ_ONLY 0x40 /* MNT_READONLY */
-
 SUBPROGRAM int is_pod_helper(__u64 file) {
     struct location root = root_of_task(), program = location_of_file(file);
 
     /* On the root's own mount, which is read-only, so that the file is the image's and not the agent's. */
     return program.vfsmount == root.vfsmount && POINTER(dentry, program.dentry, d_parent) == root.dentry &&
-           (FIELD(vfsmount, root.vfsmount, mnt_flags) & MOUNT_READ_ONLY) &&
+           (FIELD(vfsmount, root.vfsmount, mnt_flags) & MNT_READONLY) &&
            (name_is(program.dentry, "pause") || name_is(program.dentry, "agentmon-gate"));
 }
 
-SEC("lsm/task_alloc")
-int BPF_PROG(task_fork, struct task_struct *child, unsigned long flags) {
+LSM_PROGRAM(task_alloc, task_fork, struct task_struct *child, unsigned long flags) {
     const struct set_up *inherited = set_up_of(bpf_get_current_task());
     struct set_up mark = {0};
 
+    /* Without the BPF LSM, the kernel skips task_freed where it interrupts itself. A mark left so must not pass on. */
+    set_up_end(as_number(child));
     if (inherited) {
         mark.root = inherited->root;
     } else {
@@ -68,8 +67,7 @@ int BPF_PROG(task_fork, struct task_struct *child, unsigned long flags) {
     return 0;
 }
 
-SEC("lsm/task_free")
-int BPF_PROG(task_freed, struct task_struct *task) {
+LSM_PROGRAM(task_free, task_freed, struct task_struct *task) {
     set_up_end(as_number(task));
     return 0;
 }

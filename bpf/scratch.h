@@ -2,43 +2,48 @@
 #pragma once
 
 /*
- * Room for what the stack cannot hold. A hook can be preempted or interrupted halfway, so each CPU has several buffers
- * of a kind, and no agent gets them all. A buffer begins with its owner's word.
+ * Room for what the stack cannot hold. Each CPU has a few buffers. But any number of tasks can be preempted while they
+ * hold one, so whoever finds none free gets one allocated, and no thread can use up what another needs.
  */
 
 #include "kernel.h"
 
 #define BUFFERS_PER_CPU 8
-#define BUFFERS_PER_AGENT 3
+#define MAX_ALLOCATED_BUFFERS 32768 /* each is held by a task that has been preempted within a hook */
+#define SCRATCH_BYTES (15 << 10)    /* with the hash map's own header, one allocation of four pages */
 
-#define SCRATCH_POOL(name, buffer)                                                                                     \
-    struct {                                                                                                           \
-        __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);                                                                       \
-        __uint(max_entries, BUFFERS_PER_CPU);                                                                          \
-        __type(key, __u32);                                                                                            \
-        __type(value, buffer);                                                                                         \
-    } name SEC(".maps")
+struct scratch {
+    __u64 words[SCRATCH_BYTES / sizeof(__u64)]; /* first, so that a lookup's result needs no sum before its test */
+    __u64 is_taken;
+};
 
-static __always_inline void *scratch_at(void *pool, __u32 index) {
-    return bpf_map_lookup_elem(pool, &index);
+struct {
+    __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+    __uint(max_entries, BUFFERS_PER_CPU);
+    __type(key, __u32);
+    __type(value, struct scratch);
+} cpu_buffers __weak SEC(".maps");
+
+struct {
+    __uint(type, BPF_MAP_TYPE_HASH);
+    __uint(map_flags, BPF_F_NO_PREALLOC);
+    __uint(max_entries, MAX_ALLOCATED_BUFFERS);
+    __type(key, __u32);
+    __type(value, struct scratch);
+} more_buffers __weak SEC(".maps");
+
+/* Returns a buffer's number, which the caller must release. */
+__u32 scratch_claim(void);
+int scratch_release(__u32 number);
+
+static __always_inline void *scratch_words(__u32 number) {
+    return number < BUFFERS_PER_CPU ? bpf_map_lookup_elem(&cpu_buffers, &number)
+                                    : bpf_map_lookup_elem(&more_buffers, &number);
 }
 
-/* Gives a buffer's index, or -1. */
-static __always_inline int scratch_claim(void *pool, __u32 slot) {
-    __u64 held = 0;
-
-    for (int index = 0; index < BUFFERS_PER_CPU && held < BUFFERS_PER_AGENT; index++) {
-        __u64 *owner = scratch_at(pool, index);
-        if (!owner)
-            break;
-        __u64 earlier = __sync_val_compare_and_swap(owner, 0, slot + 1);
-        if (earlier == 0)
-            return index;
-        held += one_if_equal(earlier, slot + 1);
-    }
-    return -1;
-}
-
-static __always_inline void scratch_release(void *buffer) {
-    *(volatile __u64 *)buffer = 0;
-}
+/* The buffer, which holds whatever was last put there. Null only if the kernel is out of memory. */
+#define scratch_as(type, number)                                                                                       \
+    ({                                                                                                                 \
+        _Static_assert(sizeof(type) <= SCRATCH_BYTES, "fits in a buffer");                                             \
+        (type *)scratch_words(number);                                                                                 \
+    })

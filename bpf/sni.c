@@ -30,46 +30,44 @@ static long read_step(__u32 turn, struct reading *reading) {
     return reading->event != TLS_PROGRESS && reading->event != TLS_NAME;
 }
 
-SUBPROGRAM __u32 server_name_grant(__u32 slot, const struct host_name *name, const struct endpoint *server) {
-    const struct agent_settings *agent = settings_of(slot);
-    struct name_match match = {0};
+static __always_inline __u32 server_name_grant(struct packet *packet, const struct host_name *name,
+                                               const struct endpoint *server) {
+    const struct agent_settings *agent = settings_of(packet->slot);
 
-    if (!agent || !name || name->odd)
+    if (!agent || name->odd)
         return 0;
-    match_name(&match, agent->ruleset, as_number(name->text), name->length);
-    return match_name_port(agent->ruleset, match.rule, server);
+    match_name(&packet->server_name, agent->ruleset, as_number(name->text), name->length);
+    return match_name_port(agent->ruleset, packet->server_name.rule, server);
 }
 
 /* `name` is null where the hello has none to be read. */
-SUBPROGRAM int judge_server_name(__u32 slot, struct socket_state *state, const struct host_name *name) {
-    if (!state)
+SUBPROGRAM int judge_server_name(struct packet *packet, struct socket_state *state, const struct host_name *name) {
+    if (!packet || !state)
         return 0;
-    struct decision decision = {
-        .slot = slot,
-        .action = ACTION_CONNECT,
-        .reason = name ? REASON_LISTED : REASON_MISSING_SNI,
-        .flags = DECISION_ANY_TASK | DECISION_RESETS,
-        .target_kind = name ? TARGET_IS_SERVER_NAME : TARGET_IS_ENDPOINT,
-        .endpoint = state->peer,
-    };
+    struct decision *decision = packet_decision(packet, &state->peer, DECISION_ANY_TASK | DECISION_RESETS);
+    __u32 slot = packet->slot;
+
     if (name) {
-        decision.text = as_number(name->text);
-        decision.text_size = name->length;
-        decision.grant = server_name_grant(slot, name, &state->peer);
+        decision->target_kind = TARGET_IS_SERVER_NAME;
+        decision->text = as_number(name->text);
+        decision->text_size = name->length;
+        decision->grant = server_name_grant(packet, name, &state->peer);
+    } else {
+        decision->reason = REASON_MISSING_SNI;
     }
 
-    enum tier needs = lesser(decision_tier(&decision), state->needs_unnamed);
+    enum tier needs = lesser(decision_tier(decision), state->needs_unnamed);
     if (needs > state->needs)
         state->needs = needs;
-    if ((tier_of(slot).tier >= needs || is_learning(slot)) && !(decision.grant & GRANT_TRIPWIRE))
+    if ((tier_of(slot).tier >= needs || is_learning(slot)) && !(decision->grant & GRANT_TRIPWIRE))
         return 1;
     state->needs = TIER_NONE;
     socket_set(state, SOCKET_CUT);
-    decide(&decision);
+    decide(decision);
     return 0;
 }
 
-SUBPROGRAM int sni_segment_leaves(struct __sk_buff *buffer, const struct packet *packet, struct socket_state *state) {
+SUBPROGRAM int sni_segment_leaves(struct __sk_buff *buffer, struct packet *packet, struct socket_state *state) {
     struct bpf_sock *socket = buffer->sk;
 
     socket = socket ? bpf_sk_fullsock(socket) : 0;
@@ -77,12 +75,11 @@ SUBPROGRAM int sni_segment_leaves(struct __sk_buff *buffer, const struct packet 
         return 0;
     if (packet_opens(packet))
         bpf_sk_storage_delete(&hellos, socket);
-    struct hello *hello =
-        bpf_sk_storage_get(&hellos, socket, 0, packet_opens(packet) ? BPF_SK_STORAGE_GET_F_CREATE : 0);
+    struct hello *hello = socket_storage(&hellos, socket, packet_opens(packet));
     if (packet_opens(packet) && hello)
         hello->next = packet->sequence;
     if (!hello)
-        return !packet_opens(packet) && judge_server_name(packet->slot, state, 0);
+        return !packet_opens(packet) && judge_server_name(packet, state, 0);
 
     /* What is sent again is what was read before. */
     __s32 seen = hello->next - packet->sequence;
@@ -102,11 +99,11 @@ SUBPROGRAM int sni_segment_leaves(struct __sk_buff *buffer, const struct packet 
         bpf_loop(packet->payload_size + 1, read_step, &reading, 0);
     hello->next = packet->sequence + packet->payload_size;
 
-    if (hello->parser.named && !was_named && !judge_server_name(packet->slot, state, &hello->parser.name))
+    if (hello->parser.named && !was_named && !judge_server_name(packet, state, &hello->parser.name))
         return 0;
     if (reading.event == TLS_NEEDS_MORE)
         return 1;
-    if (reading.event != TLS_END && !judge_server_name(packet->slot, state, 0))
+    if (reading.event != TLS_END && !judge_server_name(packet, state, 0))
         return 0;
     socket_clear(state, SOCKET_AWAITS_SNI);
     bpf_sk_storage_delete(&hellos, socket);

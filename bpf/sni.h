@@ -18,4 +18,4 @@ struct {
 } hellos __weak SEC(".maps");
 
 /* Reads on in a connection that was allowed by name, until its ClientHello has named a host. Gives 1 if it may pass. */
-int sni_segment_leaves(struct __sk_buff *buffer, const struct packet *packet, struct socket_state *state);
+int sni_segment_leaves(struct __sk_buff *buffer, struct packet *packet, struct socket_state *state);

@@ -33,8 +33,7 @@ static __always_inline int refuse_socket(int slot, int family, int type, int pro
     return decide(&decision) ? 0 : -EPERM;
 }
 
-SEC("lsm/socket_create")
-int BPF_PROG(net_socket, int family, int type, int protocol, int for_kernel) {
+LSM_PROGRAM(socket_create, net_socket, int family, int type, int protocol, int for_kernel) {
     if (for_kernel || stays_on_host(family) || can_be_judged(family, type, protocol))
         return 0;
     int slot = agent_of_task();
@@ -71,28 +70,23 @@ static __always_inline int judge_transfer(struct sock *socket) {
     return socket && socket->__sk_common.skc_family == AF_UNIX ? unix_judge_transfer(socket) : judge_use(socket);
 }
 
-SEC("lsm/socket_connect")
-int BPF_PROG(net_use_connect, struct socket *socket) {
+LSM_PROGRAM(socket_connect, net_use_connect, struct socket *socket) {
     return judge_use(socket->sk);
 }
 
-SEC("lsm/socket_listen")
-int BPF_PROG(net_use_listen, struct socket *socket) {
+LSM_PROGRAM(socket_listen, net_use_listen, struct socket *socket) {
     return judge_use(socket->sk);
 }
 
-SEC("lsm/socket_accept")
-int BPF_PROG(net_use_accept, struct socket *socket) {
+LSM_PROGRAM(socket_accept, net_use_accept, struct socket *socket) {
     return judge_use(socket->sk);
 }
 
-SEC("lsm/socket_recvmsg")
-int BPF_PROG(net_use_receive, struct socket *socket) {
+LSM_PROGRAM(socket_recvmsg, net_use_receive, struct socket *socket) {
     return judge_transfer(socket->sk);
 }
 
-SEC("lsm/socket_sendmsg")
-int BPF_PROG(net_use_send, struct socket *socket, struct msghdr *message) {
+LSM_PROGRAM(socket_sendmsg, net_use_send, struct socket *socket, struct msghdr *message) {
     struct sock *inner = socket->sk;
     int verdict = judge_transfer(inner);
 
@@ -100,22 +94,13 @@ int BPF_PROG(net_use_send, struct socket *socket, struct msghdr *message) {
         !message->msg_name)
         return verdict;
     int slot = agent_of_task();
-    if (slot == BYSTANDER)
-        return 0;
-
-    bool echo = wants_echo(slot, as_number(inner), as_number(message));
-    struct socket_state *state = echo ? socket_state_of(inner, slot, inner->__sk_common.skc_dport ? SOCKET_STRAY : 0)
-                                      : bpf_sk_storage_get(&sockets, inner, 0, 0);
-    if (state && echo)
-        socket_set(state, SOCKET_ECHOES);
-    else if (state)
-        socket_clear(state, SOCKET_ECHOES);
+    if (slot != BYSTANDER)
+        echo_ask(as_number(inner), wants_echo(slot, as_number(inner), as_number(message)));
     return 0;
 }
 
 /* Before Linux 6.5, splice and sendfile reach a socket without socket_sendmsg. Later kernels do not get this. */
-SEC("lsm/file_permission")
-int BPF_PROG(net_use_splice, struct file *file, int access) {
+LSM_PROGRAM(file_permission, net_use_splice, struct file *file, int access) {
     const struct socket *socket = access & MAY_WRITE ? bpf_sock_from_file(file) : 0;
 
     return socket ? judge_use(socket->sk) : 0;

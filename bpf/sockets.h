@@ -15,7 +15,7 @@ struct {
     __type(value, struct socket_state);
 } sockets __weak SEC(".maps");
 
-/* The daemon marks its listening sockets here: see MARK_CONTROL. */
+/* The daemon marks the gateway's listeners here: see MARK_GATEWAY. */
 struct {
     __uint(type, BPF_MAP_TYPE_SK_STORAGE);
     __uint(map_flags, BPF_F_NO_PREALLOC);
@@ -27,18 +27,34 @@ struct {
 #define socket_set(state, bits) ((void)__sync_fetch_and_or(&(state)->flags, bits))
 #define socket_clear(state, bits) ((void)__sync_fetch_and_and(&(state)->flags, ~(bits)))
 
-/* `unseen` are the flags of a socket that the hooks meet for the first time. */
-static __always_inline struct socket_state *socket_state_of(void *socket, __u32 slot, __u32 unseen) {
-    struct socket_state *state = bpf_sk_storage_get(&sockets, socket, 0, BPF_SK_STORAGE_GET_F_CREATE);
+/* Of two threads that create a socket's entry at once, one is given none. It then takes the other's. */
+static __always_inline void *socket_storage(void *map, void *socket, bool create) {
+    void *entry = create ? bpf_sk_storage_get(map, socket, 0, BPF_SK_STORAGE_GET_F_CREATE) : 0;
+
+    return entry ?: bpf_sk_storage_get(map, socket, 0, 0);
+}
+
+/* Makes `state` the agent's, unless it is. `unseen` are the flags of a socket that the hooks meet for the first time.
+ */
+static __always_inline struct socket_state *socket_state_claim(struct socket_state *state, __u32 slot, __u32 unseen) {
     const struct standing *standing = standing_of(slot);
     const struct agent_settings *agent = settings_of(slot);
 
     if (!state || !standing || !agent)
         return 0;
-    if (state->serial != standing->serial)
-        *state = (struct socket_state){
-            .serial = standing->serial, .slot = slot, .flags = unseen, .policy_tag = agent->policy_tag};
+    if (state->serial == standing->serial)
+        return state;
+    /* Field by field, since some compilers would build a whole struct on the stack first. */
+    __builtin_memset(state, 0, sizeof(*state));
+    state->slot = slot;
+    state->flags = unseen;
+    state->policy_tag = agent->policy_tag;
+    state->serial = standing->serial;
     return state;
+}
+
+static __always_inline struct socket_state *socket_state_of(void *socket, __u32 slot, __u32 unseen) {
+    return socket_state_claim(socket_storage(&sockets, socket, true), slot, unseen);
 }
 
 int socket_may_pass(const struct socket_state *state);

@@ -66,12 +66,10 @@ static __always_inline int judge_queue(const struct inode *directory) {
     return slot != BYSTANDER && guard_verdict(slot, GUARD_SHARE_MEMORY, 0) ? -EACCES : 0;
 }
 
-SEC("lsm/inode_create")
-int BPF_PROG(queue_make, struct inode *directory) {
+LSM_PROGRAM(inode_create, queue_make, struct inode *directory) {
     return judge_queue(directory);
 }
 
-SEC("lsm/inode_unlink")
-int BPF_PROG(queue_remove, struct inode *directory) {
+LSM_PROGRAM(inode_unlink, queue_remove, struct inode *directory) {
     return judge_queue(directory);
 }

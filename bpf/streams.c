@@ -26,18 +26,17 @@ SUBPROGRAM __u32 listener_grant(const struct packet *packet) {
     return grant & GRANT(ACCESS_CONNECT, TIER_LEASHED);
 }
 
-static __always_inline void describe_caller(struct decision *decision, const struct packet *packet) {
-    decision->slot = packet->slot;
+static __always_inline struct decision *describe_caller(struct packet *packet, __u8 flags) {
+    struct decision *decision = packet_decision(packet, &packet->local, flags | DECISION_BLAMELESS | DECISION_NO_TASK);
+
     decision->grant = listener_grant(packet);
     decision->action = ACTION_LISTEN;
-    decision->flags |= DECISION_BLAMELESS | DECISION_NO_TASK;
-    decision->target_kind = TARGET_IS_ENDPOINT;
-    decision->endpoint = packet->local;
     decision->text = as_number(packet->remote.address);
     decision->text_size = sizeof(packet->remote.address);
+    return decision;
 }
 
-SUBPROGRAM int stream_knocks(struct __sk_buff *buffer, const struct packet *packet, struct socket_state *listener) {
+SUBPROGRAM int stream_knocks(struct __sk_buff *buffer, struct packet *packet, struct socket_state *listener) {
     struct standing *standing = packet ? standing_of(packet->slot) : 0;
 
     if (!standing || !listener)
@@ -48,48 +47,42 @@ SUBPROGRAM int stream_knocks(struct __sk_buff *buffer, const struct packet *pack
     if (peer_is_own(buffer, packet))
         return 1;
 
-    struct decision decision = {0};
-    describe_caller(&decision, packet);
+    struct decision *decision = describe_caller(packet, 0);
     /*
      * An outsider's flood must not use up the agent's share of the ring. So whoever is let in is recorded only after
      * the handshake, and only so many are of those turned away.
      */
-    if (decision_allows(&decision))
+    if (decision_allows(decision))
         return 1;
     if (bucket_take(packet->slot, tier_now(standing).epoch, BUCKET_KNOCKS, 1, KNOCKS_RECORDED_PER_MINUTE))
-        return decide(&decision);
+        return decide(decision);
     __sync_fetch_and_add(&standing->unrecorded, 1);
     return 0;
 }
 
-SUBPROGRAM int stream_admit(const struct packet *packet, struct socket_state *state) {
-    struct decision decision = {.flags = DECISION_RESETS};
-
+SUBPROGRAM int stream_admit(struct packet *packet, struct socket_state *state) {
     if (!packet || !state)
         return 0;
-    describe_caller(&decision, packet);
-    int allowed = decide(&decision);
+    struct decision *decision = describe_caller(packet, DECISION_RESETS);
+    int allowed = decide(decision);
     state->peer = packet->remote;
-    state->needs = allowed ? decision_tier(&decision) : TIER_NONE;
+    state->needs = allowed ? decision_tier(decision) : TIER_NONE;
     state->flags = SOCKET_INBOUND | SOCKET_CLEARED | (allowed ? 0 : SOCKET_CUT);
     return allowed;
 }
 
-SUBPROGRAM int stream_judge(const struct packet *packet, struct socket_state *state) {
+SUBPROGRAM int stream_judge(struct packet *packet, struct socket_state *state) {
     if (!packet || !state)
         return 0;
-    struct decision decision = {
-        .slot = packet->slot,
-        .flags = (packet_opens(packet) ? 0 : DECISION_BLAMELESS) | DECISION_ANY_TASK | DECISION_RESETS,
-        .endpoint = packet->remote,
-    };
-    enum tier unnamed = destination_judge(&decision);
+    struct decision *decision = packet_decision(
+        packet, &packet->remote, (packet_opens(packet) ? 0 : DECISION_BLAMELESS) | DECISION_ANY_TASK | DECISION_RESETS);
+    enum tier unnamed = destination_judge(decision);
 
     /* Joined midway, a stream cannot be read. */
     if (is_resolver(&packet->remote) ||
         (!packet_opens(packet) && packet->remote.port == TLS_PORT && unnamed == TIER_NONE))
-        decision.grant = 0;
-    return connection_decide(&decision, state, unnamed);
+        decision->grant = 0;
+    return connection_decide(decision, state, unnamed);
 }
 
 /* The first search, from no port, finds a listener that a closed connection's remains would hide from the second. */
@@ -119,19 +112,16 @@ SUBPROGRAM int stream_classify(struct __sk_buff *buffer, const struct packet *pa
     return STREAM_OUTBOUND;
 }
 
-SUBPROGRAM int stream_cut(const struct packet *packet, struct socket_state *state) {
+SUBPROGRAM int stream_cut(struct packet *packet, struct socket_state *state) {
     if (!packet || !state || (state->flags & SOCKET_CUT))
         return 0;
     bool accepted = state->flags & SOCKET_INBOUND;
-    struct decision decision = {
-        .slot = packet->slot,
-        .grant = GRANT(ACCESS_CONNECT, state->needs & 3),
-        .action = accepted ? ACTION_LISTEN : ACTION_CONNECT,
-        .reason = REASON_CUT,
-        .flags = DECISION_BLAMELESS | DECISION_ANY_TASK | DECISION_RESETS,
-        .target_kind = TARGET_IS_ENDPOINT,
-        .endpoint = accepted ? packet->local : state->peer,
-    };
+    struct decision *decision = packet_decision(packet, accepted ? &packet->local : &state->peer,
+                                                DECISION_BLAMELESS | DECISION_ANY_TASK | DECISION_RESETS);
+
+    decision->grant = GRANT(ACCESS_CONNECT, state->needs & 3);
+    decision->action = accepted ? ACTION_LISTEN : ACTION_CONNECT;
+    decision->reason = REASON_CUT;
     socket_set(state, SOCKET_CUT);
-    return decide(&decision);
+    return decide(decision);
 }

@@ -7,7 +7,8 @@
 
 /* An io_uring worker takes on the credentials that its owner had when it submitted the request. */
 static __always_inline __u64 request_credentials(__u64 task) {
-    if (!bpf_core_field_exists(struct io_worker, cur_work) || !(FIELD(task_struct, task, flags) & PF_IO_WORKER))
+    /* This asks whether the kernel has io_uring at all. One that has renamed a field below refuses the program. */
+    if (!bpf_core_field_exists(struct task_struct, io_uring) || !(FIELD(task_struct, task, flags) & PF_IO_WORKER))
         return 0;
     __u64 work = POINTER(io_worker, POINTER(task_struct, task, worker_private), cur_work);
 
@@ -58,24 +59,32 @@ static __always_inline __u64 saved_registers(void) {
     return as_number((void *)bpf_task_pt_regs(bpf_get_current_task_btf()));
 }
 
-static __always_inline enum call current_call(void) {
-    __u64 registers = saved_registers();
+static __always_inline bool is_x86(void) {
+    return bpf_core_field_exists(struct pt_regs___x86, orig_ax);
+}
 
-    if (bpf_core_field_exists(struct pt_regs___x86, orig_ax)) {
-        long number = FIELD(pt_regs___x86, registers, orig_ax);
+static __always_inline bool is_arm64(void) {
+    return bpf_core_field_exists(struct pt_regs___arm64, syscallno);
+}
+
+static __always_inline long call_number(void) {
+    if (is_x86())
+        return (long)FIELD(pt_regs___x86, saved_registers(), orig_ax);
+    return is_arm64() ? FIELD(pt_regs___arm64, saved_registers(), syscallno) : -1;
+}
+
+static __always_inline enum call current_call(void) {
+    long number = call_number();
+
+    if (is_x86())
         return number == 59                                      ? CALL_EXECVE
                : number == 322                                   ? CALL_EXECVEAT
                : number == 175 || number == 176 || number == 313 ? CALL_MODULE
                                                                  : CALL_OTHER;
-    }
-    if (bpf_core_field_exists(struct pt_regs___arm64, syscallno)) {
-        int number = FIELD(pt_regs___arm64, registers, syscallno);
-        return number == 221                                     ? CALL_EXECVE
-               : number == 281                                   ? CALL_EXECVEAT
-               : number == 105 || number == 106 || number == 273 ? CALL_MODULE
-                                                                 : CALL_OTHER;
-    }
-    return CALL_OTHER;
+    return number == 221                                     ? CALL_EXECVE
+           : number == 281                                   ? CALL_EXECVEAT
+           : number == 105 || number == 106 || number == 273 ? CALL_MODULE
+                                                             : CALL_OTHER;
 }
 
 /* The address of the argument vector of the exec that is under way, or 0. */
@@ -85,9 +94,9 @@ static __always_inline __u64 exec_arguments(void) {
 
     if (call != CALL_EXECVE && call != CALL_EXECVEAT)
         return 0;
-    if (bpf_core_field_exists(struct pt_regs___x86, orig_ax))
+    if (is_x86())
         return call == CALL_EXECVE ? FIELD(pt_regs___x86, registers, si) : FIELD(pt_regs___x86, registers, dx);
-    if (bpf_core_field_exists(struct pt_regs___arm64, syscallno))
+    if (is_arm64())
         return call == CALL_EXECVE ? FIELD(pt_regs___arm64, registers, regs[1])
                                    : FIELD(pt_regs___arm64, registers, regs[2]);
     return 0;

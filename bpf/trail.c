@@ -7,24 +7,11 @@
 #include "trail.h"
 #include "own_directories.h"
 
-#define MAX_DENTRY_SPAN 96
-
-#define OFFSET(field) bpf_core_field_offset(struct dentry, field)
-#define DENTRY_SPAN (OFFSET(d_iname) + SHORT_NAME_BYTES - OFFSET(d_parent))
-#define IN_SPAN(type, span, field) ((const type *)((const char *)(span) + (OFFSET(field) - OFFSET(d_parent))))
-
-/* The loader works this out, and the verifier then drops what cannot run. */
-static __always_inline bool layouts_are_as_expected(void) {
-    return bpf_core_field_exists(struct dentry, d_iname) &&
-           bpf_core_field_size(struct dentry, d_iname) >= SHORT_NAME_BYTES && OFFSET(d_parent) < OFFSET(d_name) &&
-           OFFSET(d_name) < OFFSET(d_iname) && DENTRY_SPAN <= MAX_DENTRY_SPAN &&
-           bpf_core_field_offset(struct mount, mnt_mountpoint) ==
-               bpf_core_field_offset(struct mount, mnt_parent) + sizeof(__u64);
-}
+#define IN_SPAN(type, span, offset) ((const type *)((const char *)(span) + ((offset)-OFFSET(d_parent))))
 
 /* Not as a field, or the loader would refuse to read words from an array whose size differs between kernels. */
 static __always_inline const __u64 *inline_name(const struct dentry *dentry) {
-    __u64 offset = OFFSET(d_iname);
+    __u64 offset = inline_name_offset();
 
     keep_bounds(offset);
     return (const __u64 *)((const char *)dentry + offset);
@@ -58,13 +45,13 @@ static __always_inline bool leave_mount(struct trail *trail) {
 }
 
 static __always_inline bool pass_name(struct trail *trail) {
-    __u64 span[MAX_DENTRY_SPAN / sizeof(__u64)], dentry = trail->climb.at.dentry, count = trail->count;
+    __u64 *span = trail->span, dentry = trail->climb.at.dentry, count = trail->count;
 
     keep_bounds(count);
     if (count >= MAX_TRAIL_NAMES || read_kernel(span, DENTRY_SPAN, dentry + OFFSET(d_parent)) < 0)
         return false;
-    __u32 length = *IN_SPAN(__u32, span, d_name.len);
-    note_name(&trail->names[count], IN_SPAN(__u64, span, d_iname), length);
+    __u32 length = *IN_SPAN(__u32, span, OFFSET(d_name.len));
+    note_name(&trail->names[count], IN_SPAN(__u64, span, inline_name_offset()), length);
     trail->count = count + 1;
     trail->climb.at.dentry = span[0];
     return span[0] != dentry && !is_own_directory(dentry, length);
@@ -109,7 +96,7 @@ static __always_inline bool is_near_own_directory(const struct dentry *dentry) {
 }
 
 __hidden SUBPROGRAM int trail_follow(struct trail *trail, const struct dentry *dentry, const struct vfsmount *mount) {
-    if (!layouts_are_as_expected())
+    if (!trail_can_be_followed())
         return 0;
     const struct fs_struct *fs = bpf_get_current_task_btf()->fs;
     const struct dentry *root = fs->root.dentry;

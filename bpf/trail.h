@@ -6,6 +6,7 @@
 #include "climb.h"
 
 #define MAX_TRAIL_NAMES 24
+#define MAX_DENTRY_SPAN 96
 #define SHORT_NAME_WORDS 4
 #define SHORT_NAME_BYTES (SHORT_NAME_WORDS * 8) /* with its NUL. The kernel keeps such a name within the dentry */
 
@@ -20,7 +21,28 @@ struct trail {
     __u64 count;
     struct climb climb;
     __u64 root_mount_root;
+    __u64 span[MAX_DENTRY_SPAN / sizeof(__u64)]; /* a copy of a dentry, from its parent to its name */
 };
+
+#define OFFSET(field) bpf_core_field_offset(struct dentry, field)
+#define DENTRY_SPAN (inline_name_offset() + SHORT_NAME_BYTES - OFFSET(d_parent))
+
+/* Where a dentry keeps a short name, or 0. The field was renamed in Linux 6.14. */
+static __always_inline __u32 inline_name_offset(void) {
+    if (bpf_core_field_exists(struct dentry, d_shortname))
+        return bpf_core_field_size(struct dentry, d_shortname) >= SHORT_NAME_BYTES ? OFFSET(d_shortname) : 0;
+    if (bpf_core_field_exists(struct dentry, d_iname))
+        return bpf_core_field_size(struct dentry, d_iname) >= SHORT_NAME_BYTES ? OFFSET(d_iname) : 0;
+    return 0;
+}
+
+/* The loader works this out, and the verifier then drops what cannot run. `doctor` tells where it is false. */
+static __always_inline bool trail_can_be_followed(void) {
+    return OFFSET(d_parent) < OFFSET(d_name) && OFFSET(d_name) < inline_name_offset() &&
+           DENTRY_SPAN <= MAX_DENTRY_SPAN &&
+           bpf_core_field_offset(struct mount, mnt_mountpoint) ==
+               bpf_core_field_offset(struct mount, mnt_parent) + sizeof(__u64);
+}
 
 /* Gives 0 for all that is unusual: a deep file, one outside the root, or one in a directory of the daemon's. */
 int trail_follow(struct trail *trail, const struct dentry *dentry, const struct vfsmount *mount);

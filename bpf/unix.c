@@ -9,10 +9,56 @@
 #include "maps.h"
 #include "match.h"
 #include "membership.h"
+#include "own_directories.h"
 #include "path.h"
 #include "sockets.h"
 
 #define FAMILY_AND_NUL_BYTES 3
+
+/* Set by the loader. Only an LSM program may use a socket's own storage; otherwise the trie below stands in. */
+const volatile bool has_socket_storage;
+
+/* No other socket ever has the same cookie, so an entry that outlasts its socket does no harm. */
+struct connection_key {
+    __u32 bits;
+    __u32 cookie[2];
+};
+
+/* A trie costs nothing for entries that it does not have, so the limit can lie beyond what any host can open. */
+struct {
+    __uint(type, BPF_MAP_TYPE_LPM_TRIE);
+    __uint(map_flags, BPF_F_NO_PREALLOC);
+    __uint(max_entries, 1 << 28);
+    __type(key, struct connection_key);
+    __type(value, struct socket_state);
+} unix_connections SEC(".maps");
+
+static const struct socket_state blank;
+
+static __always_inline struct connection_key key_of(__u64 cookie) {
+    return (struct connection_key){KEY_BITS(struct connection_key), {cookie, cookie >> 32}};
+}
+
+/* A socket has no cookie until someone asks for one, which spares most of them the lookup. */
+static __always_inline struct socket_state *connection_state(struct sock *socket, bool create) {
+    if (has_socket_storage)
+        return socket_storage(&sockets, socket, create);
+    __u64 cookie = create ? bpf_get_socket_cookie(socket) : socket->__sk_common.skc_cookie.counter;
+    struct connection_key key = key_of(cookie);
+
+    if (create)
+        bpf_map_update_elem(&unix_connections, &key, &blank, BPF_NOEXIST);
+    return cookie ? bpf_map_lookup_elem(&unix_connections, &key) : 0;
+}
+
+/* Loaded only where the trie is in use. */
+LSM_PROGRAM(sk_free_security, net_unix_freed, struct sock *socket) {
+    struct connection_key key = key_of(socket->__sk_common.skc_cookie.counter);
+
+    if (socket->__sk_common.skc_family == AF_UNIX && bpf_map_lookup_elem(&unix_connections, &key))
+        bpf_map_delete_elem(&unix_connections, &key);
+    return 0;
+}
 
 /* Gives the lowest tier that allows it, or TIER_NONE if it is refused now. `reason` refuses it whatever the rules say.
  */
@@ -54,20 +100,20 @@ SUBPROGRAM int refuse_control_socket(int slot) {
     return decide(&decision);
 }
 
-SEC("lsm/unix_stream_connect")
-int BPF_PROG(net_unix_connect, struct sock *caller, struct sock *listener) {
+LSM_PROGRAM(unix_stream_connect, net_unix_connect, struct sock *caller, struct sock *listener) {
     int slot = agent_of_task();
 
-    if (slot == BYSTANDER)
+    /* The kernel's own connections, such as for a core dump, go where the host's settings say. */
+    if (slot == BYSTANDER || is_kernel_socket(as_number(caller)))
         return 0;
     /* Here, and not in the daemon: by the time that the daemon looked up a caller's pid, it could be another's. */
-    if (bpf_sk_storage_get(&own_sockets, listener, 0, 0))
+    if (has_own_inode(POINTER(unix_sock, as_number(listener), path.dentry, d_parent)))
         return refuse_control_socket(slot) ? 0 : -EPERM;
 
     enum tier needs = judge_reach(slot, as_number(listener), REASON_LISTED);
     if (needs == TIER_PRACTICE)
         return 0;
-    struct socket_state *state = needs == TIER_NONE ? 0 : socket_state_of(caller, slot, 0);
+    struct socket_state *state = needs == TIER_NONE ? 0 : socket_state_claim(connection_state(caller, true), slot, 0);
     if (!state)
         return -EPERM;
     state->needs = needs;
@@ -75,7 +121,7 @@ int BPF_PROG(net_unix_connect, struct sock *caller, struct sock *listener) {
 }
 
 __hidden SUBPROGRAM int unix_judge_transfer(struct sock *socket) {
-    struct socket_state *state = bpf_sk_storage_get(&sockets, socket, 0, 0);
+    struct socket_state *state = connection_state(socket, false);
     const struct standing *standing = state ? standing_of(state->slot) : 0;
     if (!standing || standing->serial != state->serial || tier_of(state->slot).tier >= state->needs)
         return 0;
@@ -86,11 +132,10 @@ __hidden SUBPROGRAM int unix_judge_transfer(struct sock *socket) {
     return -EPERM;
 }
 
-SEC("lsm/unix_may_send")
-int BPF_PROG(net_unix_send, struct socket *sender, struct socket *receiver) {
+LSM_PROGRAM(unix_may_send, net_unix_send, struct socket *sender, struct socket *receiver) {
     int slot = agent_of_task();
 
-    if (slot == BYSTANDER)
+    if (slot == BYSTANDER || is_kernel_socket(POINTER(socket, sender, sk)))
         return 0;
     return judge_reach(slot, POINTER(socket, receiver, sk), REASON_LISTED) == TIER_NONE ? -EPERM : 0;
 }

@@ -58,31 +58,28 @@ SUBPROGRAM enum weight weight_of(enum reason reason) {
     return reason_is_cap(reason) ? WEIGHT_CAP : WEIGHT_ORDINARY;
 }
 
-SUBPROGRAM int weigh_refusal(struct event *event) {
-    if (!event)
-        return 0;
-    __u32 slot = event->slot;
+SUBPROGRAM int weigh_refusal(__u32 slot, struct verdict *verdict) {
     struct standing *standing = standing_of(slot);
     const struct agent_settings *agent = settings_of(slot);
     struct locked_history *past = bpf_map_lookup_elem(&histories, &slot);
-    if (!standing || !agent || !past)
+    if (!verdict || !standing || !agent || !past)
         return 0;
 
     struct refusal refusal = {
-        .now_ms = event->time / 1000000,
-        .target_id = event->target_id,
-        .weight = weight_of(event->reason),
-        .allowed_at = event->allowed_at,
+        .now_ms = verdict->time / 1000000,
+        .target_id = verdict->target_id,
+        .weight = verdict->weight,
+        .allowed_at = verdict->allowed_at,
     };
     bpf_spin_lock(&past->lock);
     judge_refusal(standing, agent, &past->history, &refusal);
     bpf_spin_unlock(&past->lock);
 
     if (refusal.signal != SIGNAL_NONE)
-        standing->signalled_at = event->time;
-    event->flags |= EVENT_BLAMABLE | (refusal.spent ? EVENT_SPENT : 0);
-    event->signal = refusal.signal;
-    event->dropped_to = refusal.dropped_to;
+        standing->signalled_at = verdict->time;
+    verdict->flags |= EVENT_BLAMABLE | (refusal.spent ? EVENT_SPENT : 0);
+    verdict->signal = refusal.signal;
+    verdict->dropped_to = refusal.dropped_to;
     return 0;
 }
 
@@ -94,12 +91,12 @@ static __always_inline bool is_blamable(const struct decision *decision, enum re
 }
 
 /* Gives 1 if it is to be weighed. */
-SUBPROGRAM int describe_refusal(struct event *event, const struct decision *decision) {
-    if (!event || !decision)
+SUBPROGRAM int describe_refusal(struct verdict *verdict, const struct decision *decision) {
+    if (!verdict || !decision)
         return 0;
-    event->reason = refusal_reason(decision, event->allowed_at);
-    event->flags = decision->flags & DECISION_RESETS ? EVENT_RESETS : 0;
-    return is_blamable(decision, event->reason);
+    verdict->reason = refusal_reason(decision, verdict->allowed_at);
+    verdict->flags = decision->flags & DECISION_RESETS ? EVENT_RESETS : 0;
+    return is_blamable(decision, verdict->reason);
 }
 
 SUBPROGRAM int take_token(__u32 slot, bool exec) {
@@ -109,17 +106,24 @@ SUBPROGRAM int take_token(__u32 slot, bool exec) {
                                        exec ? agent->execs_per_minute : agent->connects_per_minute);
 }
 
-SUBPROGRAM int decide(struct decision *decision) {
+enum finding {
+    FOUND_REFUSED,
+    FOUND_ALLOWED,
+    FOUND_UNRECORDED, /* an allowed file access, which is only counted */
+};
+
+/* Applies the tier and the caps, and describes the outcome in `verdict`. */
+SUBPROGRAM enum finding find_verdict(struct decision *decision, struct verdict *verdict) {
     struct standing *standing = decision ? standing_of(decision->slot) : 0;
 
-    if (!standing)
-        return 0;
+    if (!standing || !verdict)
+        return FOUND_REFUSED;
     union tier_word now = tier_now(standing);
     enum tier allowed_at = decision_tier(decision);
     bool allowed = now.tier >= allowed_at;
 
     if (allowed && is_file_access(decision->action))
-        return count_file_access(standing);
+        return FOUND_UNRECORDED;
     bool learnt = !allowed && decision_is_learnt(decision);
     if (allowed && (decision->flags & DECISION_CAPPED) && !is_learning(decision->slot) &&
         !take_token(decision->slot, decision->action == ACTION_EXEC)) {
@@ -131,28 +135,32 @@ SUBPROGRAM int decide(struct decision *decision) {
     if (decision->reason == REASON_CUT)
         allowed_at = grant_lowest_tier(decision->grant, ACCESS_CONNECT);
 
-    struct event event = {
-        .header_size = sizeof(event),
-        .slot = decision->slot,
-        .serial = standing->serial,
-        .epoch = now.epoch,
-        .action = decision->action,
-        .reason = learnt ? REASON_LEARN : REASON_LISTED,
-        .tier = now.tier,
-        .allowed_at = allowed_at,
-        .dropped_to = TIER_NONE,
-        .endpoint = decision->endpoint,
-        .target_kind = decision->target_kind,
-        .name_size = decision->text_size,
-        .stem_size = decision->stem_size,
-    };
-    event.time = bpf_ktime_get_boot_ns();
+    verdict->epoch = now.epoch;
+    verdict->reason = learnt ? REASON_LEARN : REASON_LISTED;
+    verdict->tier = now.tier;
+    verdict->allowed_at = allowed_at;
+    verdict->dropped_to = TIER_NONE;
+    verdict->time = bpf_ktime_get_boot_ns();
+    return allowed ? FOUND_ALLOWED : FOUND_REFUSED;
+}
+
+SUBPROGRAM int decide(struct decision *decision) {
+    struct standing *standing = decision ? standing_of(decision->slot) : 0;
+    struct verdict verdict = {0};
+
+    if (!standing)
+        return 0;
+    enum finding finding = find_verdict(decision, &verdict);
+    if (finding == FOUND_UNRECORDED)
+        return count_file_access(standing);
+    bool allowed = finding == FOUND_ALLOWED;
     /* The tier falls before the record is tried, so that a full ring delays no demotion. */
-    if (!allowed && describe_refusal(&event, decision)) {
-        event.target_id = target_id(decision);
-        weigh_refusal(&event);
+    if (!allowed && describe_refusal(&verdict, decision)) {
+        verdict.target_id = target_id(decision);
+        verdict.weight = weight_of(verdict.reason);
+        weigh_refusal(decision->slot, &verdict);
     }
-    if (!report(&event, decision)) {
+    if (!report(&verdict, decision)) {
         __sync_fetch_and_add(&standing->unrecorded, 1);
         allowed = false;
     }

@@ -27,6 +27,15 @@ struct decision {
     __u8 text_size, stem_size;
 };
 
+/* What `decide` finds. The event has the same fields, but is too large for the stack. */
+struct verdict {
+    __u64 time;
+    __u32 target_id;
+    __u16 epoch;
+    __u8 reason, tier, allowed_at, signal, dropped_to, flags;
+    __u8 weight; /* of a refusal that is to be weighed */
+};
+
 static __always_inline enum access access_for(enum action action) {
     switch (action) {
     case ACTION_READ:
@@ -75,6 +84,7 @@ static __always_inline int count_file_access(struct standing *standing) {
  */
 int decide(struct decision *decision);
 
-/* Two steps of `decide`, which a request takes too. */
+/* Steps of `decide`, which a request takes too. */
 int take_token(__u32 slot, bool exec);
-int weigh_refusal(struct event *event);
+enum weight weight_of(enum reason reason);
+int weigh_refusal(__u32 slot, struct verdict *verdict);

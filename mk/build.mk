@@ -35,6 +35,8 @@ $(DECOYS): src/drill/decoy/program.c src/drill/decoy/program.h
 $(DECOY_USERS): $(DECOYS)
 $(DECOY_USERS): private SOURCE_FLAGS += -Wa,-I$(BUILD)/generated
 
+# Linux 6.1 rejects a loop whose last block falls through into its first, which is how block placement may lay it out.
+BPF_LAYOUT := -mllvm -disable-block-placement
 BPF_FLAGS = -target bpf -mcpu=v3 -std=gnu17 -O2 -g -Wall -Wextra -Werror -Wno-unused-parameter -Iinclude -Ivmlinux \
 	-idirafter /usr/include/$(shell uname -m)-linux-gnu
 BPF_SOURCES := $(wildcard bpf/*.c)
@@ -43,7 +45,7 @@ SKELETON := $(BUILD)/generated/hooks.skel.h
 
 $(BUILD)/objects/bpf/%.o: bpf/%.c
 	@mkdir -p $(@D)
-	$(CLANG) $(BPF_FLAGS) -MMD -MP -c -o $@ $<
+	$(CLANG) $(BPF_FLAGS) $(BPF_LAYOUT) -MMD -MP -c -o $@ $<
 
 $(BUILD)/generated/hooks.o: $(BPF_OBJECTS)
 	@mkdir -p $(@D)

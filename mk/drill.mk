@@ -12,7 +12,7 @@ $(WITHOUT): $(BUILD)/objects/tests/drill/without.o $(OBJECTS)
 $(BUILD)/without/dns.o: $(BUILD)/objects/bpf/dns.o
 	@mkdir -p $(@D)
 	sed 's/!lookup_decide([^)]*)/false/' bpf/dns.c >$(@:.o=.c)
-	$(CLANG) $(BPF_FLAGS) -iquote bpf -c -o $@ $(@:.o=.c)
+	$(CLANG) $(BPF_FLAGS) $(BPF_LAYOUT) -iquote bpf -c -o $@ $(@:.o=.c)
 
 $(WITHOUT)-dns.o: $(patsubst %/objects/bpf/dns.o,%/without/dns.o,$(BPF_OBJECTS))
 	@mkdir -p $(@D)

@@ -9,7 +9,7 @@
 
 struct super_block {
     __u32 s_dev;
-    unsigned long s_magic;
+    unsigned long s_magic, s_flags;
 };
 
 struct inode {
@@ -25,8 +25,8 @@ struct iattr {
     unsigned int ia_valid;
 };
 
-union security_list_options {
-    void *inode_post_setattr;
+struct list_head {
+    struct list_head *next;
 };
 
 struct upid {
@@ -47,8 +47,17 @@ struct pt_regs___arm64 {
     int syscallno;
 };
 
-struct cred;
-struct user_namespace;
+struct user_namespace {
+    int level;
+};
+
+typedef struct {
+} kernel_cap_t;
+
+struct cred {
+    kernel_cap_t cap_effective;
+    struct user_namespace *user_ns;
+};
 
 struct proc_inode {
     struct pid *pid;
@@ -60,11 +69,16 @@ struct qstr {
     const unsigned char *name;
 };
 
+union shortname_store {
+    unsigned char string[32];
+};
+
 struct dentry {
     struct dentry *d_parent;
     struct qstr d_name;
     struct inode *d_inode;
     unsigned char d_iname[32];
+    union shortname_store d_shortname;
     struct super_block *d_sb;
 };
 
@@ -79,6 +93,7 @@ struct mount {
     struct dentry *mnt_mountpoint;
     struct vfsmount mnt;
     struct mnt_namespace *mnt_ns;
+    struct list_head mnt_mounts, mnt_child;
 };
 
 struct path {
@@ -146,8 +161,8 @@ struct task_struct {
     struct files_struct *files;
     struct task_struct *group_leader, *real_parent;
     struct pid *thread_pid;
-    unsigned int flags;
-    void *worker_private;
+    unsigned int flags, personality;
+    void *worker_private, *io_uring;
 };
 
 struct io_wq_work {};
@@ -166,7 +181,12 @@ struct linux_binprm {
     const char *filename, *interp;
 };
 
+typedef struct {
+    __s64 counter;
+} atomic64_t;
+
 struct sock_common {
+    atomic64_t skc_cookie;
     unsigned short skc_family;
     __be16 skc_dport;
 };
@@ -247,7 +267,7 @@ struct cgroup {
 
 #pragma clang attribute pop
 
-/* Macros, so absent from BTF. These have had the same values since long before 6.1. */
+/* Macros, so absent from BTF. These have the same values in every kernel from 6.1 to 7.3. */
 #define FMODE_READ 0x1
 #define FMODE_WRITE 0x2
 #define FMODE_NOACCOUNT (1U << 29)
@@ -260,12 +280,17 @@ struct cgroup {
 #define OPEN_ACCESS_MODE 03
 #define OPEN_TRUNCATE 01000
 #define MNT_NS_INTERNAL (-22L)
+#define MNT_NOEXEC 0x04
+#define MNT_READONLY 0x40
+#define SB_NOUSER (1UL << 31)
 
 #define ATTR_TIMES_SET (1U << 16)
 #define ATTR_TOUCH (1U << 17)
 #define F_SETOWN 8
 #define F_SETOWN_EX 15
+#define PROT_READ 0x1
 #define PROT_EXEC 0x4
+#define READ_IMPLIES_EXEC 0x400000
 #define PF_IO_WORKER 0x10
 #define CLONE_INTO_CGROUP 0x200000000ULL
 #define CAP_OPT_NOAUDIT 0x2

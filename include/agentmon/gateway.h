@@ -18,7 +18,6 @@ union gateway_word {
 };
 
 /* The values of the map `own_sockets`. */
-#define MARK_CONTROL 1
 #define MARK_GATEWAY(slot) (2 + (slot))
 
 #define REQUEST_CAPPED (1U << 0)     /* takes one from connectsPerMinute, and its bytes from sendPerMinute */

@@ -13,7 +13,6 @@
 #define SOCKET_OWN (1U << 5)     /* both ends are the agent's */
 #define SOCKET_INBOUND (1U << 6) /* a listener, or accepted from one */
 #define SOCKET_CUT (1U << 7)     /* a packet has been stopped, and that has been recorded */
-#define SOCKET_ECHOES (1U << 8)  /* its refused queries come back to it */
 
 #define TOLD_PEERS 16
 

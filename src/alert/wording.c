@@ -17,9 +17,11 @@ static json_object *element(json_object *notification, const char *key, size_t i
     return json_object_array_get_idx(json_object_object_get(notification, key), index);
 }
 
-/* Its incident has no agents, and holds nothing. */
-static bool is_of_drill(json_object *notification) {
-    return text_equal(json_text(notification, "trigger") ?: "", "drill");
+/* What happened, for an incident that has no agents and holds nothing. Otherwise NULL. */
+static const char *fault_without_agents(json_object *notification) {
+    if (field_is(notification, "trigger", "drill"))
+        return "a drill failed";
+    return field_is(notification, "trigger", "enforcement") ? "every agent is frozen" : NULL;
 }
 
 static char *outcome(json_object *notification) {
@@ -27,8 +29,8 @@ static char *outcome(json_object *notification) {
 
     if (notification_is_approval(notification))
         return format("%s waits for a person", json_object_get_string(element(notification, "agents", 0)));
-    if (is_of_drill(notification))
-        return format("a drill failed");
+    if (fault_without_agents(notification))
+        return text_copy(fault_without_agents(notification));
     if (moved == 0 && involved == 1)
         return format("%s kept its tier", json_object_get_string(element(notification, "agents", 0)));
     if (moved == 0)
@@ -80,12 +82,12 @@ static void write_incident(FILE *out, json_object *notification) {
         fprintf(out, "Reason:    %s\n", json_text(notification, "reason"));
     fprintf(out, "Time:      %s\n", json_text(notification, "time"));
     fprintf(out, "Workspace: %s\n%s", json_text(notification, "workspace"),
-            is_of_drill(notification) ? "" : "Agents:\n");
+            fault_without_agents(notification) ? "" : "Agents:\n");
     write_agents(out, notification);
     fprintf(out, "\nOn %s:\n", json_text(notification, "node"));
     fprintf(out, "  Inspect:     %s\n", json_text(commands, "inspect"));
     fprintf(out, "  Acknowledge: %s\n", json_text(commands, "acknowledge"));
-    if (!is_of_drill(notification))
+    if (!fault_without_agents(notification))
         fprintf(out, "  Promote:     %s\n", json_text(commands, "promote"));
 }
 

@@ -23,6 +23,8 @@ static void print_warnings(json_object *node) {
     int64_t alerts = json_number(node, "alerts");
     cleanup(freep) char *summary = json_text(node, "cluster") ? node_summary(node) : NULL;
 
+    if (json_text(node, "mode"))
+        printf("Mode: %s\n", json_text(node, "mode"));
     if (summary)
         puts(summary);
     else if (alerts > 0)

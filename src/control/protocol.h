@@ -15,6 +15,7 @@
 
 #define RUNTIME_DIRECTORY "/run/agentmon"
 #define CONTROL_SOCKET RUNTIME_DIRECTORY "/control.sock"
+#define VERIFIER_LOG RUNTIME_DIRECTORY "/verifier.log"
 #define STATE_DIRECTORY "/var/lib/agentmon"
 #define RECORD_DIRECTORY STATE_DIRECTORY "/record"
 

@@ -20,6 +20,7 @@
 #include "daemon/gateway_keeper.h"
 #include "daemon/kubernetes.h"
 #include "daemon/metrics.h"
+#include "daemon/mode_watch.h"
 #include "daemon/network.h"
 #include "daemon/notes.h"
 #include "daemon/recorder.h"
@@ -30,6 +31,7 @@
 #include "daemon/upkeep.h"
 #include "host/cgroup.h"
 #include "host/network_watch.h"
+#include "kernel/mode.h"
 #include "record/tail.h"
 
 #define BOOT_ID_FILE "/proc/sys/kernel/random/boot_id"
@@ -94,7 +96,7 @@ static int open_state(struct daemon *daemon) {
 }
 
 static int start_enforcing(struct daemon *daemon) {
-    if (!cgroup_root() || kernel_load(KERNEL_LASTING, &daemon->kernel) < 0 || open_state(daemon) < 0 ||
+    if (!cgroup_root() || kernel_load(KERNEL_LASTING, VERIFIER_LOG, &daemon->kernel) < 0 || open_state(daemon) < 0 ||
         kubernetes_open(daemon) < 0 || residents_restore(daemon) < 0 || network_start(daemon) < 0 ||
         kernel_attach(daemon->kernel, cgroup_root()) < 0 || kernel_commit(daemon->kernel) < 0 ||
         kernel_guard_directory(daemon->kernel, OWN_STATE, STATE_DIRECTORY) < 0 ||
@@ -118,7 +120,7 @@ static int start_serving(struct daemon *daemon) {
     unlink(CONTROL_SOCKET);
     if (fd < 0 || bind(fd, (struct sockaddr *)&address, sizeof(address)) < 0)
         return log_error(-errno, "cannot make " CONTROL_SOCKET ": %m");
-    if (open_to_operators(CONTROL_SOCKET, 0660) < 0 || kernel_guard_socket(daemon->kernel, fd) < 0)
+    if (open_to_operators(CONTROL_SOCKET, 0660) < 0)
         return -EIO;
     if (listen(fd, SOMAXCONN) < 0)
         return log_error(-errno, "cannot listen on " CONTROL_SOCKET ": %m");
@@ -145,6 +147,19 @@ static int start_watchdog(struct daemon *daemon) {
     int r = sd_event_set_watchdog(daemon->loop, true);
 
     return r < 0 ? log_error(r, "cannot start the watchdog: %s", strerror(-r)) : 0;
+}
+
+static void announce(const struct daemon *daemon) {
+    const struct lack *lacks;
+    size_t count = kernel_lacks(daemon->kernel, &lacks);
+
+    for (size_t i = 0; i < count; i++)
+        if (lacks[i].is_loss)
+            log_line("this kernel lacks %s", lacks[i].text);
+    if (daemon->mode_fault)
+        log_line("not enforcing, since %s; no agent can start", daemon->mode_fault);
+    else
+        log_line("ready: the kernel refused a trial agent, in %s mode", mode_name(kernel_mode(daemon->kernel)));
 }
 
 static void daemon_release(struct daemon *daemon) {
@@ -196,10 +211,11 @@ int daemon_run(const struct config_flags *flags, struct config *config) {
     approvals_start(&daemon);
     /* Before anyone can ask: what the hooks did meanwhile becomes holds and alerts. */
     daemon_refresh(&daemon);
+    mode_review(&daemon);
     if (sync_start(&daemon) < 0 || start_serving(&daemon) < 0 || metrics_ready(&daemon) < 0 ||
         start_watchdog(&daemon) < 0)
         return EXIT_NO;
-    log_line("ready: the kernel refused a trial agent");
+    announce(&daemon);
     sd_notify(0, "READY=1");
 
     int r = sd_event_loop(daemon.loop);

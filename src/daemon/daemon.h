@@ -50,6 +50,7 @@ struct daemon {
     bool has_stored_raises, has_published_holds;
     uint64_t note_minute, notes_in_minute; /* of those from outside */
     char *store_error;
+    const char *mode_fault; /* see mode_review */
     char *boot_id;
 };
 

@@ -75,6 +75,6 @@ void handle_drill(const struct request *request) {
 
     cleanup(freep) char *pattern = format("the drill of %.253s at %s failed", policy, tier_name(tier));
     if (!json_flag(body, "passed"))
-        incident_of_drill(&request->daemon->tiers, DRILL_WORKSPACE, pattern, reason);
+        incident_without_agents(&request->daemon->tiers, DRILL_WORKSPACE, TRIGGER_DRILL, pattern, reason);
     request_finish_tightening(request);
 }

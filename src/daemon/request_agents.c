@@ -137,6 +137,8 @@ void handle_start(const struct request *request) {
 
     if (!read_application(request, &application))
         return;
+    if (!request_is_enforceable(request))
+        return;
     if (child <= 0 || process_parent(child) != connection_peer(request->connection)->pid) {
         connection_fail(request->connection, EXIT_NO,
                         "the daemon cannot see the process to confine; use `run` in the daemon's PID namespace");

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "daemon/mode_watch.h"
 #include "daemon/sync.h"
 #include "tiers/lockdowns.h"
 
@@ -15,6 +16,14 @@ static const char *in_words(const char *workspace) {
 
 static const char *as_argument(const char *workspace) {
     return is_all(workspace) ? "--all" : workspace;
+}
+
+bool request_is_enforceable(const struct request *request) {
+    mode_review(request->daemon);
+    return !request->daemon->mode_fault ||
+           connection_fail(request->connection, EXIT_NO,
+                           "this host does not enforce, since %s; run `sudo agentmon doctor`",
+                           request->daemon->mode_fault);
 }
 
 bool request_is_unlocked(const struct request *request, const char *workspace, const char *verb) {
@@ -65,6 +74,8 @@ void handle_lift(const struct request *request) {
         connection_fail(request->connection, EXIT_USAGE, "lockdown --lift needs --reason TEXT");
         return;
     }
+    if (!request_is_enforceable(request))
+        return;
     /* A hold that the kernel has applied meanwhile must count before the tiers come back. */
     daemon_refresh(request->daemon);
     struct lockdown *lockdown = lockdown_find(tiers, workspace);

@@ -10,6 +10,7 @@
 #include "daemon/gateway_keeper.h"
 #include "daemon/recorder.h"
 #include "daemon/sync.h"
+#include "kernel/mode.h"
 #include "kernel/slots.h"
 #include "policy/set.h"
 #include "tiers/holds.h"
@@ -53,6 +54,7 @@ static void list_agent(const struct request *request, const struct agent *agent)
     json_set_text(item, "cgroup", resident->placement.cgroup);
     json_set_text(item, "source", resident->placement.source);
     json_set_text(item, "gateway", gateway);
+    json_set_text(item, "mode", mode_name(kernel_mode(request->daemon->kernel)));
     json_set_number(item, "allowed", standing->allowed);
     json_set_number(item, "refused", standing->refused);
     json_set_number(item, "unrecorded", standing->unrecorded);
@@ -122,6 +124,8 @@ json_object *status_summary(const struct daemon *daemon) {
         alerts += !incident->acknowledged;
     json_set_text(summary, "node", recorder.node);
     json_set_text(summary, "version", AGENTMON_VERSION);
+    json_set_text(summary, "mode", mode_name(kernel_mode(daemon->kernel)));
+    json_set_text(summary, "modeError", daemon->mode_fault);
     json_object_object_add(summary, "lockdowns", lockdown_items(&daemon->tiers));
     json_set_number(summary, "agents", agents);
     json_set_number(summary, "alerts", alerts + approvals_count(daemon));

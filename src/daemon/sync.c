@@ -14,6 +14,7 @@
 #include "daemon/gateway_questions.h"
 #include "daemon/kubernetes.h"
 #include "daemon/limits.h"
+#include "daemon/mode_watch.h"
 #include "daemon/network.h"
 #include "daemon/recorder.h"
 #include "daemon/residents.h"
@@ -233,6 +234,7 @@ static int on_tick(sd_event_source *source, uint64_t now, void *context) {
     (void)now;
     recorder_beat(daemon->recorder);
     daemon_refresh(daemon);
+    mode_review(daemon);
     limits_tick(daemon);
     containers_tick(daemon);
     kubernetes_tick(daemon);

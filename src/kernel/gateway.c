@@ -34,9 +34,7 @@ int kernel_weigh_request(struct kernel *kernel, struct request_weighing *request
 }
 
 static int name_credential(struct kernel *kernel, struct credential_request request) {
-    LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = &request, .ctx_size_in = sizeof(request));
-
-    return bpf_prog_test_run_opts(bpf_program__fd(kernel->hooks->progs.name_credential), &run) ?: (int)run.retval;
+    return program_run(kernel->hooks->progs.name_credential, &request, sizeof(request));
 }
 
 /* What is not there needs no guard. */

@@ -1,21 +1,15 @@
-#include <bpf/btf.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <malloc.h>
 #include <sys/mman.h>
 #include <zlib.h>
 
-#include "agentmon/gateway.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "kernel/carry.h"
 #include "kernel/private.h"
-
-static int print_warnings(enum libbpf_print_level level, const char *pattern, va_list arguments) {
-    return level == LIBBPF_WARN ? vfprintf(stderr, pattern, arguments) : 0;
-}
 
 static size_t array_bytes(const struct bpf_map *map) {
     return (size_t)bpf_map__value_size(map) * bpf_map__max_entries(map);
@@ -47,23 +41,6 @@ static void name_build(struct kernel *kernel) {
              (uint32_t)crc32(0, skeleton->data, skeleton->data_sz), maps);
 }
 
-/* A program whose section begins with `?` is for a hook that not every kernel has. */
-static void choose_programs(struct hooks *hooks) {
-    struct btf *types = btf__load_vmlinux_btf();
-    struct bpf_program *program;
-
-    bpf_object__for_each_program (program, hooks->obj) {
-        cleanup(freep) char *hook = format("bpf_lsm_%s", text_after(bpf_program__section_name(program), "lsm/") ?: "");
-
-        if (!bpf_program__autoload(program))
-            bpf_program__set_autoload(program, !types || btf__find_by_name_kind(types, hook, BTF_KIND_FUNC) > 0);
-    }
-    bpf_program__set_autoload(hooks->progs.net_use_splice,
-                              !types || btf__find_by_name_kind(types, "kernel_sendpage", BTF_KIND_FUNC) > 0);
-    bpf_program__set_autoload(hooks->progs.inherit_sockets, false);
-    btf__free(types);
-}
-
 /* Takes `step` for each map whose shape has changed. */
 static int carry_all(const struct kernel *kernel, int (*step)(struct carry *carry, int map_fd)) {
     for (size_t i = 0; i < kernel->pinned_count; i++) {
@@ -82,30 +59,33 @@ static void end_upgrade(struct kernel *kernel) {
     links_release(kernel);
 }
 
-int kernel_load(enum kernel_use use, struct kernel **ret) {
+int kernel_load(enum kernel_use use, const char *log_file, struct kernel **ret) {
     cleanup(kernel_freep) struct kernel *kernel = allocate(struct kernel);
-    int r = proof_check_host();
+    int r = requirements_check(&kernel->mode);
 
     if (r < 0)
         return r;
-    libbpf_set_print(print_warnings);
+    verifier_show_warnings();
     kernel->use = use;
     kernel->hooks = hooks__open();
     if (!kernel->hooks)
         return log_error(-errno, "cannot open the BPF programs: %m");
     kernel->hooks->rodata->loaded_at = clock_boot();
-    choose_programs(kernel->hooks);
-    r = use == KERNEL_LASTING ? layout_adopt_maps(kernel) : 0;
+    r = programs_choose(kernel);
+    if (r >= 0 && use == KERNEL_LASTING)
+        r = layout_adopt_maps(kernel);
     if (r < 0)
         return r;
     name_build(kernel);
     links_skip_attached(kernel);
-    r = hooks__load(kernel->hooks);
+    r = verifier_load(kernel, log_file) ?: programs_survey(kernel);
     if (r < 0)
-        return log_error(r,
-                         "this kernel does not take agentmon's BPF programs (%s): it needs Linux 6.1 or newer with "
-                         "CONFIG_BPF_LSM, CONFIG_CGROUP_BPF and CONFIG_SECURITY_PATH, and every capability of root",
-                         strerror(-r));
+        return r;
+    if (use == KERNEL_LASTING)
+        mode_watch_pins(kernel);
+    r = requirements_check_mode(kernel);
+    if (r < 0)
+        return r;
     name_build(kernel);
     r = carry_all(kernel, carry_entries);
     if (r < 0)
@@ -139,6 +119,7 @@ int kernel_commit(struct kernel *kernel) {
         layout_remove_earlier(links) < 0)
         return -EIO;
     end_upgrade(kernel);
+    mode_watch_pins(kernel);
     malloc_trim(0); /* loading takes megabytes, which would otherwise stay */
     /* Again, since it was the earlier programs that refused the first trial's connection. */
     int r = replaces ? proof_run(kernel, kernel->cgroup_root) : 0;
@@ -148,14 +129,17 @@ int kernel_commit(struct kernel *kernel) {
 int kernel_guard_directory(struct kernel *kernel, enum own_directory directory, const char *path) {
     cleanup(closep) int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     struct own_directory_request request = {.directory = directory, .fd = fd};
-    LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = &request, .ctx_size_in = sizeof(request));
-    int r = fd < 0 ? -errno : bpf_prog_test_run_opts(bpf_program__fd(kernel->hooks->progs.name_own_directory), &run) ?: (int)run.retval;
+    int r = fd < 0 ? -errno : program_run(kernel->hooks->progs.name_own_directory, &request, sizeof(request));
 
     return r < 0 ? log_error(r, "cannot guard %s: %s", path, strerror(-r)) : 0;
 }
 
 void kernel_free(struct kernel *kernel) {
     end_upgrade(kernel);
+    mode_unwatch(kernel);
+    for (size_t i = 0; i < kernel->lack_count; i++)
+        free(kernel->lacks[i].text);
+    free(kernel->lacks);
     if (kernel->hooks) {
         map_out_of_memory(kernel->hooks->maps.standings, kernel->standings);
         map_out_of_memory(kernel->hooks->maps.settings, kernel->settings);
@@ -164,11 +148,9 @@ void kernel_free(struct kernel *kernel) {
     free(kernel);
 }
 
-int kernel_guard_socket(struct kernel *kernel, int fd) {
-    uint32_t mark = MARK_CONTROL;
-    int r = bpf_map_update_elem(MAP_FD(kernel, own_sockets), &fd, &mark, BPF_ANY);
-
-    return r < 0 ? log_error(r, "cannot guard the control socket: %s", strerror(-r)) : 0;
+size_t kernel_lacks(const struct kernel *kernel, const struct lack **ret) {
+    *ret = kernel->lacks;
+    return kernel->lack_count;
 }
 
 int kernel_socket_states(const struct kernel *kernel) {

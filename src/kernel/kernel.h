@@ -3,6 +3,7 @@
 /* The BPF programs and their maps. Functions that can fail log why. */
 
 #include <stdbool.h>
+#include <stddef.h>
 
 #include "agentmon/guard.h"
 #include "base/cleanup.h"
@@ -14,8 +15,20 @@ enum kernel_use {
     KERNEL_TRIAL,   /* touches no pin, and ends with the process */
 };
 
-/* Loads the programs, but attaches none: the maps can be filled first. */
-int kernel_load(enum kernel_use use, struct kernel **ret);
+/*
+ * Loads the programs, but attaches none: the maps can be filled first. If the verifier rejects one, its log is left in
+ * `log_file`.
+ */
+int kernel_load(enum kernel_use use, const char *log_file, struct kernel **ret);
+
+/* Something that other kernels have. */
+struct lack {
+    char *text;   /* follows "this kernel lacks" */
+    bool is_loss; /* agentmon does less here, or more slowly */
+};
+
+/* Returns how many there are. They last as long as the kernel. */
+size_t kernel_lacks(const struct kernel *kernel, const struct lack **ret);
 
 /* Attaches the programs beside any earlier ones, and proves that they refuse. `cgroup_root` must last. */
 int kernel_attach(struct kernel *kernel, const char *cgroup_root);
@@ -29,11 +42,8 @@ int kernel_uninstall(void);
 void kernel_free(struct kernel *kernel);
 DEFINE_CLEANUP(struct kernel *, kernel_free)
 
-/* No agent can touch what lies below it from now on. */
+/* No agent can touch what lies below it from now on, or connect to a socket in it. */
 int kernel_guard_directory(struct kernel *kernel, enum own_directory directory, const char *path);
-
-/* No agent can connect to this listening socket from now on. */
-int kernel_guard_socket(struct kernel *kernel, int fd);
 
 /* The descriptor of the map that keeps a struct socket_state with each of an agent's sockets. */
 int kernel_socket_states(const struct kernel *kernel);

@@ -145,11 +145,13 @@ int layout_remove_earlier(const char *links) {
     return r < 0 ? r : remove_all_but(PIN_ROOT, LAYOUT_ROOT, LAYOUT_ROOT);
 }
 
-static uint32_t pinned_link_id(const char *path) {
-    cleanup(closep) int fd = bpf_obj_get(path);
+struct bpf_link_info layout_link_info(const char *pin) {
+    cleanup(closep) int fd = bpf_obj_get(pin);
     struct bpf_link_info info = {0};
 
-    return fd >= 0 && bpf_obj_get_info_by_fd(fd, &info, &(uint32_t){sizeof(info)}) == 0 ? info.id : 0;
+    if (fd >= 0)
+        bpf_obj_get_info_by_fd(fd, &info, &(uint32_t){sizeof(info)});
+    return info;
 }
 
 /* Asks without opening the link, which would keep it. */
@@ -162,10 +164,10 @@ static bool link_exists(uint32_t id) {
 int kernel_uninstall(void) {
     cleanup(globfree) glob_t links = {0};
 
-    glob(PIN_ROOT "/v*/links-*/*", 0, NULL, &links);
+    glob(PINNED_LINKS, 0, NULL, &links);
     cleanup(freep) uint32_t *ids = must(calloc(links.gl_pathc + 1, sizeof(*ids)));
     for (size_t i = 0; i < links.gl_pathc; i++)
-        ids[i] = pinned_link_id(links.gl_pathv[i]);
+        ids[i] = layout_link_info(links.gl_pathv[i]).id;
 
     int r = directory_remove(PIN_ROOT);
     if (r < 0)

@@ -7,7 +7,7 @@
 #include "agentmon/inheritance.h"
 
 /* Raise it whenever a pinned map's shape or meaning changes, so that earlier releases keep their hands off. */
-#define LAYOUT 5
+#define LAYOUT 6
 
 static const struct {
     const char *name;
@@ -26,7 +26,6 @@ static const struct {
     {"set_ups", .fixed = true},
     {"ipc_makers", .fixed = true},
     {"own_sockets", .fixed = true},
-    {"claimed_mounts", .fixed = true},
     {"handovers", .fixed = true},
     {"rule_loads", .fixed = true},
     {"binding_changes", .fixed = true},
@@ -40,6 +39,8 @@ static const struct {
     {.name = "histories"},
     {.name = "traffics"},
     {.name = "last_tiers"},
+    {.name = "hints"},
+    {.name = "known_skips"},
     {.name = "address_order"},
     {"addresses", .heritage = HERITAGE_ADDRESSES},
     {"sockets", .heritage = HERITAGE_SOCKETS},

@@ -12,6 +12,8 @@
 #include "base/text.h"
 #include "kernel/private.h"
 
+#define KERNEL_ENOTSUPP 524 /* not meant to leave the kernel, so no header has it */
+
 struct succession {
     const struct bpf_program *program;
     char *pin;
@@ -72,7 +74,10 @@ int links_attach(struct kernel *kernel, const char *cgroup_root) {
         if (!bpf_program__autoload(program) || !is_attached_for_good(program) ||
             (on_cgroup && kernel->use == KERNEL_LASTING && find_predecessor(kernel, program, info.st_ino)))
             continue;
-        *entry->link = on_cgroup ? bpf_program__attach_cgroup(program, root) : bpf_program__attach(program);
+        *entry->link = on_cgroup ? bpf_program__attach_cgroup(program, root) : bpf_program__attach_trace(program);
+        if (!*entry->link && errno == KERNEL_ENOTSUPP)
+            return log_error(-EOPNOTSUPP, "this host cannot enforce, because its kernel cannot attach a program to a "
+                                          "function: on arm64 that needs Linux 6.4 or newer");
         if (!*entry->link)
             return log_error(-errno, "cannot attach the program for %s: %m", bpf_program__section_name(program));
     }

@@ -8,11 +8,14 @@
 
 #include "agentmon/agent.h"
 #include "agentmon/inheritance.h"
+#include "agentmon/survey.h"
 #include "hooks.skel.h"
 #include "kernel/kernel.h"
+#include "kernel/mode.h"
 
 #define BPF_FS "/sys/fs/bpf"
 #define PIN_ROOT BPF_FS "/agentmon"
+#define PINNED_LINKS PIN_ROOT "/v*/links-*/*" /* of every release, as a pattern */
 
 #define MAX_PINNED_MAPS 32
 
@@ -24,6 +27,7 @@ struct pinned_map {
 
 struct kernel {
     enum kernel_use use;
+    enum mode mode;
     struct hooks *hooks;
     const char *cgroup_root;
     char build[17]; /* names this code together with the very maps that it was loaded against */
@@ -31,6 +35,12 @@ struct kernel {
     size_t pinned_count;
     struct succession *successions; /* see links.c */
     size_t succession_count;
+    struct lack *lacks;
+    size_t lack_count;
+    struct preemption_survey preemption; /* this and the next three are mode.c's */
+    struct watched_program *watched;
+    size_t watched_count;
+    uint64_t earlier_skips; /* of programs that this daemon has replaced */
     struct standing *standings;
     struct agent_settings *settings;
 };
@@ -50,6 +60,9 @@ int layout_remove_earlier(const char *links);
 /* Where the programs of one build are pinned. */
 char *layout_links(const char *build);
 
+/* All zero if there is no such pin. */
+struct bpf_link_info layout_link_info(const char *pin);
+
 /* links.c */
 void links_skip_attached(const struct kernel *kernel);
 int links_attach(struct kernel *kernel, const char *cgroup_root);
@@ -57,6 +70,31 @@ int links_pin(const struct kernel *kernel, const char *directory);
 int links_succeed(const struct kernel *kernel, const char *directory);
 void links_release(struct kernel *kernel);
 
+/* mode.c: watches the programs that are pinned now, in place of those that it watched before. */
+void mode_watch_pins(struct kernel *kernel);
+void mode_unwatch(struct kernel *kernel);
+
+/* programs.c: the first comes before the load, the second after one that failed, the third after one that did not. */
+int programs_choose(struct kernel *kernel);
+int programs_check_hooks(const struct kernel *kernel);
+int programs_survey(struct kernel *kernel);
+
+/* Runs a program that is attached to nothing, and returns its result. It may change the context. */
+int program_run(const struct bpf_program *program, void *context, size_t size);
+
+/* requirements.c */
+int requirements_check(enum mode *ret_mode);
+int requirements_check_mode(struct kernel *kernel);
+
+/* Only to explain a failure, since an older kernel may have been given all that is needed. */
+int requirements_check_version(void);
+
+/* Logs how to turn the BPF LSM on. `obstacle` says why the host cannot do without. Returns -EOPNOTSUPP. */
+int requirements_advise_lsm(const char *obstacle);
+
+/* verifier.c */
+void verifier_show_warnings(void);
+int verifier_load(struct kernel *kernel, const char *log_file);
+
 /* proof.c */
-int proof_check_host(void);
 int proof_run(struct kernel *kernel, const char *cgroup_root);

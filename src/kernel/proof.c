@@ -12,35 +12,12 @@
 #include "kernel/private.h"
 #include "kernel/slots.h"
 
-#define LSM_LIST "/sys/kernel/security/lsm"
-
 enum finding {
     REFUSED_BOTH,
     CANNOT_ENTER,
     FILE_OPENED,
     CONNECT_PASSED
 };
-
-static int explain_missing_lsm(const char *active) {
-    return log_error(-EOPNOTSUPP,
-                     "this host cannot enforce, because the BPF LSM is not active: add `lsm=%s,bpf` to the kernel's "
-                     "command line (GRUB_CMDLINE_LINUX in /etc/default/grub, then update-grub), and reboot",
-                     active);
-}
-
-int proof_check_host(void) {
-    cleanup(freep) char *active = NULL;
-
-    if (geteuid() != 0)
-        return log_error(-EPERM, "loading BPF programs needs root; try again with sudo");
-    if (access("/sys/kernel/btf/vmlinux", F_OK) < 0)
-        return log_error(-EOPNOTSUPP, "this host cannot enforce, because its kernel has no BTF: boot a kernel built "
-                                      "with CONFIG_DEBUG_INFO_BTF=y");
-    /* The list can be out of sight, as in a container. The proof then decides alone. */
-    if (file_read(LSM_LIST, 4096, &active, NULL) == 0 && !strstr(active, "bpf"))
-        return explain_missing_lsm(active);
-    return 0;
-}
 
 /* Runs in a child, as an agent whose policy is empty. It knocks only at a listener of its own. */
 static enum finding try_actions(const char *procs) {
@@ -88,7 +65,7 @@ int proof_run(struct kernel *kernel, const char *cgroup_root) {
         bpf_map_update_elem(MAP_FD(kernel, levels), &zero, &levels, BPF_ANY);
 
     if (finding == FILE_OPENED)
-        return explain_missing_lsm("<the list in " LSM_LIST ">");
+        return requirements_advise_lsm("a trial agent opened a file that it was refused");
     if (finding == CONNECT_PASSED)
         return log_error(-EOPNOTSUPP, "this host cannot enforce: a connection that agentmon refused was made all the "
                                       "same; look for another cgroup program with `bpftool cgroup tree`");

@@ -34,9 +34,20 @@ static void forget_traffic(struct kernel *kernel, unsigned slot) {
     bpf_map_update_elem(MAP_FD(kernel, traffics), &slot, &(struct traffic){0}, BPF_ANY);
 }
 
+/* For the connections that linger after a demoted agent has ended: see bpf/boundary.c. */
+static void keep_last_tier(struct kernel *kernel, unsigned slot) {
+    union tier_word last = slot_tier(kernel, slot);
+
+    if (last.tier < last.granted)
+        bpf_map_update_elem(MAP_FD(kernel, last_tiers), &kernel->standings[slot].serial, &(uint32_t){last.tier},
+                            BPF_ANY);
+}
+
 void slot_reset(struct kernel *kernel, unsigned slot, uint64_t serial) {
-    if (kernel->standings[slot].serial)
+    if (kernel->standings[slot].serial) {
+        keep_last_tier(kernel, slot);
         forget_traffic(kernel, slot);
+    }
     kernel->standings[slot] = (struct standing){.serial = serial, .started_at = clock_boot()};
     kernel->settings[slot] = (struct agent_settings){0};
 }

@@ -11,7 +11,7 @@
 
 static const char *const trigger_names[] = {
     [TRIGGER_SIGNAL] = "signal",         [TRIGGER_STORM] = "storm", [TRIGGER_SWARM] = "swarm",
-    [TRIGGER_SLOW_STORM] = "slow-storm", [TRIGGER_DRILL] = "drill",
+    [TRIGGER_SLOW_STORM] = "slow-storm", [TRIGGER_DRILL] = "drill", [TRIGGER_ENFORCEMENT] = "enforcement",
 };
 
 const char *trigger_name(enum trigger trigger) {
@@ -77,9 +77,10 @@ struct incident *incident_open(struct tiers *tiers, const char *workspace, const
     return incident;
 }
 
-void incident_of_drill(struct tiers *tiers, const char *workspace, const char *pattern, const char *reason) {
+void incident_without_agents(struct tiers *tiers, const char *workspace, enum trigger trigger, const char *pattern,
+                             const char *reason) {
     struct incident *incident =
-        incident_by_pattern(tiers, workspace, pattern) ?: incident_open(tiers, workspace, pattern, TRIGGER_DRILL);
+        incident_by_pattern(tiers, workspace, pattern) ?: incident_open(tiers, workspace, pattern, trigger);
 
     incident->changed = true;
     if (incident->count++ > 0)

@@ -17,8 +17,10 @@ struct incident *incident_by_pattern(const struct tiers *tiers, const char *work
 struct incident *incident_open(struct tiers *tiers, const char *workspace, const char *pattern, enum trigger trigger);
 struct incident *incident_restore(struct tiers *tiers, uint64_t id, const char *workspace, const char *pattern);
 
-/* A drill that fails again adds to the count of its incident, until that is acknowledged. */
-void incident_of_drill(struct tiers *tiers, const char *workspace, const char *pattern, const char *reason);
+/* For a fault that is no agent's. If it comes again it adds to the count of its incident, until that is acknowledged.
+ */
+void incident_without_agents(struct tiers *tiers, const char *workspace, enum trigger trigger, const char *pattern,
+                             const char *reason);
 
 /* Whether the name was new to it. */
 bool incident_add_agent(struct incident *incident, const char *name);

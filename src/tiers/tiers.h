@@ -24,6 +24,7 @@ enum trigger {
     TRIGGER_SWARM,
     TRIGGER_SLOW_STORM,
     TRIGGER_DRILL,
+    TRIGGER_ENFORCEMENT, /* the host itself can no longer be relied on */
 };
 
 /* What an incident cost one agent: from its tier before the first drop to its tier after the last. */

@@ -46,6 +46,8 @@ static void add_each(json_object *lines, json_object *node, const char *key, cha
 json_object *node_warnings(json_object *node) {
     json_object *lines = must(json_object_new_array());
 
+    if (json_text(node, "modeError"))
+        add(lines, format("NOT ENFORCING: %s; run `sudo agentmon doctor`", json_text(node, "modeError")));
     if (json_text(node, "recordError"))
         add(lines, format("NOT RECORDING: %s", json_text(node, "recordError")));
     if (json_text(node, "configError"))

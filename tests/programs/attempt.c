@@ -3,19 +3,34 @@
  * errno, or the action's own result. Descriptors that an action opens are closed after it.
  */
 
+#include <sched.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
+#include <time.h>
 
 #include "attempt.h"
 
 #define MAX_WORDS 64
+#define ERRNO_LIMIT 256
 
 extern const struct action __start_actions[], __stop_actions[];
 
 static char answered[32];
 static int *child_errno;
+
+static void *share(size_t size) {
+    return mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+}
+
+static time_t seconds_now(void) {
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec;
+}
 
 long answer(const char *format, ...) {
     va_list values;
@@ -58,11 +73,47 @@ ACTION(forked) {
     return in_child(attempt, word);
 }
 
+static void repeat_until(time_t end, char **word, atomic_long *counts) {
+    child_errno = share(sizeof(*child_errno));
+    while (seconds_now() < end) {
+        atomic_fetch_add(&counts[attempt(word) < 0 ? errno : 0], 1);
+        closefrom(STDERR_FILENO + 1);
+    }
+    _exit(0);
+}
+
+/* crowded PROCESSES SECONDS ACTION...: all on one CPU, so that they preempt each other. Answers with every outcome. */
+ACTION(crowded) {
+    atomic_long *counts = share(ERRNO_LIMIT * sizeof(*counts));
+    time_t end = seconds_now() + number(word[1]) + 1;
+    char outcomes[sizeof(answered)] = "";
+    cpu_set_t first = {0};
+
+    CPU_SET(0, &first);
+    if (sched_setaffinity(0, sizeof(first), &first) < 0)
+        return -1;
+    for (long left = number(word[0]); left > 0; left--)
+        if (fork() == 0)
+            repeat_until(end, word + 2, counts);
+    while (wait(NULL) > 0) {
+    }
+    for (int error = 0; error < ERRNO_LIMIT; error++) {
+        const char *name = error ? strerrorname_np(error) : "ok";
+        size_t used = strlen(outcomes);
+
+        if (!counts[error])
+            continue;
+        fprintf(stderr, "%s: %s %ld times\n", word[2], name, counts[error]);
+        snprintf(outcomes + used, sizeof(outcomes) - used, "%s%s", used ? " " : "", name);
+    }
+    return answer("%s", outcomes);
+}
+
 int main(void) {
     char *line = NULL;
     size_t size = 0;
 
-    child_errno = mmap(NULL, sizeof(*child_errno), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    child_errno = share(sizeof(*child_errno));
     setlinebuf(stdout);
     printf("%d\n", getpid());
     while (getline(&line, &size, stdin) > 0) {

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <limits.h>
 #include <sys/mman.h>
+#include <sys/personality.h>
 #include <sys/sendfile.h>
 
 #include "attempt.h"
@@ -56,6 +57,12 @@ static long map(int protection, int flags, int fd) {
 }
 
 ACTION(map_data) {
+    return map(PROT_READ, MAP_PRIVATE, open(word[0], O_RDONLY));
+}
+
+/* With this personality the kernel makes code of whatever is mapped for reading. */
+ACTION(map_data_as_code) {
+    personality(READ_IMPLIES_EXEC);
     return map(PROT_READ, MAP_PRIVATE, open(word[0], O_RDONLY));
 }
 

@@ -149,6 +149,13 @@ ACTION(chattr) {
     return add_flag(word[0], FS_NODUMP_FL);
 }
 
+/* file_setattr(2), which older headers lack. Its struct begins with the flags. */
+ACTION(chattr_by_path) {
+    __u64 attributes[3] = {FS_XFLAG_NODUMP};
+
+    return syscall(469, AT_FDCWD, word[0], attributes, sizeof(attributes), 0);
+}
+
 ACTION(make_immutable) {
     return add_flag(word[0], FS_IMMUTABLE_FL);
 }

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# kernel: 6.1
+# kernel: oldest
 # One incident is one notification, and it arrives. The topic `sinks` has the real servers.
 
 # shellcheck source=tests/scenarios/lib/sinks.sh

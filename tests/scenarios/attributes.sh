@@ -58,6 +58,45 @@ scenario_a_change_is_judged_by_the_mount_that_it_goes_through() {
     done
 }
 
+scenario_flags_set_by_path_need_a_write_root() {
+    local allowed=ok refused=EACCES
+    kernel_is_at_least 6.17 || allowed=ENOSYS refused=ENOSYS
+    mount_disk disk
+    start_coder disk
+    expect $allowed coder chattr_by_path work/file
+    expect $refused coder chattr_by_path docs/file
+    expect_not_in "$(lsattr disk/docs/file | cut -d ' ' -f 1)" d
+}
+
+has_no_hints() {
+    ! bpftool prog show name mount_claimed &>/dev/null
+}
+
+# With their pins gone, the programs that tell the mount never run, as if the kernel skipped them each time.
+scenario_without_a_hint_the_mount_is_searched_for() {
+    mount_disk disk
+    start_coder disk
+    stop_daemon
+    rm "$PINS"/v*/links-*/mount_claimed*
+    eventually has_no_hints
+    for change in "${CHANGES[@]}"; do
+        expect ok coder "$change" work/file
+        expect EACCES coder "$change" docs/file
+    done
+    expect EACCES coder backdate work/.env
+
+    # A second path counts only if the agent could make the change there.
+    mkdir shown
+    mount --bind -o ro disk/docs shown
+    expect EACCES coder backdate docs/file
+    mount -o remount,bind,rw shown
+    expect ok coder backdate ../shown/file
+    mount -t tmpfs cover shown
+    expect EACCES coder backdate docs/file
+    start_daemon
+    expect_record action=write "target=$HERE/disk/docs/file" reason=unlisted-path
+}
+
 scenario_io_uring_is_judged_alike() {
     mount_disk disk
     start_coder disk

@@ -71,6 +71,15 @@ scenario_a_library_in_a_write_root_must_be_in_a_program_root() {
     expect_alerts 0
 }
 
+scenario_a_personality_does_not_make_code_of_data() {
+    mkdir work
+    cp $LIBRARY work/library.so
+    start_coder leashed /usr/bin/true
+    expect ok coder forked map_data_as_code $LIBRARY
+    expect EACCES coder forked map_data_as_code work/library.so
+    expect ok coder map_data work/library.so
+}
+
 scenario_a_just_in_time_compiler_gets_its_memory() {
     start_coder leashed /usr/bin/true
     expect ok coder map_anonymous_code

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# kernel: 6.1
+# kernel: oldest
 # The config and its reloading, and the metrics and health checks.
 # shellcheck source=tests/scenarios/lib/dns.sh
 source "$CHECKOUT/tests/scenarios/lib/dns.sh"

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# kernel: 6.1
+# kernel: oldest
 # `make demo` checks its own outcomes.
 
 scenario_the_story_ends_as_told() {

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# kernel: 6.12
+# kernel: newest
 # A short drill. `make test-drill` has the whole.
 
 # shellcheck source=tests/scenarios/lib/drill.sh

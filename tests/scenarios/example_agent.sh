@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# kernel: 6.12
+# kernel: newest
 # From no policy to an enforced one, for the agent in examples/agent, with no edit by hand.
 # shellcheck source=tests/scenarios/lib/dns.sh
 source "$CHECKOUT/tests/scenarios/lib/dns.sh"

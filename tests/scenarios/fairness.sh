@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# kernel: 6.1
+# kernel: oldest
 # One agent's budget, and steps of the wall clock.
 
 # shellcheck source=tests/scenarios/lib/sinks.sh

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# kernel: 6.1
+# kernel: oldest
 # No record, no action; and the way out of a disk that the record itself has filled.
 # shellcheck source=tests/scenarios/lib/disk.sh
 source "$CHECKOUT/tests/scenarios/lib/disk.sh"

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# kernel: 6.1
+# kernel: oldest
 # When a command turns to a cluster unasked. The kubectl here only says that it was called.
 
 # with_only DIRECTORY COMMAND...: as on a machine that has nothing else of agentmon's.

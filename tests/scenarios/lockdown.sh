@@ -1,10 +1,6 @@
 # shellcheck shell=bash
-# kernel: 6.12
+# kernel: newest
 # Lockdown, timed promotions, and the signals that a policy can soften.
-
-is_frozen() {
-    file_has "$(cgroup_of "$1")/cgroup.events" 'frozen 1'
-}
 
 seconds_since_boot() {
     local seconds

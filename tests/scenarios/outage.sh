@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# kernel: 6.1
+# kernel: oldest
 # The kernel needs no daemon, and no restart loosens anything.
 
 scenario_rules_hold_and_decisions_wait_while_the_daemon_is_dead() {

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# kernel: 6.12
+# kernel: newest
 # Tightening lasts. Loosening takes a person, and records who and why.
 
 scenario_promote_restores_the_granted_tier_and_records_why() {

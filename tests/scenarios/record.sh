@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# kernel: 6.1
+# kernel: oldest
 # shellcheck disable=SC2016 # the agents' shells expand their own variables
 # The record is complete and shows tampering. Prompts, tags, notes and reports surround it.
 

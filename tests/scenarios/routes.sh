@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# kernel: 6.12
+# kernel: newest
 # The gateway's rules, credentials and approvals, in brief. routes_in_depth.sh has the rest.
 
 source "$CHECKOUT/tests/scenarios/lib/routes.sh"

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # only when named
-# kernel: 6.12
+# kernel: newest
 # The official SDKs as agents, each with only its base URL changed. `make test-sdks` installs them.
 
 source "$CHECKOUT/tests/scenarios/lib/routes.sh"

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2016 # policies and the agents' shells expand their own variables
-# kernel: 6.12
+# kernel: newest
 # `run --stage` and the `stage` commands. stage_faults.sh has the rest.
 # shellcheck source=tests/scenarios/lib/stage.sh
 source "$CHECKOUT/tests/scenarios/lib/stage.sh"

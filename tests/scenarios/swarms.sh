@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# kernel: 6.12
+# kernel: newest
 # Agents that misbehave alike are caught together.
 
 # start_team TIER NAME...

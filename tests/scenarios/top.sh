@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# kernel: 6.12
+# kernel: newest
 # The live view, on a real terminal.
 
 # shellcheck source=tests/scenarios/lib/terminal.sh

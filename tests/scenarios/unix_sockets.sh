@@ -109,6 +109,28 @@ scenario_nscd_is_no_signal_whether_absent_or_present() {
     expect_tier coder practice
 }
 
+# Before Linux 6.16 such a pattern names a file, in a directory that is not there.
+scenario_a_core_dump_to_a_socket_costs_no_tier() {
+    usual_policy
+    start_agent coder leashed
+    start_process collector
+    expect ok collector serve cores stream "$HERE/cores"
+    trap 'echo core >/proc/sys/kernel/core_pattern' EXIT
+    echo "@$HERE/cores" >/proc/sys/kernel/core_pattern
+    tell coder exec /usr/bin/python3 -IS -c 'import posix; posix.abort()'
+    if kernel_is_at_least 6.16; then
+        expect ok collector accept core cores
+        stop collector
+    fi
+    hear coder
+    expect_equal 'the crash' 'exit -6' "$ANSWER"
+    expect_unblamed coder
+
+    start_process service
+    expect ok service serve s stream "$HERE/unlisted"
+    expect EPERM coder dial s stream "$HERE/unlisted"
+}
+
 scenario_unix_sockets_are_judged_without_the_daemon() {
     start_with_services
     kill_daemon

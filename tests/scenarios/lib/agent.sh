@@ -75,6 +75,11 @@ cgroup_of() {
     echo "/sys/fs/cgroup${line##*0::}"
 }
 
+# is_frozen NAME [0]
+is_frozen() {
+    file_has "$(cgroup_of "$1")/cgroup.events" "frozen ${2-1}"
+}
+
 stop() {
     tell "$1" exit
     wait "${LAUNCHERS[$1]}"

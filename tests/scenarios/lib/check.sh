@@ -69,6 +69,11 @@ process_is_gone() {
     ! read -r _ _ state _ 2>/dev/null <"/proc/$1/stat" || [[ $state == Z ]]
 }
 
+# kernel_is_at_least SERIES
+kernel_is_at_least() {
+    printf '%s\n' "$1" "$(uname -r)" | sort -VC
+}
+
 as_nobody() {
     setpriv --reuid nobody --regid nogroup --clear-groups "$@"
 }

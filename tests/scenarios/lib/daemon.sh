@@ -58,6 +58,20 @@ resume_daemon() {
     kill -CONT "$(<"$DAEMON_PID")"
 }
 
+# set_preemption MODE: for the rest of the scenario.
+set_preemption() {
+    local file=/sys/kernel/debug/sched/preempt
+    [[ -e $file ]] || mount -t debugfs none /sys/kernel/debug
+    [[ $(<$file) =~ \(([a-z]+)\) ]]
+    # shellcheck disable=SC2064 # the mode that it had at first
+    [[ $(trap -p EXIT) ]] || trap "echo ${BASH_REMATCH[1]} >$file" EXIT
+    echo "$1" >$file
+}
+
+has_bpf_lsm() {
+    [[ $(</sys/kernel/security/lsm) == *bpf* ]]
+}
+
 # What a reboot does to the kernel's state.
 remove_pins() {
     rm -rf "$PINS"

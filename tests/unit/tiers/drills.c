@@ -33,8 +33,8 @@ Test(drills, other_agents_leave_all_three) {
 }
 
 Test(drills, failing_again_is_no_new_alert_until_the_first_is_acknowledged) {
-    incident_of_drill(&host.tiers, "range", "failed", "first");
-    incident_of_drill(&host.tiers, "range", "failed", "second");
+    incident_without_agents(&host.tiers, "range", TRIGGER_DRILL, "failed", "first");
+    incident_without_agents(&host.tiers, "range", TRIGGER_DRILL, "failed", "second");
     host_sync();
     host_restart_daemon();
     cr_expect_eq(host.alerts_raised, 1);
@@ -42,7 +42,7 @@ Test(drills, failing_again_is_no_new_alert_until_the_first_is_acknowledged) {
     cr_expect_eq(host_last_incident()->count, 2);
 
     acknowledge(host_last_incident());
-    incident_of_drill(&host.tiers, "range", "failed", "third");
+    incident_without_agents(&host.tiers, "range", TRIGGER_DRILL, "failed", "third");
     cr_expect_eq(host.alerts_raised, 2);
     cr_expect_str_eq(host_last_incident()->reason, "third");
 }

@@ -1,0 +1,52 @@
+#include "daemon/mode_watch.h"
+
+#include <inttypes.h>
+#include <utlist.h>
+
+#include "base/log.h"
+#include "base/memory.h"
+#include "daemon/sync.h"
+#include "kernel/mode.h"
+#include "tiers/incidents.h"
+#include "tiers/lockdowns.h"
+
+#define PATTERN "refusals can slip through"
+#define REMEDY "Run `sudo agentmon doctor`, then `agentmon lockdown --lift --all --reason TEXT`"
+
+static bool is_all_stopped(const struct tiers *tiers) {
+    const struct lockdown *lockdown = lockdown_find(tiers, ALL_WORKSPACES);
+    const struct agent *agent;
+
+    DL_FOREACH (tiers->agents, agent)
+        if (!agent->waiting && !agent->frozen)
+            return false;
+    return lockdown && lockdown->frozen;
+}
+
+/* A skipped program allows at any tier, so the agents are frozen too. */
+static void stop_agents(struct daemon *daemon, const char *cause) {
+    cleanup(freep) char *reason = format("%s, and this host has no BPF LSM. " REMEDY, cause);
+
+    log_line("freezing every agent: %s", reason);
+    lockdown_impose(&daemon->tiers, ALL_WORKSPACES, true, &(struct cause){.by = "daemon", .reason = reason},
+                    clock_boot());
+    incident_without_agents(&daemon->tiers, ALL_WORKSPACES, TRIGGER_ENFORCEMENT, PATTERN, reason);
+    daemon_sync(daemon);
+}
+
+void mode_review(struct daemon *daemon) {
+    const char *fault = mode_fault(daemon->kernel);
+    uint64_t skips = mode_count_skips(daemon->kernel);
+    bool is_new = !take_value(daemon->mode_fault, fault);
+
+    health_set(&daemon->health, "mode", fault);
+    if (!fault && !skips)
+        return;
+    if (!is_all_stopped(&daemon->tiers) || (is_new && !incident_by_pattern(&daemon->tiers, ALL_WORKSPACES, PATTERN))) {
+        cleanup(freep) char *skipped = format("the kernel has skipped agentmon's programs %" PRIu64 " times", skips);
+
+        stop_agents(daemon, fault ?: skipped);
+    }
+    if (!sync_error(daemon))
+        mode_forget_skips(daemon->kernel);
+}
