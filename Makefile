@@ -21,6 +21,7 @@ include mk/bench-native.mk
 include mk/gateway.mk
 include mk/soak.mk
 include mk/drill.mk
+include mk/headroom.mk
 
 clean:
 	rm -rf $(BUILD)

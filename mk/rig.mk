@@ -3,6 +3,9 @@
 export AGENTMON_BUILD := $(BUILD)
 BUILD_IN_PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
+# What `make test-matrix` runs on. KERNELS names others, for it and for the demo.
+MATRIX := 6.1 6.12 6.18 newest 6.12-no-lsm
+
 .PHONY: deps demo test test-docker test-programs
 deps:
 	@scripts/deps
@@ -10,7 +13,7 @@ deps:
 demo: deps
 	@echo "Building in $(BUILD)/"
 	@$(MAKE) $(BUILD_IN_PARALLEL) --silent all
-	@tests/demo/run
+	@for kernel in $(or $(KERNELS),6.1); do tests/demo/run --kernel $$kernel || exit; done
 
 test-programs: deps
 	@echo "Building in $(BUILD)/"
@@ -21,6 +24,10 @@ test: test-programs
 
 test-docker: test-programs
 	@tests/run docker/
+
+.PHONY: test-matrix
+test-matrix: test-programs
+	@tests/run $(addprefix --kernel ,$(or $(KERNELS),$(MATRIX))) --everywhere drill_full/ drill_gateway/
 
 .PHONY: test-slow
 test-slow: test-programs
