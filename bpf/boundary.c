@@ -165,7 +165,7 @@ static __always_inline int judge_packet(struct __sk_buff *buffer, bool inbound) 
 
     if (slot == BYSTANDER && !(state && leftover_is_stopped(state, socket->state == BPF_TCP_ESTABLISHED)))
         return 1;
-    __u32 number = scratch_claim();
+    __u32 number = scratch_claim(slot);
     struct packet_work *work = scratch_as(struct packet_work, number);
     int passes = 0;
 
@@ -175,6 +175,8 @@ static __always_inline int judge_packet(struct __sk_buff *buffer, bool inbound) 
         work->packet.inbound = inbound;
         passes = slot == BYSTANDER ? judge_leftover(buffer, &work->packet)
                                    : judge_agents_packet(buffer, work, socket, known ? state : 0, inbound);
+    } else {
+        count_unjudged(slot);
     }
     scratch_release(number);
     return passes;

@@ -165,12 +165,14 @@ static __always_inline int judge_call(struct bpf_sock_addr *call, bool ipv6, boo
     if (slot == BYSTANDER)
         return 1;
     inherit_socket(call->sk);
-    __u32 buffer = scratch_claim();
+    __u32 buffer = scratch_claim(slot);
     struct decision *decision = scratch_as(struct decision, buffer);
 
     if (decision) {
         *decision = (struct decision){.slot = slot};
         allowed = judge_address(call, decision, ipv6, sending);
+    } else {
+        count_unjudged(slot);
     }
     scratch_release(buffer);
     return one_if(allowed);

@@ -69,7 +69,7 @@ SUBPROGRAM int wants_echo(__u32 slot, __u64 socket, __u64 message) {
         read_kernel(&query, sizeof(query), query);
     if (!size || size > MAX_MUSL_QUERY_BYTES)
         return 0;
-    __u32 buffer = scratch_claim();
+    __u32 buffer = scratch_claim(slot);
     int refused = would_be_refused(scratch_as(struct dns_work, buffer), slot, query, size);
     scratch_release(buffer);
     return refused;

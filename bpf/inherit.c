@@ -61,7 +61,7 @@ static long convert_byte(__u32 turn, struct conversion *conversion) {
 
 /* Returns a buffer's number. */
 SUBPROGRAM __u32 heirloom_make(__u32 heritage, __u64 earlier) {
-    __u32 buffer = scratch_claim();
+    __u32 buffer = scratch_claim(HOST_SLOT);
     struct conversion conversion = {scratch_as(struct heirloom, buffer), earlier, heritage};
 
     if (conversion.heirloom)

@@ -3,7 +3,7 @@
  * A call that changes a file first claims its mount for writing, and a tracing program leaves that as a hint. The
  * kernel skips such a program while another task is preempted within it, so without a hint the task's mounts are
  * searched. A file usually has one path. If it has several, and the rules allow the change on one, the agent could as
- * well have named that one. So a lost hint refuses nothing that is allowed, and allows nothing that was out of reach.
+ * well have named that one. So with or without a hint, no change passes that was out of its reach.
  */
 
 #include "mounts.h"
@@ -133,9 +133,12 @@ SUBPROGRAM int rules_allow_change(int slot, __u64 dentry, __u64 vfsmount) {
 SUBPROGRAM __u64 mount_of_change(int slot, __u64 dentry) {
     __u64 claimed = hint_take(call_number());
 
-    if (claimed && mount_holds(claimed, dentry))
+    /* It can be from an earlier call that failed, so all that it proves is that the task can reach this mount. */
+    __u64 top = CONTAINER(mount, claimed, mnt);
+    if (claimed && is_open_to_change(top, top, dentry))
         return claimed;
-    __u64 top = CONTAINER(mount, root_of_task().vfsmount, mnt), mount = top, refused = 0;
+
+    __u64 mount = top = CONTAINER(mount, root_of_task().vfsmount, mnt), refused = 0;
     ROLLED
     for (int i = 0; mount && i < MAX_PATHS_OF_FILE; i++, mount = next_holder(top, mount, dentry)) {
         if (!is_open_to_change(top, mount, dentry))

@@ -117,7 +117,7 @@ SUBPROGRAM int path_judge(struct decision *decision) {
         decision->reason = REASON_OUTSIDE_ROOT;
         return 0;
     }
-    __u32 buffer = scratch_claim();
+    __u32 buffer = scratch_claim(decision->slot);
     struct descent *descent = scratch_as(struct descent, buffer);
 
     if (descent) {

@@ -69,7 +69,7 @@ static __always_inline int report(const struct verdict *verdict, const struct de
 
     if (admission != ADMISSION_GRANTED)
         return admission == ADMISSION_NEEDLESS;
-    __u32 buffer = scratch_claim();
+    __u32 buffer = scratch_claim(decision->slot);
     struct draft *draft = scratch_as(struct draft, buffer);
     int sent = 0;
 

@@ -2,19 +2,20 @@
 #pragma once
 
 /*
- * Room for what the stack cannot hold. Each CPU has a few buffers. But any number of tasks can be preempted while they
- * hold one, so whoever finds none free gets one allocated, and no thread can use up what another needs.
+ * Room for what the stack cannot hold. Each CPU has a few buffers, and no agent gets them all. But any number of tasks
+ * can be preempted while they hold one, so whoever gets none of these has one allocated.
  */
 
 #include "kernel.h"
 
 #define BUFFERS_PER_CPU 8
+#define BUFFERS_PER_AGENT 4
 #define MAX_ALLOCATED_BUFFERS 32768 /* each is held by a task that has been preempted within a hook */
 #define SCRATCH_BYTES (15 << 10)    /* with the hash map's own header, one allocation of four pages */
 
 struct scratch {
     __u64 words[SCRATCH_BYTES / sizeof(__u64)]; /* first, so that a lookup's result needs no sum before its test */
-    __u64 is_taken;
+    __u64 owner;                                /* one more than its slot, or 0 */
 };
 
 struct {
@@ -33,7 +34,7 @@ struct {
 } more_buffers __weak SEC(".maps");
 
 /* Returns a buffer's number, which the caller must release. */
-__u32 scratch_claim(void);
+__u32 scratch_claim(__u32 slot);
 int scratch_release(__u32 number);
 
 static __always_inline void *scratch_words(__u32 number) {
@@ -41,7 +42,7 @@ static __always_inline void *scratch_words(__u32 number) {
                                     : bpf_map_lookup_elem(&more_buffers, &number);
 }
 
-/* The buffer, which holds whatever was last put there. Null only if the kernel is out of memory. */
+/* The buffer, which holds whatever was last put there. Null only if the kernel could not allocate it. */
 #define scratch_as(type, number)                                                                                       \
     ({                                                                                                                 \
         _Static_assert(sizeof(type) <= SCRATCH_BYTES, "fits in a buffer");                                             \

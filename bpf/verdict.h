@@ -78,6 +78,16 @@ static __always_inline int count_file_access(struct standing *standing) {
     return 1;
 }
 
+/* For what is refused before it could be judged. */
+static __always_inline void count_unjudged(__u32 slot) {
+    struct standing *standing = standing_of(slot);
+
+    if (!standing)
+        return;
+    __sync_fetch_and_add(&standing->unrecorded, 1);
+    __sync_fetch_and_add(&standing->refused, 1);
+}
+
 /*
  * Counts, records, and demotes on a signal. Gives 1 if the action may go ahead, else 0. Every hook ends here, but for
  * an open that the rules allow.

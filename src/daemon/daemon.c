@@ -157,7 +157,7 @@ static void announce(const struct daemon *daemon) {
         if (lacks[i].is_loss)
             log_line("this kernel lacks %s", lacks[i].text);
     if (daemon->mode_fault)
-        log_line("not enforcing, since %s; no agent can start", daemon->mode_fault);
+        log_line("not enforcing, since %s; every agent is frozen", daemon->mode_fault);
     else
         log_line("ready: the kernel refused a trial agent, in %s mode", mode_name(kernel_mode(daemon->kernel)));
 }

@@ -11,7 +11,7 @@
 #include "tiers/lockdowns.h"
 
 #define PATTERN "refusals can slip through"
-#define REMEDY "Run `sudo agentmon doctor`, then `agentmon lockdown --lift --all --reason TEXT`"
+#define REMEDY "Where the daemon runs, try `agentmon doctor`, then `agentmon lockdown --lift --all --reason TEXT`"
 
 static bool is_all_stopped(const struct tiers *tiers) {
     const struct lockdown *lockdown = lockdown_find(tiers, ALL_WORKSPACES);
@@ -26,10 +26,13 @@ static bool is_all_stopped(const struct tiers *tiers) {
 /* A skipped program allows at any tier, so the agents are frozen too. */
 static void stop_agents(struct daemon *daemon, const char *cause) {
     cleanup(freep) char *reason = format("%s, and this host has no BPF LSM. " REMEDY, cause);
+    /* A person's lockdown keeps their name and reason, so that nobody lifts it for this one. */
+    const struct lockdown *earlier = lockdown_find(&daemon->tiers, ALL_WORKSPACES);
+    cleanup(freep) char *by = text_copy(earlier ? earlier->by : "daemon");
+    cleanup(freep) char *why = text_copy(earlier ? earlier->reason : reason);
 
     log_line("freezing every agent: %s", reason);
-    lockdown_impose(&daemon->tiers, ALL_WORKSPACES, true, &(struct cause){.by = "daemon", .reason = reason},
-                    clock_boot());
+    lockdown_impose(&daemon->tiers, ALL_WORKSPACES, true, &(struct cause){.by = by, .reason = why}, clock_boot());
     incident_without_agents(&daemon->tiers, ALL_WORKSPACES, TRIGGER_ENFORCEMENT, PATTERN, reason);
     daemon_sync(daemon);
 }

@@ -217,7 +217,7 @@ void pod_tend(struct daemon *daemon, struct resident *resident, bool may_loosen)
     }
     bool is_ready = slot_standing(daemon->kernel, slot)->gate_closed == GATE_NOT_YET && cluster_admits(daemon, agent) &&
                     may_loosen && kubernetes->has_resolvers && !agent->waiting && !sync_error(daemon) &&
-                    !limits_apply(resident) && pod_routes_are_ready(daemon, resident);
+                    !daemon->mode_fault && !limits_apply(resident) && pod_routes_are_ready(daemon, resident);
     if (!is_ready)
         return;
     /* Its gate is a process, so it has counted as running, and a hold that came since has spared it. */

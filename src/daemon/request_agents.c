@@ -11,6 +11,7 @@
 #include "daemon/kubernetes.h"
 #include "daemon/learning.h"
 #include "daemon/limits.h"
+#include "daemon/mode_watch.h"
 #include "daemon/notes.h"
 #include "daemon/policy_source.h"
 #include "daemon/request_claims.h"
@@ -228,6 +229,7 @@ void handle_label(const struct request *request) {
     const struct agent *agent = resident->agent;
     agent_set_waiting(&request->daemon->tiers, resident->agent, !cgroup_is_populated(resident->placement.cgroup),
                       clock_boot());
+    mode_review(request->daemon);
     connection_say(request->connection, "%s is now the agent %s/%s, at %s%s",
                    resident->placement.source ?: resident->placement.cgroup, agent->workspace, agent->name,
                    tier_name(agent->tier),

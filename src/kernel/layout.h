@@ -41,6 +41,7 @@ static const struct {
     {.name = "last_tiers"},
     {.name = "hints"},
     {.name = "known_skips"},
+    {.name = "unix_connections"},
     {.name = "address_order"},
     {"addresses", .heritage = HERITAGE_ADDRESSES},
     {"sockets", .heritage = HERITAGE_SOCKETS},

@@ -1,6 +1,7 @@
 #include "kernel/mode.h"
 
 #include <glob.h>
+#include <sys/param.h>
 
 #include "base/memory.h"
 #include "base/text.h"
@@ -14,6 +15,15 @@ struct watched_program {
 
 enum mode kernel_mode(const struct kernel *kernel) {
     return kernel->mode;
+}
+
+enum mode mode_of_pins(void) {
+    cleanup(globfree) glob_t pins = {0};
+
+    return glob(PIN_ROOT "/v*/links-*/file_open", 0, NULL, &pins) == 0 &&
+                   layout_link_info(pins.gl_pathv[0]).tracing.attach_type == BPF_MODIFY_RETURN
+               ? MODE_FMOD_RET
+               : MODE_LSM;
 }
 
 const char *mode_name(enum mode mode) {
@@ -62,7 +72,7 @@ void mode_watch_pins(struct kernel *kernel) {
 
     if (kernel->mode == MODE_LSM)
         return;
-    kernel->earlier_skips = mode_count_skips(kernel);
+    uint64_t skips = mode_count_skips(kernel);
     mode_unwatch(kernel);
     glob(PINNED_LINKS, 0, NULL, &pins);
     for (size_t i = 0; i < pins.gl_pathc; i++) {
@@ -72,6 +82,8 @@ void mode_watch_pins(struct kernel *kernel) {
             *array_append(kernel->watched, kernel->watched_count) =
                 (struct watched_program){.fd = bpf_prog_get_fd_by_id(link.prog_id), .id = link.prog_id};
     }
+    kernel->earlier_skips = 0;
+    kernel->earlier_skips = skips - MIN(skips, mode_count_skips(kernel));
 }
 
 uint64_t mode_count_skips(struct kernel *kernel) {

@@ -70,7 +70,10 @@ int links_pin(const struct kernel *kernel, const char *directory);
 int links_succeed(const struct kernel *kernel, const char *directory);
 void links_release(struct kernel *kernel);
 
-/* mode.c: watches the programs that are pinned now, in place of those that it watched before. */
+/* mode.c: MODE_LSM unless programs are pinned in the other. */
+enum mode mode_of_pins(void);
+
+/* Watches the programs that are pinned now, in place of those that it watched before. */
 void mode_watch_pins(struct kernel *kernel);
 void mode_unwatch(struct kernel *kernel);
 

@@ -45,8 +45,8 @@ int requirements_check(enum mode *ret_mode) {
     if (lockdown && strstr(lockdown, "[confidentiality]"))
         return log_error(-EOPNOTSUPP, CANNOT_ENFORCE "its kernel's lockdown keeps BPF programs from reading kernel "
                                                      "memory: boot with lockdown=integrity");
-    /* Where the list cannot be read, the proof decides alone. */
-    *ret_mode = !active || strstr(active, "bpf") ? MODE_LSM : MODE_FMOD_RET;
+    /* Where the list cannot be read, the proof shows whether the guess was right. */
+    *ret_mode = !active ? mode_of_pins() : strstr(active, "bpf") ? MODE_LSM : MODE_FMOD_RET;
     return 0;
 }
 

@@ -81,6 +81,12 @@ ACTION(backdate) {
     return utimensat(AT_FDCWD, word[0], (struct timespec[]){{.tv_sec = 1}, {.tv_sec = 1}}, 0);
 }
 
+/* Whatever becomes of the first file, answers for the second. */
+ACTION(backdate_after) {
+    attempt_backdate(word);
+    return attempt_backdate(word + 1);
+}
+
 ACTION(touch_open_file) {
     return futimens(open(word[0], O_RDONLY), NULL);
 }

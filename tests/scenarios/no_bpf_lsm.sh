@@ -35,24 +35,6 @@ scenario_agents_are_confined_and_the_mode_is_named() {
     expect_in "$OUT" 'Mode: fmod_ret'
 }
 
-scenario_a_unix_connection_stops_at_a_demotion_and_leaves_nothing() {
-    policy "leashed: {destinations: ['$MODEL:80']}" "live: {destinations: ['unix:$HERE/stream']}"
-    start_agent coder live
-    start_process service
-    link_up coder service s "$HERE/stream"
-    expect_carries s coder service
-    expect_in "$(bpftool map dump name unix_connection)" cookie
-    agentmon demote "$WORKSPACE/coder"
-    expect EPERM coder send s
-    stop coder
-    stop service
-    eventually has_no_connections
-}
-
-has_no_connections() {
-    [[ $(bpftool --json map dump name unix_connection) == '[]' ]]
-}
-
 # Here the program is asked before the kernel's own check, and must not blame an agent for what that refuses.
 scenario_a_capability_that_the_agent_lacks_is_no_signal() {
     policy 'practice: {programs: [/], write: [/]}' "leashed: {destinations: ['$MODEL:80']}"
@@ -107,13 +89,36 @@ scenario_runs_that_were_skipped_while_no_daemon_ran_are_found() {
 scenario_a_daemon_that_finds_its_programs_unsound_starts_in_order_to_freeze() {
     usual_policy
     start_agent coder live
+    agentmon lockdown --all --reason breach
     stop_daemon
     set_preemption full
     start_daemon
     eventually is_frozen coder
-    has_host_alert
+    expect_in "$(agentmon status)" 'frozen, by root: breach'
     expect_in "$(<"$DAEMON_LOG")" 'not enforcing'
     set_preemption voluntary
     settle_host_alert
     expect_reach coder live
+}
+
+# The last, since another release stays in place.
+scenario_a_unix_connection_stops_at_a_demotion_after_an_upgrade_too() {
+    policy "leashed: {destinations: ['$MODEL:80']}" "live: {destinations: ['unix:$HERE/stream']}"
+    start_agent coder live
+    start_process service
+    link_up coder service s "$HERE/stream"
+    expect_carries s coder service
+    expect_in "$(bpftool map dump pinned "$PINS"/v*/maps/unix_connections)" cookie
+    stop_daemon
+    start_reshaped_daemon
+    expect_carries s coder service
+    agentmon demote "$WORKSPACE/coder"
+    expect EPERM coder send s
+    stop coder
+    stop service
+    eventually has_no_connections
+}
+
+has_no_connections() {
+    [[ $(bpftool --json map dump pinned "$PINS"/v*/maps/unix_connections) == '[]' ]]
 }

@@ -25,6 +25,11 @@ always() {
     expect "$1" coder crowded $CROWD 1 "${@:2}"
 }
 
+# The buffers that have been allocated are counted in the one variable that the programs have.
+count_allocations() {
+    VALUE=$(bpftool --json map dump name hooks.bss | grep -o '"allocations":[0-9]*' | tail -n 1 | cut -d : -f 2)
+}
+
 expect_all_recorded() {
     expect_count 1 status name=coder tier=live unrecorded=0
     expect_alerts 0
@@ -43,7 +48,24 @@ scenario_files() {
         always ok $action disk/work/file
         always EACCES $action disk/docs/file
     done
+    # Or the crowd has proved nothing: some hints were lost, and some buffers had to be allocated.
+    if has_bpf_lsm; then
+        expect_in "$(bpftool prog show name mount_claimed)" recursion_misses
+        count_allocations
+        ((VALUE > 0)) || fail 'no buffer was allocated'
+    fi
     expect_all_recorded
+}
+
+# A call that fails on a read-only mount leaves its hint behind, and the next call's hint is lost now and then.
+scenario_a_hint_that_was_left_behind_opens_nothing() {
+    mount_disk disk
+    mkdir -p disk/{work/shown,docs}
+    touch disk/{work,docs}/file
+    mount --bind -o ro disk/docs disk/work/shown
+    start_crowd
+    always EACCES backdate_after disk/work/shown/file disk/docs/file
+    always ok backdate_after disk/work/shown/file disk/work/file
 }
 
 scenario_programs_and_guards() {

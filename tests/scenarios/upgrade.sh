@@ -6,12 +6,6 @@ source "$CHECKOUT/tests/scenarios/lib/sockets.sh"
 # shellcheck source=tests/scenarios/lib/dns.sh
 source "$CHECKOUT/tests/scenarios/lib/dns.sh"
 
-start_reshaped_daemon() {
-    mkdir -p "$RUN/reshaped"
-    install -m 755 "$BUILT/programs/agentmon-reshaped" "$RUN/reshaped/agentmon"
-    PATH=$RUN/reshaped:$PATH start_daemon
-}
-
 # Leaves the number of attached programs in LINKS.
 count_links() {
     LINKS=$(bpftool link show | grep -c '^[0-9]')

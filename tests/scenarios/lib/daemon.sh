@@ -30,6 +30,13 @@ start_daemon() {
     PATIENCE=120 eventually daemon_is_ready
 }
 
+# Another release takes over: see tests/soak/reshape.
+start_reshaped_daemon() {
+    mkdir -p "$RUN/reshaped"
+    install -m 755 "$BUILT/programs/agentmon-reshaped" "$RUN/reshaped/agentmon"
+    PATH=$RUN/reshaped:$PATH start_daemon
+}
+
 ensure_daemon() {
     if daemon_is_alive; then resume_daemon; else start_daemon; fi
 }
