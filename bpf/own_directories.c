@@ -24,14 +24,29 @@ int name_own_directory(struct own_directory_request *request) {
     return 0;
 }
 
+/* Every read goes through the caller's one word, since this is the deepest frame of several programs. */
+static __always_inline __u64 word_at(__u64 *word, __u64 address) {
+    read_kernel(word, sizeof(*word), address);
+    return *word;
+}
+
+#define WORD_OF(type, address, field) word_at(&word, (address) + bpf_core_field_offset(struct type, field))
+
 SUBPROGRAM int has_own_inode(__u64 dentry) {
-    __u32 zero = 0;
+    /* Numbers repeat across the layers of an overlay and the subvolumes of btrfs. A mount's root is called `/`. */
+    __u64 word, name = word_at(&word, WORD_OF(dentry, dentry, d_name.name));
+    if (name != *(const __u64 *)"agentmon" && (char)name != '/')
+        return 0;
+    __u64 inode = WORD_OF(dentry, dentry, d_inode);
+    if ((WORD_OF(inode, inode, i_mode) & FILE_TYPE_MASK) != FILE_TYPE_DIRECTORY)
+        return 0;
+    __u64 number = WORD_OF(inode, inode, i_ino);
+    __u32 device = WORD_OF(super_block, WORD_OF(inode, inode, i_sb), s_dev), zero = 0;
     const struct inode_name *names = bpf_map_lookup_elem(&own_directories, &zero);
-    __u64 number = FIELD(dentry, dentry, d_inode, i_ino);
 
     ROLLED
-    for (int i = 0; names && number && i < OWN_DIRECTORY_COUNT; i++)
-        if (names[i].number == number && names[i].device == FIELD(dentry, dentry, d_sb, s_dev))
+    for (int i = 0; names && i < OWN_DIRECTORY_COUNT; i++)
+        if (names[i].number == number && names[i].device == device)
             return 1;
     return 0;
 }
