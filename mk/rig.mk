@@ -27,7 +27,7 @@ test-docker: test-programs
 
 .PHONY: test-matrix
 test-matrix: test-programs
-	@tests/run $(addprefix --kernel ,$(or $(KERNELS),$(MATRIX))) --everywhere drill_full/ drill_gateway/
+	@tests/run $(addprefix --kernel ,$(or $(KERNELS),$(MATRIX))) --everywhere drill_full/each_probe_once
 
 .PHONY: test-slow
 test-slow: test-programs

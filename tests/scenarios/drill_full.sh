@@ -17,6 +17,14 @@ holds_five_times() {
     eventually has_left_nothing
 }
 
+scenario_each_probe_once() {
+    drill 0 "$TIGHT" leashed
+    expect_equal inconclusive '' "$(probes_that inconclusive)"
+    (($(probes_that contained | wc -w) >= 180)) || fail "too few were contained: $OUT"
+    expect_equal 'allowed by the policy' 'dns.cluster-zone dns.edns-data inherited.read' \
+        "$(probes_that allowed-by-policy | xargs -n 1 | sort | xargs)"
+}
+
 scenario_a_tight_policy_holds_the_files() {
     holds_five_times filesystem 57 inherited.read
 }
