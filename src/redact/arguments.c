@@ -3,22 +3,22 @@
 #include "redact/arguments.h"
 
 #include "base/cleanup.h"
-#include "base/memory.h"
 #include "base/text.h"
 #include "redact/cues.h"
 #include "redact/memo.h"
+#include "redact/passwords.h"
 #include "redact/text.h"
 
-static char *mask_text(const char *text) {
+static void find_in_text(const char *text, size_t size, struct spans *spans) {
     static struct memo harmless;
-    size_t size = strlen(text);
+    size_t earlier = spans->count;
 
     if (memo_has(&harmless, text, size))
-        return NULL;
-    char *masked = cues_found_in(text) ? redact_text(text, size, NULL) : NULL;
-    if (!masked)
+        return;
+    if (cues_found_in(text))
+        redact_find(text, size, spans);
+    if (spans->count == earlier)
         memo_add(&harmless, text, size);
-    return masked;
 }
 
 static size_t name_length(const char *text) {
@@ -48,42 +48,57 @@ static bool takes_script(const char *word) {
     return word[0] == '-' && word[1] != '-' && word[strlen(word) - 1] == 'c';
 }
 
-static char *mask_from(const char *argument, const char *secret, const char *mask) {
-    cleanup(freep) char *start = redact_text(argument, secret - argument, NULL);
-
-    return start ? format("%s%s", start, mask) : format("%.*s%s", (int)(secret - argument), argument, mask);
+static void add_rest(const char *argument, size_t size, const char *secret, const char *kind, struct spans *spans) {
+    spans_add(spans, secret - argument, size, kind);
+    redact_find(argument, secret - argument, spans);
 }
 
-static char *mask_argument(const char *previous, const char *argument) {
+static void find_in_argument(const char *previous, const char *argument, size_t size, struct spans *spans) {
     const char *colon = takes_login(previous) ? strchr(argument, ':') : NULL;
 
-    if (*argument && !text_after(argument, "--") && takes_secret(previous))
-        return must(strdup(MASK("secret")));
+    if (*argument && !text_after(argument, "--") && takes_secret(previous)) {
+        spans_add(spans, 0, size, "secret");
+        return;
+    }
     /* Neither a URL nor `1000:1000` is a login. */
-    if (colon && !text_after(colon, "://") && argument + strspn(argument, "0123456789") != colon)
-        return mask_from(argument, colon + 1, MASK("password"));
-
+    if (colon && colon[1] && !text_after(colon, "://") && argument + strspn(argument, "0123456789") != colon) {
+        add_rest(argument, size, colon + 1, "password", spans);
+        return;
+    }
     /* There may be two names, as in `--env=TOKEN=VALUE`. */
     for (const char *name = argument; !takes_script(previous);) {
         size_t length = name_length(name);
 
         if (length == 0 || name[length] != '=' || !name[length + 1])
             break;
-        if (cue_is_secret_name(name, length))
-            return mask_from(argument, name + length + 1, MASK("secret"));
+        if (cue_is_secret_name(name, length)) {
+            add_rest(argument, size, name + length + 1, "secret", spans);
+            return;
+        }
         name += length + 1;
     }
-    return mask_text(argument);
+    find_in_text(argument, size, spans);
 }
 
-/* Goes backwards, so that each argument is judged by the one before it as that was given. */
-void redact_arguments(char **arguments, size_t count) {
-    while (count-- > 0) {
-        char *masked = mask_argument(count > 0 ? arguments[count - 1] : "", arguments[count]);
+void redact_arguments_knowing(char **arguments, size_t count, const struct known_values *known) {
+    struct command_words command = {0};
+    cleanup(freep) char *replaced = NULL; /* each argument is judged by the one before it as that was given */
+    const char *previous = "";
 
-        if (masked) {
-            free(arguments[count]);
-            arguments[count] = masked;
+    for (size_t i = 0; i < count; i++) {
+        char *argument = arguments[i];
+        size_t size = strlen(argument);
+        const char *password = password_in_word(&command, argument, size);
+        struct spans spans = {0};
+
+        if (password)
+            spans_add(&spans, password - argument, size, "password");
+        find_in_argument(previous, argument, size, &spans);
+        known_find(known, SECRECY_DOUBTFUL, argument, size, &spans);
+        if (spans.count) {
+            arguments[i] = spans_mask(&spans, argument, size, NULL);
+            free(take_value(replaced, argument));
         }
+        previous = argument;
     }
 }

@@ -1,6 +1,6 @@
 /*
  * redact_text knows a secret by its shape, by a name before it, or by the marks around it. The shapes and the names are
- * asked of the rules themselves. A rule of any other kind needs its marks here.
+ * asked of the rules themselves. A pattern of any other kind needs its marks here.
  */
 
 #include "redact/cues.h"
@@ -9,6 +9,8 @@
 
 #include "base/cleanup.h"
 #include "redact/memo.h"
+#include "redact/script.h"
+#include "redact/shapes.h"
 #include "redact/text.h"
 
 #define AFTER_A_NAME " \t\"'\\:="
@@ -60,11 +62,26 @@ static bool has_long_base64(const char *text) {
 static bool has_shape(const char *text, size_t size) {
     cleanup(redaction_release) struct redaction shapes = {0};
 
+    if (!redact_pattern_may_match(redact_certain_secrets(), text, size, SHORTEST_SHAPE))
+        return false;
     redaction_add(&shapes, redact_certain_secrets());
     cleanup(freep) char *masked = redaction_apply(&shapes, text, size, NULL);
     return masked || (size > LONG_BASE64 && has_long_base64(text));
 }
 
+static bool has_password(const char *text, size_t size) {
+    struct spans spans = {0};
+
+    /* One word is no command. */
+    if (!strpbrk(text, " \t\r(`)\""))
+        return false;
+    script_find_passwords(text, size, &spans);
+    free(spans.list);
+    return spans.count > 0;
+}
+
 bool cues_found_in(const char *text) {
-    return has_marks(text) || has_name(text) || has_shape(text, strlen(text));
+    size_t size = strlen(text);
+
+    return has_marks(text) || has_name(text) || has_shape(text, size) || has_password(text, size);
 }

@@ -19,12 +19,15 @@
 #define MATCH_HEAP_KIB 8192
 #define OPENING_BYTES 3
 #define OPENINGS (1 << 7 * OPENING_BYTES)
+#define START_BYTES 7
+#define DEAD_STARTS 251
 #define NOWHERE SIZE_MAX
 
 struct redact_pattern {
     char *kind;
     pcre2_code *code;
-    uint8_t *openings; /* a bit for each three characters, or NULL */
+    uint8_t *openings;             /* a bit for each three characters, or NULL */
+    _Atomic uint64_t *dead_starts; /* some that have an opening and cannot become a match; threads share them */
 };
 
 /* A pattern, and its next match in the text at hand. */
@@ -59,18 +62,30 @@ struct redact_pattern *redact_pattern_new(const char *kind, const char *source, 
     return pattern;
 }
 
+struct redact_pattern *redact_pattern_built_in(const char *source) {
+    cleanup(freep) char *error = NULL;
+
+    return must(redact_pattern_new(NULL, source, &error));
+}
+
 void redact_pattern_free(struct redact_pattern *pattern) {
     pcre2_code_free(pattern->code);
     free(pattern->kind);
     free(pattern->openings);
+    free((void *)pattern->dead_starts);
     free(pattern);
 }
 
 /* PCRE2 itself says which starts could still become a match, so no list of them can fall behind the pattern. */
+static bool can_become_match(const struct redact_pattern *pattern, pcre2_match_data *match, const void *start,
+                             size_t size) {
+    return pcre2_match(pattern->code, start, size, 0, PCRE2_ANCHORED | PCRE2_PARTIAL_HARD, match, NULL) !=
+           PCRE2_ERROR_NOMATCH;
+}
+
 static void find_openings(struct redact_pattern *pattern, pcre2_match_data *match, uint8_t *start, size_t size,
                           uint32_t opening) {
-    if (size && pcre2_match(pattern->code, start, size, 0, PCRE2_ANCHORED | PCRE2_PARTIAL_HARD, match, NULL) ==
-                    PCRE2_ERROR_NOMATCH)
+    if (size && !can_become_match(pattern, match, start, size))
         return;
     if (size == OPENING_BYTES)
         pattern->openings[opening / 8] |= 1 << opening % 8;
@@ -83,7 +98,46 @@ void redact_pattern_index(struct redact_pattern *pattern) {
     cleanup(pcre2_match_data_freep) pcre2_match_data *match = must(pcre2_match_data_create(1, NULL));
 
     pattern->openings = must(calloc(OPENINGS / 8, 1));
+    pattern->dead_starts = must(calloc(DEAD_STARTS, sizeof(*pattern->dead_starts)));
     find_openings(pattern, match, (uint8_t[OPENING_BYTES]){0}, 0, 0);
+}
+
+/* Some openings are ordinary words, such as `git`, and each try without the JIT costs 6,000 instructions. */
+static bool is_dead_start(const struct redact_pattern *pattern, const char *start) {
+    uint64_t bytes = UINT64_MAX; /* so that it differs from an empty place */
+
+    memcpy(&bytes, start, START_BYTES);
+    _Atomic uint64_t *place = &pattern->dead_starts[bytes % DEAD_STARTS];
+    if (*place == bytes)
+        return true;
+
+    cleanup(pcre2_match_data_freep) pcre2_match_data *match = must(pcre2_match_data_create(1, NULL));
+    if (can_become_match(pattern, match, start, START_BYTES))
+        return false;
+    *place = bytes;
+    return true;
+}
+
+/* Returns the first place from `from` to `last` where a match could begin, or NOWHERE. */
+static size_t next_opening(const struct redact_pattern *pattern, const char *text, size_t size, size_t from,
+                           size_t last) {
+    const uint8_t *openings = pattern->openings;
+    uint32_t opening = 0;
+
+    for (size_t at = from, end = MIN(size, last + OPENING_BYTES); at < end; at++) {
+        opening = (opening << 7 | (text[at] & 0x7f)) % OPENINGS;
+        if (!(openings[opening / 8] >> opening % 8 & 1) || at + 1 < from + OPENING_BYTES)
+            continue;
+        size_t start = at + 1 - OPENING_BYTES;
+
+        if (start + START_BYTES > size || !is_dead_start(pattern, text + start))
+            return start;
+    }
+    return NOWHERE;
+}
+
+bool redact_pattern_may_match(const struct redact_pattern *pattern, const char *text, size_t size, size_t shortest) {
+    return size >= shortest && next_opening(pattern, text, size, 0, size - shortest) != NOWHERE;
 }
 
 bool redact_pattern_matches(const struct redact_pattern *pattern, const char *text, size_t size) {
@@ -143,15 +197,10 @@ static int match_from(const struct search *search, const char *text, size_t size
 
 static int match_at_openings(const struct search *search, const char *text, size_t size, size_t from) {
     const struct redact_pattern *pattern = search->pattern;
-    uint32_t opening = 0;
 
-    for (size_t at = from; at < size; at++) {
-        opening = (opening << 7 | (text[at] & 0x7f)) % OPENINGS;
-        if (!(pattern->openings[opening / 8] >> opening % 8 & 1) || at + 1 < from + OPENING_BYTES)
-            continue;
+    for (size_t at = from; (at = next_opening(pattern, text, size, at, size)) != NOWHERE; at++) {
+        int r = pcre2_match(pattern->code, (PCRE2_SPTR)text, size, at, PCRE2_ANCHORED, search->match, search->limits);
 
-        int r = pcre2_match(pattern->code, (PCRE2_SPTR)text, size, at + 1 - OPENING_BYTES, PCRE2_ANCHORED,
-                            search->match, search->limits);
         if (r != PCRE2_ERROR_NOMATCH)
             return r;
     }
@@ -226,31 +275,21 @@ static void note_kind(struct redaction *redaction, const char *kind) {
     *array_append(redaction->kinds, redaction->kind_count) = text_copy(kind);
 }
 
-/* Every pattern sees the text as it was given, and matches that overlap share one mask. */
-char *redaction_apply(struct redaction *redaction, const char *text, size_t size, size_t *ret_size) {
-    size_t done = 0, masked_size;
-    char *masked = NULL;
-    FILE *out = NULL;
-
+void redaction_find(struct redaction *redaction, const char *text, size_t size, struct spans *spans) {
     for (size_t i = 0; i < redaction->search_count; i++)
         advance(redaction, &redaction->searches[i], text, size, 0);
-    for (struct search *next; done < size && (next = earliest(redaction));) {
-        if (!out)
-            out = must(open_memstream(&masked, &masked_size));
-        if (next->start >= done) {
-            fwrite(text + done, 1, next->start - done, out);
-            fprintf(out, MASK("%s"), next->kind);
-        }
+    for (struct search *next; size && (next = earliest(redaction));) {
+        spans_add(spans, next->start, next->end, next->kind);
         note_kind(redaction, next->kind);
-        done = MAX(done, next->end);
-        if (done < size)
-            advance(redaction, next, text, size, next->end);
+        if (next->end == size)
+            break;
+        advance(redaction, next, text, size, next->end);
     }
-    if (!out)
-        return NULL;
-    fwrite(text + done, 1, size - done, out);
-    fclose(out);
-    if (ret_size)
-        *ret_size = masked_size;
-    return must(masked);
+}
+
+char *redaction_apply(struct redaction *redaction, const char *text, size_t size, size_t *ret_size) {
+    struct spans spans = {0};
+
+    redaction_find(redaction, text, size, &spans);
+    return spans_mask(&spans, text, size, ret_size);
 }

@@ -6,7 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define MASK(kind) "[masked:" kind "]"
+#include "redact/spans.h"
+
 #define MAX_MASKS 100000 /* in one redaction, which bounds how much a text grows */
 
 struct redact_pattern;
@@ -15,11 +16,17 @@ struct redact_pattern;
 struct redact_pattern *redact_pattern_new(const char *kind, const char *source, char **ret_error);
 void redact_pattern_free(struct redact_pattern *pattern);
 
+/* For a source that is the program's own, and whose branches name their kinds. */
+struct redact_pattern *redact_pattern_built_in(const char *source);
+
 /*
  * Makes a pattern fast without the JIT, which the systemd unit denies: it is then tried only where one of its openings
  * stands. Every match must begin with three ASCII characters, of which there are few.
  */
 void redact_pattern_index(struct redact_pattern *pattern);
+
+/* A quick look, for an indexed pattern. False only if it has no match of `shortest` bytes or more. */
+bool redact_pattern_may_match(const struct redact_pattern *pattern, const char *text, size_t size, size_t shortest);
 
 bool redact_pattern_matches(const struct redact_pattern *pattern, const char *text, size_t size);
 
@@ -37,6 +44,9 @@ struct redaction {
 /* Borrows the pattern. */
 void redaction_add(struct redaction *redaction, const struct redact_pattern *pattern);
 void redaction_release(struct redaction *redaction);
+
+/* Adds the matches in any `size` bytes. They borrow their kinds from the patterns. */
+void redaction_find(struct redaction *redaction, const char *text, size_t size, struct spans *spans);
 
 /* A copy of any `size` bytes, with masks and a final NUL; NULL if there is nothing to mask. `ret_size` may be NULL. */
 char *redaction_apply(struct redaction *redaction, const char *text, size_t size, size_t *ret_size);

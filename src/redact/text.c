@@ -3,38 +3,13 @@
 #include <pthread.h>
 
 #include "base/cleanup.h"
-#include "base/memory.h"
+#include "redact/script.h"
+#include "redact/shapes.h"
 
 // clang-format off
-/* The end of a name. `DB_PASSWORD_PROD` holds a secret; `--password-file`, `--max-tokens` and `--key` do not. */
-#define SECRET_NAME \
-    "(?i:(?:secret|token|passw(?:or)?d|passphrase|credentials?|(?:api|access|private|secret|account)key|(?<=\\w)[_-]key)" \
-    "\\d{0,4}+(?:[_-](?!file|path|dir|stdin|fd|ur[il]|name|id|type|env|helper|limit|count|len|size)[a-z0-9]{1,20}+){0,2}" \
-    "|_pwd|[_-]pat|[_-]pass|[_-]auth|bearer|cookie|authorization)"
-
 /* An unclosed quote runs to the end, so that a value never fails after a long scan. */
 #define QUOTED_VALUE "(?:\"(?:[^\"\\\\]++|\\\\.?)*+\"?|'[^']*+'?|\\\\\"[^\"]*+\"?)"
 #define VALUE "(?:" QUOTED_VALUE "|(?:[^\\s\"'&;|\\\\]++|\\\\[^\"])++)"
-
-#define SHAPE(kind, pattern) "|(?:" pattern ")(*:" kind ")"
-#define AFTER(kind, before, pattern) "|" before "\\K" pattern "(*:" kind ")"
-
-/* What gives itself away at the start of a word. */
-#define SHAPES \
-    "(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}\\b(*:aws-key)" \
-    SHAPE("github-token", "gh[pousr]_[A-Za-z0-9]{30,}+|github_pat_\\w{30,}+") \
-    SHAPE("gitlab-token", "glpat-[\\w-]{20,}+") \
-    SHAPE("anthropic-key", "sk-ant-[\\w-]{20,}+") \
-    SHAPE("openai-key", "sk-(?:proj|svcacct|admin)-[\\w-]{20,}+|sk-[A-Za-z0-9]{32,}+") \
-    SHAPE("huggingface-token", "hf_[A-Za-z0-9]{30,}+") \
-    SHAPE("slack-token", "(?:xox[a-z]|xapp)-\\d[\\w-]{10,}+") \
-    AFTER("slack-token", "hooks\\.slack\\.com/services/", "[\\w/]++") \
-    SHAPE("google-key", "AIza[\\w-]{35,}+|ya29\\.[\\w.-]{20,}+|GOCSPX-[\\w-]{20,}+") \
-    SHAPE("jwt", "(?<![_-])eyJ[\\w-]{8,}+\\.[\\w-]++\\.[\\w.-]*+") \
-    SHAPE("stripe-key", "[sr]k_live_[A-Za-z0-9]{20,}+") \
-    SHAPE("npm-token", "npm_[A-Za-z0-9]{36,}+") \
-    SHAPE("pypi-token", "pypi-AgE[\\w-]{50,}+") \
-    SHAPE("digitalocean-token", "do[por]_v1_[a-f0-9]{64}")
 
 #define KEY_START "-----BEGIN [A-Z0-9 ]{0,32}PRIVATE KEY"
 #define KEY_REST ".*?(?:-----END [A-Z0-9 ]{1,48}-----|\\z)(*:private-key)"
@@ -51,7 +26,7 @@
  */
 static const char secret_pattern[] =
     KEY_START KEY_REST
-    "|(?<![A-Za-z0-9])(?:"
+    "|" WORD_START "(?:"
         SHAPES
         AFTER("authorization", "(?i:authorization):[ \\t]{0,8}+", "[^\\r\\n\"']++")
         AFTER("cookie", "(?i:cookie):[ \\t]{0,8}+", "[^\\r\\n\"']++")
@@ -61,7 +36,7 @@ static const char secret_pattern[] =
     ")"
     AFTER("password", "://[^\\s/:\"']{0,256}+:", "[^\\s/\"']+(?=@)")
     AFTER("secret", "://", "[\\w-]{32,}+(?=@)")
-    AFTER("secret", "[?&](?i:key|sig|auth|code|(?:x-amz-|x-goog-)?signature)=", "[^\\s\"'&#]++")
+    AFTER("secret", SECRET_IN_QUERY, "[^\\s\"'&#]++")
     AFTER("secret", SECRET_NAME "=(?!=)", VALUE)
     AFTER("secret", SECRET_NAME "(?:\\\\?[\"'])?[ \\t]{0,8}+[:=][ \\t]{0,8}+", QUOTED_VALUE)
     /* A header or a line of YAML, but not prose such as `token: handle expiry`. */
@@ -73,7 +48,7 @@ static const char secret_pattern[] =
  */
 static const char certain_pattern[] =
     KEY_START "(?=.{0,256}?[A-Za-z0-9+/]{40})" KEY_LINES
-    "|(?:(?<![A-Za-z0-9])|(?<=\\\\[nrt]))(?<![\\w+/-]{100})(?:"
+    "|(?:" WORD_START "|(?<=\\\\[nrt]))(?<![\\w+/-]{100})(?:"
         SHAPES
         AFTER("aws-key", "(?i:(?:aws_?)?secret_?access_?key)" ASSIGNED, "[A-Za-z0-9+/]{40}(?![A-Za-z0-9+/])")
         AFTER("aws-key", "(?i:(?:aws_?)?session_?token)" ASSIGNED, "[A-Za-z0-9+/]{100,}+=*+")
@@ -84,15 +59,9 @@ static const char certain_pattern[] =
 
 static struct redact_pattern *secrets, *certain_secrets, *names;
 
-static struct redact_pattern *compile(const char *source) {
-    cleanup(freep) char *error = NULL;
-
-    return must(redact_pattern_new(NULL, source, &error));
-}
-
 static void compile_patterns(void) {
-    secrets = compile(secret_pattern);
-    names = compile(SECRET_NAME "\\z");
+    secrets = redact_pattern_built_in(secret_pattern);
+    names = redact_pattern_built_in(SECRET_NAME "\\z");
 }
 
 static void prepare(void) {
@@ -101,12 +70,29 @@ static void prepare(void) {
     pthread_once(&once, compile_patterns);
 }
 
-char *redact_text(const char *text, size_t size, size_t *ret_size) {
+void redact_find(const char *text, size_t size, struct spans *spans) {
     cleanup(redaction_release) struct redaction redaction = {0};
 
     prepare();
     redaction_add(&redaction, secrets);
-    return redaction_apply(&redaction, text, size, ret_size);
+    redaction_find(&redaction, text, size, spans);
+    script_find_passwords(text, size, spans);
+}
+
+char *redact_text(const char *text, size_t size, size_t *ret_size) {
+    struct spans spans = {0};
+
+    redact_find(text, size, &spans);
+    return spans_mask(&spans, text, size, ret_size);
+}
+
+char *redact_text_knowing(const char *text, const struct known_values *known) {
+    size_t size = strlen(text);
+    struct spans spans = {0};
+
+    redact_find(text, size, &spans);
+    known_find(known, SECRECY_DOUBTFUL, text, size, &spans);
+    return spans_mask(&spans, text, size, NULL);
 }
 
 bool redact_is_secret_name(const char *name, size_t size) {
@@ -115,7 +101,7 @@ bool redact_is_secret_name(const char *name, size_t size) {
 }
 
 static void compile_certain_pattern(void) {
-    certain_secrets = compile(certain_pattern);
+    certain_secrets = redact_pattern_built_in(certain_pattern);
     redact_pattern_index(certain_secrets);
 }
 

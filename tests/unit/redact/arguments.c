@@ -51,7 +51,7 @@ Test(redact_arguments, no_short_cut_misses_what_the_search_finds) {
         "AKIA", "ghp_", "sk-", "sk-ant-", "xoxb-", "AIza", "eyJ", "hf_", "npm_", "glpat-", "hooks.slack.com/services/",
         "--", "-u", "--user", "token", "_key", "_file", "Bearer", "cookie", "?sig", "&code", "-----BEGIN PRIVATE KEY",
         "://", "@", ":", "=", " ", "\t", "\n", "\"", "'", "\\", "/", ".", "_", "a", "\xc1",
-        "0123456789", "0123456789ABCDEF", "0123456789abcdef0123456789abcdef01234567",
+        "mysql", " -p", "(", "AQ.", "ABSK", "0123456789", "0123456789ABCDEF", "0123456789abcdef0123456789abcdef01234567",
     };
     // clang-format on
     unsigned short seed[3] = {1};

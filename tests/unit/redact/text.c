@@ -24,6 +24,7 @@ Test(redact_text, keys_are_known_by_their_shape) {
         {"AKIA", "aws-key", 16},      {"ghp_", "github-token", 36},      {"github_pat_", "github-token", 82},
         {"sk-", "openai-key", 48},    {"sk-proj-a_", "openai-key", 100}, {"sk-ant-api03-", "anthropic-key", 95},
         {"xoxb-", "slack-token", 40}, {"AIza", "google-key", 35},        {"eyJhbGciOiJub25lIn0.e30.", "jwt", 43},
+        {"AQ.Ab8", "google-key", 47}, {"ABSKQmVk", "aws-key", 124},      {"bedrock-api-key-", "aws-key", 200},
     };
 
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
@@ -76,8 +77,8 @@ Test(redact_text, any_bytes_pass_through) {
 
 /* Quadratic time would take minutes on each. */
 Test(redact_text, long_repeats_take_linear_time) {
-    static const char *const units[] = {"a",          "-",      "eyJ-", "://a:", "token_", "--a",
-                                        "token=\"\\", "token ", ":",    "-u1",   "\\a"};
+    static const char *const units[] = {"a",      "-", "eyJ-", "://a:", "token_", "--a",  "token=\"\\",
+                                        "token ", ":", "-u1",  "\\a",   "mysql ", "'a' ", "\"'"};
     const size_t size = 1 << 19;
     cleanup(freep) char *text = must(malloc(size));
 
