@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "policy/spelling.h"
+#include "redact/spans.h"
 #include "tiers/tier.h"
 
 /* The reasons for a refusal that no added entry answers. */
@@ -80,6 +81,8 @@ char *advice_on_decision(struct adviser *adviser, json_object *decision) {
         return NULL;
     if (allowed_at != TIER_NONE)
         return format("the tier %s", tier_name(allowed_at));
+    if (has_mask(json_text(decision, "target")) || has_mask(json_text(decision, "tool")))
+        return NULL;
     if (text_equal(json_text(decision, "action") ?: "", "request"))
         return advice_on_request(reason,
                                  &(struct routed_request){.route = json_text(decision, "route") ?: "",

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "policy/domain.h"
 #include "policy/links.h"
+#include "redact/spans.h"
 
 static const struct {
     const char *name;
@@ -126,6 +127,8 @@ int attempt_of_decision(json_object *decision, struct attempt *ret, struct probl
     const char *scheme = text_equal(json_text(decision, "protocol") ?: "", "udp") ? "udp://" : "";
     cleanup(attempt_release) struct attempt by_address = {0};
 
+    if (has_mask(target) || has_mask(name))
+        return problem_at(problem, NOWHERE, "a part of " QUOTED " is masked", has_mask(name) ? name : target);
     if (json_flag(decision, "mapping"))
         action = "map";
     if (text_equal(action, "listen") && port)

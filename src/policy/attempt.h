@@ -30,7 +30,10 @@ struct attempt {
 int attempt_parse(const char *action, const char *target, const struct policy_place *place, struct attempt *ret,
                   struct problem *problem);
 
-/* Reads a decision of the record. A connection goes by its host name, where a name can open that address. */
+/*
+ * Reads a decision of the record. A connection goes by its host name, where a name can open that address.
+ * A target that is masked in part is an error, so that no rule is made from it.
+ */
 int attempt_of_decision(json_object *decision, struct attempt *ret, struct problem *problem);
 
 void attempt_release(struct attempt *attempt);

@@ -138,6 +138,14 @@ Test(policy_advice, a_refusal_names_its_line) {
     expect_advice("'action': 'guard', 'reason': 'guard'", "none");
 }
 
+Test(policy_advice, no_rule_is_made_from_a_mask) {
+    expect_advice("'action': 'read', 'target': '/a/[masked:jwt]', 'reason': 'unlisted-path'", "none");
+    expect_advice("'action': 'request', 'target': 'GET m/[masked:jwt]', 'route': 'm', 'method': 'GET', "
+                  "'path': '/[masked:jwt]', 'reason': 'unlisted-request'",
+                  "none");
+    expect_advice("'target': '/a/[masked:jwt]', 'reason': 'tier-too-low', 'allowedAt': 'live'", "the tier live");
+}
+
 Test(policy_advice, an_agents_names_add_nothing_to_the_line) {
     expect_advice("'action': 'read', 'target': '/a/b\\\"], write: [/', 'reason': 'unlisted-path'",
                   "read: [\"/a/b\\\"], write: [\"]");

@@ -209,6 +209,16 @@ Test(policy_suggest, any_name_under_a_root_is_covered_and_adds_no_syntax) {
         cr_expect(policy->rules[i].list == LIST_READ && text_after(policy->rules[i].text, "/srv/"));
 }
 
+Test(policy_suggest, a_masked_target_is_left_out) {
+    saw("read", "/srv/a/[masked:jwt] /srv/b/ordinary");
+    saw("connect", "unix:@[masked:jwt]");
+    const char *text = suggest();
+
+    expect_in(text, "/srv/b/ordinary");
+    cr_expect_null(strstr(text, "masked"), "%s", text);
+    expect_in(logged, "left out: 2 decisions");
+}
+
 Test(policy_suggest, a_missing_or_ambiguous_name_gets_no_policy) {
     saw("read", "/a");
     fputs("{\"workspace\":\"other\",\"workload\":\"coder\",\"type\":\"agent\"}\n", record);
