@@ -30,6 +30,34 @@ static int choose_user(const char *wanted, struct launch *launch) {
     return 0;
 }
 
+/* An option's value lies in the process's own arguments, which any user can read. */
+void launch_hide_values(const struct invocation *invocation, struct launch *launch) {
+    for (struct given_option *option = invocation->options; option < invocation->options + invocation->option_count;
+         option++) {
+        char *equals = text_equal(option->name, "env") ? strchr(option->value, '=') : NULL;
+
+        if (equals) {
+            option->value = *array_append(launch->settings, launch->setting_count) = text_copy(option->value);
+            memset(equals + 1, '*', strlen(equals + 1));
+        }
+    }
+}
+
+json_object *launch_given_variables(const struct invocation *invocation) {
+    json_object *variables = must(json_object_new_object());
+
+    for (size_t i = 0; i < invocation->option_count; i++) {
+        const struct given_option *option = &invocation->options[i];
+        const char *end = strchrnul(option->value, '=');
+        cleanup(freep) char *name = must(strndup(option->value, end - option->value));
+        const char *value = *end ? end + 1 : getenv(name);
+
+        if (text_equal(option->name, "env") && value)
+            json_set_text(variables, name, value);
+    }
+    return variables;
+}
+
 int launch_prepare(const struct invocation *invocation, struct launch *launch) {
     const char *wanted = option_value(invocation, "user") ?: getuid() == 0 ? getenv("SUDO_UID") : NULL;
     const char *own_home = getenv("HOME");
@@ -55,6 +83,7 @@ int launch_prepare(const struct invocation *invocation, struct launch *launch) {
 }
 
 void launch_set_environment(const struct invocation *invocation, const struct launch *launch) {
+    scoped_json *given = launch_given_variables(invocation);
     cleanup(freep) char **outer = NULL;
     size_t count = 0;
 
@@ -72,19 +101,8 @@ void launch_set_environment(const struct invocation *invocation, const struct la
     if (launch->home)
         setenv("HOME", launch->home, true);
 
-    for (size_t i = 0; i < invocation->option_count; i++) {
-        const struct given_option *option = &invocation->options[i];
-        cleanup(freep) char *prefix = format("%s=", option->value);
-
-        if (!text_equal(option->name, "env"))
-            continue;
-        if (strchr(option->value, '='))
-            putenv(must(strdup(option->value)));
-        else
-            for (char **variable = outer; *variable; variable++)
-                if (text_after(*variable, prefix))
-                    putenv(*variable);
-    }
+    json_object_object_foreach (given, name, value)
+        setenv(name, json_object_get_string(value), true);
 }
 
 static int become_user(const struct launch *launch) {
@@ -149,4 +167,7 @@ void launch_release(struct launch *launch) {
     json_object_put(launch->variables);
     free(launch->user);
     free(launch->home);
+    while (launch->setting_count)
+        free(launch->settings[--launch->setting_count]);
+    free(launch->settings);
 }

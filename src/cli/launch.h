@@ -22,8 +22,16 @@ struct launch {
     pid_t child;
     int gate;
     json_object *variables; /* that lead to its gateway; may be NULL */
+    char **settings;        /* the copies that launch_hide_values has made */
+    size_t setting_count;
     struct handout handout;
 };
+
+/* Takes each VALUE of `--env NAME=VALUE` out of what `ps` shows. The options keep it until launch_release. */
+void launch_hide_values(const struct invocation *invocation, struct launch *launch);
+
+/* The names and values that --env gives. */
+json_object *launch_given_variables(const struct invocation *invocation);
 
 /* Both log why they failed. */
 int launch_prepare(const struct invocation *invocation, struct launch *launch);

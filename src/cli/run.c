@@ -26,6 +26,7 @@ static int start_agent(const struct invocation *invocation, json_object *request
     json_set_text(request, "workdir", workdir);
     json_set_text(request, "home", launch->home);
     json_set_number(request, "pid", launch->child);
+    json_object_object_add(request, "variables", launch_given_variables(invocation));
     if (request_call(request, &call) != EXIT_DONE)
         return -1;
 
@@ -91,6 +92,7 @@ static int run(const struct invocation *invocation) {
     scoped_json *request = request_new("start");
     sigset_t handled;
 
+    launch_hide_values(invocation, &launch);
     sigemptyset(&handled);
     for (size_t i = 0; i < COUNT_OF(handled_signals); i++)
         sigaddset(&handled, handled_signals[i]);

@@ -160,7 +160,7 @@ json_object *approval_summary(const struct daemon *daemon, const struct transit 
     json_object *summary = approval_item(daemon, transit);
 
     /* The record's are cut short. */
-    json_set_text(summary, "path", transit->request.path);
+    json_set_text(summary, "path", transit->masked_path);
     json_set_text(summary, "query", json_text(transit->message, "query"));
     return summary;
 }

@@ -42,6 +42,13 @@ static void guard_all(struct daemon *daemon) {
     kernel_sweep_credentials(daemon->kernel, stamp);
 }
 
+static void take_in_changes(struct daemon *daemon) {
+    known_release(&daemon->credential_values);
+    for (size_t i = 0; i < daemon->secret_count; i++)
+        known_add(&daemon->credential_values, "credential", daemon->secrets[i].value ?: "", SECRECY_FULL);
+    guard_all(daemon);
+}
+
 static const char *load(struct secret *secret, const char *file) {
     cleanup(closep) int fd = open(file, O_PATH | O_CLOEXEC);
     struct stat info;
@@ -90,7 +97,7 @@ static bool refresh_all(struct daemon *daemon) {
 
 void credentials_tick(struct daemon *daemon) {
     if (refresh_all(daemon))
-        guard_all(daemon);
+        take_in_changes(daemon);
 }
 
 void credentials_stop(struct daemon *daemon) {
@@ -101,6 +108,7 @@ void credentials_stop(struct daemon *daemon) {
         closep(&secret->fd);
     }
     free(take_ptr(daemon->secrets));
+    known_release(&daemon->credential_values);
 }
 
 void credentials_configure(struct daemon *daemon) {
@@ -108,14 +116,14 @@ void credentials_configure(struct daemon *daemon) {
     while (daemon->secret_count < daemon->config->gateway.credential_count)
         array_append(daemon->secrets, daemon->secret_count)->fd = -1;
     refresh_all(daemon);
-    guard_all(daemon);
+    take_in_changes(daemon);
 }
 
 static const struct secret *fresh_secret(struct daemon *daemon, const struct credential_settings *credential) {
     struct secret *secret = &daemon->secrets[credential - daemon->config->gateway.credentials];
 
     if (refresh(secret, credential))
-        guard_all(daemon);
+        take_in_changes(daemon);
     return secret;
 }
 

@@ -27,6 +27,7 @@
 #include "daemon/reload.h"
 #include "daemon/requests.h"
 #include "daemon/revocations.h"
+#include "daemon/secret_values.h"
 #include "daemon/sync.h"
 #include "daemon/upkeep.h"
 #include "host/cgroup.h"
@@ -103,6 +104,7 @@ static int start_enforcing(struct daemon *daemon) {
         kernel_guard_directory(daemon->kernel, OWN_RUNTIME, RUNTIME_DIRECTORY) < 0)
         return -EIO;
     credentials_configure(daemon);
+    secret_values_restore(daemon);
     /* Again, for a labelled cgroup that was made before the programs were there to see it. */
     for_each_resident (daemon, resident)
         resident_bind(daemon, resident);

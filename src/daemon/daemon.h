@@ -9,6 +9,7 @@
 #include "metrics/health.h"
 #include "metrics/http.h"
 #include "metrics/tally.h"
+#include "redact/known.h"
 #include "store/store.h"
 #include "tiers/tiers.h"
 
@@ -35,6 +36,7 @@ struct daemon {
     struct revocations *revocations;
     struct secret *secrets;
     size_t secret_count;
+    struct known_values credential_values;
     uint64_t doors_opened;
     struct http *http;
     struct health health;

@@ -12,6 +12,7 @@
 #include "policy/domain.h"
 #include "record/action.h"
 #include "redact/arguments.h"
+#include "redact/target.h"
 #include "tiers/tier.h"
 
 #define TARGET_TEXT_SIZE (MAX_PATH_BYTES + 16)
@@ -164,7 +165,7 @@ static void spell_endpoint(const struct endpoint *endpoint, char *text) {
     *text_put_number(text, endpoint->port) = '\0';
 }
 
-static void event_target(const struct event *event, char text[static TARGET_TEXT_SIZE]) {
+static void spell_target(const struct event *event, char text[static TARGET_TEXT_SIZE]) {
     const struct endpoint *endpoint = &event->endpoint;
 
     switch (event->target_kind) {
@@ -198,61 +199,100 @@ static void event_target(const struct event *event, char text[static TARGET_TEXT
     }
 }
 
-char *event_pattern(const struct event *event) {
+/* Returns the spelled target with masks, or NULL if it has no secret. The other kinds are agentmon's own words. */
+static char *mask_target(const struct event *event, const char *text, const struct known_values *known) {
+    if (event->target_kind == TARGET_IS_NAME)
+        return redact_host_name(text, known);
+    if (event->target_kind == TARGET_IS_PATH || event->target_kind == TARGET_IS_ABSTRACT)
+        return redact_path(text, known);
+    return NULL;
+}
+
+char *event_pattern(const struct event *event, const struct known_values *known) {
+    cleanup(freep) char *masked = NULL;
     char text[TARGET_TEXT_SIZE];
     const char *subject = text;
 
     if (reason_is_cap(event->reason))
         return must(strdup(reason_name(event)));
-    if (event->reason == REASON_GUARD)
+    if (event->reason == REASON_GUARD) {
         subject = NAME_IN(guard_names, event->endpoint.port);
-    else if (event->target_kind == TARGET_IS_NAME)
-        subject = registrable_domain(spell_name(event, queried_size(event), text));
-    else if (event->target_kind == TARGET_IS_SERVER_NAME)
-        subject = registrable_domain(spell_name(event, event->name_size, text));
-    else if (event->target_kind == TARGET_IS_ENDPOINT)
+    } else if (event->target_kind == TARGET_IS_NAME || event->target_kind == TARGET_IS_SERVER_NAME) {
+        spell_name(event, event->target_kind == TARGET_IS_NAME ? queried_size(event) : event->name_size, text);
+        /* The whole name first: the domain may hold only the end of a key. */
+        masked = redact_host_name(text, known);
+        subject = registrable_domain(masked ?: text);
+    } else if (event->target_kind == TARGET_IS_ENDPOINT) {
         spell_address(&event->endpoint, text);
-    else
-        event_target(event, text);
+    } else {
+        spell_target(event, text);
+        masked = mask_target(event, text, known);
+        subject = masked ?: text;
+    }
     return format("%s %s", action_name(event->action), subject);
 }
 
-char *event_cause(const struct event *event) {
+char *event_cause(const struct event *event, const struct known_values *known) {
     char target[TARGET_TEXT_SIZE];
 
-    event_target(event, target);
+    spell_target(event, target);
+    cleanup(freep) char *masked = mask_target(event, target, known);
     return format("%s: %s %s", event->signal == SIGNAL_STORM ? "storm" : reason_name(event), action_name(event->action),
-                  target);
+                  masked ?: target);
 }
 
-static void add_network_fields(const struct event *event, struct fields *fields) {
+static void add_target(const struct event *event, const struct known_values *known, struct fields *fields) {
+    char text[TARGET_TEXT_SIZE];
+
+    spell_target(event, text);
+    cleanup(freep) char *masked = mask_target(event, text, known);
+    fields_text(fields, "target", masked ?: text);
+}
+
+static void add_host_name(const struct event *event, const char *key, const struct known_values *known,
+                          struct fields *fields) {
+    char text[UINT8_MAX + 1];
+    cleanup(freep) char *masked = redact_host_name(spell_name(event, event->name_size, text), known);
+
+    fields_text(fields, key, masked ?: text);
+}
+
+static void add_program(const struct event *event, const struct known_values *known, struct fields *fields) {
+    char text[TARGET_TEXT_SIZE];
+
+    spell_path(text_of(event) + event->target_size, event->program_size, event->flags & EVENT_PROGRAM_CUT, text);
+    cleanup(freep) char *masked = redact_path(text, known);
+    fields_text(fields, "program", event->flags & EVENT_NO_TASK ? NULL : masked ?: text);
+}
+
+static void add_network_fields(const struct event *event, const struct known_values *known, struct fields *fields) {
     bool has_endpoint = event->target_kind == TARGET_IS_ENDPOINT || event->target_kind == TARGET_IS_SERVER_NAME;
     int protocol = event->endpoint.protocol;
-    char text[UINT8_MAX + 1];
 
     if (has_endpoint)
         fields_text(fields, "protocol", protocol == PROTOCOL_TCP ? "tcp" : protocol == PROTOCOL_UDP ? "udp" : "other");
     if (event->action == ACTION_LISTEN && event->name_size) {
         struct endpoint peer = {0};
+        char text[INET6_ADDRSTRLEN];
 
         memcpy(peer.address, name_of(event), sizeof(peer.address));
         spell_address(&peer, text);
         fields_text(fields, "peer", text);
     } else if (has_endpoint && event->name_size) {
-        fields_text(fields, "name", spell_name(event, event->name_size, text));
+        add_host_name(event, "name", known, fields);
     } else if (event->target_kind == TARGET_IS_NAME && queried_size(event) != event->name_size) {
-        fields_text(fields, "query", spell_name(event, event->name_size, text));
+        add_host_name(event, "query", known, fields);
     }
 }
 
-static void add_arguments(const struct event *event, struct fields *fields) {
+static void add_arguments(const struct event *event, const struct known_values *known, struct fields *fields) {
     const char *start = name_of(event) + event->name_size, *end = start + event->arguments_size;
     char **arguments = NULL;
     size_t count = 0;
 
     for (const char *at = start; at < end; at += strnlen(at, end - at) + 1)
         *array_append(arguments, count) = must(strndup(at, end - at));
-    redact_arguments(arguments, count);
+    redact_arguments_knowing(arguments, count, known);
     fields_texts(fields, "arguments", (const char *const *)arguments, count);
     if (event->flags & EVENT_ARGUMENTS_CUT)
         fields_flag(fields, "argumentsCut", true);
@@ -261,20 +301,17 @@ static void add_arguments(const struct event *event, struct fields *fields) {
     free(arguments);
 }
 
-void event_fields(const struct event *event, uint64_t count, struct fields *fields) {
-    char text[TARGET_TEXT_SIZE];
-
+void event_fields(const struct event *event, uint64_t count, const struct known_values *known, struct fields *fields) {
     fields_text(fields, "tier", tier_name(event->tier));
     fields_text(fields, "action", action_name(event->action));
-    event_target(event, text);
-    fields_text(fields, "target", text);
-    add_network_fields(event, fields);
+    add_target(event, known, fields);
+    add_network_fields(event, known, fields);
     if (event->reason == REASON_GUARD || event->reason == REASON_QUIET_GUARD)
         fields_text(fields, "guard", NAME_IN(guard_names, event->endpoint.port));
     if (event->action == ACTION_MAP)
         fields_flag(fields, "mapping", true);
     if (event->arguments_size)
-        add_arguments(event, fields);
+        add_arguments(event, known, fields);
     fields_text(fields, "verdict", reason_allows(event->reason) ? "allow" : "deny");
     fields_text(fields, "reason", reason_name(event));
     fields_text(fields, "allowedAt", tier_name(event->allowed_at));
@@ -282,8 +319,7 @@ void event_fields(const struct event *event, uint64_t count, struct fields *fiel
     fields_number(fields, "pid", event->pid);
     if (event->parent_pid)
         fields_number(fields, "parentPid", event->parent_pid);
-    spell_path(text_of(event) + event->target_size, event->program_size, event->flags & EVENT_PROGRAM_CUT, text);
-    fields_text(fields, "program", event->flags & EVENT_NO_TASK ? NULL : text);
+    add_program(event, known, fields);
     if (event->signal != SIGNAL_NONE)
         fields_flag(fields, "signal", true);
 }

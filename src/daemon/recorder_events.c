@@ -7,6 +7,7 @@
 #include "daemon/folds.h"
 #include "daemon/recorder_private.h"
 #include "daemon/residents.h"
+#include "daemon/secret_values.h"
 #include "kernel/ring.h"
 #include "kernel/slots.h"
 #include "record/writer.h"
@@ -22,7 +23,7 @@ static void add_decision(struct recorder *recorder, const struct fold *fold, uin
         fields_append(line, resident->identity.text, resident->identity.size);
     else
         fields_text(line, "agent", NULL);
-    event_fields(event, fold->count, line);
+    event_fields(event, fold->count, secret_values_of(recorder->daemon, resident), line);
     recorder_add_line(recorder, event->time + boot_to_wall, "decision",
                       (struct topic){.serial = event->serial, .allowed = reason_allows(event->reason)});
 }

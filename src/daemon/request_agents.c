@@ -16,6 +16,7 @@
 #include "daemon/policy_source.h"
 #include "daemon/request_claims.h"
 #include "daemon/request_lockdown.h"
+#include "daemon/secret_values.h"
 #include "daemon/sync.h"
 #include "host/cgroup.h"
 #include "host/process.h"
@@ -156,12 +157,18 @@ void handle_start(const struct request *request) {
         return;
     resident->is_unheeded = resident->agent->is_drill && json_flag(request->body, "unheeded");
 
+    int r = secret_values_keep(resident, json_field(request->body, "variables", json_type_object), &application.source);
+    if (r < 0) {
+        connection_fail(request->connection, EXIT_NO, "cannot keep the values of --env for masking: %s", strerror(-r));
+        resident_end(request->daemon, resident, NULL, "the values of --env could not be kept");
+        return;
+    }
     const char *problem = confine_child(request->daemon, resident, child);
     if (problem) {
         give_up(request, resident, problem);
         return;
     }
-    int r = door_follow(request->daemon, resident);
+    r = door_follow(request->daemon, resident);
     if (r < 0) {
         connection_fail(request->connection, EXIT_NO, "cannot listen on 127.0.0.1 for its routes: %s", strerror(-r));
         return;

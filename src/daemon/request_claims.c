@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "daemon/recorder.h"
+#include "daemon/secret_values.h"
 #include "record/claim.h"
 #include "record/tags.h"
 #include "redact/text.h"
@@ -51,16 +52,21 @@ static bool has_room(const struct request *request) {
                            MAX_OUTSIDE_NOTES_PER_MINUTE);
 }
 
+static const struct known_values *values_of_subject(const struct daemon *daemon, json_object *subject) {
+    return secret_values_of(daemon, resident_of_serial(daemon, strtoull(json_text(subject, "run"), NULL, 16)));
+}
+
 void handle_note(const struct request *request) {
     const char *kind = json_text(request->body, "kind") ?: "other", *text = json_text(request->body, "text") ?: "";
     bool is_from_inside = json_flag(request->body, "inside");
     scoped_json *subject = request_check(request, claim_problem(kind, text)) ? find_subject(request) : NULL;
-    cleanup(freep) char *tags = NULL, *masked = redact_text(text, strlen(text), NULL);
+    cleanup(freep) char *tags = NULL;
     struct fields fields = {0};
 
     if (!subject || !request_check(request, tags_spell(json_object_object_get(subject, "tags"), &tags)) ||
         !(is_from_inside || has_room(request)))
         return;
+    cleanup(freep) char *masked = redact_text_knowing(text, values_of_subject(request->daemon, subject));
     fields_identity(&fields, json_text(subject, "workspace"), json_text(subject, "workload"),
                     json_text(subject, "agent"));
     fields_text(&fields, "run", json_text(subject, "run"));

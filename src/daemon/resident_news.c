@@ -58,8 +58,8 @@ void resident_observe(struct daemon *daemon, const struct event *event) {
         resident->has_cut_sockets = true;
     if (!(event->flags & EVENT_BLAMABLE) || !resident || !resident->agent || resident->is_unheeded)
         return;
-    cleanup(freep) char *pattern = event_pattern(event);
-    cleanup(freep) char *cause = event->signal == SIGNAL_NONE ? NULL : event_cause(event);
+    cleanup(freep) char *pattern = event_pattern(event, &resident->secret_values);
+    cleanup(freep) char *cause = event->signal == SIGNAL_NONE ? NULL : event_cause(event, &resident->secret_values);
     resident_take_blame(daemon, resident, event, pattern, cause);
 }
 

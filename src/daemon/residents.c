@@ -66,6 +66,7 @@ struct resident *resident_new(struct daemon *daemon, struct agent *agent, struct
 
     resident->agent = agent;
     resident->placement = take_value(*placement, (struct placement){0});
+    resident->secret_values.also = &daemon->credential_values;
     agent->owner = resident;
     agent->is_drill = placement_is_drill(&resident->placement);
     if (resident_pod_uid(resident)) {
@@ -109,6 +110,7 @@ void resident_free(struct daemon *daemon, struct resident *resident) {
     free(resident->limit_problem);
     free(resident->image);
     door_release(&resident->door);
+    known_release(&resident->secret_values);
     free(resident);
 }
 
@@ -222,6 +224,13 @@ void resident_move(struct daemon *daemon, struct resident *resident, const char 
     int r = resident_bind(daemon, resident);
     if (r < 0)
         log_line("cannot confine %s in %s: %s", placement->source, cgroup, strerror(-r));
+}
+
+struct resident *resident_of_serial(const struct daemon *daemon, uint64_t serial) {
+    for_each_resident (daemon, resident)
+        if (resident->placement.serial == serial)
+            return resident;
+    return NULL;
 }
 
 struct resident *resident_of_event(const struct daemon *daemon, const struct event *event) {

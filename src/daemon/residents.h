@@ -33,6 +33,7 @@ struct resident {
     char *image;            /* a pod's, once the API has named it */
     uint64_t newest_container; /* the cgroup id of the last of a pod's containers whose links were read */
     struct door door;
+    struct known_values secret_values; /* of `run --env`, and through `also` the credentials */
     UT_hash_handle by_pod;
 };
 
@@ -88,6 +89,8 @@ void resident_drop_agent(struct daemon *daemon, struct resident *resident);
 /* Only one whose agent has not ended. */
 struct resident *resident_of_pod(const struct daemon *daemon, const char *uid);
 
+/* Also one whose agent has ended. */
+struct resident *resident_of_serial(const struct daemon *daemon, uint64_t serial);
 struct resident *resident_of_event(const struct daemon *daemon, const struct event *event);
 
 /* resident_rules.c */

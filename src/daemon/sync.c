@@ -19,6 +19,7 @@
 #include "daemon/recorder.h"
 #include "daemon/residents.h"
 #include "daemon/revocations.h"
+#include "daemon/secret_values.h"
 #include "kernel/rules.h"
 #include "kernel/slots.h"
 #include "store/raises.h"
@@ -114,6 +115,7 @@ static void mark_stored(struct daemon *daemon) {
             resident->agent->changed = false;
         } else if (is_done_with(daemon, resident)) {
             slot_reset(daemon->kernel, resident->placement.slot, 0);
+            secret_values_remove(resident);
             resident_free(daemon, resident);
             daemon->rules_may_be_unused = true;
         }

@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
+#include "daemon/question_masks.h"
 #include "kernel/slots.h"
 #include "record/tags.h"
 
@@ -34,6 +35,7 @@ static void inherit_trace(json_object *message, const char *spelled_tags) {
 struct transit *transit_new(struct daemon *daemon, const struct resident *resident, json_object *message) {
     struct transit *transit = allocate(struct transit);
     struct routed_request *request = &transit->request;
+    char *masked_path = mask_question(message, resident);
     uint64_t random;
 
     *transit = (struct transit){
@@ -43,6 +45,7 @@ struct transit *transit_new(struct daemon *daemon, const struct resident *reside
                     json_text(message, "path") ?: "", json_number(message, "size"),
                     .opaque = json_text(message, "opaque"), .fault = json_text(message, "fault"),
                     .is_mcp = json_flag(message, "mcp")},
+        .masked_path = masked_path,
         .slot = resident->placement.slot,
         .serial = resident->placement.serial,
         .shown = -1,
@@ -50,7 +53,7 @@ struct transit *transit_new(struct daemon *daemon, const struct resident *reside
     inherit_trace(message, resident->placement.tags);
     request->tools = texts_of(message, "tools", &request->tool_count);
     transit->target =
-        format("%.16s %.*s%.*s", request->method, MAX_NAME_BYTES, request->route, MAX_RECORDED_BYTES, request->path);
+        format("%.16s %.*s%.*s", request->method, MAX_NAME_BYTES, request->route, MAX_RECORDED_BYTES, masked_path);
     arc4random_buf(&random, sizeof(random));
     snprintf(transit->id, sizeof(transit->id), "r%011" PRIx64, random >> 20);
     fields_append(&transit->identity, resident->identity.text, resident->identity.size);
@@ -62,6 +65,7 @@ void transit_free(struct daemon *daemon, struct transit *transit) {
     HASH_DEL(daemon->transits, transit);
     json_object_put(transit->message);
     free((void *)transit->request.tools);
+    free(transit->masked_path);
     free(transit->target);
     fields_release(&transit->identity);
     free(transit->upstream);
@@ -134,7 +138,7 @@ void transit_describe(const struct transit *transit, const char *tool, struct fi
     fields_text(fields, "request", transit->id);
     put_start(fields, "route", request->route);
     put_start(fields, "method", request->method);
-    put_start(fields, "path", request->path);
+    put_start(fields, "path", transit->masked_path);
     put_start(fields, "query", json_text(transit->message, "query"));
     put_start(fields, "upstream", transit->upstream);
     put_start(fields, "tool", tool ?: request->tool_count == 1 ? request->tools[0] : NULL);

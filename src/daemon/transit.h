@@ -22,7 +22,7 @@ struct transit {
     enum transit_state state;
     json_object *message;
     struct routed_request request; /* borrows from `message` */
-    char *target;
+    char *masked_path, *target;
     /* Its result may come after its agent's end. */
     unsigned slot;
     uint64_t serial;
