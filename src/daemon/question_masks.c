@@ -6,10 +6,10 @@
 /* The gateway has searched these for all other secrets. */
 static void mask_known(json_object *question, const char *key, const struct known_values *known) {
     const char *text = json_text(question, key) ?: "";
-    struct spans spans = {0};
+    struct masks masks = {0};
 
-    known_find(known, SECRECY_DOUBTFUL, text, strlen(text), &spans);
-    cleanup(freep) char *masked = spans_mask(&spans, text, strlen(text), NULL);
+    known_find(known, SECRECY_DOUBTFUL, text, strlen(text), &masks);
+    cleanup(freep) char *masked = masks_apply(&masks, text, strlen(text), NULL);
     if (masked)
         json_set_text(question, key, masked);
 }

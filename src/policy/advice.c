@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "policy/spelling.h"
-#include "redact/spans.h"
+#include "redact/masks.h"
 #include "tiers/tier.h"
 
 /* The reasons for a refusal that no added entry answers. */

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "policy/domain.h"
 #include "policy/links.h"
-#include "redact/spans.h"
+#include "redact/masks.h"
 
 static const struct {
     const char *name;

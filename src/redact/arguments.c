@@ -9,15 +9,15 @@
 #include "redact/passwords.h"
 #include "redact/text.h"
 
-static void find_in_text(const char *text, size_t size, struct spans *spans) {
+static void find_in_text(const char *text, size_t size, struct masks *masks) {
     static struct memo harmless;
-    size_t earlier = spans->count;
+    size_t earlier = masks->count;
 
     if (memo_has(&harmless, text, size))
         return;
     if (cues_found_in(text))
-        redact_find(text, size, spans);
-    if (spans->count == earlier)
+        redact_find(text, size, masks);
+    if (masks->count == earlier)
         memo_add(&harmless, text, size);
 }
 
@@ -48,21 +48,21 @@ static bool takes_script(const char *word) {
     return word[0] == '-' && word[1] != '-' && word[strlen(word) - 1] == 'c';
 }
 
-static void add_rest(const char *argument, size_t size, const char *secret, const char *kind, struct spans *spans) {
-    spans_add(spans, secret - argument, size, kind);
-    redact_find(argument, secret - argument, spans);
+static void add_rest(const char *argument, size_t size, const char *secret, const char *kind, struct masks *masks) {
+    masks_add(masks, secret - argument, size, kind);
+    redact_find(argument, secret - argument, masks);
 }
 
-static void find_in_argument(const char *previous, const char *argument, size_t size, struct spans *spans) {
+static void find_in_argument(const char *previous, const char *argument, size_t size, struct masks *masks) {
     const char *colon = takes_login(previous) ? strchr(argument, ':') : NULL;
 
     if (*argument && !text_after(argument, "--") && takes_secret(previous)) {
-        spans_add(spans, 0, size, "secret");
+        masks_add(masks, 0, size, "secret");
         return;
     }
     /* Neither a URL nor `1000:1000` is a login. */
     if (colon && colon[1] && !text_after(colon, "://") && argument + strspn(argument, "0123456789") != colon) {
-        add_rest(argument, size, colon + 1, "password", spans);
+        add_rest(argument, size, colon + 1, "password", masks);
         return;
     }
     /* There may be two names, as in `--env=TOKEN=VALUE`. */
@@ -72,12 +72,12 @@ static void find_in_argument(const char *previous, const char *argument, size_t 
         if (length == 0 || name[length] != '=' || !name[length + 1])
             break;
         if (cue_is_secret_name(name, length)) {
-            add_rest(argument, size, name + length + 1, "secret", spans);
+            add_rest(argument, size, name + length + 1, "secret", masks);
             return;
         }
         name += length + 1;
     }
-    find_in_text(argument, size, spans);
+    find_in_text(argument, size, masks);
 }
 
 void redact_arguments_knowing(char **arguments, size_t count, const struct known_values *known) {
@@ -89,14 +89,14 @@ void redact_arguments_knowing(char **arguments, size_t count, const struct known
         char *argument = arguments[i];
         size_t size = strlen(argument);
         const char *password = password_in_word(&command, argument, size);
-        struct spans spans = {0};
+        struct masks masks = {0};
 
         if (password)
-            spans_add(&spans, password - argument, size, "password");
-        find_in_argument(previous, argument, size, &spans);
-        known_find(known, SECRECY_DOUBTFUL, argument, size, &spans);
-        if (spans.count) {
-            arguments[i] = spans_mask(&spans, argument, size, NULL);
+            masks_add(&masks, password - argument, size, "password");
+        find_in_argument(previous, argument, size, &masks);
+        known_find(known, SECRECY_DOUBTFUL, argument, size, &masks);
+        if (masks.count) {
+            arguments[i] = masks_apply(&masks, argument, size, NULL);
             free(take_value(replaced, argument));
         }
         previous = argument;

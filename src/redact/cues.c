@@ -70,14 +70,14 @@ static bool has_shape(const char *text, size_t size) {
 }
 
 static bool has_password(const char *text, size_t size) {
-    struct spans spans = {0};
+    struct masks masks = {0};
 
     /* One word is no command. */
     if (!strpbrk(text, " \t\r(`)\""))
         return false;
-    script_find_passwords(text, size, &spans);
-    free(spans.list);
-    return spans.count > 0;
+    script_find_passwords(text, size, &masks);
+    free(masks.list);
+    return masks.count > 0;
 }
 
 bool cues_found_in(const char *text) {

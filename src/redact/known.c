@@ -46,7 +46,7 @@ static size_t end_of(const struct known_value *value, const char *text, size_t s
 }
 
 void known_find(const struct known_values *known, enum secrecy least, const char *text, size_t size,
-                struct spans *spans) {
+                struct masks *masks) {
     for (; known; known = known->also)
         for (size_t at = 0; known->count && at + known->shortest <= size; at++) {
             if (known->first_bytes[(uint8_t)text[at]] < least)
@@ -55,7 +55,7 @@ void known_find(const struct known_values *known, enum secrecy least, const char
                 size_t end = value->secrecy >= least && value->size <= size - at ? end_of(value, text, size, at) : 0;
 
                 if (end)
-                    spans_add(spans, at, end, value->kind);
+                    masks_add(masks, at, end, value->kind);
             }
         }
 }

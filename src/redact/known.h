@@ -7,7 +7,7 @@
 
 #include <stdint.h>
 
-#include "redact/spans.h"
+#include "redact/masks.h"
 
 enum secrecy {
     SECRECY_NONE,
@@ -37,4 +37,4 @@ void known_release(struct known_values *known);
 
 /* Finds those of at least that secrecy. `known` may be NULL. */
 void known_find(const struct known_values *known, enum secrecy least, const char *text, size_t size,
-                struct spans *spans);
+                struct masks *masks);

@@ -275,11 +275,11 @@ static void note_kind(struct redaction *redaction, const char *kind) {
     *array_append(redaction->kinds, redaction->kind_count) = text_copy(kind);
 }
 
-void redaction_find(struct redaction *redaction, const char *text, size_t size, struct spans *spans) {
+void redaction_search(struct redaction *redaction, const char *text, size_t size, struct masks *masks) {
     for (size_t i = 0; i < redaction->search_count; i++)
         advance(redaction, &redaction->searches[i], text, size, 0);
     for (struct search *next; size && (next = earliest(redaction));) {
-        spans_add(spans, next->start, next->end, next->kind);
+        masks_add(masks, next->start, next->end, next->kind);
         note_kind(redaction, next->kind);
         if (next->end == size)
             break;
@@ -288,8 +288,8 @@ void redaction_find(struct redaction *redaction, const char *text, size_t size, 
 }
 
 char *redaction_apply(struct redaction *redaction, const char *text, size_t size, size_t *ret_size) {
-    struct spans spans = {0};
+    struct masks masks = {0};
 
-    redaction_find(redaction, text, size, &spans);
-    return spans_mask(&spans, text, size, ret_size);
+    redaction_search(redaction, text, size, &masks);
+    return masks_apply(&masks, text, size, ret_size);
 }

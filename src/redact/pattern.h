@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "redact/spans.h"
+#include "redact/masks.h"
 
 #define MAX_MASKS 100000 /* in one redaction, which bounds how much a text grows */
 
@@ -46,7 +46,7 @@ void redaction_add(struct redaction *redaction, const struct redact_pattern *pat
 void redaction_release(struct redaction *redaction);
 
 /* Adds the matches in any `size` bytes. They borrow their kinds from the patterns. */
-void redaction_find(struct redaction *redaction, const char *text, size_t size, struct spans *spans);
+void redaction_search(struct redaction *redaction, const char *text, size_t size, struct masks *masks);
 
 /* A copy of any `size` bytes, with masks and a final NUL; NULL if there is nothing to mask. `ret_size` may be NULL. */
 char *redaction_apply(struct redaction *redaction, const char *text, size_t size, size_t *ret_size);

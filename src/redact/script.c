@@ -84,15 +84,15 @@ static size_t unquote(const struct piece *piece, const uint8_t *roles, size_t at
 
 /* `first` is where the word begins in the piece. Returns whether it holds a password. */
 static bool take_word(struct command_words *command, const struct piece *piece, size_t first, size_t end,
-                      struct spans *spans) {
+                      struct masks *masks) {
     const char *password = password_in_word(command, piece->bytes + first, end - first);
 
     if (password)
-        spans_add(spans, origin_of(piece, password - piece->bytes), origin_of(piece, end - 1) + 1, "password");
+        masks_add(masks, origin_of(piece, password - piece->bytes), origin_of(piece, end - 1) + 1, "password");
     return password;
 }
 
-static void split(const struct piece *piece, unsigned depth, struct spans *spans) {
+static void split(const struct piece *piece, unsigned depth, struct masks *masks) {
     const uint8_t *roles = roles_for(piece), *bytes = (const uint8_t *)piece->bytes;
     struct command_words command = {0};
     cleanup(freep) size_t *origins = NULL;
@@ -110,11 +110,11 @@ static void split(const struct piece *piece, unsigned depth, struct spans *spans
 
             at = unquote(piece, roles, first, unquoted, origins, &word.size);
             /* A backslash before a newline leaves no word, while '' is an empty one. */
-            if ((word.size || bytes[first] != '\\') && !take_word(&command, &word, 0, word.size, spans) &&
+            if ((word.size || bytes[first] != '\\') && !take_word(&command, &word, 0, word.size, masks) &&
                 depth < MAX_DEPTH)
-                split(&word, depth + 1, spans);
+                split(&word, depth + 1, masks);
         } else if (at > first) {
-            take_word(&command, piece, first, at, spans);
+            take_word(&command, piece, first, at, masks);
         } else {
             /* The outer command goes on after `$(hostname)`, and after `2>&1`. */
             if (roles[bytes[at]] == STARTS_INNER_COMMAND)
@@ -126,6 +126,6 @@ static void split(const struct piece *piece, unsigned depth, struct spans *spans
     }
 }
 
-void script_find_passwords(const char *text, size_t size, struct spans *spans) {
-    split(&(struct piece){.bytes = text, .size = size}, 0, spans);
+void script_find_passwords(const char *text, size_t size, struct masks *masks) {
+    split(&(struct piece){.bytes = text, .size = size}, 0, masks);
 }

@@ -27,31 +27,31 @@ static const char named_pattern[] =
     AFTER("password", ":/{1,2}+[^/:]{0,256}+:", "[^/]+(?=@)");
 // clang-format on
 
-static void find(const struct redact_pattern *pattern, const char *text, size_t size, struct spans *spans) {
+static void find(const struct redact_pattern *pattern, const char *text, size_t size, struct masks *masks) {
     cleanup(redaction_release) struct redaction redaction = {0};
 
     redaction_add(&redaction, pattern);
-    redaction_find(&redaction, text, size, spans);
+    redaction_search(&redaction, text, size, masks);
 }
 
 static char *mask(struct redact_pattern **shapes, const char *source, const char *text,
                   const struct known_values *known) {
     static struct redact_pattern *named;
     size_t size = strlen(text);
-    struct spans spans = {0};
+    struct masks masks = {0};
 
     if (!*shapes) {
         *shapes = redact_pattern_built_in(source);
         redact_pattern_index(*shapes);
     }
     if (redact_pattern_may_match(*shapes, text, size, SHORTEST_SHAPE))
-        find(*shapes, text, size, &spans);
+        find(*shapes, text, size, &masks);
     if ((memchr(text, '=', size) || memchr(text, '@', size)) && cues_found_in(text)) {
         named = named ?: redact_pattern_built_in(named_pattern);
-        find(named, text, size, &spans);
+        find(named, text, size, &masks);
     }
-    known_find(known, SECRECY_FULL, text, size, &spans);
-    return spans_mask(&spans, text, size, NULL);
+    known_find(known, SECRECY_FULL, text, size, &masks);
+    return masks_apply(&masks, text, size, NULL);
 }
 
 char *redact_path(const char *path, const struct known_values *known) {

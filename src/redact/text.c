@@ -70,29 +70,29 @@ static void prepare(void) {
     pthread_once(&once, compile_patterns);
 }
 
-void redact_find(const char *text, size_t size, struct spans *spans) {
+void redact_find(const char *text, size_t size, struct masks *masks) {
     cleanup(redaction_release) struct redaction redaction = {0};
 
     prepare();
     redaction_add(&redaction, secrets);
-    redaction_find(&redaction, text, size, spans);
-    script_find_passwords(text, size, spans);
+    redaction_search(&redaction, text, size, masks);
+    script_find_passwords(text, size, masks);
 }
 
 char *redact_text(const char *text, size_t size, size_t *ret_size) {
-    struct spans spans = {0};
+    struct masks masks = {0};
 
-    redact_find(text, size, &spans);
-    return spans_mask(&spans, text, size, ret_size);
+    redact_find(text, size, &masks);
+    return masks_apply(&masks, text, size, ret_size);
 }
 
 char *redact_text_knowing(const char *text, const struct known_values *known) {
     size_t size = strlen(text);
-    struct spans spans = {0};
+    struct masks masks = {0};
 
-    redact_find(text, size, &spans);
-    known_find(known, SECRECY_DOUBTFUL, text, size, &spans);
-    return spans_mask(&spans, text, size, NULL);
+    redact_find(text, size, &masks);
+    known_find(known, SECRECY_DOUBTFUL, text, size, &masks);
+    return masks_apply(&masks, text, size, NULL);
 }
 
 bool redact_is_secret_name(const char *name, size_t size) {

@@ -18,7 +18,7 @@ char *redact_text(const char *text, size_t size, size_t *ret_size);
 char *redact_text_knowing(const char *text, const struct known_values *known);
 
 /* The search of redact_text alone. */
-void redact_find(const char *text, size_t size, struct spans *spans);
+void redact_find(const char *text, size_t size, struct masks *masks);
 
 /* Whether the value of this option, variable or field is likely a secret. */
 bool redact_is_secret_name(const char *name, size_t size);
