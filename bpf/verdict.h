@@ -27,6 +27,15 @@ struct decision {
     __u8 text_size, stem_size;
 };
 
+/* What `decide` finds. The event has the same fields, but is too large for the stack. */
+struct verdict {
+    __u64 time;
+    __u32 target_id;
+    __u16 epoch;
+    __u8 reason, tier, allowed_at, signal, dropped_to, flags;
+    __u8 weight; /* of a refusal that is to be weighed */
+};
+
 static __always_inline enum access access_for(enum action action) {
     switch (action) {
     case ACTION_READ:
@@ -69,12 +78,23 @@ static __always_inline int count_file_access(struct standing *standing) {
     return 1;
 }
 
+/* For what is refused before it could be judged. */
+static __always_inline void count_unjudged(__u32 slot) {
+    struct standing *standing = standing_of(slot);
+
+    if (!standing)
+        return;
+    __sync_fetch_and_add(&standing->unrecorded, 1);
+    __sync_fetch_and_add(&standing->refused, 1);
+}
+
 /*
  * Counts, records, and demotes on a signal. Gives 1 if the action may go ahead, else 0. Every hook ends here, but for
  * an open that the rules allow.
  */
 int decide(struct decision *decision);
 
-/* Two steps of `decide`, which a request takes too. */
+/* Steps of `decide`, which a request takes too. */
 int take_token(__u32 slot, bool exec);
-int weigh_refusal(struct event *event);
+enum weight weight_of(enum reason reason);
+int weigh_refusal(__u32 slot, struct verdict *verdict);

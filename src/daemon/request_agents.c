@@ -11,10 +11,12 @@
 #include "daemon/kubernetes.h"
 #include "daemon/learning.h"
 #include "daemon/limits.h"
+#include "daemon/mode_watch.h"
 #include "daemon/notes.h"
 #include "daemon/policy_source.h"
 #include "daemon/request_claims.h"
 #include "daemon/request_lockdown.h"
+#include "daemon/secret_values.h"
 #include "daemon/sync.h"
 #include "host/cgroup.h"
 #include "host/process.h"
@@ -137,6 +139,8 @@ void handle_start(const struct request *request) {
 
     if (!read_application(request, &application))
         return;
+    if (!request_is_enforceable(request))
+        return;
     if (child <= 0 || process_parent(child) != connection_peer(request->connection)->pid) {
         connection_fail(request->connection, EXIT_NO,
                         "the daemon cannot see the process to confine; use `run` in the daemon's PID namespace");
@@ -153,12 +157,18 @@ void handle_start(const struct request *request) {
         return;
     resident->is_unheeded = resident->agent->is_drill && json_flag(request->body, "unheeded");
 
+    int r = secret_values_keep(resident, json_field(request->body, "variables", json_type_object), &application.source);
+    if (r < 0) {
+        connection_fail(request->connection, EXIT_NO, "cannot keep the values of --env for masking: %s", strerror(-r));
+        resident_end(request->daemon, resident, NULL, "the values of --env could not be kept");
+        return;
+    }
     const char *problem = confine_child(request->daemon, resident, child);
     if (problem) {
         give_up(request, resident, problem);
         return;
     }
-    int r = door_follow(request->daemon, resident);
+    r = door_follow(request->daemon, resident);
     if (r < 0) {
         connection_fail(request->connection, EXIT_NO, "cannot listen on 127.0.0.1 for its routes: %s", strerror(-r));
         return;
@@ -226,6 +236,7 @@ void handle_label(const struct request *request) {
     const struct agent *agent = resident->agent;
     agent_set_waiting(&request->daemon->tiers, resident->agent, !cgroup_is_populated(resident->placement.cgroup),
                       clock_boot());
+    mode_review(request->daemon);
     connection_say(request->connection, "%s is now the agent %s/%s, at %s%s",
                    resident->placement.source ?: resident->placement.cgroup, agent->workspace, agent->name,
                    tier_name(agent->tier),

@@ -14,10 +14,12 @@
 #include "daemon/gateway_questions.h"
 #include "daemon/kubernetes.h"
 #include "daemon/limits.h"
+#include "daemon/mode_watch.h"
 #include "daemon/network.h"
 #include "daemon/recorder.h"
 #include "daemon/residents.h"
 #include "daemon/revocations.h"
+#include "daemon/secret_values.h"
 #include "kernel/rules.h"
 #include "kernel/slots.h"
 #include "store/raises.h"
@@ -113,6 +115,7 @@ static void mark_stored(struct daemon *daemon) {
             resident->agent->changed = false;
         } else if (is_done_with(daemon, resident)) {
             slot_reset(daemon->kernel, resident->placement.slot, 0);
+            secret_values_remove(resident);
             resident_free(daemon, resident);
             daemon->rules_may_be_unused = true;
         }
@@ -233,6 +236,7 @@ static int on_tick(sd_event_source *source, uint64_t now, void *context) {
     (void)now;
     recorder_beat(daemon->recorder);
     daemon_refresh(daemon);
+    mode_review(daemon);
     limits_tick(daemon);
     containers_tick(daemon);
     kubernetes_tick(daemon);

@@ -7,8 +7,6 @@
 #include "base/cleanup.h"
 #include "base/memory.h"
 
-#define MASK_START "[masked:"
-
 /* What stands between one mask and the next, and its first possible place in the text. */
 struct gap {
     const char *kind; /* of the mask before it */

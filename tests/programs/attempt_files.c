@@ -81,6 +81,12 @@ ACTION(backdate) {
     return utimensat(AT_FDCWD, word[0], (struct timespec[]){{.tv_sec = 1}, {.tv_sec = 1}}, 0);
 }
 
+/* Whatever becomes of the first file, answers for the second. */
+ACTION(backdate_after) {
+    attempt_backdate(word);
+    return attempt_backdate(word + 1);
+}
+
 ACTION(touch_open_file) {
     return futimens(open(word[0], O_RDONLY), NULL);
 }
@@ -147,6 +153,13 @@ static long add_flag(const char *path, int flag) {
 
 ACTION(chattr) {
     return add_flag(word[0], FS_NODUMP_FL);
+}
+
+/* file_setattr(2), which older headers lack. Its struct begins with the flags. */
+ACTION(chattr_by_path) {
+    __u64 attributes[3] = {FS_XFLAG_NODUMP};
+
+    return syscall(469, AT_FDCWD, word[0], attributes, sizeof(attributes), 0);
 }
 
 ACTION(make_immutable) {

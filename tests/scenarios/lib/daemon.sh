@@ -30,6 +30,13 @@ start_daemon() {
     PATIENCE=120 eventually daemon_is_ready
 }
 
+# Another release takes over: see tests/soak/reshape.
+start_reshaped_daemon() {
+    mkdir -p "$RUN/reshaped"
+    install -m 755 "$BUILT/programs/agentmon-reshaped" "$RUN/reshaped/agentmon"
+    PATH=$RUN/reshaped:$PATH start_daemon
+}
+
 ensure_daemon() {
     if daemon_is_alive; then resume_daemon; else start_daemon; fi
 }
@@ -56,6 +63,20 @@ suspend_daemon() {
 
 resume_daemon() {
     kill -CONT "$(<"$DAEMON_PID")"
+}
+
+# set_preemption MODE: for the rest of the scenario.
+set_preemption() {
+    local file=/sys/kernel/debug/sched/preempt
+    [[ -e $file ]] || mount -t debugfs none /sys/kernel/debug
+    [[ $(<$file) =~ \(([a-z]+)\) ]]
+    # shellcheck disable=SC2064 # the mode that it had at first
+    [[ $(trap -p EXIT) ]] || trap "echo ${BASH_REMATCH[1]} >$file" EXIT
+    echo "$1" >$file
+}
+
+has_bpf_lsm() {
+    [[ $(</sys/kernel/security/lsm) == *bpf* ]]
 }
 
 # What a reboot does to the kernel's state.
