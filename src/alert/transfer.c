@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/authorities.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/thread.h"
@@ -57,6 +58,7 @@ static void perform_with_curl(struct transfer *transfer) {
 struct transfer *transfer_new(const char *url, const char *protocols, const char *ca_file) {
     struct transfer *transfer = allocate(struct transfer);
     CURL *curl = transfer->curl = must(curl_easy_init());
+    const char *authorities = ca_file ?: authorities_of_host();
 
     transfer->perform = perform_with_curl;
     curl_easy_setopt(curl, CURLOPT_URL, url);
@@ -70,10 +72,10 @@ struct transfer *transfer_new(const char *url, const char *protocols, const char
     curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, is_cancelled);
     curl_easy_setopt(curl, CURLOPT_XFERINFODATA, transfer);
     curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
-    if (ca_file) {
-        curl_easy_setopt(curl, CURLOPT_CAINFO, ca_file);
+    if (authorities)
+        curl_easy_setopt(curl, CURLOPT_CAINFO, authorities);
+    if (ca_file)
         curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
-    }
     return transfer;
 }
 

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "agentmon/address.h"
+#include "base/authorities.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "gateway/location.h"
@@ -57,10 +58,11 @@ static int check_connection(void *upstream, char *remote, char *local, int remot
 
 static CURLcode set_trust(CURL *transfer, void *tls, void *context) {
     const struct upstream *upstream = context;
-    char *systems = NULL;
+    const char *file = upstream->ca_file ?: authorities_of_host();
 
-    curl_easy_getinfo(transfer, CURLINFO_CAINFO, &systems);
-    return trust_apply(tls, upstream->ca_file ?: systems) ? CURLE_OK : CURLE_SSL_CACERT_BADFILE;
+    if (!file)
+        curl_easy_getinfo(transfer, CURLINFO_CAINFO, &file);
+    return trust_apply(tls, file) ? CURLE_OK : CURLE_SSL_CACERT_BADFILE;
 }
 
 static size_t read_body(char *out, size_t one, size_t room, void *context) {
