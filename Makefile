@@ -1,7 +1,8 @@
 VERSION := 0.1.0
 BUILD ?= build
 CLANG ?= clang
-BPFTOOL ?= $(firstword $(shell command -v bpftool) /usr/sbin/bpftool)
+# On Ubuntu the one on PATH may be a script, which fails unless the running kernel's own tools are installed.
+BPFTOOL ?= $(firstword $(wildcard /usr/lib/linux-tools/*/bpftool) $(shell command -v bpftool) /usr/sbin/bpftool)
 
 .PHONY: all clean
 all: $(BUILD)/agentmon
@@ -15,6 +16,7 @@ include mk/fuzz.mk
 include mk/rig.mk
 include mk/programs.mk
 include mk/install.mk
+include mk/dist.mk
 include mk/kube.mk
 include mk/bench.mk
 include mk/bench-native.mk
