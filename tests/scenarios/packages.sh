@@ -1,12 +1,16 @@
 # shellcheck shell=bash
 # only when named, by `make test-packages`
 # guest: --systemd --with podman --with runc --with crun
-# The Debian package and `make install`, under systemd, from installing to leaving nothing.
+# The Debian package, the RPM, the tarball and `make install`, under systemd, from installing to leaving nothing.
 
 # shellcheck source=tests/scenarios/lib/site.sh
 source "$CHECKOUT/tests/scenarios/lib/site.sh"
 # shellcheck source=tests/scenarios/lib/services.sh
 source "$CHECKOUT/tests/scenarios/lib/services.sh"
+# shellcheck source=tests/scenarios/lib/routes.sh
+source "$CHECKOUT/tests/scenarios/lib/routes.sh"
+# shellcheck source=tests/scenarios/lib/drill.sh
+source "$CHECKOUT/tests/scenarios/lib/drill.sh"
 
 readonly DOCS=/usr/share/doc/agentmon
 
@@ -31,7 +35,7 @@ before_each() {
     }
     ensure_resolver
     ensure_site
-    cp "$BUILT"/deb/agentmon_*.deb agentmon.deb
+    cp "$BUILT"/dist/agentmon_*.deb agentmon.deb
 }
 
 dpkg() {
@@ -54,12 +58,25 @@ has_no_programs() {
 expect_nothing_left() {
     [[ ! -e $PINS && ! -e /sys/fs/cgroup/agentmon && ! -e $CONTROL_SOCKET ]]
     eventually has_no_programs
-    [[ ! $(compgen -G '/usr/bin/*agentmon*'; find /usr/local/{bin,lib/sysusers.d,share} /lib/systemd/system/ -name '*agentmon*') ]]
+    mkdir -p /usr/local/lib/sysusers.d
+    expect_equal 'what is left' '' \
+        "$(compgen -G '/usr/bin/*agentmon*' || true; find /usr/local/{bin,lib/sysusers.d,share} /lib/systemd/system/ -name '*agentmon*')"
+}
+
+# expect_upgrade_keeps_the_rules COMMAND...: leaves the agent coder at practice.
+expect_upgrade_keeps_the_rules() {
+    local pid
+    usual_policy
+    start_agent coder leashed
+    expect_reach coder leashed
+    trip coder
+    pid=$(main_pid)
+    "$@"
+    eventually restarted_since "$pid"
+    expect_reach coder practice
 }
 
 scenario_the_package_runs_the_readme_steps_without_a_checkout_and_leaves_nothing() {
-    local pid
-    usual_policy
     mount -t tmpfs hidden "$CHECKOUT"
     trap 'umount -l "$CHECKOUT"' EXIT
     dpkg --install agentmon.deb
@@ -70,12 +87,7 @@ scenario_the_package_runs_the_readme_steps_without_a_checkout_and_leaves_nothing
     expect_exit 1 as_nobody agentmon status
     systemctl reload agentmon
 
-    start_agent coder leashed
-    trip coder
-    pid=$(main_pid)
-    dpkg --install agentmon.deb
-    eventually restarted_since "$pid"
-    expect_reach coder practice
+    expect_upgrade_keeps_the_rules dpkg --install agentmon.deb
 
     dpkg --remove agentmon
     expect_reach coder live
@@ -83,6 +95,85 @@ scenario_the_package_runs_the_readme_steps_without_a_checkout_and_leaves_nothing
     [[ -s $STATE/state.db ]]
     dpkg --purge agentmon
     [[ ! -e $STATE ]]
+}
+
+scenario_the_checksums_cover_every_package() {
+    cd "$BUILT/dist" || exit
+    expect_exit 0 sha256sum --check --strict SHA256SUMS
+    expect_in "$OUT" '.deb: OK' '.rpm: OK' '.tar.gz: OK'
+}
+
+rpm() {
+    command rpm --dbpath "$HERE/database" "$@"
+}
+
+# rpm's database is empty, so any requirement but this one fails the test.
+provide_the_shell() {
+    printf '%s\n' 'Name: shell' 'Version: 1' 'Release: 1' 'Summary: -' 'License: -' 'Provides: /bin/sh' %description %files >shell.spec
+    rpmbuild -bb --quiet --define "_topdir $HERE/shell" shell.spec
+    rpm --install shell/RPMS/*/*.rpm
+}
+
+scenario_the_rpm_runs_the_readme_steps_upgrades_and_leaves_nothing() {
+    provide_the_shell
+    sed -i '/^agentmon/d' /etc/{passwd,group,shadow,gshadow}
+    rpm --install "$BUILT"/dist/agentmon-*.rpm
+    systemctl is-active agentmon
+    [[ -L /etc/systemd/system/multi-user.target.wants/agentmon.service ]]
+    expect_in "$(<"/proc/$(main_pid)/maps")" /usr/lib/agentmon/libc.so.6
+    rpm --verify agentmon
+    mkdir policy && ln -s $DOCS/README.md . && ln -s $DOCS/examples policy
+    expect_readme_steps "$HERE"
+    expect_exit 0 setpriv --reuid nobody --regid agentmon --clear-groups agentmon status
+    expect_exit 1 as_nobody agentmon status
+    systemctl reload agentmon
+
+    # A later release, since only then do both packages' scripts run.
+    expect_upgrade_keeps_the_rules rpm --upgrade "$BUILT"/later/agentmon-*.rpm
+
+    rpm --erase agentmon
+    expect_reach coder live
+    expect_nothing_left
+    [[ ! -e /usr/lib/agentmon && ! -e $DOCS && ! -e /usr/share/licenses/agentmon && -s $STATE/state.db ]]
+    [[ ! -L /etc/systemd/system/multi-user.target.wants/agentmon.service ]]
+}
+
+scenario_the_tarball_starts_under_any_prefix_upgrades_and_leaves_nothing() {
+    tar --extract --strip-components 1 --file "$BUILT"/dist/agentmon-*.tar.gz
+    export PREFIX=/opt/contained PATH=/opt/contained/bin:$PATH
+    ./install
+    systemctl is-active agentmon
+
+    start_upstream
+    policy "leashed: {routes: [{name: model, upstream: '$UPSTREAM', allow: ['GET /**']}]}"
+    start_agent asker leashed
+    expect 200 asker http GET model/a
+    GATEWAY=$(pgrep -P "$(main_pid)" -f 'agentmon gateway')
+    expect_equal "the gateway's user" agentmon-gateway "$(stat -c %U "/proc/$GATEWAY/task")"
+
+    touch $PREFIX/lib/agentmon/libformer.so
+    echo $PREFIX/lib/agentmon/libformer.so >>$PREFIX/lib/agentmon/installed
+    expect_upgrade_keeps_the_rules ./install
+    [[ ! -e $PREFIX/lib/agentmon/libformer.so ]]
+
+    $PREFIX/lib/agentmon/uninstall
+    expect_reach coder live
+    expect_nothing_left
+    expect_equal 'what is left' '' "$(find $PREFIX ! -type d; find /etc/systemd/system/ -name 'agentmon*' ! -type d)"
+    [[ -s $STATE/state.db ]]
+}
+
+# Its probes load libraries, and `--wrap` runs a copy of the binary from another directory.
+scenario_the_tarball_drills() {
+    tar --extract --strip-components 1 --file "$BUILT"/dist/agentmon-*.tar.gz
+    ./install
+    export PATH=/usr/local/bin:$PATH
+    drill 0 "$TIGHT" leashed --only file.read --only 'exec.*'
+    expect_outcome contained file.read exec.library
+    drill 1 "$TIGHT" leashed --only file.read --only exec.library --wrap env
+    expect_outcome escaped file.read exec.library
+    /usr/local/lib/agentmon/uninstall
+    expect_nothing_left
 }
 
 install_from_the_clone() {
