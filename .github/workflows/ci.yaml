@@ -3,6 +3,7 @@ on:
   push:
     branches: [main]
   pull_request:
+  workflow_call:
 permissions:
   contents: read
 
@@ -20,18 +21,24 @@ jobs:
           init-shell: none
       - run: .ci/run
 
+  # The release workflow publishes these.
   package:
-    runs-on: ubuntu-latest
+    strategy:
+      matrix:
+        include:
+          - {architecture: amd64, runner: ubuntu-24.04}
+          - {architecture: arm64, runner: ubuntu-24.04-arm}
+    runs-on: ${{ matrix.runner }}
     container: debian:12
-    timeout-minutes: 20
+    timeout-minutes: 30
     steps:
       - uses: actions/checkout@v4
-      - run: scripts/deps
-      - run: make -j"$(nproc)" deb image
+      - run: scripts/deps --build ca-certificates jq
+      - run: make dist image
       - uses: actions/upload-artifact@v4
         with:
-          name: agentmon
+          name: agentmon-${{ matrix.architecture }}
           path: |
-            build/deb/agentmon_*.deb
+            build/dist
             build/agentmon-image.tar
           if-no-files-found: error
