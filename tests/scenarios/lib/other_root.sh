@@ -55,7 +55,7 @@ expect_enforcement() {
     in_agent 0 "cat open/file && wget -qO- http://mirror.test/"
     expect_in "$OUT" plain "$MIRROR_HOST"
     expect_arrived tcp "$MIRROR_HOST" 80
-    in_agent 6 "wget -qO- http://$STRANGER/"
+    in_agent 1 "wget -qO- http://$STRANGER/"
     expect_in "$ERR" 'Operation not permitted' 'dropped leashed -> practice'
     expect_never_left tcp "$STRANGER" 80
     expect_alerts 1
