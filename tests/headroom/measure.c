@@ -28,7 +28,7 @@ static bool is_jump(const struct bpf_insn *step) {
 /* A call of one of the program's functions, or its address taken for a callback. */
 static bool names_function(const struct bpf_insn *step) {
     return (step->code == (BPF_JMP | BPF_CALL) && step->src_reg == BPF_PSEUDO_CALL) ||
-           (step->code == (BPF_LD | BPF_IMM | BPF_DW) && step->src_reg == BPF_PSEUDO_FUNC);
+           (step->code == (BPF_LD | BPF_DW) && step->src_reg == BPF_PSEUDO_FUNC);
 }
 
 /* How far below the frame pointer it reaches. The compiler takes an address by a copy of that, and then an addition. */
