@@ -64,7 +64,7 @@ void issued_watch_release(struct issued_watch *watch) {
 /* A pattern that passes a limit ends the watch, so that it does not slow the rest of the reply too. */
 static void search(struct issued_watch *watch, const struct buffer *text) {
     cleanup(redaction_release) struct redaction redaction = {0};
-    cleanup(spans_release) struct spans pieces = {0};
+    cleanup(masks_release) struct masks pieces = {0};
 
     route_add_patterns(routes_find(watch->routes, watch->route), &redaction);
     pieces_find(&redaction, &(struct buffer){0}, text, &pieces);

@@ -4,7 +4,6 @@
 #include <sys/param.h>
 
 #include "base/cleanup.h"
-#include "base/memory.h"
 #include "base/text.h"
 #include "gateway/scan.h"
 #include "redact/text.h"
@@ -15,12 +14,12 @@
 #define SHORTEST_KEY_LINE 16
 
 static void find_secrets(struct redaction *redaction, const struct buffer *name, const struct buffer *text,
-                         struct spans *spans) {
+                         struct masks *masks) {
     cleanup(buffer_release) struct buffer pair = {0};
 
     if (text->size < SHORTEST_NAMED_SECRET || name->size == 0 || name->size > LONGEST_SECRET_NAME ||
         !redact_is_secret_name(name->bytes, name->size)) {
-        redaction_find(redaction, text->bytes, text->size, spans);
+        redaction_search(redaction, text->bytes, text->size, masks);
         return;
     }
     buffer_add(&pair, name->bytes, name->size);
@@ -28,13 +27,13 @@ static void find_secrets(struct redaction *redaction, const struct buffer *name,
 
     size_t skipped = pair.size;
     buffer_add(&pair, text->bytes, text->size);
-    redaction_find(redaction, pair.bytes, pair.size, spans);
-    for (struct span *span = spans->list; span && span < spans->list + spans->count; span++) {
-        span->start = MAX(span->start, skipped) - skipped;
-        span->end = MAX(span->end, skipped) - skipped;
+    redaction_search(redaction, pair.bytes, pair.size, masks);
+    for (struct mask *mask = masks->list; mask && mask < masks->list + masks->count; mask++) {
+        mask->start = MAX(mask->start, skipped) - skipped;
+        mask->end = MAX(mask->end, skipped) - skipped;
     }
     /* A pattern that is tied to the start of the text does not match behind the name. */
-    redaction_find(redaction, text->bytes, text->size, spans);
+    redaction_search(redaction, text->bytes, text->size, masks);
 }
 
 /*
@@ -50,13 +49,13 @@ static size_t escape_at(const char *at) {
 }
 
 /* A pattern sees bytes, and may begin or end within a character or an escape. */
-static struct span aligned(const char *text, struct span span) {
-    while (span.start && (text[span.start] & 0xc0) == 0x80)
-        span.start--;
-    while ((text[span.end] & 0xc0) == 0x80)
-        span.end++;
-    span.start -= span.start && text[span.start - 1] == '\\';
-    return span;
+static struct mask aligned(const char *text, struct mask mask) {
+    while (mask.start && (text[mask.start] & 0xc0) == 0x80)
+        mask.start--;
+    while ((text[mask.end] & 0xc0) == 0x80)
+        mask.end++;
+    mask.start -= mask.start && text[mask.start - 1] == '\\';
+    return mask;
 }
 
 static bool is_plain(char byte) {
@@ -76,25 +75,49 @@ static bool is_key_line(const char *start, const char *end, const char *key_end)
            text_after(end, " -----END");
 }
 
-static void cut(const char *text, struct span secret, struct spans *pieces) {
-    bool is_key = secret.kind && text_equal(secret.kind, "private-key");
+static bool is_private_key(const struct mask *secret) {
+    return text_equal(secret->kind, "private-key");
+}
+
+/* The built-in pattern goes on behind a key, and not all that stands within the key becomes a piece of it. */
+static void find_within_key(struct redaction *redaction, const char *text, struct mask key, struct masks *secrets) {
+    cleanup(redaction_release) struct redaction within = {.mask_count = redaction->mask_count};
+    size_t first = secrets->count, from = key.start + 1;
+
+    redaction_add(&within, redact_certain_secrets());
+    redaction_search(&within, text + from, key.end - from, secrets);
+    for (size_t i = first; i < secrets->count; i++) {
+        secrets->list[i].start += from;
+        secrets->list[i].end += from;
+    }
+    redaction->mask_count = within.mask_count;
+    redaction->failed |= within.failed;
+}
+
+static void cut(const char *text, struct mask secret, struct masks *pieces) {
+    bool is_key = is_private_key(&secret);
 
     for (size_t at = secret.start, end; at < secret.end; at = MAX(end, at + (escape_at(text + at) ?: 1))) {
         for (end = at; end < secret.end && (is_key ? is_base64(text[end]) : is_plain(text[end]));)
             end++;
         if (end > at && (!is_key || is_key_line(text + at, text + end, text + secret.end)))
-            *array_append(pieces->list, pieces->count) = (struct span){at, end, secret.kind};
+            masks_add(pieces, at, end, secret.kind);
     }
 }
 
 void pieces_find(struct redaction *redaction, const struct buffer *name, const struct buffer *text,
-                 struct spans *pieces) {
-    cleanup(spans_release) struct spans secrets = {0};
+                 struct masks *pieces) {
+    cleanup(masks_release) struct masks secrets = {0};
 
     find_secrets(redaction, name, text, &secrets);
     for (size_t i = 0; i < secrets.count && !redaction->failed; i++) {
-        if (secrets.list[i].start < secrets.list[i].end)
-            cut(text->bytes, aligned(text->bytes, secrets.list[i]), pieces);
+        struct mask secret = secrets.list[i];
+
+        if (secret.start >= secret.end)
+            continue;
+        if (is_private_key(&secret))
+            find_within_key(redaction, text->bytes, secret, &secrets);
+        cut(text->bytes, aligned(text->bytes, secret), pieces);
         redaction->failed |= pieces->count > MAX_MASKS;
     }
 }

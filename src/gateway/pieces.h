@@ -6,8 +6,8 @@
  */
 
 #include "gateway/buffer.h"
-#include "redact/spans.h"
+#include "redact/pattern.h"
 
 /* Appends them; some may overlap. `name` is the text's JSON key, which may be empty. */
 void pieces_find(struct redaction *redaction, const struct buffer *name, const struct buffer *text,
-                 struct spans *pieces);
+                 struct masks *pieces);

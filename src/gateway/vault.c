@@ -133,7 +133,7 @@ const struct vault_secret *vault_put(struct vault *vault, const char *bytes, siz
     return secret;
 }
 
-bool vault_recognise(const struct vault *vault, const struct buffer *text, struct spans *spans, uint64_t *effort) {
+bool vault_recognise(const struct vault *vault, const struct buffer *text, struct masks *masks, uint64_t *effort) {
     for (size_t end = SHORTEST_RECOGNISED; vault->secrets && end <= text->size; end++) {
         for (const struct vault_secret *secret = *bucket_of(vault, text->bytes + end); secret; secret = secret->next) {
             const char *bytes = secret->text.bytes;
@@ -142,9 +142,9 @@ bool vault_recognise(const struct vault *vault, const struct buffer *text, struc
             while (size <= end && same < size && bytes[size - same - 1] == text->bytes[end - same - 1])
                 same++;
             if (same == size)
-                *array_append(spans->list, spans->count) = (struct span){end - size, end, secret->kind};
+                masks_add(masks, end - size, end, secret->kind);
             *effort += same + 1;
-            if (*effort > MAX_EFFORT || spans->count > MAX_MASKS)
+            if (*effort > MAX_EFFORT || masks->count > MAX_MASKS)
                 return false;
         }
     }

@@ -6,7 +6,7 @@
 
 #include "gateway/buffer.h"
 #include "policy/route.h"
-#include "redact/spans.h"
+#include "redact/pattern.h"
 
 /* One word, which no language quotes or escapes. Its first letter occurs nowhere else in it. */
 #define PLACEHOLDER_DIGITS 20
@@ -67,4 +67,4 @@ const struct vault_secret *vault_get(const struct vault *vault, const char *plac
  * Appends where the vault's secrets stand in a text, whatever is around them. The kinds are borrowed until the next
  * vault_put. False if `effort`, which counts the bytes compared for one request, passes its limit.
  */
-bool vault_recognise(const struct vault *vault, const struct buffer *text, struct spans *spans, uint64_t *effort);
+bool vault_recognise(const struct vault *vault, const struct buffer *text, struct masks *masks, uint64_t *effort);

@@ -1,19 +1,20 @@
 #include "redact/masks.h"
 
+#include <stdio.h>
+#include <stdlib.h>
 #include <sys/param.h>
 
-#include "base/cleanup.h"
 #include "base/memory.h"
 
-struct mask {
-    size_t start, end, number;
-    const char *kind;
-};
-
 void masks_add(struct masks *masks, size_t start, size_t end, const char *kind) {
-    struct mask mask = {start, end, masks->count, kind};
+    struct mask mask = {start, end, kind, masks->count};
 
     *array_append(masks->list, masks->count) = mask;
+}
+
+void masks_release(struct masks *masks) {
+    free(masks->list);
+    *masks = (struct masks){0};
 }
 
 static int compare_masks(const void *first, const void *second) {
@@ -22,22 +23,36 @@ static int compare_masks(const void *first, const void *second) {
     return a->start < b->start || (a->start == b->start && a->number < b->number) ? -1 : 1;
 }
 
+void masks_merge(struct masks *masks) {
+    struct mask *list = masks->list;
+    size_t kept = 0;
+
+    if (masks->count == 0)
+        return;
+    qsort(list, masks->count, sizeof(*list), compare_masks);
+    for (size_t i = 0; i < masks->count; i++) {
+        if (kept && list[i].start < list[kept - 1].end)
+            list[kept - 1].end = MAX(list[kept - 1].end, list[i].end);
+        else
+            list[kept++] = list[i];
+    }
+    masks->count = kept;
+}
+
 char *masks_apply(struct masks *masks, const char *text, size_t size, size_t *ret_size) {
     if (masks->count == 0)
         return NULL;
-    cleanup(freep) struct mask *list = take_ptr(masks->list);
-    size_t count = take_value(masks->count, 0), done = 0, masked_size;
+    size_t done = 0, masked_size;
     char *masked = NULL;
     FILE *out = must(open_memstream(&masked, &masked_size));
 
-    qsort(list, count, sizeof(*list), compare_masks);
-    for (const struct mask *mask = list; mask < list + count; mask++) {
-        if (mask->start >= done) {
-            fwrite(text + done, 1, mask->start - done, out);
-            fprintf(out, MASK("%s"), mask->kind);
-        }
-        done = MAX(done, mask->end);
+    masks_merge(masks);
+    for (const struct mask *mask = masks->list; mask < masks->list + masks->count; mask++) {
+        fwrite(text + done, 1, mask->start - done, out);
+        fprintf(out, MASK("%s"), mask->kind);
+        done = mask->end;
     }
+    masks_release(masks);
     fwrite(text + done, 1, size - done, out);
     fclose(out);
     if (ret_size)

@@ -9,6 +9,12 @@
 #define MASK_START "[masked:"
 #define MASK(kind) MASK_START kind "]"
 
+struct mask {
+    size_t start, end;
+    const char *kind;
+    size_t number; /* of those that start together, the one that was added first gives its kind */
+};
+
 /* Starts zeroed. */
 struct masks {
     struct mask *list;
@@ -17,10 +23,14 @@ struct masks {
 
 /* Borrows `kind`. Masks may come in any order. */
 void masks_add(struct masks *masks, size_t start, size_t end, const char *kind);
+void masks_release(struct masks *masks);
+
+/* Puts them in order. Those that overlap become one, of the kind of the first. */
+void masks_merge(struct masks *masks);
 
 /*
- * Returns a copy of any `size` bytes, with masks and a final NUL; NULL if there are none. Those that overlap become
- * one, of the kind of the first. It empties `masks`. `ret_size` may be NULL.
+ * Returns a copy of any `size` bytes, with the merged masks and a final NUL; NULL if there are none. It empties
+ * `masks`. `ret_size` may be NULL.
  */
 char *masks_apply(struct masks *masks, const char *text, size_t size, size_t *ret_size);
 

@@ -8,7 +8,6 @@
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/memory.h"
-#include "base/text.h"
 
 /* PCRE2's limit starts anew at each position, so a user's pattern gets this many between looks at the clock. */
 #define POSITIONS_PER_STEP 256
@@ -160,10 +159,7 @@ void redaction_release(struct redaction *redaction) {
         pcre2_match_data_free(redaction->searches[i].match);
         pcre2_match_context_free(redaction->searches[i].limits);
     }
-    for (size_t i = 0; i < redaction->kind_count; i++)
-        free(redaction->kinds[i]);
     free(redaction->searches);
-    free(redaction->kinds);
     *redaction = (struct redaction){0};
 }
 
@@ -268,22 +264,15 @@ static struct search *earliest(const struct redaction *redaction) {
     return first->start == NOWHERE ? NULL : first;
 }
 
-static void note_kind(struct redaction *redaction, const char *kind) {
-    for (size_t i = 0; i < redaction->kind_count; i++)
-        if (text_equal(redaction->kinds[i], kind))
-            return;
-    *array_append(redaction->kinds, redaction->kind_count) = text_copy(kind);
-}
-
 void redaction_search(struct redaction *redaction, const char *text, size_t size, struct masks *masks) {
     for (size_t i = 0; i < redaction->search_count; i++)
         advance(redaction, &redaction->searches[i], text, size, 0);
     for (struct search *next; size && (next = earliest(redaction));) {
         masks_add(masks, next->start, next->end, next->kind);
-        note_kind(redaction, next->kind);
         if (next->end == size)
-            break;
-        advance(redaction, next, text, size, next->end);
+            next->start = NOWHERE;
+        else
+            advance(redaction, next, text, size, next->end);
     }
 }
 

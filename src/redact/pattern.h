@@ -32,8 +32,7 @@ bool redact_pattern_matches(const struct redact_pattern *pattern, const char *te
 
 /* One job, which may span many texts. It starts zeroed. */
 struct redaction {
-    char **kinds; /* of what was masked, each once */
-    size_t kind_count, mask_count;
+    size_t mask_count;
     bool failed; /* a limit was passed, and the rest of that text became one mask */
 
     struct search *searches;
@@ -45,7 +44,8 @@ struct redaction {
 void redaction_add(struct redaction *redaction, const struct redact_pattern *pattern);
 void redaction_release(struct redaction *redaction);
 
-/* Adds the matches in any `size` bytes. They borrow their kinds from the patterns. */
+/* Adds the matches in any `size` bytes. Those of different patterns may overlap. They borrow their kinds from the
+ * patterns. */
 void redaction_search(struct redaction *redaction, const char *text, size_t size, struct masks *masks);
 
 /* A copy of any `size` bytes, with masks and a final NUL; NULL if there is nothing to mask. `ret_size` may be NULL. */

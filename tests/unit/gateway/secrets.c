@@ -82,6 +82,20 @@ Test(secrets, each_leaves_as_a_placeholder_and_the_encoding_is_kept) {
     }
 }
 
+Test(secrets, others_within_a_private_key_are_swapped_too) {
+    use_pattern("T-\\d{6}");
+    expect_sent("'" KEY_START "\\nComment: T-123456 (a)\\n" BASE64_40 "\\n" KEY_END "'",
+                "'" KEY_START "\\nComment: @ (a)\\n@\\n" KEY_END "'");
+    expect_sent("'" KEY_START "\\nComment: xoxb"
+                "-1234-5678-abcd (a)\\n" BASE64_40 "\\n" KEY_END " b'",
+                "'" KEY_START "\\nComment: @ (a)\\n@\\n" KEY_END " b'");
+}
+
+Test(secrets, what_stands_between_two_stays_even_if_one_holds_the_same) {
+    use_pattern("<.*?>");
+    expect_sent("'x <a,b>,<c> y <d>'", "'x @,@ y @'");
+}
+
 /* Or a call that the model made with placeholders would go back with others. */
 Test(secrets, one_has_the_same_placeholders_however_often_it_is_quoted) {
     cleanup(buffer_release) struct buffer text = {0};
