@@ -4,7 +4,3 @@
 
 /* Each argument is a heap string. One that holds a secret is freed, and replaced by a masked one. One thread only. */
 void redact_arguments_knowing(char **arguments, size_t count, const struct known_values *known);
-
-static inline void redact_arguments(char **arguments, size_t count) {
-    redact_arguments_knowing(arguments, count, NULL);
-}

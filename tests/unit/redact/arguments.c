@@ -16,7 +16,7 @@ static void expect_arguments(const char *given, const char *expected) {
 
     for (char *rest = copy; rest;)
         arguments[count++] = must(strdup(strsep(&rest, ",")));
-    redact_arguments(arguments, count);
+    redact_arguments_knowing(arguments, count, NULL);
     for (size_t i = 0; i < count; i++) {
         fprintf(out, "%s%s", i ? "," : "", arguments[i]);
         free(arguments[i]);
@@ -67,7 +67,7 @@ Test(redact_arguments, no_short_cut_misses_what_the_search_finds) {
         for (int repeat = 0; repeat < 2; repeat++) {
             char *arguments[] = {must(strdup("-c")), must(strdup(text))};
 
-            redact_arguments(arguments, 2);
+            redact_arguments_knowing(arguments, 2, NULL);
             if (!text_equal(arguments[1], expected ?: text))
                 cr_assert_fail("%s gave %s", text, arguments[1]);
             free(arguments[0]);

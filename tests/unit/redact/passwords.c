@@ -21,7 +21,7 @@ static void expect_script(const char *script, const char *expected) {
     char *arguments[] = {text_copy("sh"), text_copy("-c"), text_copy(script)};
     cleanup(freep) char *as_text = redact_text(script, strlen(script), NULL);
 
-    redact_arguments(arguments, COUNT_OF(arguments));
+    redact_arguments_knowing(arguments, COUNT_OF(arguments), NULL);
     cr_expect_str_eq(arguments[2], expected, "%s gave %s", script, arguments[2]);
     cr_expect_str_eq(as_text ?: script, expected, "%s gave %s", script, as_text);
     for (size_t i = 0; i < COUNT_OF(arguments); i++)
@@ -37,7 +37,7 @@ static void expect_command(const char *command) {
 
     for (char *rest = copy; rest;)
         arguments[count++] = text_copy(strsep(&rest, " "));
-    redact_arguments(arguments, count);
+    redact_arguments_knowing(arguments, count, NULL);
     for (size_t i = 0; i < count; i++) {
         free(take_value(joined, format("%s%s%s", joined, i ? " " : "", arguments[i])));
         free(arguments[i]);
