@@ -58,6 +58,15 @@ static struct mask aligned(const char *text, struct mask mask) {
     return mask;
 }
 
+/* These kinds have dots within them, so their patterns also take a sentence's full stop. */
+static struct mask without_last_dots(const char *text, struct mask secret) {
+    if (text_equal(secret.kind, "jwt") || text_equal(secret.kind, "google-key") ||
+        text_equal(secret.kind, "authorization"))
+        while (secret.end > secret.start && text[secret.end - 1] == '.')
+            secret.end--;
+    return secret;
+}
+
 static bool is_plain(char byte) {
     return (uint8_t)byte >= ' ' && byte != '"' && byte != '\\';
 }
@@ -111,7 +120,7 @@ void pieces_find(struct redaction *redaction, const struct buffer *name, const s
 
     find_secrets(redaction, name, text, &secrets);
     for (size_t i = 0; i < secrets.count && !redaction->failed; i++) {
-        struct mask secret = secrets.list[i];
+        struct mask secret = without_last_dots(text->bytes, secrets.list[i]);
 
         if (secret.start >= secret.end)
             continue;

@@ -96,6 +96,14 @@ Test(secrets, what_stands_between_two_stays_even_if_one_holds_the_same) {
     expect_sent("'x <a,b>,<c> y <d>'", "'x @,@ y @'");
 }
 
+Test(secrets, a_full_stop_is_no_part_of_one) {
+    expect_sent("['Use " JWT ".','ya29"
+                ".0123456789.abcdefghij...','Bearer " BASE64_40 ". Then']",
+                "['Use @.','@...','Bearer @. Then']");
+    use_pattern("T-\\d\\.");
+    expect_sent("'T-1.'", "'@'");
+}
+
 /* Or a call that the model made with placeholders would go back with others. */
 Test(secrets, one_has_the_same_placeholders_however_often_it_is_quoted) {
     cleanup(buffer_release) struct buffer text = {0};
