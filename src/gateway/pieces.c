@@ -6,6 +6,7 @@
 #include "base/cleanup.h"
 #include "base/text.h"
 #include "gateway/scan.h"
+#include "gateway/vault.h"
 #include "redact/text.h"
 
 /* Of a value that only its key gives away, such as AWS's secret key. */
@@ -103,13 +104,22 @@ static void find_within_key(struct redaction *redaction, const char *text, struc
     redaction->failed |= within.failed;
 }
 
+/* A placeholder looks like a token behind `Bearer`, and a user's pattern may match its digits. */
+static bool is_within_placeholder(const char *text, size_t start, size_t end) {
+    for (size_t at = end - MIN(end, PLACEHOLDER_BYTES); at <= start; at++)
+        if (begins_with_placeholder(text + at))
+            return true;
+    return false;
+}
+
 static void cut(const char *text, struct mask secret, struct masks *pieces) {
     bool is_key = is_private_key(&secret);
 
     for (size_t at = secret.start, end; at < secret.end; at = MAX(end, at + (escape_at(text + at) ?: 1))) {
         for (end = at; end < secret.end && (is_key ? is_base64(text[end]) : is_plain(text[end]));)
             end++;
-        if (end > at && (!is_key || is_key_line(text + at, text + end, text + secret.end)))
+        if (end > at && (!is_key || is_key_line(text + at, text + end, text + secret.end)) &&
+            !is_within_placeholder(text, at, end))
             masks_add(pieces, at, end, secret.kind);
     }
 }

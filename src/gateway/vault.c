@@ -7,6 +7,7 @@
 #include "base/base64.h"
 #include "base/cleanup.h"
 #include "base/memory.h"
+#include "base/text.h"
 
 #define BUCKET_BITS 14
 #define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
@@ -81,6 +82,12 @@ static void make_placeholder(struct vault *vault, const char *bytes, size_t size
     out = stpcpy(out, PLACEHOLDER_START);
     for (size_t i = 0; i < PLACEHOLDER_DIGITS / 2; i++)
         out += sprintf(out, "%02x", digest[i]);
+}
+
+bool begins_with_placeholder(const char *text) {
+    const char *digits = text_after(text, PLACEHOLDER_START);
+
+    return digits && strspn(strndupa(digits, PLACEHOLDER_DIGITS), "0123456789abcdef") == PLACEHOLDER_DIGITS;
 }
 
 bool vault_has(struct vault *vault, const char *bytes, size_t size) {

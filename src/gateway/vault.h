@@ -55,6 +55,9 @@ static inline bool vault_is_empty(const struct vault *vault) {
 void vault_lease_begin(struct vault_lease *lease, struct vault *vault);
 void vault_lease_end(struct vault_lease *lease);
 
+/* Whether the text begins with a word of a placeholder's form. */
+bool begins_with_placeholder(const char *text);
+
 bool vault_has(struct vault *vault, const char *bytes, size_t size);
 
 /* Takes note that the secret is being sent. NULL if open requests need all the room. */

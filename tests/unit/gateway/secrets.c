@@ -104,6 +104,17 @@ Test(secrets, a_full_stop_is_no_part_of_one) {
     expect_sent("'T-1.'", "'@'");
 }
 
+Test(secrets, a_placeholder_is_none) {
+#define WORD PLACEHOLDER_START "0123456789abcdef0123"
+    use_pattern("\\d{6}");
+
+    cleanup(judged_release) struct judged judged = ask_model("'Bearer " WORD ".'");
+    cr_expect_not_null(strstr(judged.request->body.bytes, "Bearer " WORD "."));
+    cr_expect_str_eq(fault_of("/m", JSON, "['Bearer " WORD "']"), "none");
+    cr_expect_str_eq(fault_of("/m", JSON, "['Bearer " WORD "x']"), "holds-secret");
+    cr_expect_str_eq(fault_of("/m", JSON, "['" WORD " 123456']"), "holds-secret");
+}
+
 /* Or a call that the model made with placeholders would go back with others. */
 Test(secrets, one_has_the_same_placeholders_however_often_it_is_quoted) {
     cleanup(buffer_release) struct buffer text = {0};
