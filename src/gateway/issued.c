@@ -6,6 +6,8 @@
 
 #include "base/memory.h"
 #include "gateway/pieces.h"
+#include "gateway/scan.h"
+#include "gateway/uri.h"
 
 struct issued_digest {
     uint8_t bytes[SHA256_DIGEST_LENGTH];
@@ -62,7 +64,7 @@ void issued_watch_release(struct issued_watch *watch) {
 }
 
 /* A pattern that passes a limit ends the watch, so that it does not slow the rest of the reply too. */
-static void search(struct issued_watch *watch, const struct buffer *text) {
+static void remember(struct issued_watch *watch, const struct buffer *text) {
     cleanup(redaction_release) struct redaction redaction = {0};
     cleanup(masks_release) struct masks pieces = {0};
 
@@ -73,6 +75,19 @@ static void search(struct issued_watch *watch, const struct buffer *text) {
               pieces.list[i].end - pieces.list[i].start, true);
     if (redaction.failed)
         watch->issued = NULL;
+}
+
+/* A request is searched once it is decoded, so a token must be known in that form too. Decoding only shortens. */
+static void search(struct issued_watch *watch, const struct buffer *text) {
+    cleanup(buffer_release) struct buffer unescaped = {0}, decoded = {0};
+
+    remember(watch, text);
+    scan_unescape(text->bytes, text->size, &unescaped);
+    if (watch->issued && unescaped.size < text->size)
+        remember(watch, &unescaped);
+    percent_decode(unescaped.bytes, unescaped.size, &decoded);
+    if (watch->issued && decoded.size < unescaped.size)
+        remember(watch, &decoded);
 }
 
 void issued_watch_head(struct issued_watch *watch, const struct headers *headers, bool has_events) {

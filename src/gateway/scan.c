@@ -209,7 +209,7 @@ static const char *decode_escape(const char *at, struct buffer *out) {
         return at + 2;
     }
 
-    uint32_t unit = read_unit(at), next = text_after(at + 6, "\\u") ? read_unit(at + 6) : 0;
+    uint32_t unit = read_unit(at), next = text_after(at + 6, "\\u") && check_escape(at + 6) ? read_unit(at + 6) : 0;
     if (unit >> 10 == 0xd800 >> 10 && next >> 10 == 0xdc00 >> 10) {
         add_character(out, 0x10000 + ((unit & 0x3ff) << 10 | (next & 0x3ff)));
         return at + 12;
@@ -228,6 +228,18 @@ void scan_string(const char *value, struct buffer *out) {
         if (*at == '"')
             return;
     }
+}
+
+void scan_unescape(const char *text, size_t size, struct buffer *out) {
+    const char *end = text + size;
+
+    for (const char *escape; (escape = memchr(text, '\\', end - text));) {
+        bool is_valid = check_escape(escape);
+
+        buffer_add(out, text, escape + !is_valid - text);
+        text = is_valid ? decode_escape(escape, out) : escape + 1;
+    }
+    buffer_add(out, text, end - text);
 }
 
 void scan_quote(const char *text, size_t size, struct buffer *out) {

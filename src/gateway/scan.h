@@ -23,6 +23,9 @@ enum json_form {
 
 enum json_form scan_check(const char *text, size_t size);
 
+/* Appends any bytes with JSON's escapes undone. A backslash that begins none stays. */
+void scan_unescape(const char *text, size_t size, struct buffer *out);
+
 /* The rest is for text that scan_check found valid. A value is the address of its first byte. */
 
 const char *scan_first(const char *text);

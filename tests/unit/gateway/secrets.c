@@ -248,6 +248,21 @@ Test(secrets, what_the_upstream_issued_passes_to_it_and_to_no_other) {
     cr_expect_str_eq(fault_of("/m", JSON, "['" JWT "']"), "holds-secret");
 }
 
+Test(secrets, what_the_upstream_issued_is_known_behind_escapes) {
+    static const char *const bodies[] = {
+        "{\"next\":\"/a?cursor\\u003d" JWT "\\u0026n\\u003d1\"}",
+        "{\"next\":\"/a?to=%2Fb%3Fcursor%3D" JWT "\"}",
+        "\\x \\ud83d\\u \\u003d" JWT " \\ud83d\\u",
+    };
+
+    for (size_t i = 0; i < COUNT_OF(bodies); i++) {
+        for (size_t step = 1; step < 100; step += 7, judged_reset()) {
+            hear_reply("X: 1\r\n", bodies[i], step);
+            cr_expect_str_eq(fault_of("/m/a?cursor=" JWT, JSON, "{}"), "none", "case %zu, step %zu", i, step);
+        }
+    }
+}
+
 /* Gemini signs a call with its arguments, so it must go back as it came. */
 Test(secrets, a_key_that_the_model_made_up_goes_back_as_it_is) {
     expect_sent("['" JWT "']", "['@']");
