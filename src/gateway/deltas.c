@@ -15,6 +15,9 @@
 #include "gateway/scan.h"
 #include "gateway/verbatim.h"
 
+#define FNV_BASIS UINT64_C(0xcbf29ce484222325)
+#define FNV_PRIME UINT64_C(0x100000001b3)
+
 static const char *const streamed[] = {"delta", "choices", "candidates", NULL};
 static const char *const whole[] = {"args",     "logprobs",    "logprobsResult",    "message",
                                     "citation", "annotations", "groundingMetadata", NULL};
@@ -33,13 +36,13 @@ enum reach {
 struct walk {
     struct splicer *splicer;
     const char *copied;
-    struct buffer name; /* the keys and labels that lead to the value at hand */
 };
 
 struct place {
     const char *key;
     enum reach reach;
-    long group; /* the outermost index, or -1 */
+    long group;    /* the outermost index, or -1 */
+    uint64_t name; /* a hash of the keys and labels that lead here */
 };
 
 static bool is_among(const char *key, const char *const *keys) {
@@ -48,8 +51,10 @@ static bool is_among(const char *key, const char *const *keys) {
     return *keys;
 }
 
-static void add_to_name(struct walk *walk, const char *value) {
-    buffer_add(&walk->name, value, scan_end(value) - value);
+/* An upstream gains nothing by a collision: it could as well have sent both pieces under one name. */
+static void add_to_name(struct place *place, const char *value) {
+    for (const char *end = scan_end(value); value < end; value++)
+        place->name = (place->name ^ (uint8_t)*value) * FNV_PRIME;
 }
 
 static void add_string(struct walk *walk, const char *value, struct place place) {
@@ -58,23 +63,22 @@ static void add_string(struct walk *walk, const char *value, struct place place)
 
     splicer_copy(walk->splicer, take_value(walk->copied, end), start);
     if (place.reach == REACH_STREAMED && (is_prose || is_among(place.key, delimited)))
-        splicer_add_piece(walk->splicer,
-                          &(struct strand_name){walk->name.bytes, place.group < 0 ? 0 : place.group, is_prose}, start,
-                          end);
+        splicer_add_piece(walk->splicer, &(struct strand_name){place.name, place.group < 0 ? 0 : place.group, is_prose},
+                          start, end);
     else
         splicer_add_text(walk->splicer, start, end);
 }
 
 /* Gemini leaves out an index of 0. */
-static void read_labels(struct walk *walk, const char *object, struct place *place) {
+static void read_labels(const char *object, struct place *place) {
     for (struct member member = {0}; scan_next(object, &member);) {
         if (!is_among(member.key, labels))
             continue;
         if (place->group < 0 && (scan_is(member.key, "index") || scan_is(member.key, "output_index")))
             place->group = strtol(member.value, NULL, 10);
         if (*member.value != '0') {
-            add_to_name(walk, member.key);
-            add_to_name(walk, member.value);
+            add_to_name(place, member.key);
+            add_to_name(place, member.value);
         }
     }
 }
@@ -108,22 +112,18 @@ static void add_value(struct walk *walk, const char *value, struct place place) 
 
     bool may_stream = *value == '{' && place.reach != REACH_WHOLE;
     const char *exempt = *value == '{' ? text_to_be_signed(value) : NULL;
-    size_t outer_name = walk->name.size;
     if (may_stream)
-        read_labels(walk, value, &place);
-
-    size_t own_name = walk->name.size;
-    for (struct member member = {0}; scan_next(value, &member); walk->name.size = own_name) {
-        struct place inner = {member.key, reach_below(place.reach, member.key), place.group};
+        read_labels(value, &place);
+    for (struct member member = {0}; scan_next(value, &member);) {
+        struct place inner = {member.key, reach_below(place.reach, member.key), place.group, place.name};
 
         if (member.key) {
             add_string(walk, member.key, (struct place){.reach = REACH_WHOLE});
-            add_to_name(walk, member.key);
+            add_to_name(&inner, member.key);
         }
         if (member.value != exempt)
             add_value(walk, member.value, inner);
     }
-    walk->name.size = outer_name;
     if (may_stream && walk->splicer->strand_count && ends_group(value))
         splicer_end_group(walk->splicer, place.group < 0 ? 0 : place.group);
 }
@@ -131,7 +131,6 @@ static void add_value(struct walk *walk, const char *value, struct place place) 
 void deltas_add(struct splicer *splicer, const char *text, size_t size) {
     struct walk walk = {.splicer = splicer, .copied = text};
 
-    add_value(&walk, scan_first(text), (struct place){.group = -1});
+    add_value(&walk, scan_first(text), (struct place){.group = -1, .name = FNV_BASIS});
     splicer_copy(splicer, walk.copied, text + size);
-    buffer_release(&walk.name);
 }

@@ -4,16 +4,13 @@
 
 #include "base/cleanup.h"
 #include "base/memory.h"
-#include "base/text.h"
 #include "gateway/scan.h"
 
 #define KEPT_CAPACITY (64 << 10)
 
 /* What has come of a placeholder so far, and where each of its characters is spelled in the output. */
 struct strand {
-    char *name;
-    long group;
-    bool is_prose;
+    struct strand_name name;
     size_t count;
     char seen[PLACEHOLDER_BYTES];
     struct spelling {
@@ -22,7 +19,6 @@ struct strand {
 };
 
 void splicer_release(struct splicer *splicer) {
-    splicer_end_all(splicer);
     free(splicer->strands);
     buffer_release(&splicer->out);
 }
@@ -101,7 +97,6 @@ void splicer_add_text(struct splicer *splicer, const char *start, const char *en
 }
 
 static void end_strand(struct splicer *splicer, size_t i) {
-    free(splicer->strands[i].name);
     splicer->strands[i] = splicer->strands[--splicer->strand_count];
 }
 
@@ -112,11 +107,11 @@ void splicer_add_piece(struct splicer *splicer, const struct strand_name *name, 
         return;
     for (size_t i = splicer->strand_count; i-- > 0;) {
         const struct strand *other = &splicer->strands[i];
-        bool is_same = text_equal(other->name, name->text);
+        bool is_same = other->name.hash == name->hash;
 
         if (is_same)
             strand = *other;
-        if (is_same || (other->is_prose && other->group == name->group))
+        if (is_same || (other->name.is_prose && other->name.group == name->group))
             end_strand(splicer, i);
     }
     follow(splicer, &strand, start, end);
@@ -126,21 +121,18 @@ void splicer_add_piece(struct splicer *splicer, const struct strand_name *name, 
         splicer->fault = "its reply streams too many texts at once";
         return;
     }
-    strand.name = text_copy(name->text);
-    strand.group = name->group;
-    strand.is_prose = name->is_prose;
+    strand.name = *name;
     *array_append(splicer->strands, splicer->strand_count) = strand;
 }
 
 void splicer_end_group(struct splicer *splicer, long group) {
     for (size_t i = splicer->strand_count; i-- > 0;)
-        if (splicer->strands[i].group == group)
+        if (splicer->strands[i].name.group == group)
             end_strand(splicer, i);
 }
 
 void splicer_end_all(struct splicer *splicer) {
-    while (splicer->strand_count)
-        end_strand(splicer, 0);
+    splicer->strand_count = 0;
 }
 
 size_t splicer_read(struct splicer *splicer, char *out, size_t room) {

@@ -14,7 +14,7 @@
 
 /* Which text a piece belongs to. */
 struct strand_name {
-    const char *text;
+    uint64_t hash; /* of the keys and labels that lead to it, which an upstream may make as long as it likes */
     long group;    /* the block, item or choice of the reply that it is part of */
     bool is_prose; /* nothing says when it ends, but that another strand of its group goes on */
 };

@@ -1,5 +1,7 @@
 /* Secrets on their way back, in each provider's stream. A single quote here stands for a double one. */
 
+#include <sys/resource.h>
+
 #include "gateway/judged.h"
 #include "gateway/reply.h"
 #include "gateway/scan.h"
@@ -242,6 +244,26 @@ Test(restorer, too_many_open_texts_break_the_reply) {
         feed(&relay, "data: {'index':%d,'delta':'A'}\n", i);
     }
     cr_expect_eq(relay.outcome, REPLY_BROKEN);
+}
+
+static long peak_bytes(void) {
+    struct rusage usage;
+
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_maxrss << 10;
+}
+
+Test(restorer, open_texts_keep_no_copies_of_a_long_key) {
+    cleanup(relay_release) struct relay relay = {0};
+    long before = peak_bytes();
+
+    relay_begin(&relay);
+    feed(&relay, "data: {'%0*d':[", 1 << 20, 0);
+    for (int i = 0; i < MAX_OPEN_STRANDS; i++)
+        feed(&relay, "{'index':%d,'delta':'A'},", i);
+    feed(&relay, "0]}\n");
+    cr_expect_eq(relay.outcome, 0);
+    cr_expect_lt(peak_bytes() - before, MAX_HELD_BYTES);
 }
 
 Test(restorer, an_agents_replies_share_a_limit_of_memory) {
