@@ -4,33 +4,16 @@
 #include <stdint.h>
 #include <string.h>
 
-#define LONGEST_ESCAPE (sizeof("\\u0000") - 1)
+#include "redact/spelling.h"
 
 void scrubber_init(struct scrubber *scrubber, const char *secret) {
-    *scrubber = (struct scrubber){.longest = strlen(secret) * LONGEST_ESCAPE};
+    *scrubber = (struct scrubber){.longest = strlen(secret) * LONGEST_SPELLING};
     buffer_add_text(&scrubber->secret, secret);
 }
 
 void scrubber_release(struct scrubber *scrubber) {
     buffer_release(&scrubber->secret);
     *scrubber = (struct scrubber){0};
-}
-
-static bool is_hex_of(const char *text, uint8_t byte) {
-    static const char digits[] = "0123456789abcdef";
-
-    return tolower((uint8_t)text[0]) == digits[byte >> 4] && tolower((uint8_t)text[1]) == digits[byte & 15];
-}
-
-/* How many bytes at the start of the text spell this one, or 0. */
-static size_t spelling_of(char byte, const char *text, size_t size) {
-    if (size >= 3 && text[0] == '%' && is_hex_of(text + 1, byte))
-        return 3;
-    if (size >= LONGEST_ESCAPE && text[0] == '\\' && memcmp(text + 1, "u00", 3) == 0 && is_hex_of(text + 4, byte))
-        return LONGEST_ESCAPE;
-    if (size >= 2 && text[0] == '\\' && text[1] == byte && strchr("\"\\/", byte))
-        return 2;
-    return size >= 1 && text[0] == byte;
 }
 
 /* The length of the secret's spelling at the start of the text, or 0. One that holds an escape itself may stand as it

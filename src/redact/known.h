@@ -2,7 +2,7 @@
 
 /*
  * Secrets that are known by their value. Letter case does not count, and nor do dots that were put in, since that is
- * what becomes of a value in a host name.
+ * what becomes of a value in a host name. Each byte may be escaped once, as in a URL, in JSON or for a shell.
  */
 
 #include <stdint.h>

@@ -89,3 +89,22 @@ Test(redact_known, one_mask_does_not_hide_a_secret_from_another_search) {
     expect_text("--password other", "--[masked:a] [masked:secret]");
     expect_text("TOKEN=first;second ls", "TOKEN=[masked:secret] ls");
 }
+
+Test(redact_known, a_value_is_found_when_it_is_escaped) {
+    static const char *const cases[][3] = {
+        /* the value, the text, what is left */
+        {"s3cr3t+pa/ss==", "?q=s3cr3t%2Bpa%2fss%3D%3D&a", "?q=[masked:a]&a"},
+        {"s3cr3t+pa/ss==", "[\"s3cr3t+pa\\/ss\\u003d\\u003D\"]", "[\"[masked:a]\"]"},
+        {"s3cr3t+pa/ss==", "s3cr3t%2Cpa%2Fss%3D%3D s3cr3t%2Bpa%2Fss%3D%3"},
+        {"/s3cr3t", "%2Fs3cr3t \\/s3cr3t", "[masked:a] [masked:a]"},
+        {"a\"b\\c\nd$e", "a\\\"b\\\\c\\nd\\$e", "[masked:a]"},
+        {"open sesame", "q=open+sesame", "q=[masked:a]"},
+        {"a%25b\\\\c", "a%25b\\\\c a%2525b%5C%5Cc", "[masked:a] [masked:a]"},
+        {"hunter2", "a%20hunter2\\nhunter2\\u003dhunter2", "a%20[masked:a]\\n[masked:a]\\u003d[masked:a]"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++, forget()) {
+        known_add(&known, "a", cases[i][0], SECRECY_FULL);
+        expect_text(cases[i][1], cases[i][2]);
+    }
+}
