@@ -1,5 +1,7 @@
 #include "gateway/model.h"
 
+#include <ctype.h>
+
 #include "base/cleanup.h"
 #include "base/text.h"
 #include "gateway/scan.h"
@@ -47,22 +49,41 @@ bool is_model_request(const char *url, const char *body) {
     return false;
 }
 
+/* A method may follow a colon, and some servers drop a segment's parameters, or its last dots and spaces. */
+static bool ends_segment(const char *rest) {
+    rest += strspn(rest, ". ");
+    return !*rest || strchr("/:;", *rest);
+}
+
+/* A word with no slash or colon is the end of several methods' names, as of `:streamGenerateContent`. */
 bool is_model_path(const char *url) {
     static const char *const words[] = {
-        "/messages",       "/completions",    "/responses",   "/batches",       "/assistants",   "/threads",
-        "/realtime",       "/conversations",  "embedContent", ":computeTokens", "/images/edits", "/interactions",
-        "/cachedContents", "generateContent", ":countTokens", "rawPredict",
+        "/messages",     "/completions",    "/responses",      "/batches",      "/assistants",    "/threads",
+        "/realtime",     "/conversations",  "embedContent",    "embedContents", ":computeTokens", "/images/edits",
+        "/interactions", "/cachedContents", "generateContent", ":countTokens",  "rawPredict",
     };
     const char *path = strchrnul(text_after(url, "https://") ?: text_after(url, "http://") ?: url, '/');
 
     for (size_t i = 0; i < COUNT_OF(words); i++)
-        if (strcasestr(path, words[i]))
-            return true;
+        for (const char *at = path; (at = strcasestr(at, words[i])); at++)
+            if (ends_segment(at + strlen(words[i])))
+                return true;
     return false;
 }
 
-/* Some readers of JSON take comments, UTF-16 or UTF-32, and Google's servers also take Protocol Buffers. */
+/* White space, and what UTF-16 and UTF-32 add to ASCII: a byte order mark and NULs. */
+static bool is_padding(uint8_t byte) {
+    return isspace(byte) || byte == 0 || byte == 0xfe || byte == 0xff;
+}
+
+/*
+ * Some readers of JSON take comments, UTF-16 or UTF-32, and Google's servers also take Protocol Buffers. Readers differ
+ * on where a comment ends, so any brace after its start counts.
+ */
 bool model_might_read(const struct buffer *body, const char *content_type) {
-    return strchr("{[/\xfe\xff", *scan_first(body->bytes)) || (body->size > 1 && !body->bytes[1]) ||
-           strcasestr(content_type, "proto");
+    const char *at = scan_first(body->bytes), *end = body->bytes + body->size;
+
+    while (at < end && is_padding(*at))
+        at++;
+    return *at == '{' || *at == '[' || (*at == '/' && memchr(at, '{', end - at)) || strcasestr(content_type, "proto");
 }

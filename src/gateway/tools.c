@@ -340,11 +340,17 @@ static void visit_tool(struct tools *tools, const struct object *tool) {
     }
 }
 
+/* Other APIs have a `model` too. */
+static bool asks_model(const struct object *request) {
+    return field(request, "model") && (field(request, "messages") || field(request, "input") ||
+                                       field(request, "contents") || field(request, "prompt"));
+}
+
 static void visit_request(struct tools *tools, const struct object *request) {
-    const char *value = field(request, "method"), *agent = field(request, "agent");
+    const char *value = field(request, "method"), *agent = field(request, "agent"), *batch = field(request, "batch");
     cleanup(freep) char *method = read_text(value);
 
-    tools->is_for_model |= field(request, "model") != NULL;
+    tools->is_for_model |= asks_model(request);
     if (value && !method)
         tools->opaque = "its method is not plain text";
     if (field(request, "web_search_options"))
@@ -352,7 +358,7 @@ static void visit_request(struct tools *tools, const struct object *request) {
     /* One of Gemini's own agents, which searches and runs code unasked. */
     if (tools->is_for_model && agent && *agent == '"' && field(request, "input"))
         add_providers(tools, "agent");
-    if (field(request, "input_file_id") || (tools->is_for_model && field(request, "batch")))
+    if (field(request, "input_file_id") || (tools->is_for_model && batch && *batch == '{'))
         tools->opaque = "it starts a batch, whose requests the gateway cannot read";
     if (method && strcasecmp(method, "tools/call") == 0) {
         struct object call = read_object(tools, field(request, "params"), call_ways);

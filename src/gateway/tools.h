@@ -16,7 +16,7 @@ struct tools {
     size_t count, bytes;
     const char *arguments; /* of the first MCP call that has some: a value in the body, or NULL */
     const char *opaque;    /* why there may be others, or NULL */
-    bool is_for_model;     /* by its path, which the caller knows, or because it names a model */
+    bool is_for_model;     /* by its path, which the caller knows, or by a model and its input */
 };
 
 /* `body` is JSON_SOUND, and `tools` starts zeroed but for `is_for_model`. */

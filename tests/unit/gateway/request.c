@@ -1,6 +1,7 @@
 /* The tools and the form of bodies, as request_finish judges them. A single quote here stands for a double one. */
 
 #include "gateway/judged.h"
+#include "gateway/model.h"
 #include "gateway/scan.h"
 #include "gateway/tools.h"
 
@@ -101,7 +102,19 @@ Test(request, only_a_request_for_a_model_has_a_providers_tools) {
         bool must_be_understood;
     } cases[] = {
         {"/m/sheds", JSON, "{'tools':[{'type':'saw'}],'content':[{'image_url':'https://a'}]}", "['saw']", false},
-        {"/m/sheds", JSON, "{'model':'m','tools':[{'type':'saw'}]}", "['provider:saw']", false},
+        {"/m/sheds", JSON, "{'model':'m','input':'','tools':[{'type':'saw'}]}", "['provider:saw']", false},
+        {"/m/sheds", JSON, "{'model':'m','messages':[],'tools':['saw']}", "[]", true},
+        {"/m/jobs", JSON, "{'model':'x','tools':[{'type':'lint'}]}", "['lint']", false},
+        {"/m/jobs", JSON, "{'model':'x','tools':['lint']}", "[]", false},
+        {"/m/predict", JSON, "{'model':'resnet','batch':32}", "[]", false},
+        {"/m/predict", JSON, "{'model':'resnet','input':[1],'batch':32}", "[]", false},
+        {"/m/models/a:batchGenerateContent", JSON, "{'batch':{}}", "[]", true},
+        {"/m/models/a:batchEmbedContents", JSON, "{,}", "[]", true},
+        {"/m/src/messages.c", "text/plain", "/* a */ int a[] = {1};", "[]", false},
+        {"/m/src/generateContent.json", JSON, "{,}", "[]", false},
+        {"/m/messages.d/messages", JSON, "{,}", "[]", true},
+        {"/m/conversations/1/files", "image/jpeg", "\xff\xd8\xff\xe0{", "[]", false},
+        {MESSAGES, JSON, "/* a */ {}", "[]", true},
         {"/m/V1/Responses/", JSON, "{'tools':[{'type':'saw'}]}", "['provider:saw']", false},
         {"/m/sheds", JSON, "{'a':1,'a':2}", "[]", false},
         {MESSAGES, JSON, "{'tools':[{'type':'saw'}],'tools':[]}", "[]", true},
@@ -120,6 +133,17 @@ Test(request, only_a_request_for_a_model_has_a_providers_tools) {
     }
 }
 
+Test(request, wide_json_is_told_from_other_bodies_with_nuls) {
+#define MIGHT_READ(text) model_might_read(&(struct buffer){.bytes = (char[]){text}, .size = sizeof(text) - 1}, "")
+    cr_expect(MIGHT_READ("{\0}\0"));
+    cr_expect(MIGHT_READ("\0 \0{\0}"));
+    cr_expect(MIGHT_READ("\0\0\xfe\xff\0\0\0{"));
+    cr_expect(MIGHT_READ("/\0/\0\n\0{\0}\0"));
+    cr_expect_not(MIGHT_READ("\0\0\0 ftypisom{"));
+    cr_expect_not(MIGHT_READ("\xff\xfeh\0i\0"));
+    cr_expect_not(MIGHT_READ(" \n"));
+}
+
 Test(request, a_body_that_could_hide_a_tool_is_opaque) {
     static const char *const cases[][2] = {
         {"{'method':'ping','method':'tools/call'}"},
@@ -135,7 +159,7 @@ Test(request, a_body_that_could_hide_a_tool_is_opaque) {
         {"{'tools':'[]'}"},
         {"{'tools':[{'functionDeclarations':[{'description':'a'}]}]}"},
         {"{'toolConfig':{'tools':[{'toolSpec':{'name':'a'}}]}}"},
-        {"{'model':'m','batch':{}}"},
+        {"{'model':'m','contents':[],'batch':{}}"},
         {"{'model':'m','messages':[{'content':[{'source':{'URL':'https://h'}}]}]}"},
         {"{'model':'m','messages':[{'content':[{'source':{'url':'data:\\u0000'}},{'file_url':'\\u0000'}]}]}"},
         {"{'tools':[{'type':'mcp','server_label':'a'}]}"},

@@ -217,7 +217,7 @@ Test(secrets, the_record_is_shown_none_even_if_they_are_kept) {
 
     cleanup(judged_release) struct judged judged =
         judge("/m/" AWS_KEY "?a=%22T%2d1&token=abc", JSON,
-              "{'model':'m','method':'tools/"
+              "{'model':'m','input':'','method':'tools/"
               "call','params':{'name':'T-2','arguments':{'n':'T-3','apiKey':'abc'}},'tools':[{'type':'run'}]}");
     cleanup(buffer_release) struct buffer sent = {0};
 
