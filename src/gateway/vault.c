@@ -7,6 +7,7 @@
 #include "base/base64.h"
 #include "base/cleanup.h"
 #include "base/memory.h"
+#include "base/text.h"
 
 #define BUCKET_BITS 14
 #define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
@@ -83,6 +84,12 @@ static void make_placeholder(struct vault *vault, const char *bytes, size_t size
         out += sprintf(out, "%02x", digest[i]);
 }
 
+bool begins_with_placeholder(const char *text) {
+    const char *digits = text_after(text, PLACEHOLDER_START);
+
+    return digits && strspn(strndupa(digits, PLACEHOLDER_DIGITS), "0123456789abcdef") == PLACEHOLDER_DIGITS;
+}
+
 bool vault_has(struct vault *vault, const char *bytes, size_t size) {
     char placeholder[PLACEHOLDER_BYTES + 1];
 
@@ -133,7 +140,7 @@ const struct vault_secret *vault_put(struct vault *vault, const char *bytes, siz
     return secret;
 }
 
-bool vault_recognise(const struct vault *vault, const struct buffer *text, struct spans *spans, uint64_t *effort) {
+bool vault_recognise(const struct vault *vault, const struct buffer *text, struct masks *masks, uint64_t *effort) {
     for (size_t end = SHORTEST_RECOGNISED; vault->secrets && end <= text->size; end++) {
         for (const struct vault_secret *secret = *bucket_of(vault, text->bytes + end); secret; secret = secret->next) {
             const char *bytes = secret->text.bytes;
@@ -142,9 +149,9 @@ bool vault_recognise(const struct vault *vault, const struct buffer *text, struc
             while (size <= end && same < size && bytes[size - same - 1] == text->bytes[end - same - 1])
                 same++;
             if (same == size)
-                *array_append(spans->list, spans->count) = (struct span){end - size, end, secret->kind};
+                masks_add(masks, end - size, end, secret->kind);
             *effort += same + 1;
-            if (*effort > MAX_EFFORT || spans->count > MAX_MASKS)
+            if (*effort > MAX_EFFORT || masks->count > MAX_MASKS)
                 return false;
         }
     }

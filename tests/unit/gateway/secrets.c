@@ -82,6 +82,39 @@ Test(secrets, each_leaves_as_a_placeholder_and_the_encoding_is_kept) {
     }
 }
 
+Test(secrets, others_within_a_private_key_are_swapped_too) {
+    use_pattern("T-\\d{6}");
+    expect_sent("'" KEY_START "\\nComment: T-123456 (a)\\n" BASE64_40 "\\n" KEY_END "'",
+                "'" KEY_START "\\nComment: @ (a)\\n@\\n" KEY_END "'");
+    expect_sent("'" KEY_START "\\nComment: xoxb"
+                "-1234-5678-abcd (a)\\n" BASE64_40 "\\n" KEY_END " b'",
+                "'" KEY_START "\\nComment: @ (a)\\n@\\n" KEY_END " b'");
+}
+
+Test(secrets, what_stands_between_two_stays_even_if_one_holds_the_same) {
+    use_pattern("<.*?>");
+    expect_sent("'x <a,b>,<c> y <d>'", "'x @,@ y @'");
+}
+
+Test(secrets, a_full_stop_is_no_part_of_one) {
+    expect_sent("['Use " JWT ".','ya29"
+                ".0123456789.abcdefghij...','Bearer " BASE64_40 ". Then']",
+                "['Use @.','@...','Bearer @. Then']");
+    use_pattern("T-\\d\\.");
+    expect_sent("'T-1.'", "'@'");
+}
+
+Test(secrets, a_placeholder_is_none) {
+#define WORD PLACEHOLDER_START "0123456789abcdef0123"
+    use_pattern("\\d{6}");
+
+    cleanup(judged_release) struct judged judged = ask_model("'Bearer " WORD ".'");
+    cr_expect_not_null(strstr(judged.request->body.bytes, "Bearer " WORD "."));
+    cr_expect_str_eq(fault_of("/m", JSON, "['Bearer " WORD "']"), "none");
+    cr_expect_str_eq(fault_of("/m", JSON, "['Bearer " WORD "x']"), "holds-secret");
+    cr_expect_str_eq(fault_of("/m", JSON, "['" WORD " 123456']"), "holds-secret");
+}
+
 /* Or a call that the model made with placeholders would go back with others. */
 Test(secrets, one_has_the_same_placeholders_however_often_it_is_quoted) {
     cleanup(buffer_release) struct buffer text = {0};
@@ -184,7 +217,7 @@ Test(secrets, the_record_is_shown_none_even_if_they_are_kept) {
 
     cleanup(judged_release) struct judged judged =
         judge("/m/" AWS_KEY "?a=%22T%2d1&token=abc", JSON,
-              "{'model':'m','method':'tools/"
+              "{'model':'m','input':'','method':'tools/"
               "call','params':{'name':'T-2','arguments':{'n':'T-3','apiKey':'abc'}},'tools':[{'type':'run'}]}");
     cleanup(buffer_release) struct buffer sent = {0};
 
@@ -213,6 +246,21 @@ Test(secrets, what_the_upstream_issued_passes_to_it_and_to_no_other) {
     cr_expect_str_eq(fault_of("/m", JSON, "['" JWT "','" AWS_KEY "']"), "none");
     sender.route.upstream = "https://other.test";
     cr_expect_str_eq(fault_of("/m", JSON, "['" JWT "']"), "holds-secret");
+}
+
+Test(secrets, what_the_upstream_issued_is_known_behind_escapes) {
+    static const char *const bodies[] = {
+        "{\"next\":\"/a?cursor\\u003d" JWT "\\u0026n\\u003d1\"}",
+        "{\"next\":\"/a?to=%2Fb%3Fcursor%3D" JWT "\"}",
+        "\\x \\ud83d\\u \\u003d" JWT " \\ud83d\\u",
+    };
+
+    for (size_t i = 0; i < COUNT_OF(bodies); i++) {
+        for (size_t step = 1; step < 100; step += 7, judged_reset()) {
+            hear_reply("X: 1\r\n", bodies[i], step);
+            cr_expect_str_eq(fault_of("/m/a?cursor=" JWT, JSON, "{}"), "none", "case %zu, step %zu", i, step);
+        }
+    }
 }
 
 /* Gemini signs a call with its arguments, so it must go back as it came. */
