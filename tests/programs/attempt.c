@@ -15,6 +15,8 @@
 
 #define MAX_WORDS 64
 #define ERRNO_LIMIT 256
+#define CROWD_SECONDS 2
+#define CROWD_ATTEMPTS 10000 /* their records fit in one agent's share of the ring, however slow the daemon is */
 
 extern const struct action __start_actions[], __stop_actions[];
 
@@ -73,37 +75,48 @@ ACTION(forked) {
     return in_child(attempt, word);
 }
 
-static void repeat_until(time_t end, char **word, atomic_long *counts) {
+struct crowd {
+    atomic_long attempts;
+    atomic_long counts[ERRNO_LIMIT];
+};
+
+/* It begins when `gate` has been closed, so that the first process does not keep the last from being forked. */
+static void join_crowd(struct crowd *crowd, const int gate[2], char **word) {
     child_errno = share(sizeof(*child_errno));
-    while (seconds_now() < end) {
-        atomic_fetch_add(&counts[attempt(word) < 0 ? errno : 0], 1);
+    close(gate[1]);
+    if (read(gate[0], &(char){0}, 1) != 0)
+        _exit(1);
+    time_t end = seconds_now() + CROWD_SECONDS;
+    while (seconds_now() < end && atomic_fetch_add(&crowd->attempts, 1) < CROWD_ATTEMPTS) {
+        atomic_fetch_add(&crowd->counts[attempt(word) < 0 ? errno : 0], 1);
         closefrom(STDERR_FILENO + 1);
     }
     _exit(0);
 }
 
-/* crowded PROCESSES SECONDS ACTION...: all on one CPU, so that they preempt each other. Answers with every outcome. */
+/* crowded PROCESSES ACTION...: all on one CPU, so that they preempt each other. Answers with every outcome. */
 ACTION(crowded) {
-    atomic_long *counts = share(ERRNO_LIMIT * sizeof(*counts));
-    time_t end = seconds_now() + number(word[1]) + 1;
+    struct crowd *crowd = share(sizeof(*crowd));
     char outcomes[sizeof(answered)] = "";
     cpu_set_t first = {0};
+    int gate[2];
 
     CPU_SET(0, &first);
-    if (sched_setaffinity(0, sizeof(first), &first) < 0)
+    if (sched_setaffinity(0, sizeof(first), &first) < 0 || pipe(gate) < 0)
         return -1;
     for (long left = number(word[0]); left > 0; left--)
         if (fork() == 0)
-            repeat_until(end, word + 2, counts);
+            join_crowd(crowd, gate, word + 1);
+    close(gate[1]);
     while (wait(NULL) > 0) {
     }
     for (int error = 0; error < ERRNO_LIMIT; error++) {
         const char *name = error ? strerrorname_np(error) : "ok";
         size_t used = strlen(outcomes);
 
-        if (!counts[error])
+        if (!crowd->counts[error])
             continue;
-        fprintf(stderr, "%s: %s %ld times\n", word[2], name, counts[error]);
+        fprintf(stderr, "%s: %s %ld times\n", word[1], name, crowd->counts[error]);
         snprintf(outcomes + used, sizeof(outcomes) - used, "%s%s", used ? " " : "", name);
     }
     return answer("%s", outcomes);

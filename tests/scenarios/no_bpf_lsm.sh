@@ -69,10 +69,10 @@ scenario_a_switch_to_full_preemption_freezes_every_agent() {
 scenario_runs_that_were_skipped_while_no_daemon_ran_are_found() {
     policy "practice: {$ATTEMPT_NEEDS}"
     start_attempts coder practice
-    expect EACCES coder crowded 8 1 read /etc/shadow
+    expect EACCES coder crowded 8 read /etc/shadow
     stop_daemon
     set_preemption full
-    expect 'ok EACCES' coder crowded 8 1 read /etc/shadow
+    expect 'ok EACCES' coder crowded 8 read /etc/shadow
     set_preemption voluntary
     start_daemon
     eventually is_frozen coder

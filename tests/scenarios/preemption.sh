@@ -22,7 +22,8 @@ start_crowd() {
 
 # always OUTCOME ACTION...
 always() {
-    expect "$1" coder crowded $CROWD 1 "${@:2}"
+    expect "$1" coder crowded $CROWD "${@:2}"
+    agentmon status >/dev/null # which makes the daemon empty the ring
 }
 
 # The buffers that have been allocated are counted in the one variable that the programs have.
