@@ -26,9 +26,9 @@ always() {
     agentmon status >/dev/null # which makes the daemon empty the ring
 }
 
-# The buffers that have been allocated are counted in the one variable that the programs have.
+# The buffers that have been allocated are counted in the one variable that the programs have. Each load has its own.
 count_allocations() {
-    VALUE=$(bpftool --json map dump name hooks.bss | grep -o '"allocations":[0-9]*' | tail -n 1 | cut -d : -f 2)
+    VALUE=$(bpftool --json map dump name hooks.bss | jq '[.. | .allocations? | numbers] | add')
 }
 
 expect_all_recorded() {

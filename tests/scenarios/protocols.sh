@@ -26,11 +26,16 @@ scenario_fast_open_is_a_connect() {
     expect_decisions 1 "target=$STRANGER:80" reason=unlisted-destination
 }
 
+# Later kernels have dropped the protocol.
+kernel_has() {
+    [[ $1 != *udp-lite* || -e /proc/net/udplite ]]
+}
+
 check_other_kinds() {
     local kind
     echo '0 0' >/proc/sys/net/ipv4/ping_group_range
     for kind in inet:{udp-lite,ping,raw,raw-udp,sctp,mptcp} inet6:{udp-lite,raw,sctp,mptcp} packet:datagram vsock:stream; do
-        expect ok bystander make s "${kind%:*}" "${kind#*:}"
+        ! kernel_has "$kind" || expect ok bystander make s "${kind%:*}" "${kind#*:}"
         expect EPERM coder make s "${kind%:*}" "${kind#*:}"
     done
     expect ok coder make s netlink route
@@ -187,6 +192,7 @@ scenario_an_outsiders_socket_is_of_no_use() {
 
     echo '0 0' >/proc/sys/net/ipv4/ping_group_range
     for kind in udp-lite:136 ping:1 raw:253; do
+        kernel_has "$kind" || continue
         expect ok outsider make s inet "${kind%:*}"
         expect_only_the_outsider "ip $STRANGER ${kind#*:}" send-to s "$STRANGER:9"
     done
@@ -222,7 +228,7 @@ scenario_sockets_older_than_a_label_are_judged() {
     link_up service far unlisted "$STRANGER:9000"
     expect ok service dial listed-udp datagram "$MODEL:8125"
     expect ok service dial unlisted-udp datagram "$STRANGER:8125"
-    expect ok service dial lite udp-lite "$STRANGER:9"
+    ! kernel_has udp-lite || expect ok service dial lite udp-lite "$STRANGER:9"
     label "$CGROUP" service live
 
     expect_carries listed service far
@@ -232,7 +238,7 @@ scenario_sockets_older_than_a_label_are_judged() {
     expect ECONNABORTED service receive unlisted
     expect 0 far drain unlisted
     expect EPERM service send unlisted-udp
-    expect EPERM service send lite
+    ! kernel_has udp-lite || expect EPERM service send lite
     expect_never_left udp "$STRANGER" 8125
     expect_never_left ip "$STRANGER" 136
     expect_tier service live

@@ -20,7 +20,7 @@ scenario_uninstalling_releases_every_agent_and_only_purge_loses_the_record() {
     stop_daemon
     expect_complaint 1 'needs root' as_nobody agentmon uninstall
     expect_exit 0 bpftool link show
-    expect_in "$OUT" lsm cgroup
+    expect_in "$OUT" cgroup "$(has_bpf_lsm && echo lsm || echo modify_return)"
 
     expect_exit 0 agentmon uninstall
     expect ok coder connect "$STRANGER" 80
