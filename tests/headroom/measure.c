@@ -34,7 +34,7 @@ static bool names_function(const struct bpf_insn *step) {
 /* How far below the frame pointer it reaches. The compiler takes an address by a copy of that, and then an addition. */
 static int stack_reach(const struct bpf_insn *step) {
     if (step->code == (BPF_ALU64 | BPF_MOV | BPF_X) && step->src_reg == BPF_REG_10)
-        return step[1].code == (BPF_ALU64 | BPF_ADD | BPF_K) ? -step[1].imm : STACK_LIMIT;
+        return step[1].code == (BPF_ALU64 | BPF_ADD) ? -step[1].imm : STACK_LIMIT;
     if (BPF_CLASS(step->code) == BPF_LDX)
         return step->src_reg == BPF_REG_10 ? -step->off : 0;
     return step->dst_reg == BPF_REG_10 ? -step->off : 0;
