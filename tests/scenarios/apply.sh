@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# kernel: newest
+# kernel: oldest
 # `policy apply` switches running agents at once, and only a reason loosens.
 
 scenario_tightening_switches_running_agents_without_a_reason() {

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# kernel: newest
+# kernel: oldest
 # Lockdown, timed promotions, and the signals that a policy can soften.
 
 seconds_since_boot() {

@@ -1,5 +1,4 @@
 # shellcheck shell=bash
-# kernel: 6.12
 # No secret in a target or an argument is written, shown or sent. Every secret here holds `hush`.
 
 # shellcheck source=tests/scenarios/lib/dns.sh

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# kernel: newest
+# kernel: oldest
 # The live view, on a real terminal.
 
 # shellcheck source=tests/scenarios/lib/terminal.sh
