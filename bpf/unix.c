@@ -126,6 +126,9 @@ __hidden SUBPROGRAM int unix_judge_transfer(struct sock *socket) {
     if (!standing || standing->serial != state->serial || tier_of(state->slot).tier >= state->needs)
         return 0;
     if (!(state->flags & SOCKET_CUT)) {
+        /* As far as learning would open it: see learning.c. */
+        if (state->needs <= TIER_LEASHED && is_learning(state->slot))
+            return 0;
         socket_set(state, SOCKET_CUT);
         judge_reach(state->slot, POINTER(unix_sock, as_number(socket), peer), REASON_CUT);
     }

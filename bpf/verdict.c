@@ -96,6 +96,11 @@ SUBPROGRAM int describe_refusal(struct verdict *verdict, const struct decision *
         return 0;
     verdict->reason = refusal_reason(decision, verdict->allowed_at);
     verdict->flags = decision->flags & DECISION_RESETS ? EVENT_RESETS : 0;
+    /* Ordinary tools try such things and do without, and a signal would end the learning. */
+    if (learning_answer(decision) == LEARNING_WITHHOLDS) {
+        verdict->reason = REASON_WITHHELD;
+        return 0;
+    }
     return is_blamable(decision, verdict->reason);
 }
 

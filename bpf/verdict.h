@@ -60,11 +60,17 @@ static __always_inline bool decision_is_listed(const struct decision *decision) 
     return tier_of(decision->slot).tier >= decision_tier(decision);
 }
 
-/* Learning passes what the policy leaves out, and nothing that it refuses by name. */
+enum learning_answer {
+    LEARNING_DOES_NOT_APPLY,
+    LEARNING_OPENS,
+    LEARNING_WITHHOLDS,
+};
+
+/* For what the agent's tier does not allow. */
+enum learning_answer learning_answer(const struct decision *decision);
+
 static __always_inline bool decision_is_learnt(const struct decision *decision) {
-    return decision->reason == REASON_LISTED && !(decision->grant & (GRANT_NEVER | GRANT_TRIPWIRE)) &&
-           (!(decision->grant & GRANT_QUIET) || decision->action == ACTION_READ || decision->action == ACTION_WRITE) &&
-           is_learning(decision->slot);
+    return learning_answer(decision) == LEARNING_OPENS;
 }
 
 /* What `decide` would say just now, caps aside, with no effect. */

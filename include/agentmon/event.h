@@ -45,6 +45,7 @@ enum reason {
     REASON_FILE_TOO_LARGE,
     REASON_LEARN, /* allows too */
     REASON_REFUSED_UPSTREAM,
+    REASON_WITHHELD, /* from learning */
 };
 
 enum signal {

@@ -48,6 +48,7 @@ static const char *const reason_names[] = {
     [REASON_EXEC_CAP] = "exec-cap",
     [REASON_FILE_TOO_LARGE] = "file-too-large",
     [REASON_LEARN] = "learn",
+    [REASON_WITHHELD] = "withheld",
 };
 
 static const char *const guard_names[] = {

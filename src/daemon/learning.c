@@ -6,6 +6,7 @@
 #include "daemon/request_lockdown.h"
 #include "daemon/sync.h"
 #include "kernel/slots.h"
+#include "tiers/holds.h"
 
 #define MAX_LEARNING DAY
 
@@ -16,6 +17,16 @@ bool request_learning_time(const struct request *request, const char *key, uint6
     return !text || (duration_parse(text, ret) == 0 && *ret <= MAX_LEARNING) ||
            connection_fail(request->connection, EXIT_USAGE, "--%s takes a time such as 30m, up to 24h, not '%s'", key,
                            text);
+}
+
+/* Learning would reach the very thing that caused a hold, so there it is a loosening like a promotion. */
+bool request_may_start_learning(const struct request *request, const char *workspace, const char *workload,
+                                const char *reason) {
+    if (!request_is_unlocked(request, workspace, "learn"))
+        return false;
+    return reason || !hold_find(&request->daemon->tiers, workspace, workload) ||
+           connection_fail(request->connection, EXIT_USAGE,
+                           "%s/%s is on hold, so --learn needs --reason: say why, for the record", workspace, workload);
 }
 
 uint64_t learning_left(const struct daemon *daemon, const struct resident *resident) {

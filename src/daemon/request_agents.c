@@ -65,7 +65,8 @@ static bool read_application(const struct request *request, struct application *
         return request_reject_policy(request, &problem);
     placement_draw(&application->placement);
     return check_name(request, application->workspace) && check_name(request, application->workload) &&
-           (!application->learning || request_is_unlocked(request, application->workspace, "learn"));
+           (!application->learning ||
+            request_may_start_learning(request, application->workspace, application->workload, application->reason));
 }
 
 /* The agent is on disk before its cgroup is bound: one that only the kernel knew could not be promoted or released. */

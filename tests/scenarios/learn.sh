@@ -1,6 +1,9 @@
 # shellcheck shell=bash
 # Learning is a loosening: a person grants it, for a time, and what the policy refuses by name stays refused.
 
+# shellcheck source=tests/scenarios/lib/sockets.sh
+source "$CHECKOUT/tests/scenarios/lib/sockets.sh"
+
 scenario_unlisted_actions_pass_and_are_recorded() {
     echo text >notes
     policy
@@ -63,4 +66,39 @@ scenario_a_person_can_end_it_early() {
     expect ok coder exec /usr/bin/true
     agentmon learn "$WORKSPACE/coder" --for 0 --reason 'seen enough'
     expect EACCES coder exec /usr/bin/true
+}
+
+scenario_under_a_hold_it_needs_a_reason() {
+    usual_policy
+    start_agent coder leashed
+    trip coder
+    expect_tier coder practice
+    stop coder
+    expect_complaint 125 'needs --reason' run_agent coder leashed --learn 10m -- "${PUPPET[@]}"
+    expect_count 0 log type=learn
+    start_agent coder leashed --learn 10m --reason 'that address is ours'
+    expect ok coder connect "$STRANGER" 80
+    expect_record type=learn agent=coder event=start by=root 'reason=that address is ours'
+}
+
+scenario_an_outsiders_socket_is_refused_and_recorded_so_unless_it_is_listed() {
+    policy "leashed: {destinations: ['unix:$HERE/listed']}" "live: {destinations: ['unix:$HERE/for-live']}"
+    start_process service
+    start_agent coder practice --learn 10m
+    local address
+    for address in "$HERE/unlisted" "$HERE/for-live" "@$WORKSPACE-stream"; do
+        expect ok service serve other stream "$address"
+        expect EPERM coder dial s stream "$address"
+    done
+    expect ok service serve other datagram "$HERE/datagram"
+    expect ok coder make s unix datagram
+    expect EPERM coder send-to s "$HERE/datagram"
+    link_up coder coder own "@$WORKSPACE-own"
+    link_up coder service s "$HERE/listed"
+    expect_carries s coder service
+    expect_decisions 4 action=connect verdict=deny reason=withheld
+    expect_decisions 1 action=connect verdict=allow
+
+    agentmon learn "$WORKSPACE/coder" --for 0 --reason 'seen enough'
+    expect EPERM coder send s
 }
