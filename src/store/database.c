@@ -60,6 +60,8 @@ static const char *const migrations[] = {
 
     "CREATE TABLE revocations (name TEXT NOT NULL PRIMARY KEY, person TEXT NOT NULL, reason TEXT,"
     "  since INTEGER NOT NULL);",
+
+    "ALTER TABLE agents ADD COLUMN protection TEXT;",
 };
 
 /* The one value that a query gives, or NULL. */

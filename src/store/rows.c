@@ -17,6 +17,7 @@ void placement_release(struct placement *placement) {
     free(placement->home);
     free(placement->source);
     free(placement->tags);
+    free(placement->protection);
     *placement = (struct placement){0};
 }
 
@@ -28,15 +29,15 @@ void store_put_agent(struct store *store, const struct agent *agent, const struc
     database_change(store,
                     "REPLACE INTO agents (serial, workspace, workload, name, tier, granted, epoch, incident, excused,"
                     " slot, cgroup, labelled, policy, workdir, home, seed, source, waiting, locked_from, frozen,"
-                    " loan_until, loan_tier, loan_granted, lowered_at, tags)"
-                    " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                    "ntttttnnbntntttntntnnttnt", placement->serial, agent->workspace, agent->workload, agent->name,
+                    " loan_until, loan_tier, loan_granted, lowered_at, tags, protection)"
+                    " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                    "ntttttnnbntntttntntnnttntt", placement->serial, agent->workspace, agent->workload, agent->name,
                     tier_name(agent->tier), tier_name(agent->granted), (uint64_t)agent->epoch, id_of(agent->incident),
                     agent->excused, sizeof(agent->excused), (uint64_t)placement->slot, placement->cgroup,
                     (uint64_t)placement->labelled, placement->policy_hash, placement->workdir, placement->home,
                     placement->seed, placement->source, (uint64_t)agent->waiting, tier_name(agent->locked_from),
                     (uint64_t)agent->frozen, agent->loan.until, tier_name(agent->loan.tier),
-                    tier_name(agent->loan.granted), agent->lowered_at, placement->tags);
+                    tier_name(agent->loan.granted), agent->lowered_at, placement->tags, placement->protection);
 }
 
 void store_end_agent(struct store *store, uint64_t serial, uint64_t now) {
@@ -169,6 +170,7 @@ static int load_agent(const struct loading *loading, sqlite3_stmt *row) {
         .seed = sqlite3_column_int64(row, 15),
         .source = copy_at(row, 16),
         .tags = copy_at(row, 25),
+        .protection = copy_at(row, 26),
     };
 
     agent->tier = tier_at(row, 4);

@@ -16,8 +16,9 @@ struct placement {
     char *policy_hash;
     char *workdir, *home; /* may be NULL */
     uint64_t seed;
-    char *source; /* what was labelled, such as podman:NAME; may be NULL */
-    char *tags;   /* a JSON object, as the record spells it; may be NULL */
+    char *source;     /* what was labelled, such as podman:NAME; may be NULL */
+    char *tags;       /* a JSON object, as the record spells it; may be NULL */
+    char *protection; /* a JSON object, as policy/protection.h describes it; NULL unless `run` started it */
 };
 
 void placement_release(struct placement *placement);

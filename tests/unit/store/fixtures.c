@@ -62,6 +62,7 @@ static struct store *open_fixture(int version) {
 static int expect_placement(void *context, struct agent *agent, struct placement *placement) {
     (void)agent;
     cr_expect_str_eq(placement->tags ?: "none", *(int *)context >= 7 ? "{\"model\":\"m1\"}" : "none");
+    cr_expect_str_eq(placement->protection ?: "none", *(int *)context >= 9 ? "{\"files\":[\"/srv/.envrc\"]}" : "none");
     cr_expect(placement->serial == 11 && placement->slot == 2 && placement->labelled && placement->seed == 99);
     cr_expect_str_eq(placement->source, "podman:coder");
     return 0;
