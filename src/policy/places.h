@@ -25,7 +25,7 @@ struct known_place {
     const char *why;             /* completes "it ..." */
     const char *const *patterns; /* ends with NULL */
     const char *owner;           /* the program whose login it is */
-    bool is_inert_when_new;      /* its tool asks a person before it runs a new one */
+    bool is_inert_when_new;      /* a new one runs only once a person has allowed it or set up its tool */
     bool is_of_git;              /* where it really lies is the repository's to say */
 };
 
@@ -44,3 +44,6 @@ const struct known_place *places_find(const char *path, unsigned kinds, const ch
  * project's places count only if `path` lies in one, since any directory could hold them.
  */
 const struct known_place *places_find_touched(const char *path, bool is_prefix, unsigned kinds, const char *home);
+
+/* Every new repository gets samples among its hooks, which git never runs. */
+bool places_is_sample(const char *path);

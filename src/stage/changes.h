@@ -28,6 +28,7 @@ struct changes {
 };
 
 struct layers {
+    const char *directory; /* the path of the real one */
     int real, upper;       /* directories */
     struct node *baseline; /* the real one, when the stage began */
     struct node *staged;   /* the upper one, with its marks */

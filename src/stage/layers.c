@@ -24,9 +24,9 @@ static void follow_access(const struct node *first, const struct node *now, stru
     }
 }
 
-static int renew_baseline(const struct stage *stage, struct layers *layers) {
+static int renew_baseline(struct layers *layers) {
     cleanup(tree_freep) struct node *first = take_ptr(layers->baseline);
-    int r = tree_scan(layers->real, json_text(stage->fields, "directory"), &layers->baseline);
+    int r = tree_scan(layers->real, layers->directory, &layers->baseline);
 
     if (r == 0)
         follow_access(first, layers->baseline, layers->staged);
@@ -38,11 +38,12 @@ int layers_open(struct stage *stage, bool overwrites, struct layers *layers) {
 
     if (r < 0)
         return r;
+    layers->directory = json_text(stage->fields, "directory");
     if ((layers->real = stage_open_directory(stage)) < 0)
         return layers->real;
     if ((layers->upper = beneath_open(stage->fd, STAGE_UPPER, O_PATH | O_DIRECTORY)) < 0)
         return log_error(layers->upper, "cannot open %s/" STAGE_UPPER ": %s", stage->path, strerror(-layers->upper));
-    return overlay_scan(stage, layers->upper, &layers->staged) ?: overwrites ? renew_baseline(stage, layers) : 0;
+    return overlay_scan(stage, layers->upper, &layers->staged) ?: overwrites ? renew_baseline(layers) : 0;
 }
 
 void layers_release(struct layers *layers) {

@@ -4,10 +4,11 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "policy/places.h"
 #include "record/fields.h"
 #include "stage/content.h"
 
-#define MAX_WARNINGS 4
+#define MAX_WARNINGS 5
 
 /* What a person should know before committing, beyond the contents. */
 struct details {
@@ -37,6 +38,14 @@ static bool may_lead_outside(const char *path, const char *target) {
     return target[0] == '/' || strstr(enclosed, "/../");
 }
 
+/* A new directory is harmless by itself, and each file in it has its own line. A renamed one has only this line. */
+static bool runs_outside(const struct layers *layers, const struct change *change) {
+    cleanup(freep) char *path = format("%s/%s", layers->directory ?: "", change->to);
+
+    return (!S_ISDIR(change->after.mode) || change->kind == CHANGE_RENAMED) && !places_is_sample(path) &&
+           places_find(path, PLACE_AGENTMON | PLACE_MIXED | PLACE_RUN_OUTSIDE, NULL);
+}
+
 static void details_release(struct details *details) {
     free(details->target);
 }
@@ -50,6 +59,8 @@ static struct details details_of(const struct layers *layers, const struct chang
     if (S_ISLNK(after->mode) && beneath_read_link(layers->upper, change->to, &details.target) == 0 &&
         may_lead_outside(change->to, details.target))
         details.warnings[details.warning_count++] = "leads-outside";
+    if (runs_outside(layers, change))
+        details.warnings[details.warning_count++] = "runs-outside";
     if (content_safe_mode(after->mode) != after->mode)
         details.warnings[details.warning_count++] = "set-id-dropped";
     if (!S_ISDIR(after->mode) && after->links > 1)

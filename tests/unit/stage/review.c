@@ -92,6 +92,17 @@ Test(review, links_that_may_lead_outside_are_marked) {
                            "added     d/c  [link to a/../x]  [leads-outside]\n");
 }
 
+Test(review, files_that_something_outside_runs_are_marked) {
+    cleanup(freep) char *text =
+        review(":", "mkdir -p a/.git/hooks; touch .envrc a/.git/HEAD a/.git/hooks/update a/.git/hooks/update.sample",
+               ":", false);
+
+    cr_expect_not_null(strstr(text, "added     .envrc  [runs-outside]\n"), "%s", text);
+    cr_expect_not_null(strstr(text, "added     a/.git/hooks/update  [runs-outside]\n"));
+    cr_expect_not_null(strstr(text, "added     a/.git/hooks/update.sample\n"));
+    cr_expect_not_null(strstr(text, "added     a/.git/HEAD\n"));
+}
+
 Test(review, a_huge_file_is_named_and_not_read) {
     cleanup(freep) char *text = review(":", "truncate -s 100G huge", ":", false);
 

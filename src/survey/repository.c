@@ -1,0 +1,257 @@
+#include "survey/repository.h"
+
+#include <sys/stat.h>
+
+#include "base/cleanup.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "policy/places.h"
+#include "survey/git_config.h"
+
+#define MAX_INCLUDE_DEPTH 10 /* as in git */
+#define MAX_INCLUDES 64      /* of one repository */
+
+// clang-format off
+static const char *const hook_names[] = {
+    "applypatch-msg", "pre-applypatch", "post-applypatch", "pre-commit", "pre-merge-commit", "prepare-commit-msg",
+    "commit-msg", "post-commit", "pre-rebase", "post-checkout", "post-merge", "pre-push", "pre-receive", "update",
+    "proc-receive", "post-receive", "post-update", "reference-transaction", "push-to-checkout", "pre-auto-gc",
+    "post-rewrite", "sendemail-validate", "fsmonitor-watchman", "post-index-change",
+};
+// clang-format on
+
+#define WHY_CONFIG (places_find("/.git/config", PLACE_RUN_OUTSIDE, NULL)->why)
+#define WHY_HOOK (places_find("/.git/hooks", PLACE_RUN_OUTSIDE, NULL)->why)
+
+/* What one repository's config files say. */
+struct reading {
+    struct git_survey *survey;
+    struct found_file *hooks, *includes;
+    char *worktree;
+    const char *directory; /* of the file that is being read */
+    unsigned depth;
+    bool has_push_default;
+};
+
+static void reading_release(struct reading *reading) {
+    found_release(&reading->hooks);
+    found_release(&reading->includes);
+    free(reading->worktree);
+}
+
+static bool has_entry(const char *directory, const char *name) {
+    cleanup(freep) char *path = format("%s/%s", directory, name);
+
+    return access(path, F_OK) == 0;
+}
+
+static void add_entry(struct found_file **files, const char *directory, const char *name, const char *why) {
+    cleanup(freep) char *path = found_path(directory, name);
+
+    found_add(files, path, why);
+}
+
+static char *expand(const struct git_survey *survey, const char *directory, const char *value) {
+    const char *in_home = text_after(value, "~/");
+
+    if (in_home)
+        return survey->home ? found_path(survey->home, in_home) : NULL;
+    return *value && (directory || *value == '/') ? found_path(directory, value) : NULL;
+}
+
+static void read_config(struct reading *reading, const char *path);
+
+/* Whatever its condition, since an agent can make one true, as by changing the branch. */
+static void take_setting(void *context, const char *key, const char *value) {
+    struct reading *reading = context;
+
+    if (text_equal(key, "include.path") || text_equal(key, "includeif.path")) {
+        cleanup(freep) char *path = expand(reading->survey, reading->directory, value);
+
+        read_config(reading, path);
+    } else if (text_equal(key, "core.hookspath")) {
+        found_add(&reading->hooks, value, NULL);
+    } else if (text_equal(key, "init.templatedir")) {
+        cleanup(freep) char *path = expand(reading->survey, NULL, value);
+
+        found_add(&reading->survey->files, path, WHY_HOOK);
+    } else if (text_equal(key, "core.worktree")) {
+        free(take_value(reading->worktree, text_copy(value)));
+    } else if (text_equal(key, "push.default")) {
+        reading->has_push_default = true;
+    }
+}
+
+static void read_config(struct reading *reading, const char *path) {
+    if (reading->depth > MAX_INCLUDE_DEPTH || HASH_COUNT(reading->includes) == MAX_INCLUDES ||
+        !found_add(&reading->includes, path, NULL))
+        return;
+    cleanup(freep) char *text = git_file_read(path), *directory = must(strndup(path, strrchr(path, '/') - path));
+    const char *outer = take_value(reading->directory, directory);
+
+    found_add(&reading->survey->files, path, WHY_CONFIG);
+    reading->depth++;
+    git_config_parse(text ?: "", take_setting, reading);
+    reading->depth--;
+    reading->directory = outer;
+}
+
+static void read_config_in(struct reading *reading, const char *directory, const char *name) {
+    cleanup(freep) char *path = found_path(directory, name);
+
+    read_config(reading, path);
+}
+
+/* The path that a file of one line holds after `label`, or NULL. */
+static char *read_pointer(const char *directory, const char *name, const char *label) {
+    cleanup(freep) char *file = format("%s/%s", directory, name), *text = git_file_read(file);
+    const char *value = text ? text_after(text, label) : NULL;
+
+    if (!value)
+        return NULL;
+    for (size_t length = strlen(text); length && strchr("\r\n", text[length - 1]);)
+        text[--length] = '\0';
+    return *value ? found_path(directory, value) : NULL;
+}
+
+/* A config that an agent left could name any directory, so outside the work directory only true hooks may run. */
+static void add_own_hook(struct git_survey *survey, const char *path, bool is_hook) {
+    cleanup(freep) char *real = realpath(path, NULL);
+    struct stat info;
+
+    if (real && (path_within(real, survey->workdir) || (is_hook && lstat(path, &info) == 0 && S_ISREG(info.st_mode))))
+        found_add(&survey->own_hooks, real, NULL);
+}
+
+static void add_hooks(struct git_survey *survey, const char *directory, bool is_own) {
+    cleanup(freep) char *real = realpath(directory, NULL);
+    bool holds_the_work = real && path_within(survey->workdir, real);
+
+    if (!holds_the_work) {
+        found_add(&survey->files, directory, WHY_HOOK);
+        if (is_own)
+            add_own_hook(survey, directory, false);
+    }
+    for (size_t i = 0; real && i < COUNT_OF(hook_names); i++) {
+        cleanup(freep) char *hook = found_path(directory, hook_names[i]);
+        struct stat info;
+        bool exists = lstat(hook, &info) == 0;
+
+        /* Many projects link a hook to a script that they track. */
+        if (holds_the_work || (exists && S_ISLNK(info.st_mode)))
+            found_add(&survey->files, hook, WHY_HOOK);
+        if (is_own && exists && stat(hook, &info) == 0 && S_ISREG(info.st_mode))
+            add_own_hook(survey, hook, true);
+    }
+}
+
+static void add_hooks_paths(struct git_survey *survey, const struct found_file *values, const char *base, bool is_own) {
+    for (const struct found_file *value = values; value; value = value->hh.next) {
+        cleanup(freep) char *directory = expand(survey, base, value->path);
+        char *last = directory ? strrchr(directory, '/') : NULL;
+
+        if (!last)
+            continue;
+        add_hooks(survey, directory, is_own);
+        /* Husky's hooks only call their namesakes one directory up. */
+        if (text_equal(last, "/_") && last != directory) {
+            *last = '\0';
+            add_hooks(survey, directory, is_own);
+        }
+    }
+}
+
+/* The `.git` file that leads to a submodule's or a worktree's directory. */
+static char *find_top(struct git_survey *survey, const char *directory, const char *configured) {
+    cleanup(freep) char *pointer = read_pointer(directory, "gitdir", "");
+    char *top = pointer      ? must(strndup(pointer, strrchr(pointer, '/') - pointer))
+                : configured ? found_path(directory, configured)
+                             : NULL;
+    cleanup(freep) char *leads_to = top ? read_pointer(top, ".git", "gitdir: ") : NULL;
+
+    if (leads_to)
+        add_entry(&survey->files, top, ".git", NULL);
+    if (leads_to && pointer)
+        add_entry(&survey->files, directory, "gitdir", NULL);
+    return top;
+}
+
+static void add_repository(struct git_survey *survey, const char *directory, const char *known_top, bool is_own) {
+    cleanup(reading_release) struct reading reading = {.survey = survey};
+    cleanup(freep) char *common = read_pointer(directory, "commondir", "") ?: text_copy(directory);
+    cleanup(freep) char *hooks = found_path(common, "hooks");
+
+    survey->has_repository = true;
+    /* Also where there is none: a new one would have git take its config and hooks from anywhere. */
+    add_entry(&survey->files, directory, "commondir", NULL);
+    read_config_in(&reading, common, "config");
+    read_config_in(&reading, directory, "config.worktree");
+    survey->has_push_default |= is_own && reading.has_push_default;
+
+    cleanup(freep) char *top = find_top(survey, directory, reading.worktree);
+    add_hooks(survey, hooks, is_own);
+    add_hooks_paths(survey, reading.hooks, known_top ?: top ?: directory, is_own);
+    add_hooks_paths(survey, survey->shared_hooks, known_top ?: top ?: directory, is_own);
+    add_entry(&survey->to_search, directory, "modules", NULL);
+    add_entry(&survey->to_search, common, "worktrees", NULL);
+    if (!text_equal(common, directory))
+        found_add(&survey->to_search, common, NULL);
+}
+
+static bool is_gits_directory(const char *directory) {
+    return has_entry(directory, "commondir") || (has_entry(directory, "objects") && has_entry(directory, "refs"));
+}
+
+static bool add_worktree(struct git_survey *survey, const char *top, bool is_own) {
+    cleanup(freep) char *elsewhere = read_pointer(top, ".git", "gitdir: "), *here = found_path(top, ".git");
+
+    if (!is_gits_directory(elsewhere ?: here))
+        return false;
+    if (elsewhere)
+        found_add(&survey->files, here, NULL);
+    add_repository(survey, elsewhere ?: here, top, is_own);
+    return true;
+}
+
+void git_survey_add_worktree(struct git_survey *survey, const char *top) {
+    add_worktree(survey, top, false);
+}
+
+bool git_survey_add_directory(struct git_survey *survey, const char *directory) {
+    if (!is_gits_directory(directory))
+        return false;
+    if (!text_equal(strrchr(directory, '/'), "/.git"))
+        add_repository(survey, directory, NULL, false);
+    else if (strrchr(directory, '/') != directory)
+        add_repository(survey, directory, strndupa(directory, strrchr(directory, '/') - directory), false);
+    return true;
+}
+
+char *git_survey_begin(struct git_survey *survey) {
+    cleanup(reading_release) struct reading reading = {.survey = survey};
+    cleanup(freep) char *top = text_copy(survey->workdir), *own = NULL;
+
+    read_config(&reading, "/etc/gitconfig");
+    if (survey->home) {
+        read_config_in(&reading, survey->home, ".config/git/config");
+        read_config_in(&reading, survey->home, ".gitconfig");
+    }
+    survey->has_push_default = reading.has_push_default;
+    survey->shared_hooks = take_ptr(reading.hooks);
+    add_hooks_paths(survey, survey->shared_hooks, NULL, false);
+
+    /* All the way up: git falls back on an outer repository once an inner one is damaged. */
+    for (char *slash = top + strlen(top); slash; slash = strrchr(top, '/')) {
+        *slash = '\0';
+        if (add_worktree(survey, top, !own) && !own)
+            own = text_copy(*top ? top : "/");
+    }
+    return take_ptr(own);
+}
+
+void git_survey_release(struct git_survey *survey) {
+    found_release(&survey->files);
+    found_release(&survey->shared_hooks);
+    found_release(&survey->own_hooks);
+    found_release(&survey->to_search);
+}

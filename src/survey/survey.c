@@ -1,0 +1,203 @@
+#include "survey/survey.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "base/cleanup.h"
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "policy/places.h"
+
+#define MAX_LISTED_DEPTH 8 /* within a directory of hooks or settings */
+
+/* A pattern of the table that lies in any project. None of these has a `*`. */
+struct project_file {
+    const char *path;
+    size_t first_length; /* of its first component */
+    const struct known_place *place;
+};
+
+struct walk {
+    struct survey *survey;
+    struct project_file *wanted;
+    char **queue;
+    size_t wanted_count, queue_count;
+    const struct found_file *searched; /* the last of `to_search` that has joined the queue */
+};
+
+static void walk_release(struct walk *walk) {
+    while (walk->queue_count)
+        free(walk->queue[--walk->queue_count]);
+    free(walk->queue);
+    free(walk->wanted);
+}
+
+static struct walk walk_new(struct survey *survey) {
+    struct walk walk = {.survey = survey};
+
+    for (const struct known_place *place = known_places; place < known_places + known_place_count; place++)
+        for (const char *const *pattern = place->patterns; *pattern && !place->is_of_git; pattern++)
+            if (!strchr("/~", **pattern))
+                *array_append(walk.wanted, walk.wanted_count) =
+                    (struct project_file){*pattern, strcspn(*pattern, "/"), place};
+    return walk;
+}
+
+static bool is_after_run(const struct survey *survey) {
+    return survey->deadline != 0;
+}
+
+/* By the time of the inode's last change, which unlike the other times no program can set. */
+static bool is_recent(const struct survey *survey, struct timespec changed) {
+    return changed.tv_sec != survey->since.tv_sec ? changed.tv_sec > survey->since.tv_sec
+                                                  : changed.tv_nsec >= survey->since.tv_nsec;
+}
+
+static bool is_worth_reading(const struct survey *survey, int parent, const char *name) {
+    struct statx info;
+
+    if (statx(parent, name, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT, STATX_TYPE | STATX_NLINK | STATX_CTIME, &info) < 0 ||
+        !S_ISDIR(info.stx_mode) || (info.stx_attributes & STATX_ATTR_MOUNT_ROOT))
+        return false;
+    /* With two links it has no subdirectory. Most of a tree's files lie in such directories. */
+    return !is_after_run(survey) || info.stx_nlink != 2 ||
+           is_recent(survey, (struct timespec){info.stx_ctime.tv_sec, info.stx_ctime.tv_nsec});
+}
+
+static void look_at_entry(struct walk *walk, const char *directory, const char *name) {
+    for (const struct project_file *file = walk->wanted; file < walk->wanted + walk->wanted_count; file++) {
+        if (*name != *file->path || strncmp(name, file->path, file->first_length) != 0 || name[file->first_length])
+            continue;
+        cleanup(freep) char *path = found_path(directory, file->path);
+        struct stat info;
+
+        if (lstat(path, &info) == 0)
+            found_add(&walk->survey->git.files, path, file->place->why);
+    }
+}
+
+/* These would use up the directories that are read before a run. */
+static bool is_bulk(const char *name, bool in_gits_directory) {
+    return text_equal(name, "node_modules") || text_equal(name, ".git") ||
+           (in_gits_directory && (text_equal(name, "objects") || text_equal(name, "refs") || text_equal(name, "logs")));
+}
+
+static void read_directory(struct walk *walk, const char *directory) {
+    struct survey *survey = walk->survey;
+    cleanup(closedirp) DIR *entries = opendir(directory);
+    /* Packages come with their authors' settings, which no tool reads there. */
+    bool is_of_packages = strstr(directory, "/node_modules/");
+
+    if (!entries) {
+        survey->is_cut_short |= errno == ENAMETOOLONG;
+        return;
+    }
+    struct stat head;
+    bool is_gits = fstatat(dirfd(entries), "HEAD", &head, AT_SYMLINK_NOFOLLOW) == 0 &&
+                   git_survey_add_directory(&survey->git, directory);
+
+    for (const struct dirent *entry; (entry = readdir(entries));) {
+        const char *name = entry->d_name;
+
+        if (text_equal(name, ".git"))
+            git_survey_add_worktree(&survey->git, directory);
+        else if (!is_of_packages)
+            look_at_entry(walk, directory, name);
+        if ((entry->d_type != DT_DIR && entry->d_type != DT_UNKNOWN) || text_equal(name, ".") || text_equal(name, ".."))
+            continue;
+        if ((is_after_run(survey) || !is_bulk(name, is_gits)) && is_worth_reading(survey, dirfd(entries), name))
+            *array_append(walk->queue, walk->queue_count) = found_path(directory, name);
+    }
+}
+
+static void queue_gits_directories(struct walk *walk) {
+    for (const struct found_file *next = walk->searched ? walk->searched->hh.next : walk->survey->git.to_search; next;
+         next = next->hh.next) {
+        if (is_worth_reading(walk->survey, AT_FDCWD, next->path))
+            *array_append(walk->queue, walk->queue_count) = text_copy(next->path);
+        walk->searched = next;
+    }
+}
+
+void survey_add_tree(struct survey *survey, const char *root, size_t limit) {
+    cleanup(walk_release) struct walk walk = walk_new(survey);
+
+    queue_gits_directories(&walk);
+    *array_append(walk.queue, walk.queue_count) = text_copy(root);
+    for (size_t i = 0; i < walk.queue_count && i < limit; i++) {
+        if (is_after_run(survey) && clock_boot() > survey->deadline) {
+            survey->is_cut_short = true;
+            break;
+        }
+        read_directory(&walk, walk.queue[i]);
+        free(take_ptr(walk.queue[i]));
+        queue_gits_directories(&walk);
+    }
+    found_release(&survey->git.to_search);
+}
+
+void survey_begin(struct survey *survey) {
+    cleanup(walk_release) struct walk walk = walk_new(survey);
+    cleanup(freep) char *top = git_survey_begin(&survey->git);
+
+    /* Coding agents and editors also read their settings at the top of the repository. */
+    for (size_t i = 0; top && !text_equal(top, survey->git.workdir) && i < walk.wanted_count; i++) {
+        cleanup(freep) char *path = found_path(top, walk.wanted[i].path);
+
+        if (!walk.wanted[i].place->is_inert_when_new || access(path, F_OK) == 0)
+            found_add(&survey->git.files, path, walk.wanted[i].place->why);
+    }
+}
+
+static bool has_changed(const struct survey *survey, const char *path) {
+    struct stat info;
+
+    return stat(path, &info) == 0 && is_recent(survey, info.st_ctim);
+}
+
+struct listing {
+    const struct survey *survey;
+    struct found_file *new_files;
+    const char *why;
+    bool is_all_new;
+};
+
+static void list_below(struct listing *listing, const char *path, unsigned depth) {
+    struct stat info;
+
+    if (clock_boot() > listing->survey->deadline + SECOND || lstat(path, &info) < 0)
+        return;
+    bool is_new = listing->is_all_new || is_recent(listing->survey, info.st_ctim);
+    bool may_enter = S_ISDIR(info.st_mode) ? depth < MAX_LISTED_DEPTH : !depth && S_ISLNK(info.st_mode) && !is_new;
+    cleanup(closedirp) DIR *entries = may_enter ? opendir(path) : NULL;
+
+    if (!entries && is_new && !places_is_sample(path))
+        found_add(&listing->new_files, path, listing->why);
+    for (const struct dirent *entry; entries && (entry = readdir(entries));) {
+        cleanup(freep) char *below = format("%s/%s", path, entry->d_name);
+
+        if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
+            list_below(listing, below, depth + 1);
+    }
+}
+
+struct found_file *survey_list_new(const struct survey *after, const struct survey *before) {
+    struct listing listing = {.survey = after};
+
+    for (const struct found_file *file = after->git.files; file; file = file->hh.next) {
+        cleanup(freep) char *parent = must(strndup(file->path, strrchr(file->path, '/') - file->path));
+
+        /* Renaming a directory leaves the times of what it holds, so the parent's time counts too. */
+        listing.is_all_new = !found_has(before->git.files, file->path) && has_changed(after, parent);
+        listing.why = file->why;
+        if (file->why && !path_within(file->path, "/dev"))
+            list_below(&listing, file->path, 0);
+    }
+    return listing.new_files;
+}
+
+void survey_release(struct survey *survey) {
+    git_survey_release(&survey->git);
+}
