@@ -93,11 +93,13 @@ static __always_inline bool within_share(__u64 unread) {
 
 /* The ring's shares keep a place for everyone; this keeps the daemon's time and the disk for them too. */
 SUBPROGRAM int within_budget(__u32 slot) {
-    const struct agent_settings *host = settings_of(HOST_SLOT);
+    const struct agent_settings *host = settings_of(HOST_SLOT), *agent = settings_of(slot);
     struct standing *standing = standing_of(slot);
     __u64 per_minute = host ? host->records_per_minute : 0;
 
-    return standing && (!per_minute || tokens_take(&standing->budget_full_at, 1, per_minute));
+    if (!standing || !agent || (agent->flags & AGENT_PAST_SHARE))
+        return 0;
+    return !per_minute || tokens_take(&standing->budget_full_at, 1, per_minute);
 }
 
 static __always_inline __u64 unread_bytes(const struct standing *standing) {
@@ -145,6 +147,9 @@ SUBPROGRAM enum admission report_admit(__u32 slot, const struct verdict *verdict
     if (verdict->dropped_to == TIER_NONE &&
         !(within_share(unread_bytes(standing) + sizeof(struct event)) && within_budget(slot))) {
         if (verdict->signal == SIGNAL_NONE || standing->overdrawn == standing->ring_read + 1)
+            return ADMISSION_REFUSED;
+        /* The ring empties, but a full disk does not, so there it may do so only once. */
+        if (standing->overdrawn && (agent->flags & AGENT_PAST_SHARE))
             return ADMISSION_REFUSED;
         standing->overdrawn = standing->ring_read + 1;
     }

@@ -104,7 +104,8 @@ static void catch_up(struct daemon *daemon, struct resident *resident, uint64_t 
     if (!resident->is_unheeded)
         catch_up_on_drops(daemon, resident, delay);
     /* The kernel keeps the count meanwhile. A note each second would crowd out those of demotions. */
-    if (delay && recorder_state(daemon->recorder).error)
+    if (delay &&
+        (recorder_state(daemon->recorder).error || slot_is_past_share(daemon->kernel, resident->placement.slot)))
         return;
     uint64_t told = MAX(resident->losses_noted, standing->losses_recorded), losses = standing->unrecorded - told;
 

@@ -21,6 +21,7 @@ struct resident {
     bool has_cut_sockets;                   /* or may have: its tier fell, or a hook stopped a connection */
     uint64_t last_event;                    /* a ring position past all its events, once it has ended */
     uint64_t losses_noted, losses_buffered; /* its totals, as far as they have come on their way into the record */
+    uint64_t reserve_used;                  /* by its lines, since the disk became full */
     uint64_t raised_at;      /* boot time of a promotion or a lift that the kernel has yet to hear of, or 0 */
     uint64_t signal_seen_at; /* boot time of the latest that an event has told of */
     struct resource_limits limits;

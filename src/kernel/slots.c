@@ -56,7 +56,7 @@ void slot_configure(struct kernel *kernel, unsigned slot, const struct agent_set
     struct agent_settings *live = &kernel->settings[slot];
 
     publish(live->seed, settings->seed);
-    publish(live->flags, settings->flags | (live->flags & HOST_RECORD_FAILS));
+    publish(live->flags, settings->flags | (live->flags & (HOST_RECORD_FAILS | AGENT_PAST_SHARE)));
     publish(live->storm_targets, settings->storm_targets);
     publish(live->storm_within_ms, settings->storm_within_ms);
     publish(live->settle_ms, settings->settle_ms);
@@ -83,10 +83,14 @@ bool slot_awaits_root(const struct kernel *kernel, unsigned slot) {
     return kernel->settings[slot].flags & AGENT_AWAITS_ROOT;
 }
 
-void slot_set_awaits_root(struct kernel *kernel, unsigned slot, bool awaits) {
+static void set_flag(struct kernel *kernel, unsigned slot, uint32_t flag, bool is_set) {
     struct agent_settings *live = &kernel->settings[slot];
 
-    publish(live->flags, (live->flags & ~AGENT_AWAITS_ROOT) | (awaits ? AGENT_AWAITS_ROOT : 0));
+    publish(live->flags, (live->flags & ~flag) | (is_set ? flag : 0));
+}
+
+void slot_set_awaits_root(struct kernel *kernel, unsigned slot, bool awaits) {
+    set_flag(kernel, slot, AGENT_AWAITS_ROOT, awaits);
 }
 
 void slot_restart_lifetime(struct kernel *kernel, unsigned slot) {
@@ -134,9 +138,15 @@ void slot_credit(struct kernel *kernel, unsigned slot, uint64_t serial, uint64_t
 }
 
 void slots_set_record_fails(struct kernel *kernel, bool fails) {
-    struct agent_settings *live = &kernel->settings[HOST_SLOT];
+    set_flag(kernel, HOST_SLOT, HOST_RECORD_FAILS, fails);
+}
 
-    publish(live->flags, (live->flags & ~HOST_RECORD_FAILS) | (fails ? HOST_RECORD_FAILS : 0));
+void slot_set_past_share(struct kernel *kernel, unsigned slot, bool is_past) {
+    set_flag(kernel, slot, AGENT_PAST_SHARE, is_past);
+}
+
+bool slot_is_past_share(const struct kernel *kernel, unsigned slot) {
+    return kernel->settings[slot].flags & AGENT_PAST_SHARE;
 }
 
 void slot_credit_losses(struct kernel *kernel, unsigned slot, uint64_t total) {

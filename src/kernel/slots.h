@@ -41,6 +41,10 @@ void slot_credit(struct kernel *kernel, unsigned slot, uint64_t serial, uint64_t
 /* While it does, every agent is refused what would be allowed and recorded. Refusals still go into the ring. */
 void slots_set_record_fails(struct kernel *kernel, bool fails);
 
+/* While it is past its share of the record's reserve, an agent is treated as if it had used up its budget. */
+void slot_set_past_share(struct kernel *kernel, unsigned slot, bool is_past);
+bool slot_is_past_share(const struct kernel *kernel, unsigned slot);
+
 /* The first `total` of the actions that went unrecorded have been told of. Safe to repeat. */
 void slot_credit_losses(struct kernel *kernel, unsigned slot, uint64_t total);
 

@@ -171,6 +171,7 @@ static void describe_prune(FILE *out, json_object *line) {
     fputs("pruned the record", out);
     put(out, " by %s", line, "reason");
     put(out, ", up to line %s", line, "through");
+    put(out, "; lines kept for open incidents: %s", line, "kept");
 }
 
 static void describe_result(FILE *out, json_object *line) {

@@ -25,6 +25,7 @@ enum trigger {
     TRIGGER_SLOW_STORM,
     TRIGGER_DRILL,
     TRIGGER_ENFORCEMENT, /* the host itself can no longer be relied on */
+    TRIGGER_RECORD,      /* its disk is full or failing, or pruning took evidence */
 };
 
 /* What an incident cost one agent: from its tier before the first drop to its tier after the last. */
