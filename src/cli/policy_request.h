@@ -11,6 +11,9 @@ int request_set_policy(json_object *request, const char *path);
 /* The same for a FILE|NAME: a word that is no file names a policy that has been applied. */
 int request_choose_policy(json_object *request, const char *choice);
 
+/* The text of an applied policy in base64, or NULL. Logs nothing. */
+char *applied_policy_fetch(const char *name);
+
 /* The options of every command that makes an agent. */
 /* clang-format off */
 #define AGENT_OPTIONS \

@@ -122,13 +122,13 @@ void handle_apply(const struct request *request) {
 }
 
 void handle_policy(const struct request *request) {
-    const char *name = json_text(request->body, "name") ?: "";
-    cleanup(freep) char *hash = store_learned_policy(request->daemon->store, name);
+    const char *applied = json_text(request->body, "applied"), *name = applied ?: json_text(request->body, "name") ?: "";
+    cleanup(freep) char *hash = (applied ? store_applied_policy : store_learned_policy)(request->daemon->store, name);
     cleanup(freep) char *text = NULL;
-    struct selection selection;
+    struct selection selection = {0};
     size_t size;
 
-    if (!hash && !request_select(request, name, &selection))
+    if (!hash && !applied && !request_select(request, name, &selection))
         return;
     if (!hash && selection.agent_count)
         hash = must(strdup(((struct resident *)selection.agents[0]->owner)->placement.policy_hash));
