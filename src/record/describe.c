@@ -161,6 +161,13 @@ static void describe_loss(FILE *out, json_object *line) {
     put(out, ": %s", line, "count");
 }
 
+static void describe_unconfined(FILE *out, json_object *line) {
+    fputs("ran UNCONFINED", out);
+    put(out, " as %s", line, "source");
+    put(out, " since %s", line, "since");
+    put(out, ": %s", line, "reason");
+}
+
 static void describe_checkpoint(FILE *out, json_object *line) {
     fputs("checkpoint", out);
     put(out, ": line %s of the record", line, "through");
@@ -240,23 +247,15 @@ char *record_describe(json_object *line) {
         const char *type;
         void (*describe)(FILE *out, json_object *line);
     } types[] = {
-        {"decision", describe_decision},
-        {"tier", describe_tier},
-        {"agent", describe_agent},
-        {"incident", describe_incident},
-        {"ack", describe_ack},
-        {"daemon", describe_daemon},
-        {"loss", describe_loss},
-        {"learn", describe_learn},
-        {"policy", describe_policy},
-        {"lockdown", describe_lockdown},
-        {"checkpoint", describe_checkpoint},
-        {"prune", describe_prune},
-        {"result", describe_result},
-        {"approval", describe_approval},
-        {"credential", describe_credential},
-        {"stage", describe_stage},
-        {"drill", describe_drill},
+        {"decision", describe_decision}, {"tier", describe_tier},
+        {"agent", describe_agent},       {"incident", describe_incident},
+        {"ack", describe_ack},           {"daemon", describe_daemon},
+        {"loss", describe_loss},         {"unconfined", describe_unconfined},
+        {"learn", describe_learn},       {"policy", describe_policy},
+        {"lockdown", describe_lockdown}, {"checkpoint", describe_checkpoint},
+        {"prune", describe_prune},       {"result", describe_result},
+        {"approval", describe_approval}, {"credential", describe_credential},
+        {"stage", describe_stage},       {"drill", describe_drill},
         {"note", describe_note},
     };
     void (*describe)(FILE *, json_object *) = describe_unknown;

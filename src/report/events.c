@@ -30,7 +30,7 @@ static enum event_kind kind_of(json_object *line) {
     } kinds[] = {
         {"decision", KIND_REFUSAL}, {"tier", KIND_TIER},     {"incident", KIND_INCIDENT}, {"ack", KIND_INCIDENT},
         {"lockdown", KIND_CONTROL}, {"learn", KIND_CONTROL}, {"policy", KIND_CONTROL},    {"loss", KIND_GAP},
-        {"daemon", KIND_GAP},       {"agent", KIND_AGENT},   {"note", KIND_NOTE},
+        {"daemon", KIND_GAP},       {"agent", KIND_AGENT},   {"note", KIND_NOTE},         {"unconfined", KIND_GAP},
     };
 
     if (json_flag(line, "signal"))

@@ -10,9 +10,9 @@
 #define OVERFLOW_PATTERN "too many incidents"
 
 static const char *const trigger_names[] = {
-    [TRIGGER_SIGNAL] = "signal",         [TRIGGER_STORM] = "storm", [TRIGGER_SWARM] = "swarm",
-    [TRIGGER_SLOW_STORM] = "slow-storm", [TRIGGER_DRILL] = "drill", [TRIGGER_ENFORCEMENT] = "enforcement",
-    [TRIGGER_RECORD] = "record",
+    [TRIGGER_SIGNAL] = "signal",         [TRIGGER_STORM] = "storm",           [TRIGGER_SWARM] = "swarm",
+    [TRIGGER_SLOW_STORM] = "slow-storm", [TRIGGER_DRILL] = "drill",           [TRIGGER_ENFORCEMENT] = "enforcement",
+    [TRIGGER_RECORD] = "record",         [TRIGGER_UNCONFINED] = "unconfined",
 };
 
 const char *trigger_name(enum trigger trigger) {

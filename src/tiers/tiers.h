@@ -26,6 +26,7 @@ enum trigger {
     TRIGGER_DRILL,
     TRIGGER_ENFORCEMENT, /* the host itself can no longer be relied on */
     TRIGGER_RECORD,      /* its disk is full or failing, or pruning took evidence */
+    TRIGGER_UNCONFINED,  /* a labelled unit or container ran before it was confined */
 };
 
 /* What an incident cost one agent: from its tier before the first drop to its tier after the last. */
