@@ -44,7 +44,8 @@ int resident_prepare_policy(struct daemon *daemon, const struct placement *place
         .seed = placement->seed,
         .policy_tag = policy_tag(placement),
         .flags = (placement->labelled || placement_is_drill(placement) ? 0 : AGENT_LAUNCHED) |
-                 (policy->simulated ? AGENT_SIMULATED : 0) | (is_container && root < 0 ? AGENT_AWAITS_ROOT : 0),
+                 (policy->simulated ? AGENT_SIMULATED : 0) | (is_container && root < 0 ? AGENT_AWAITS_ROOT : 0) |
+                 (placement_pod_uid(placement) ? AGENT_IS_POD : 0),
         .max_file_read = policy->resources.max_file_read,
         .storm_targets = policy->signals.storm_targets,
         .storm_within_ms = policy->signals.storm_within / MILLISECOND,
