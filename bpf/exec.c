@@ -47,7 +47,7 @@ LSM_PROGRAM(bprm_check_security, exec_check, struct linux_binprm *program) {
     /* A rule may name a link, as /usr/bin/python3 is. The name counts only if the agent can change no step of it. */
     __u32 by_name = path_text_grant(decision.slot, name);
     if ((by_name | decision.grant) & (WRITABLE | GRANT_REDIRECTABLE))
-        by_name &= GRANT_NEVER | GRANT_TRIPWIRE;
+        by_name &= GRANT_NO_ACCESS;
     decision.grant |= by_name;
     if (set_up && is_named && is_pod_helper(file))
         decision.grant |= GRANT(ACCESS_EXEC, TIER_PRACTICE);

@@ -8,6 +8,7 @@
 
 #include "credentials.h"
 #include "file.h"
+#include "match.h"
 #include "membership.h"
 #include "path.h"
 #include "recall.h"
@@ -16,6 +17,7 @@
 #include "task.h"
 
 #define STANDARD_STREAMS 3
+#define RENAME_EXCHANGES (1U << 1)
 
 /* Opening /dev/stderr opens again whatever that stream is, which gives the task nothing that it lacked. */
 SUBPROGRAM int is_own_stream(__u64 dentry, __u32 mode) {
@@ -67,24 +69,54 @@ LSM_PROGRAM(file_open, file_open, struct file *file) {
         set_up_of(bpf_get_current_task()))
         return 0;
     if (decision.action != ACTION_GUARD &&
-        !(decision.grant &
-          (GRANT(writes ? ACCESS_WRITE : ACCESS_READ, TIER_PRACTICE) | GRANT_NEVER | GRANT_TRIPWIRE)) &&
+        !(decision.grant & (GRANT(writes ? ACCESS_WRITE : ACCESS_READ, TIER_PRACTICE) | GRANT_NO_ACCESS)) &&
+        !(writes && (decision.grant & GRANT_NO_CHANGE)) &&
         is_own_stream(decision.file.dentry, (mode & FMODE_READ) | (writes ? FMODE_WRITE : 0)))
         return 0;
     return decide(&decision) ? 0 : -EACCES;
 }
 
+/* Fills in a decision on a write that is not an open. Returns 0 if there is nothing to decide. */
+static __always_inline int describe_change(struct decision *decision, enum change change) {
+    path_judge(decision);
+    guard_special_file(decision);
+    if (is_internal(decision))
+        return 0;
+    if (change == CHANGE_NAME && decision->reason == REASON_LISTED &&
+        ((decision->grant & GRANT_SHELTERS) || leads_to_credential(decision->file.dentry)))
+        decision->reason = REASON_PROTECTED_BELOW;
+    return 1;
+}
+
 SUBPROGRAM int may_change(int slot, __u64 dentry, __u64 vfsmount, enum change change) {
     struct decision decision = {.slot = slot, .action = ACTION_WRITE, .file = {dentry, vfsmount}};
 
-    path_judge(&decision);
-    guard_special_file(&decision);
-    if (is_internal(&decision))
-        return 1;
-    if (change == CHANGE_NAME && decision.reason == REASON_LISTED &&
-        ((decision.grant & GRANT_SHELTERS) || leads_to_credential(dentry)))
+    return !describe_change(&decision, change) || decide(&decision);
+}
+
+enum moving {
+    MOVES_SOURCE = 1, /* the source is a directory */
+    MOVES_TARGET = 2, /* the target is one, and they are exchanged */
+};
+
+/*
+ * Judges one end of a rename. `source_pattern` is negative for the source, and for the target it is what that call
+ * returned: the automaton's state there. A refusal returns a negative errno.
+ */
+SUBPROGRAM long judge_renamed(int slot, __u64 dentry, __u64 vfsmount, __u32 moving, long source_pattern) {
+    struct decision decision = {.slot = slot, .action = ACTION_WRITE, .file = {dentry, vfsmount}};
+    const struct agent_settings *agent = settings_of(slot);
+
+    if (!agent || !describe_change(&decision, CHANGE_NAME))
+        return 0;
+    if (source_pattern >= 0 && decision.reason == REASON_LISTED && !(decision.grant & GRANT_MARKS) &&
+        (((moving & MOVES_SOURCE) && !match_move(agent->ruleset, source_pattern, decision.pattern)) ||
+         ((moving & MOVES_TARGET) && !match_move(agent->ruleset, decision.pattern, source_pattern))))
         decision.reason = REASON_PROTECTED_BELOW;
-    return decide(&decision);
+    if (decide(&decision))
+        return decision.pattern;
+    /* With this answer, mv copies the files one by one, and each is judged. */
+    return moving && decision.reason == REASON_PROTECTED_BELOW ? -EXDEV : -EACCES;
 }
 
 static __always_inline int judge_entry(const struct path *directory, struct dentry *entry, enum change change) {
@@ -130,9 +162,28 @@ LSM_PROGRAM(path_link, file_link, struct dentry *source, const struct path *dire
     return judge_entry(directory, source, CHANGE_IN_PLACE) ?: judge_entry(directory, entry, CHANGE_NAME);
 }
 
+static __always_inline bool is_directory(__u64 dentry) {
+    return (FIELD(dentry, dentry, d_inode, i_mode) & FILE_TYPE_MASK) == FILE_TYPE_DIRECTORY;
+}
+
 LSM_PROGRAM(path_rename, file_rename, const struct path *from, struct dentry *source, const struct path *to,
-            struct dentry *entry) {
-    return judge_entry(from, source, CHANGE_NAME) ?: judge_entry(to, entry, CHANGE_NAME);
+            struct dentry *entry, unsigned flags) {
+    int slot = agent_of_task();
+    const volatile struct agent_settings *agent = settings_of(slot);
+
+    if (slot == BYSTANDER || !agent)
+        return 0;
+    __u64 ruleset = agent->ruleset;
+    __u32 moving = (is_directory(as_number(source)) ? MOVES_SOURCE : 0) |
+                   ((flags & RENAME_EXCHANGES) && is_directory(as_number(entry)) ? MOVES_TARGET : 0);
+    long result = judge_renamed(slot, as_number(source), POINTER(path, from, mnt), moving, -1);
+
+    if (result >= 0)
+        result = judge_renamed(slot, as_number(entry), POINTER(path, to, mnt), moving, result);
+    /* The states of two rulesets cannot be compared. */
+    if (result == -EXDEV || (moving && agent->ruleset != ruleset))
+        return -EXDEV;
+    return result < 0 ? -EACCES : 0;
 }
 
 LSM_PROGRAM(path_truncate, file_truncate, const struct path *path) {

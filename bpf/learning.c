@@ -5,7 +5,7 @@
 #include "verdict.h"
 
 static __always_inline bool is_refused_by_name(const struct decision *decision) {
-    return decision->reason != REASON_LISTED || (decision->grant & (GRANT_NEVER | GRANT_TRIPWIRE)) ||
+    return decision->reason != REASON_LISTED || grant_refusing(decision->grant, access_for(decision->action)) ||
            ((decision->grant & GRANT_QUIET) && decision->action != ACTION_READ && decision->action != ACTION_WRITE);
 }
 

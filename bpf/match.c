@@ -14,8 +14,10 @@ static __always_inline void cursor_move(struct cursor *cursor, const struct rule
     cursor->grant &= ~GRANT_LOCAL;
     cursor->node = 0;
     cursor->prefixes = 0;
+    cursor->pattern = 0;
     if (node) {
-        cursor->grant |= node->grant;
+        cursor->grant = (cursor->grant | node->grant) & ~rule_extras(node)->lifts;
+        cursor->pattern = rule_extras(node)->pattern;
         cursor->node = node->id;
         cursor->prefixes = (__u32)node->lengths[0];
     }
@@ -100,14 +102,99 @@ SUBPROGRAM int begins_as_volume_stamp(__u64 text) {
     return is_volume_stamp(start);
 }
 
+struct pattern_walk {
+    struct rule_key key; /* its parent is the state */
+    __u64 text;
+    __u64 word; /* of the text: a call of the helper costs as much for a byte as for a word */
+    __u32 bytes;
+    __u16 length;
+    __u16 stays;
+};
+
+static __always_inline const struct rule_node *find_edge(struct rule_key *key, enum rule_step step, __u8 byte) {
+    key->step = step;
+    key->length = step == RULE_BYTE ? 8 : 0;
+    key->bytes[0] = byte;
+    return rule_find(key);
+}
+
+static long take_byte(__u32 at, struct pattern_walk *walk) {
+    if (at % sizeof(walk->word) == 0) {
+        __u64 size = walk->length - at;
+
+        keep_bounds(size);
+        if (size > sizeof(walk->word))
+            size = sizeof(walk->word);
+        read_kernel(&walk->word, size, walk->text + at);
+    }
+    __u8 byte = walk->word >> 8 * (at % sizeof(walk->word));
+    const struct rule_node *edge = walk->bytes >> byte % 32 & 1 ? find_edge(&walk->key, RULE_BYTE, byte) : 0;
+
+    if (!edge && walk->stays)
+        return 0;
+    if (!edge)
+        edge = find_edge(&walk->key, RULE_OTHER_BYTE, 0);
+    if (!edge) {
+        walk->key.parent = 0;
+        return 1;
+    }
+    walk->key.parent = edge->id;
+    walk->bytes = rule_extras(edge)->bytes;
+    walk->stays = rule_extras(edge)->stays;
+    /* The rest of the name cannot matter. */
+    if (walk->stays && !walk->bytes)
+        return 1;
+    return 0;
+}
+
+SUBPROGRAM int match_pattern(struct cursor *cursor, __u32 pattern, __u64 text, __u32 length) {
+    if (!cursor)
+        return 0;
+    struct pattern_walk walk = {
+        .key = {.ruleset = cursor->ruleset, .parent = pattern},
+        .text = text,
+        .bytes = ~0U,
+        .length = length,
+    };
+
+    if (pattern)
+        bounded_loop(length, take_byte, &walk);
+    cursor_move(cursor, walk.key.parent ? find_edge(&walk.key, RULE_BYTE, '/') : 0);
+    return 0;
+}
+
 SUBPROGRAM int match_component(struct cursor *cursor, __u64 text, __u32 length) {
     if (!cursor || (length >= VOLUME_STAMP_BYTES && begins_as_volume_stamp(text)))
         return 0;
-    for (__u32 at = 0; at <= MAX_COMPONENT_BYTES; at += RULE_STEP_BYTES)
-        if (!match_part(cursor, text + at, length - at))
+    __u32 pattern = cursor->pattern;
+
+    if (cursor->node != pattern && length <= MAX_COMPONENT_BYTES) {
+        for (__u32 at = 0; at <= MAX_COMPONENT_BYTES && match_part(cursor, text + at, length - at);)
+            at += RULE_STEP_BYTES;
+        if (cursor->node || !pattern)
             return 0;
-    cursor_move(cursor, 0);
-    return 0;
+    }
+    return match_pattern(cursor, pattern, text, length);
+}
+
+static __always_inline __u32 class_of(struct rule_key *key, __u32 pattern) {
+    key->parent = pattern;
+    const struct rule_node *class = rule_find(key);
+
+    return class ? class->id : PATTERN_ID;
+}
+
+SUBPROGRAM int match_move(__u64 ruleset, __u32 from, __u32 to) {
+    struct rule_key key = {.ruleset = ruleset, .step = RULE_CLASS};
+
+    if (from == to)
+        return 1;
+    __u32 to_class = class_of(&key, to);
+    key.parent = class_of(&key, from);
+    key.step = RULE_MOVE;
+    key.length = 8 * sizeof(to_class);
+    __builtin_memcpy(key.bytes, &to_class, sizeof(to_class));
+    return key.parent == to_class || rule_find(&key);
 }
 
 struct port_search {

@@ -11,7 +11,7 @@ struct cursor {
     __u32 node;     /* 0 once no rule lies further down */
     __u32 grant;    /* all that was passed, plus the GRANT_LOCAL bits of `node` */
     __u32 prefixes; /* the low word of the node's `lengths` */
-    __u32 unused;
+    __u32 pattern;  /* the automaton's state, or 0. Once the path has left the tree, `node` is the same */
 };
 
 int match_root(struct cursor *cursor, __u64 ruleset, enum rule_step root);
@@ -21,6 +21,12 @@ int match_component(struct cursor *cursor, __u64 text, __u32 length);
 
 /* One step within a component. Gives 1 if another must follow. */
 int match_part(struct cursor *cursor, __u64 text, __u32 length);
+
+/* Takes the automaton through a whole component, from the state `pattern`. */
+int match_pattern(struct cursor *cursor, __u32 pattern, __u64 text, __u32 length);
+
+/* Whether the patterns let a directory move between two places, given the automaton's state at each. */
+int match_move(__u64 ruleset, __u32 from, __u32 to);
 
 int begins_as_volume_stamp(__u64 text);
 

@@ -26,6 +26,10 @@ struct descent {
     __u8 end;        /* enum climb_step */
     bool any_root;
     bool in_own_directory;
+    bool is_unsteady; /* a name could not be read whole */
+    __u64 named;      /* the dentry whose name is being copied; 0 once that is done */
+    __u32 name_length;
+    char name[MAX_PATH_BYTES];
 };
 
 static long climb_once(__u32 turn, struct descent **state) {
@@ -64,26 +68,69 @@ SUBPROGRAM int is_own_process(__u64 dentry) {
                FIELD(task_struct, bpf_get_current_task(), group_leader, thread_pid);
 }
 
-/* Gives 1 if rules lie further down, and so does the path. */
-SUBPROGRAM int match_window(struct descent *descent) {
+/* A rename holds a spin lock, so it soon ends. The kernel's own readers wait for it with no bound. */
+#define MAX_NAME_TRIES (1 << 20)
+
+static long try_name(__u32 turn, struct descent **state) {
+    struct descent *descent = *state;
+    __u64 dentry = descent->named;
+    __u32 changes = FIELD(dentry, dentry, d_seq.seqcount.sequence);
+    __u64 length = FIELD(dentry, dentry, d_name.len) % sizeof(descent->name);
+
+    descent->name_length = length;
+    read_kernel(descent->name, length, POINTER(dentry, dentry, d_name.name));
+    if (FIELD(dentry, dentry, d_seq.seqcount.sequence) != (changes & ~1U))
+        return 0;
+    descent->named = 0;
+    return 1;
+}
+
+/*
+ * An agent may rename a directory below a pattern. Read meanwhile, half of each name could make a third, such as that
+ * of an exception.
+ */
+SUBPROGRAM int copy_name(struct descent *descent, __u64 dentry) {
+    if (!descent)
+        return 0;
+    descent->named = dentry;
+    bpf_loop(MAX_NAME_TRIES, try_name, &descent, 0);
+    descent->is_unsteady |= descent->named != 0;
+    return 0;
+}
+
+/* Apart, so that the verifier does not check it once for each place in the window. */
+SUBPROGRAM __u64 find_name(struct descent *descent, __u64 dentry) {
     static const char self[] = "self";
 
     if (!descent)
         return 0;
-    for (int i = 0; i < WINDOW && descent->unmatched && descent->cursor.node; i++) {
-        __u64 dentry = descent->window[--descent->unmatched % WINDOW];
+    if ((descent->cursor.grant & GRANT_PROC_SELF) && is_own_process(dentry)) {
+        descent->name_length = sizeof(self) - 1;
+        return as_number(self);
+    }
+    if (descent->cursor.pattern) {
+        copy_name(descent, dentry);
+        return as_number(descent->name);
+    }
+    descent->name_length = FIELD(dentry, dentry, d_name.len);
+    return POINTER(dentry, dentry, d_name.name);
+}
 
-        if ((descent->cursor.grant & GRANT_PROC_SELF) && is_own_process(dentry))
-            match_component(&descent->cursor, as_number(self), sizeof(self) - 1);
-        else
-            match_component(&descent->cursor, POINTER(dentry, dentry, d_name.name), FIELD(dentry, dentry, d_name.len));
+/* Gives 1 if rules lie further down, and so does the path. */
+SUBPROGRAM int match_window(struct descent *descent) {
+    if (!descent)
+        return 0;
+    for (int i = 0; i < WINDOW && descent->unmatched && descent->cursor.node; i++) {
+        __u64 name = find_name(descent, descent->window[--descent->unmatched % WINDOW]);
+
+        match_component(&descent->cursor, name, descent->name_length);
     }
     return descent->unmatched && descent->cursor.node;
 }
 
 static __always_inline void descend_path(struct decision *decision, struct descent *descent, __u64 ruleset) {
     descent->unmatched = ~0U;
-    descent->in_own_directory = false;
+    descent->in_own_directory = descent->is_unsteady = false;
     descent->any_root = decision->flags & DECISION_ANY_ROOT;
     match_root(&descent->cursor, ruleset, RULE_ROOT_PATHS);
     int depth = climb_to_root(descent, decision->file.dentry, decision->file.vfsmount);
@@ -95,7 +142,10 @@ static __always_inline void descend_path(struct decision *decision, struct desce
 
     for (int pass = 0; depth >= 0 && pass < MAX_RULE_DEPTH / WINDOW; pass++) {
         if (!match_window(descent)) {
+            if (descent->is_unsteady)
+                break;
             decision->grant = descent->cursor.grant;
+            decision->pattern = descent->cursor.pattern;
             return;
         }
         /* A depth that differs means a rename between two climbs, whose halves would not make one path. */

@@ -11,7 +11,7 @@
 #include "trail.h"
 
 #define STEP_INDEX_BITS 8
-#define MAX_RECALLED_DEPTH 12 /* along one rule */
+#define MAX_RECALLED_DEPTH 16 /* along one rule */
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a name's first byte is the lowest of a word");
 
@@ -29,6 +29,7 @@ struct notebook {
     __u64 is_taken;
     __u64 last_serial;
     struct trail trail;
+    struct cursor last; /* for a step that is not remembered */
     struct known_step steps[1 << STEP_INDEX_BITS];
 };
 
@@ -99,8 +100,17 @@ static __always_inline const struct known_step *step_by_name(struct notebook *no
     return 0;
 }
 
+/* Below a `**` every name counts, and those of a repository's objects are all too long to be remembered. */
+SUBPROGRAM __s64 grant_of_long_name(struct notebook *notebook, const struct cursor *above, __u64 dentry) {
+    if (!notebook || !above)
+        return -1;
+    notebook->last = *above;
+    match_component(&notebook->last, POINTER(dentry, dentry, d_name.name), FIELD(dentry, dentry, d_name.len));
+    return notebook->last.grant;
+}
+
 /* Gives the grant, or -1. */
-SUBPROGRAM __s64 descend(struct notebook *notebook, __u64 ruleset, __u64 loads) {
+SUBPROGRAM __s64 descend(struct notebook *notebook, __u64 ruleset, __u64 loads, __u64 dentry) {
     if (!notebook)
         return -1;
     const struct known_step *step = take_step(notebook, 0, 0, (__u64[]){ruleset, loads}, 2);
@@ -109,11 +119,14 @@ SUBPROGRAM __s64 descend(struct notebook *notebook, __u64 ruleset, __u64 loads) 
         __u64 index = notebook->trail.count - 1 - depth;
 
         keep_bounds(index);
-        if (depth == MAX_RECALLED_DEPTH || index >= MAX_TRAIL_NAMES || (step->cursor.grant & GRANT_PROC_SELF))
+        if (depth == MAX_RECALLED_DEPTH || index >= MAX_TRAIL_NAMES || (step->cursor.grant & GRANT_PROC_SELF) ||
+            (step->cursor.pattern && index >= notebook->trail.steady_count))
             return -1;
-        step = step_by_name(notebook, step, &notebook->trail.names[index]);
+        const struct known_step *above = step;
+        step = step_by_name(notebook, above, &notebook->trail.names[index]);
         if (!step)
-            return -1;
+            return index == 0 && notebook->trail.steady_count ? grant_of_long_name(notebook, &above->cursor, dentry)
+                                                              : -1;
     }
     return step->cursor.grant;
 }
@@ -131,7 +144,8 @@ __hidden SUBPROGRAM int path_recall(struct decision *decision, const struct dent
     __u64 ruleset = agent->ruleset;
     if (__sync_lock_test_and_set(&notebook->is_taken, 1))
         return 0;
-    __s64 grant = trail_follow(&notebook->trail, dentry, mount) ? descend(notebook, ruleset, *loads) : -1;
+    __s64 grant =
+        trail_follow(&notebook->trail, dentry, mount) ? descend(notebook, ruleset, *loads, as_number(dentry)) : -1;
     barrier();
     notebook->is_taken = 0;
     if (grant < 0)

@@ -31,7 +31,7 @@ static __always_inline bool is_at_root(const struct climb *climb) {
     return climb->at.dentry == climb->root.dentry && climb->at.vfsmount == climb->root.vfsmount;
 }
 
-static __always_inline bool leave_mount(struct trail *trail) {
+static __always_inline bool cross_mount(struct trail *trail) {
     struct climb *climb = &trail->climb;
     __u64 mount = CONTAINER(mount, climb->at.vfsmount, mnt), links[2];
 
@@ -68,7 +68,7 @@ static long ascend(__u32 turn, struct ascent *ascent) {
     struct climb *climb = &trail->climb;
 
     if (climb->at.dentry == climb->mount_root &&
-        ((turn > 0 && is_in_own_directory(climb->at.dentry)) || !leave_mount(trail)))
+        ((turn > 0 && is_in_own_directory(climb->at.dentry)) || !cross_mount(trail)))
         return 1;
     if (!is_at_root(climb) && climb->at.dentry != climb->mount_root && !pass_name(trail))
         return 1;
@@ -109,15 +109,20 @@ __hidden SUBPROGRAM int trail_follow(struct trail *trail, const struct dentry *d
     const struct dentry *end = mount == root_mount ? root : mount_root;
     __u64 count = 0;
     for (; dentry != end; count++) {
+        __u32 changes = dentry->d_seq.seqcount.sequence;
+
+        barrier();
         const struct dentry *parent = dentry->d_parent;
         __u32 length = dentry->d_name.len;
-
         if (count == MAX_TRAIL_NAMES || dentry == mount_root || is_own(dentry, length))
             return 0;
         note_name(&trail->names[count], inline_name(dentry), length);
+        barrier();
+        if (dentry->d_seq.seqcount.sequence != (changes & ~1U))
+            return 0;
         dentry = parent;
     }
-    trail->count = count;
+    trail->count = trail->steady_count = count;
     if (mount == root_mount)
         return 1;
 

@@ -19,6 +19,7 @@ struct trail_name {
 struct trail {
     struct trail_name names[MAX_TRAIL_NAMES]; /* the file's own is first */
     __u64 count;
+    __u64 steady_count; /* this many of the first names, those on the file's own mount, were not being changed */
     struct climb climb;
     __u64 root_mount_root;
     __u64 span[MAX_DENTRY_SPAN / sizeof(__u64)]; /* a copy of a dentry, from its parent to its name */
@@ -44,5 +45,5 @@ static __always_inline bool trail_can_be_followed(void) {
                bpf_core_field_offset(struct mount, mnt_parent) + sizeof(__u64);
 }
 
-/* Gives 0 for all that is unusual: a deep file, one outside the root, or one in a directory of the daemon's. */
+/* Gives 0 for all that is unusual: a deep file, one outside the root or in a directory of the daemon's, or a rename. */
 int trail_follow(struct trail *trail, const struct dentry *dentry, const struct vfsmount *mount);

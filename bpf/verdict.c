@@ -15,6 +15,10 @@ static __always_inline enum reason refusal_reason(const struct decision *decisio
         return decision->reason;
     if (decision->grant & GRANT_NEVER)
         return REASON_NEVER;
+    if (decision->grant & GRANT_SECRET)
+        return REASON_SECRET;
+    if (decision->action == ACTION_WRITE && (decision->grant & GRANT_NO_CHANGE))
+        return decision->grant & GRANT_READ_ONLY ? REASON_READ_ONLY : REASON_PROTECTED;
     if ((decision->grant & GRANT_QUIET) && !is_file_access(decision->action))
         return REASON_QUIET;
     return allowed_at == TIER_NONE ? REASON_UNLISTED : REASON_TIER_TOO_LOW;

@@ -25,6 +25,7 @@ struct decision {
     struct location file;
     __u64 text; /* the kernel address of the event's name; for an exec, the user address of its arguments */
     __u8 text_size, stem_size;
+    __u32 pattern; /* from path_judge: the state of the patterns' automaton there */
 };
 
 /* What `decide` finds. The event has the same fields, but is too large for the stack. */

@@ -73,7 +73,16 @@ union shortname_store {
     unsigned char string[32];
 };
 
+struct seqcount {
+    unsigned sequence;
+};
+
+struct seqcount_spinlock {
+    struct seqcount seqcount;
+};
+
 struct dentry {
+    struct seqcount_spinlock d_seq;
     struct dentry *d_parent;
     struct qstr d_name;
     struct inode *d_inode;

@@ -46,6 +46,9 @@ enum reason {
     REASON_LEARN, /* allows too */
     REASON_REFUSED_UPSTREAM,
     REASON_WITHHELD, /* from learning */
+    REASON_READ_ONLY,
+    REASON_SECRET,
+    REASON_PROTECTED,
 };
 
 enum signal {

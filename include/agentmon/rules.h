@@ -5,6 +5,10 @@
  * A compiled policy is a tree, stored as entries of one hash map. An entry's key is its parent's id plus the exact
  * bytes of one step, so no verdict rests on a hash of what an agent chose, and a verdict's cost does not depend on the
  * number of rules. Matching walks down from a root and ORs together the grants that it passes.
+ *
+ * The tree has a path only as far as its first wildcard. The rest of all patterns make one deterministic automaton,
+ * whose edges are entries too. A node of the tree says which state the automaton has reached there, and includes what
+ * the patterns grant there. So a component that the tree has costs one lookup, and any other at most two for each byte.
  */
 
 #include <linux/types.h>
@@ -24,7 +28,7 @@ enum rule_step {
     /* A path component is cut into whole PARTs of RULE_STEP_BYTES, then one END of fewer bytes, possibly none. */
     RULE_TEXT_PART = 16,
     RULE_TEXT_END,
-    RULE_TEXT_PREFIX, /* in place of END, for a component that ends in `*` */
+    RULE_TEXT_PREFIX, /* in place of END, for an abstract socket's name that ends in `*` */
     /* Here `length` counts bits, and the bytes are in network order with the other bits zero. */
     RULE_NETWORK,   /* 4 or 16 bytes, below an address root */
     RULE_TCP_PORTS, /* 2 bytes, below a network; a port range is cut into aligned blocks */
@@ -32,7 +36,15 @@ enum rule_step {
     /* These have no bytes. */
     RULE_ANY_BELOW, /* below a name's node: the rule `*.name` */
     RULE_SELF,      /* below a name rule: a copy of its node, so that the id alone finds it */
+    /* Below a state of the automaton. The node of an edge has the id of the state that it leads to, or 0. */
+    RULE_BYTE,       /* 8 bits; a slash ends the component */
+    RULE_OTHER_BYTE, /* any that has no edge of its own */
+    RULE_CLASS,      /* its id is the same for all states in which the same marks and exceptions can still match */
+    RULE_MOVE,       /* 32 bits, below a class: a directory may move from there to this other class */
 };
+
+/* States and classes have this bit in their ids. Alone, it is the class of a place where no mark can match any more. */
+#define PATTERN_ID (1U << 30)
 
 struct rule_key {
     __u64 ruleset; /* 0 as compiled; the loader fills it in */
@@ -48,6 +60,16 @@ struct rule_node {
     __u64 lengths[3]; /* bit N: some PREFIX, NETWORK or PORTS child has length N */
 };
 
+/* A step of a path needs no lengths past the first word, and keeps these there. */
+struct __attribute__((may_alias)) rule_step_extras {
+    __u32 pattern; /* at the end of a component: the automaton's state, or 0 */
+    __u32 lifts;   /* and the marks that an exception takes away from here down */
+    __u32 bytes;   /* within a component: bit N is set if the state has an edge for some byte that is N modulo 32 */
+    __u32 stays;   /* and whether every other byte leads back to it */
+};
+
+#define rule_extras(node) ((struct rule_step_extras *)&(node)->lengths[1])
+
 _Static_assert(sizeof(struct rule_key) == 40, "no holes");
 _Static_assert(sizeof(struct rule_node) == 32, "no holes");
 
@@ -60,6 +82,11 @@ enum access {
 
 /* One bit for each access and each tier from `tier` up: a tier adds to the one below. */
 #define GRANT(access, tier) (((7U << (tier)) & 7U) << (3 * (access)))
+#define GRANT_WITHHELD (1U << 12) /* learning does not open it */
+#define GRANT_READ_ONLY (1U << 13)
+#define GRANT_SECRET (1U << 14)    /* a well-known place of secrets */
+#define GRANT_PROTECTED (1U << 15) /* something outside the agent will run it */
+#define GRANT_SEALED (1U << 23)    /* the same, but no exception lifts it */
 #define GRANT_NEVER (1U << 24)
 #define GRANT_TRIPWIRE (1U << 25)
 #define GRANT_QUIET (1U << 26)
@@ -67,9 +94,14 @@ enum access {
 /* These describe one node, and do not pass to what lies below it. */
 #define GRANT_SUFFIX (1U << 28)    /* in the host's rules: resolvers append this name to others */
 #define GRANT_WILDCARD (1U << 29)  /* it has a child RULE_ANY_BELOW */
-#define GRANT_SHELTERS (1U << 30)  /* a `never` or a tripwire lies below, so moving this directory would free it */
+#define GRANT_SHELTERS (1U << 30)  /* a mark or an exception spells out this directory, so it must stay in place */
 #define GRANT_PROC_SELF (1U << 31) /* this is /proc, and it has a child `self` */
 #define GRANT_LOCAL (GRANT_SUFFIX | GRANT_WILDCARD | GRANT_SHELTERS | GRANT_PROC_SELF)
+
+/* A mark refuses at every tier, whatever allows. */
+#define GRANT_NO_ACCESS (GRANT_NEVER | GRANT_TRIPWIRE | GRANT_SECRET)
+#define GRANT_NO_CHANGE (GRANT_READ_ONLY | GRANT_PROTECTED | GRANT_SEALED)
+#define GRANT_MARKS (GRANT_NO_ACCESS | GRANT_NO_CHANGE)
 
 /*
  * The node of a name rule, exact or wildcard, has this bit in its id, and the other bits come from the rule's text. So
@@ -100,9 +132,14 @@ static inline int is_volume_stamp(const char start[static VOLUME_STAMP_BYTES]) {
            start[12] == '_' && start[15] == '_' && start[18] == '_' && start[21] == '.';
 }
 
+/* The grant's marks that refuse this access. */
+static inline __u32 grant_refusing(__u32 grant, enum access access) {
+    return grant & (GRANT_NO_ACCESS | GRANT_NO_CHANGE * (1U << ACCESS_WRITE >> access & 1));
+}
+
 static inline enum tier grant_lowest_tier(__u32 grant, enum access access) {
     /* Two bits for each set of tiers: its lowest, or TIER_NONE. Branches would multiply the verifier's work. */
     const __u32 lowest = 0x1213;
 
-    return grant & (GRANT_NEVER | GRANT_TRIPWIRE) ? TIER_NONE : lowest >> 2 * (grant >> (3 * access) & 7) & 3;
+    return grant_refusing(grant, access) ? TIER_NONE : lowest >> 2 * (grant >> (3 * access) & 7) & 3;
 }

@@ -42,7 +42,8 @@ static const char *reason_of(const struct explanation *explanation) {
     static const char *const names[] = {
         [GROUND_LISTED] = "tier-too-low", [GROUND_UNLISTED] = "unlisted", [GROUND_QUIET] = "quiet",
         [GROUND_NEVER] = "never",         [GROUND_TRIPWIRE] = "tripwire", [GROUND_GUARD] = "guard",
-        [GROUND_SIMULATED] = "simulated",
+        [GROUND_SIMULATED] = "simulated", [GROUND_SECRET] = "secret",     [GROUND_READ_ONLY] = "read-only",
+        [GROUND_PROTECTED] = "protected",
     };
 
     return is_allowed(explanation) ? "listed" : names[explanation->ruling.ground];

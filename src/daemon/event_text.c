@@ -48,6 +48,9 @@ static const char *const reason_names[] = {
     [REASON_EXEC_CAP] = "exec-cap",
     [REASON_FILE_TOO_LARGE] = "file-too-large",
     [REASON_LEARN] = "learn",
+    [REASON_READ_ONLY] = "read-only",
+    [REASON_SECRET] = "secret",
+    [REASON_PROTECTED] = "protected",
     [REASON_WITHHELD] = "withheld",
 };
 

@@ -29,7 +29,7 @@ int policy_source_load(struct store *store, const char *hash, struct policy_sour
     ret->hash = must(strdup(hash));
     int r = store_load_policy(store, hash, &ret->text, &ret->size);
 
-    return r < 0 ? r : policy_parse(ret->text, ret->size, &ret->policy, problem);
+    return r < 0 ? r : policy_parse_stored(ret->text, ret->size, &ret->policy, problem);
 }
 
 bool request_reject_policy(const struct request *request, const struct problem *problem) {

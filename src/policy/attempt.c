@@ -38,8 +38,12 @@ struct endpoint attempt_endpoint(const struct attempt *attempt) {
 
 static int make_absolute(const char *typed, const struct policy_place *place, struct path *ret,
                          struct problem *problem) {
-    if (text_after(typed, "${"))
-        return path_expand(typed, NOWHERE, place, ret, problem);
+    if (text_after(typed, "${")) {
+        int r = path_expand(typed, NOWHERE, place, ret, problem);
+
+        return r < 0 || !ret->is_prefix ? r
+                                        : problem_at(problem, NOWHERE, QUOTED " is a pattern; name one file", typed);
+    }
     if (*typed != '/' && (!*typed || !place->workdir))
         return problem_at(problem, NOWHERE, QUOTED " is not an absolute path", typed);
 

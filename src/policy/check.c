@@ -6,8 +6,9 @@
 #include "base/text.h"
 #include "policy/hazards.h"
 #include "policy/links.h"
+#include "policy/matcher.h"
+#include "policy/path_tree.h"
 #include "policy/set.h"
-#include "policy/tree.h"
 
 static int compare_destinations(const void *a, const void *b) {
     return destination_compare(a, b);
@@ -83,9 +84,11 @@ static int check_destinations(const struct policy *policy, struct problem *probl
                                                                   : "");
 }
 
-/* Warns of each rule of `list` that lies in `others`, and gathers the rest in `apart`. Either tree may be NULL. */
-static int find_overlaps(struct policy *policy, enum rule_list list, const struct tree *others, struct tree *apart,
+/* Warns of each rule of `list` that lies in `others`, which may be 0, and returns the rest as a ruleset. */
+static int find_overlaps(struct policy *policy, enum rule_list list, __u64 others, struct ruleset *ret,
                          struct problem *problem) {
+    cleanup(tree_release) struct tree apart = {0};
+
     for (size_t i = 0; i < policy->rule_count; i++) {
         const struct policy_rule *rule = &policy->rules[i];
         struct path path, twin;
@@ -95,30 +98,29 @@ static int find_overlaps(struct policy *policy, enum rule_list list, const struc
         int r = path_expand(rule->text, rule->at, &symbolic_place, &path, problem);
         if (r < 0)
             return r;
-        if (others && tree_covers(others, &path)) {
+        if (others && match_covers(others, &path)) {
             policy_warn(policy, rule->at,
                         QUOTED " is both writable and a program root, so the agent can run what it writes", rule->text);
-        } else if (apart) {
-            tree_add_path(apart, &path, GRANT(ACCESS_READ, TIER_PRACTICE));
+        } else if (ret) {
+            tree_add_path(&apart, &path, GRANT(ACCESS_READ, TIER_PRACTICE));
             if (path_twin(&path, &twin))
-                tree_add_path(apart, &twin, GRANT(ACCESS_READ, TIER_PRACTICE));
-            r = tree_check_size(apart, rule->at, problem);
+                tree_add_path(&apart, &twin, GRANT(ACCESS_READ, TIER_PRACTICE));
+            r = tree_check_size(&apart, rule->at, problem);
             if (r < 0)
                 return r;
         }
     }
-    return 0;
+    return ret ? tree_finish(&apart, ret, problem) : 0;
 }
 
 static int warn_of_writable_programs(struct policy *policy, struct problem *problem) {
-    cleanup(tree_release) struct tree writable = {0};
-    cleanup(tree_release) struct tree programs = {0};
+    cleanup(ruleset_release) struct ruleset writable = {0}, programs = {0};
 
-    int r = find_overlaps(policy, LIST_WRITE, NULL, &writable, problem);
+    int r = find_overlaps(policy, LIST_WRITE, 0, &writable, problem);
     if (r < 0)
         return r;
-    r = find_overlaps(policy, LIST_PROGRAMS, &writable, &programs, problem);
-    return r < 0 ? r : find_overlaps(policy, LIST_WRITE, &programs, NULL, problem);
+    r = find_overlaps(policy, LIST_PROGRAMS, matcher_prepare(&writable), &programs, problem);
+    return r < 0 ? r : find_overlaps(policy, LIST_WRITE, matcher_prepare(&programs), NULL, problem);
 }
 
 static bool names_busybox(const char *path) {
@@ -128,7 +130,8 @@ static bool names_busybox(const char *path) {
 }
 
 static bool may_be_program(const struct policy_rule *rule) {
-    return rule->target == TARGET_PATH && (rule->list == LIST_PROGRAMS || rule->list == LIST_TRIPWIRES);
+    return rule->target == TARGET_PATH && !rule->is_exception &&
+           (rule->list == LIST_PROGRAMS || rule->list == LIST_TRIPWIRES);
 }
 
 static void warn_of_busybox(struct policy *policy, const struct policy_rule *rule) {

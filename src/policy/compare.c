@@ -35,8 +35,10 @@ static struct target target_of(const struct policy_rule *rule) {
     struct problem problem;
     struct path path;
 
-    if (rule->target == TARGET_PATH && path_expand(rule->text, rule->at, &symbolic_place, &path, &problem) >= 0)
-        target.path = format("%s%s", path.text, path.is_prefix ? "*" : "");
+    if (rule->target == TARGET_PATH &&
+        path_expand(policy_rule_path(rule), rule->at, &symbolic_place, &path, &problem) >= 0)
+        target.path =
+            format("%s%s\n%s%s", rule->is_exception ? "!" : "", path.text, path.is_prefix ? "*" : "", path.rest);
     return target;
 }
 
@@ -86,20 +88,28 @@ static bool grants_more(const struct targets *old, const struct targets *new, st
     for (size_t i = 0; i < new->count; i++) {
         const struct policy_rule *rule = new->all[i].rule;
 
-        if (rule->list != LIST_NEVER && rule->list != LIST_TRIPWIRES && !was_granted(old, &new->all[i]))
+        if ((rule->is_exception || !(policy_rule_grant(rule) & GRANT_MARKS)) && !was_granted(old, &new->all[i]))
             return loosened(why, rule->at, QUOTED " is new in %s%s%s", rule->text, tier_name(rule->tier) ?: "",
                             rule->tier == TIER_NONE ? "" : ".", rule_list_name(rule->list));
     }
     return false;
 }
 
+static bool excepts_tripwires(const struct targets *targets) {
+    for (size_t i = 0; i < targets->count; i++)
+        if (targets->all[i].rule->is_exception && targets->all[i].rule->list == LIST_TRIPWIRES)
+            return true;
+    return false;
+}
+
 static bool refuses_less(const struct targets *old, const struct targets *new, struct problem *why) {
+    __u32 as_good_as_never = excepts_tripwires(new) ? 0 : GRANT_TRIPWIRE;
+
     for (size_t i = 0; i < old->count; i++) {
         const struct policy_rule *rule = old->all[i].rule;
-        __u32 kept = grant_on_same(new, &old->all[i]);
+        __u32 kept = grant_on_same(new, &old->all[i]), mark = policy_rule_grant(rule) & GRANT_MARKS;
 
-        if ((rule->list == LIST_TRIPWIRES && !(kept & GRANT_TRIPWIRE)) ||
-            (rule->list == LIST_NEVER && !(kept & (GRANT_NEVER | GRANT_TRIPWIRE))))
+        if (mark && !rule->is_exception && !(kept & (mark | (mark == GRANT_NEVER ? as_good_as_never : 0))))
             return loosened(why, NOWHERE, QUOTED " is gone from %s", rule->text, rule_list_name(rule->list));
         /* A write rule also takes away: the links below it are not followed, and its files are not libraries. */
         if (rule->list == LIST_WRITE && !(kept & GRANT(ACCESS_WRITE, TIER_PRACTICE)))

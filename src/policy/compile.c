@@ -2,46 +2,51 @@
 
 #include "base/text.h"
 #include "policy/links.h"
+#include "policy/matcher.h"
 #include "policy/names.h"
+#include "policy/path_tree.h"
 
-static void add_with_twin(struct tree *tree, const struct path *path, __u32 grant) {
+typedef void path_adder(struct tree *tree, const struct path *path, __u32 grant);
+
+static void add_with_twin(struct tree *tree, path_adder *add, const struct path *path, __u32 grant) {
     struct path twin;
 
-    tree_add_path(tree, path, grant);
+    add(tree, path, grant);
     if (path_twin(path, &twin))
-        tree_add_path(tree, &twin, grant);
+        add(tree, &twin, grant);
 }
 
-static void add_resolved(struct tree *tree, const struct link_rules *links, const struct path *path, __u32 grant) {
+static void add_resolved(struct tree *tree, path_adder *add, const struct link_rules *links, const struct path *path,
+                         __u32 grant) {
     struct path resolved;
 
     if (links->root_fd >= 0 && links_resolve(links, path, &resolved) && !text_equal(resolved.text, path->text))
-        add_with_twin(tree, &resolved, grant);
+        add_with_twin(tree, add, &resolved, grant);
 }
 
 static bool leads_to_writable(const struct link_rules *links, const struct path *path) {
     struct path resolved;
 
     return links->root_fd >= 0 && links_resolve(links, path, &resolved) && !text_equal(resolved.text, path->text) &&
-           tree_covers(links->distrusted, &resolved);
+           match_covers(links->distrusted, &resolved);
 }
 
 /* Adds a path rule under each name that the hooks may see for it. */
 static int add_path_rule(struct tree *tree, const struct policy_rule *rule, const struct policy_place *place,
                          struct link_rules links, struct problem *problem) {
-    const char *written = rule->target == TARGET_PATH ? rule->text : rule->destination.name;
+    path_adder *add = rule->is_exception ? tree_add_exception : tree_add_path;
     __u32 grant = policy_rule_grant(rule);
     struct path path, twin;
 
-    int r = path_expand(written, rule->at, place, &path, problem);
+    int r = path_expand(policy_rule_path(rule), rule->at, place, &path, problem);
     if (r < 0) /* a preset must also serve a container, which has no ${HOME} */
         return rule->preset ? 0 : r;
-    add_with_twin(tree, &path, grant);
+    add_with_twin(tree, add, &path, grant);
     if (rule->list == LIST_PROGRAMS && leads_to_writable(&links, &path))
-        add_with_twin(tree, &path, GRANT_REDIRECTABLE);
-    add_resolved(tree, &links, &path, grant);
+        add_with_twin(tree, add, &path, GRANT_REDIRECTABLE);
+    add_resolved(tree, add, &links, &path, grant);
     if (path_twin(&path, &twin))
-        add_resolved(tree, &links, &twin, grant);
+        add_resolved(tree, add, &links, &twin, grant);
     return tree_check_size(tree, rule->at, problem);
 }
 
@@ -49,22 +54,23 @@ static int add_path_rule(struct tree *tree, const struct policy_rule *rule, cons
  * Every place where the agent could have left a link for its next run. That includes a write root itself, which it can
  * remove and make again. All links above a root are followed here, since too much in this tree only allows less.
  */
-static int gather_writable(struct tree *writable, const struct policy *policy, const struct policy_place *place,
+static int gather_writable(const struct policy *policy, const struct policy_place *place, struct ruleset *ret,
                            struct problem *problem) {
     const struct link_rules links = {.root_fd = place->root_fd, .keep_last = true};
+    cleanup(tree_release) struct tree writable = {0};
     int r = 0;
 
     for (size_t i = 0; r >= 0 && i < policy->rule_count; i++)
         if (policy->rules[i].list == LIST_WRITE)
-            r = add_path_rule(writable, &policy->rules[i], place, links, problem);
-    return r;
+            r = add_path_rule(&writable, &policy->rules[i], place, links, problem);
+    return r < 0 ? r : tree_finish(&writable, ret, problem);
 }
 
 static int add_linked_rule(struct tree *tree, const struct policy_rule *rule, const struct policy_place *place,
                            struct link_rules allowing, struct problem *problem) {
     int root_fd = place->root_fd;
 
-    if (rule->list != LIST_NEVER && rule->list != LIST_TRIPWIRES)
+    if (!(policy_rule_grant(rule) & GRANT_MARKS) || rule->is_exception)
         return add_path_rule(tree, rule, place, allowing, problem);
 
     /* A refusal follows every link. If it names a link it covers both ends, so that the link cannot be replaced. */
@@ -78,7 +84,7 @@ static int add_rule(struct tree *tree, const struct policy_rule *rule, const str
     const struct destination *destination = &rule->destination;
     __u32 grant = policy_rule_grant(rule);
 
-    if (rule->target == TARGET_PATH || policy_rule_is(rule, DESTINATION_SOCKET))
+    if (policy_rule_path(rule))
         return add_linked_rule(tree, rule, place, allowing, problem);
     if (rule->target == TARGET_PORTS)
         tree_add_ports(tree, tree_add_root(tree, RULE_ROOT_LISTEN), &destination->ports, grant);
@@ -91,10 +97,12 @@ static int add_rule(struct tree *tree, const struct policy_rule *rule, const str
 
 static int add_rules(struct tree *tree, const struct policy *policy, size_t count, const struct policy_place *place,
                      bool image_only, struct problem *problem) {
-    cleanup(tree_release) struct tree writable = {0};
-    struct link_rules allowing = {.root_fd = place->root_fd, .image_only = image_only, .distrusted = &writable};
+    cleanup(ruleset_release) struct ruleset writable = {0};
 
-    int r = gather_writable(&writable, policy, place, problem);
+    int r = gather_writable(policy, place, &writable, problem);
+    if (r < 0)
+        return r;
+    struct link_rules allowing = {place->root_fd, .image_only = image_only, .distrusted = matcher_prepare(&writable)};
     for (size_t i = 0; r >= 0 && i < count; i++)
         r = add_rule(tree, &policy->rules[i], place, allowing, problem);
     return r;
@@ -102,12 +110,7 @@ static int add_rules(struct tree *tree, const struct policy *policy, size_t coun
 
 static int finish(struct tree *tree, const struct policy_rule *rules, size_t count, struct ruleset *ret,
                   struct problem *problem) {
-    int r = names_compile(tree, rules, count, problem);
-
-    if (r < 0)
-        return r;
-    *ret = (struct ruleset){.entries = tree_export(tree), .count = tree->count};
-    return 0;
+    return names_compile(tree, rules, count, problem) ?: tree_finish(tree, ret, problem);
 }
 
 int policy_compile_first(const struct policy *policy, size_t count, const struct policy_place *place,
@@ -151,9 +154,4 @@ int policy_compile_pod(const struct policy *policy, const struct pod_place *pod,
 int policy_compile(const struct policy *policy, const struct policy_place *place, struct ruleset *ret,
                    struct problem *problem) {
     return policy_compile_first(policy, policy->rule_count, place, ret, problem);
-}
-
-void ruleset_release(struct ruleset *ruleset) {
-    free(ruleset->entries);
-    *ruleset = (struct ruleset){0};
 }

@@ -6,11 +6,6 @@
 #include "policy/policy.h"
 #include "policy/tree.h"
 
-struct ruleset {
-    struct rule_entry *entries;
-    size_t count;
-};
-
 /* The same policy, place and links give the same bytes. -EINVAL, with the first problem. */
 int policy_compile(const struct policy *policy, const struct policy_place *place, struct ruleset *ret,
                    struct problem *problem);
@@ -28,5 +23,3 @@ struct pod_place {
 /* A name without a dot also stands for that service in the pod's own namespace. */
 int policy_compile_pod(const struct policy *policy, const struct pod_place *pod, struct ruleset *ret,
                        struct problem *problem);
-
-void ruleset_release(struct ruleset *ruleset);

@@ -81,9 +81,13 @@ static const char *syntax_advice(const struct loader *loader, unsigned line) {
     static const struct {
         const char *sign, *advice;
     } causes[] = {
-        {"\t", "; indent with spaces, not tabs"},      {"\xc2\xa0", "; replace the no-break space with a plain one"},
-        {"```", "; remove the Markdown fence"},        {"${", "; put a path with ${...} in quotes"},
-        {"]:", "; put an IPv6 destination in quotes"}, {"*.", "; put a value that begins with * in quotes"},
+        {"\t", "; indent with spaces, not tabs"},
+        {"\xc2\xa0", "; replace the no-break space with a plain one"},
+        {"```", "; remove the Markdown fence"},
+        {"${", "; put a path with ${...} in quotes"},
+        {"]:", "; put an IPv6 destination in quotes"},
+        {"*.", "; put a value that begins with * in quotes"},
+        {"!/", "; put a value that begins with ! in quotes"},
     };
     const char *start = loader->text, *end = loader->text + loader->size;
     const char *newline;
@@ -259,7 +263,8 @@ static int load_value(struct loader *loader, unsigned depth, struct value **ret)
 
     /* Dropping the tag would turn `! /secret`, meant as an exception, into a rule that allows it. */
     if (tag && !text_after(tag, "tag:yaml.org,2002:"))
-        return problem_at(loader->problem, value->at, "the YAML tag " QUOTED " has no meaning in a %s",
+        return problem_at(loader->problem, value->at,
+                          "the YAML tag " QUOTED " has no meaning in a %s; put a value that begins with ! in quotes",
                           quote(loader, tag), loader->kind->noun);
 
     int r = add_bulk(loader, (struct bulk){.values = 1});

@@ -62,7 +62,7 @@ static int enter_tier(struct reading *reading, const struct field *field, const 
 /* Where a list takes both, a destination is known by its colon or dots; a bare `curl` is a bad path. */
 static enum rule_target target_of(enum rule_list list, const char *text) {
     if (list == LIST_TRIPWIRES || list == LIST_QUIET)
-        return !strchr("/$~.", *text) && strpbrk(text, ":.") ? TARGET_DESTINATION : TARGET_PATH;
+        return !strchr("/$~.!", *text) && strpbrk(text, ":.") ? TARGET_DESTINATION : TARGET_PATH;
     if (list == LIST_LISTEN)
         return TARGET_PORTS;
     return list == LIST_DESTINATIONS ? TARGET_DESTINATION : TARGET_PATH;
@@ -72,7 +72,7 @@ static int parse_target(const char *text, struct policy_rule *rule, struct probl
     struct path path;
 
     if (rule->target == TARGET_PATH)
-        return path_expand(text, rule->at, &symbolic_place, &path, problem);
+        return path_expand(text + rule->is_exception, rule->at, &symbolic_place, &path, problem);
     if (rule->target == TARGET_DESTINATION)
         return destination_parse(text, rule->list == LIST_DESTINATIONS, rule->at, &rule->destination, problem);
     rule->destination.ports.protocol = PROTOCOL_TCP;
@@ -91,6 +91,7 @@ static int read_rule(struct reading *reading, const struct field *field, const s
         .preset = reading->use ? reading->preset : NULL,
     };
 
+    rule.is_exception = *value->text == '!' && (policy_rule_grant(&rule) & GRANT_MARKS);
     int r = parse_target(value->text, &rule, reading->problem);
     if (r < 0)
         return r;
@@ -358,6 +359,7 @@ static const struct field spec_fields[] = {
     TIER("practice", TIER_PRACTICE),
     TIER("live", TIER_LIVE),
     RULES("never", LIST_NEVER),
+    RULES("readOnly", LIST_READ_ONLY),
     RULES("tripwires", LIST_TRIPWIRES),
     RULES("quiet", LIST_QUIET),
     MAP("signals", signal_fields),

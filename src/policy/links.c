@@ -6,6 +6,7 @@
 #include "base/cleanup.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "policy/matcher.h"
 
 #define MAX_LINKS 40 /* as in the kernel */
 
@@ -49,7 +50,7 @@ static bool resolve(const struct link_rules *rules, const char *text, struct pat
         ssize_t length = readlinkat(rules->root_fd, ret->text + 1, target, sizeof(target));
         if (length < 0 && errno == EINVAL) /* it exists, and is no link */
             continue;
-        if (length <= 0 || (rules->distrusted && tree_covers(rules->distrusted, ret)) ||
+        if (length <= 0 || (rules->distrusted && match_covers(rules->distrusted, ret)) ||
             (rules->image_only && !is_on_root_mount(rules->root_fd, ret->text + 1)))
             break;
         if (++links > MAX_LINKS)
@@ -74,5 +75,5 @@ bool links_resolve(const struct link_rules *rules, const struct path *path, stru
     cleanup(freep) char *directory = must(strndup(path->text, last - path->text));
     if (!resolve(rules, directory, ret))
         return false;
-    return (path->is_prefix ? path_append_prefix(ret, last) : path_append(ret, last)) >= 0;
+    return (path->is_prefix ? path_append_pattern(ret, last, path->rest) : path_append(ret, last)) >= 0;
 }

@@ -2,14 +2,15 @@
 
 /* Finds the name under which the kernel's hooks will see a path. */
 
+#include <linux/types.h>
+
 #include "policy/path.h"
-#include "policy/tree.h"
 
 struct link_rules {
-    int root_fd;                   /* links are read inside this directory, and none leads out of it; -1 has no links */
-    bool keep_last;                /* resolve only the directories that lead to the last component */
-    bool image_only;               /* links in volumes are not followed: another container may write there */
-    const struct tree *distrusted; /* optional: links that it covers are not followed */
+    int root_fd;      /* links are read inside this directory, and none leads out of it; -1 has no links */
+    bool keep_last;   /* resolve only the directories that lead to the last component */
+    bool image_only;  /* links in volumes are not followed: another container may write there */
+    __u64 distrusted; /* optional, from matcher_prepare: links that it covers are not followed */
 };
 
 /*

@@ -1,6 +1,7 @@
 #include "policy/matcher.h"
 
 #include "../../bpf/match.c" /* NOLINT(bugprone-suspicious-include) */
+#include "base/cleanup.h"
 
 static int compare_keys(const void *a, const void *b) {
     const size_t skipped = offsetof(struct rule_key, parent);
@@ -21,7 +22,7 @@ __u64 matcher_prepare(struct ruleset *ruleset) {
     return (uintptr_t)ruleset;
 }
 
-__u32 match_path(__u64 ruleset, const char *path) {
+struct cursor match_cursor(__u64 ruleset, const char *path) {
     struct cursor cursor;
 
     match_root(&cursor, ruleset, RULE_ROOT_PATHS);
@@ -29,5 +30,15 @@ __u32 match_path(__u64 ruleset, const char *path) {
         length = strcspn(++path, "/");
         match_component(&cursor, (uintptr_t)path, length);
     }
-    return cursor.grant;
+    return cursor;
+}
+
+__u32 match_path(__u64 ruleset, const char *path) {
+    return match_cursor(ruleset, path).grant;
+}
+
+bool match_covers(__u64 ruleset, const struct path *path) {
+    cleanup(freep) char *shortest = path_example(path, "", 0);
+
+    return match_path(ruleset, shortest) & ~GRANT_LOCAL;
 }

@@ -1,6 +1,7 @@
 #include "policy/path.h"
 
 #include <ctype.h>
+#include <stdio.h>
 
 #include "base/cleanup.h"
 #include "base/memory.h"
@@ -32,22 +33,69 @@ int path_append(struct path *path, const char *relative) {
     return 0;
 }
 
-int path_append_prefix(struct path *path, const char *start) {
+int path_append_pattern(struct path *path, const char *start, const char *rest) {
     path->is_prefix = true;
+    snprintf(path->rest, sizeof(path->rest), "%s", rest);
     return append_component(path, start, strlen(start));
+}
+
+/* Before any other character a backslash is itself, as in the names of systemd's units. */
+static bool is_escape(const char *at) {
+    return *at == '\\' && at[1] && strchr("*?[]{}!\\", at[1]);
+}
+
+char *path_escape(const char *name) {
+    char *escaped = must(malloc(2 * strlen(name) + 1)), *end = escaped;
+
+    for (; *name; name++) {
+        if (strchr("*?[{\\", *name))
+            *end++ = '\\';
+        *end++ = *name;
+    }
+    *end = '\0';
+    return escaped;
+}
+
+char path_find_foreign_wildcard(const char *written) {
+    for (const char *at = written + strcspn(written, "/"); *at; at += is_escape(at) ? 2 : 1)
+        if (strchr("?[{", *at))
+            return *at;
+    return 0;
+}
+
+char *path_example(const struct path *path, const char *text, unsigned depth) {
+    cleanup(freep) char *rest = path->is_prefix ? format("*%s", path->rest) : NULL;
+    char *example;
+    size_t size;
+    FILE *out = must(open_memstream(&example, &size));
+
+    fputs(path->text, out);
+    for (const char *at = rest; at && *at; at++) {
+        if (text_after(at, "**/")) {
+            for (unsigned i = 0; i < depth; i++)
+                fprintf(out, "%s/", text);
+            at += 2;
+        } else if (*at == '*') {
+            fputs(text, out);
+        } else {
+            fputc(*at == '\\' ? *++at : *at, out);
+        }
+    }
+    fclose(out);
+    return must(example);
 }
 
 /* A `never` that is taken too literally protects nothing, so whatever looks like another intent is refused. */
 static const char *find_mistake(const char *text) {
-    for (const char *at = text; *at; at++) {
+    for (const char *at = text; *at; at += is_escape(at) ? 2 : 1) {
         bool ends_component = at[1] == '/' || at[1] == '\0';
 
         if (iscntrl((unsigned char)*at))
             return "holds a control character; give each path as its own list entry";
         if (*at == '$' && (at[1] == '{' || at[1] == '(' || (at[-1] == '/' && isalpha((unsigned char)at[1]))))
             return "has a variable inside it; ${WORKDIR} and ${HOME} work only at the start";
-        if (*at == '*' && at[1 + strspn(at + 1, "/")] != '\0')
-            return "has a * before its end; only the last component may end in *, and a path covers all below it";
+        if (text_after(at, "**") && (at[-1] != '/' || (at[2] != '/' && at[2] != '\0')))
+            return "has ** within a name; write * for part of one name, or /**/ for any number of directories";
         if (strchr(" ,;:", *at) && ends_component)
             return "looks like several paths, or has a stray space or separator; give each path as its own list entry";
     }
@@ -70,17 +118,55 @@ static const char *split_base(const char *written, const struct policy_place *pl
     return *written == '/' ? written : NULL;
 }
 
-static int append_pattern(struct path *path, const char *pattern) {
-    cleanup(freep) char *directory = must(strdup(pattern));
-    char *star = strchr(directory, '*');
+static int append_to_rest(struct path *path, const char *written) {
+    size_t used = strlen(path->rest);
 
-    if (!star)
-        return path_append(path, directory);
-    *star = '\0';
-    char *slash = strrchr(directory, '/');
-    *slash = '\0';
-    int r = path_append(path, directory);
-    return r < 0 ? r : path_append_prefix(path, slash + 1);
+    for (const char *at = written; *at; at++) {
+        bool is_plain = *at == '\\';
+
+        at += is_escape(at);
+        bool needs_escape = is_plain && strchr("*\\", *at);
+        if (used + needs_escape >= MAX_PATTERN_BYTES)
+            return -E2BIG;
+        if (needs_escape)
+            path->rest[used++] = '\\';
+        path->rest[used++] = *at;
+        path->rest[used] = '\0';
+    }
+    return 0;
+}
+
+static int append_written_component(struct path *path, const char *written) {
+    if (text_equal(written, ".."))
+        return -EINVAL;
+    if (path->is_prefix)
+        return append_to_rest(path, "/") ?: append_to_rest(path, written);
+
+    cleanup(freep) char *name = must(calloc(strlen(written) + 1, 1));
+    for (char *end = name; *written && *written != '*'; written++) {
+        written += is_escape(written);
+        *end++ = *written;
+    }
+    return *written ? path_append_pattern(path, name, "") ?: append_to_rest(path, written + 1)
+                    : path_append(path, name);
+}
+
+/* A `**` is added only once something follows it: a path covers all that lies below it anyway. */
+static int append_pattern(struct path *path, const char *pattern) {
+    cleanup(freep) char *copy = must(strdup(pattern));
+    bool skips = false;
+    int r = 0;
+
+    for (char *rest = copy; r >= 0 && rest;) {
+        const char *name = strsep(&rest, "/");
+
+        if (text_equal(name, "**"))
+            skips = true;
+        else if (*name && !text_equal(name, "."))
+            r = (take_value(skips, false) ? append_written_component(path, "**") : 0)
+                    ?: append_written_component(path, name);
+    }
+    return r;
 }
 
 int path_expand(const char *written, struct position at, const struct policy_place *place, struct path *ret,
@@ -89,7 +175,10 @@ int path_expand(const char *written, struct position at, const struct policy_pla
     const char *base;
 
     const char *rest = split_base(written, place, &base);
-    const char *mistake = rest ? find_mistake(rest) : "must begin with /, ${WORKDIR}/ or ${HOME}/";
+    const char *mistake = rest ? find_mistake(rest)
+                          : *written == '!'
+                              ? "begins with !, which works only once, and only in never, readOnly and tripwires"
+                              : "must begin with /, ${WORKDIR}/ or ${HOME}/";
     if (mistake)
         return problem_at(problem, at, "the path " QUOTED " %s", written, mistake);
     if (!base)
@@ -102,6 +191,9 @@ int path_expand(const char *written, struct position at, const struct policy_pla
     if (r == -ENAMETOOLONG)
         return problem_at(problem, at, "the path " QUOTED " is too long: the limit is %d bytes, and %d for a component",
                           written, MAX_PATH_BYTES - 1, MAX_COMPONENT_BYTES);
+    if (r == -E2BIG)
+        return problem_at(problem, at, "the pattern " QUOTED " is too long: the limit is %d bytes after its first *",
+                          written, MAX_PATTERN_BYTES);
     if (r < 0)
         return problem_at(problem, at, "the path " QUOTED " has a .. in it; name the directory itself", written);
     *ret = path;
@@ -112,6 +204,7 @@ static bool move_path(const struct path *path, const char *from, const char *to,
     if (!path_within(path->text, from))
         return false;
     ret->is_prefix = path->is_prefix;
+    snprintf(ret->rest, sizeof(ret->rest), "%s", path->is_prefix ? path->rest : "");
     return (size_t)snprintf(ret->text, sizeof(ret->text), "%s%s", to, path->text + strlen(from)) < sizeof(ret->text);
 }
 

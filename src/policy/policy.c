@@ -8,16 +8,23 @@
 #include "base/text.h"
 #include "policy/check.h"
 #include "policy/fields.h"
+#include "policy/marks.h"
 #include "tiers/tier.h"
 
 const char *rule_list_name(enum rule_list list) {
     static const char *const names[] = {
         [LIST_PROGRAMS] = "programs",         [LIST_READ] = "read",     [LIST_WRITE] = "write",
         [LIST_DESTINATIONS] = "destinations", [LIST_LISTEN] = "listen", [LIST_NEVER] = "never",
-        [LIST_TRIPWIRES] = "tripwires",       [LIST_QUIET] = "quiet",
+        [LIST_TRIPWIRES] = "tripwires",       [LIST_QUIET] = "quiet",   [LIST_READ_ONLY] = "readOnly",
     };
 
     return names[list];
+}
+
+const char *policy_rule_path(const struct policy_rule *rule) {
+    if (rule->target == TARGET_PATH)
+        return rule->text + rule->is_exception;
+    return policy_rule_is(rule, DESTINATION_SOCKET) ? rule->destination.name : NULL;
 }
 
 __u32 policy_rule_grant(const struct policy_rule *rule) {
@@ -33,6 +40,8 @@ __u32 policy_rule_grant(const struct policy_rule *rule) {
         return GRANT(ACCESS_CONNECT, rule->tier);
     case LIST_TRIPWIRES:
         return GRANT_TRIPWIRE;
+    case LIST_READ_ONLY:
+        return GRANT_READ_ONLY;
     case LIST_QUIET:
         return GRANT_QUIET;
     case LIST_NEVER:
@@ -41,13 +50,26 @@ __u32 policy_rule_grant(const struct policy_rule *rule) {
     return GRANT_NEVER;
 }
 
-int policy_parse(const char *text, size_t size, struct policy **ret, struct problem *problem) {
+int policy_parse_stored(const char *text, size_t size, struct policy **ret, struct problem *problem) {
     cleanup(policy_freep) struct policy *policy = allocate(struct policy);
 
     int r = fields_read(text, size, policy, problem);
     if (r < 0)
         return r;
     r = policy_check(policy, problem);
+    if (r < 0)
+        return r;
+    *ret = take_ptr(policy);
+    return 0;
+}
+
+int policy_parse(const char *text, size_t size, struct policy **ret, struct problem *problem) {
+    cleanup(policy_freep) struct policy *policy = NULL;
+
+    int r = policy_parse_stored(text, size, &policy, problem);
+    if (r < 0)
+        return r;
+    r = policy_check_marks(policy, problem);
     if (r < 0)
         return r;
     *ret = take_ptr(policy);

@@ -23,6 +23,7 @@ enum rule_list {
     LIST_DESTINATIONS,
     LIST_LISTEN,
     LIST_NEVER, /* from here on, the lists belong to no tier */
+    LIST_READ_ONLY,
     LIST_TRIPWIRES,
     LIST_QUIET,
 };
@@ -43,13 +44,17 @@ struct policy_rule {
     char *text;         /* as written */
     const char *preset; /* the preset that the `use` entry names, or NULL */
     struct destination destination;
+    bool is_exception; /* it begins with `!`, and takes its paths out of the list */
 };
 
 static inline bool policy_rule_is(const struct policy_rule *rule, enum destination_kind kind) {
     return rule->target == TARGET_DESTINATION && rule->destination.kind == kind;
 }
 
-/* What the rule adds to its node in the kernel. */
+/* The path or pattern of a file or a socket as written, with no `!` or `unix:`. NULL for other rules. */
+const char *policy_rule_path(const struct policy_rule *rule);
+
+/* What the rule adds to its node in the kernel, or an exception takes away. */
 __u32 policy_rule_grant(const struct policy_rule *rule);
 
 #define MOST_COUNTED 1000000000 /* of destinations, connections or program starts */
@@ -84,6 +89,10 @@ struct policy {
 
 /* Parses YAML or JSON, expands presets, and checks the whole. -EINVAL, with the first problem. */
 int policy_parse(const char *text, size_t size, struct policy **ret, struct problem *problem);
+
+/* For a text that was accepted when it was stored or recorded. A `?`, `[` or `{` in it is a character like any other.
+ */
+int policy_parse_stored(const char *text, size_t size, struct policy **ret, struct problem *problem);
 void policy_free(struct policy *policy);
 DEFINE_CLEANUP(struct policy *, policy_free)
 

@@ -28,12 +28,26 @@ static char *rule_text(const struct prompt *prompt, const struct policy_rule *ru
     struct problem problem;
     struct path path;
 
-    if (rule->target != TARGET_PATH || rule->text[0] != '$')
-        return text_printable(rule->text);
-    if (path_expand(rule->text, rule->at, &prompt->setting->place, &path, &problem) < 0)
-        return rule->preset ? NULL : text_printable(rule->text);
-    cleanup(freep) char *expanded = format("%s%s", path.text, path.is_prefix ? "*" : "");
+    const char *written = rule->text + rule->is_exception;
+
+    if (rule->target != TARGET_PATH || *written != '$')
+        return text_printable(written);
+    if (path_expand(written, rule->at, &prompt->setting->place, &path, &problem) < 0)
+        return rule->preset ? NULL : text_printable(written);
+    cleanup(freep) char *expanded = format("%s%s%s", path.text, path.is_prefix ? "*" : "", path.rest);
     return text_printable(expanded);
+}
+
+static void put_exceptions(const struct prompt *prompt, enum rule_list list) {
+    bool has_begun = false;
+
+    for (size_t i = 0; i < prompt->policy->rule_count; i++) {
+        const struct policy_rule *rule = &prompt->policy->rules[i];
+        cleanup(freep) char *text = rule->list == list && rule->is_exception ? rule_text(prompt, rule) : NULL;
+
+        if (text)
+            fprintf(prompt->out, "%s `%s`", take_value(has_begun, true) ? "," : "; this does not hold for", text);
+    }
 }
 
 /* One bullet for the rules of a list whose tier is within the bounds, the policy's own first. False if it has none. */
@@ -45,7 +59,7 @@ static bool put_rules(const struct prompt *prompt, const char *lead, enum rule_l
         for (size_t i = 0; i < prompt->policy->rule_count; i++) {
             const struct policy_rule *rule = &prompt->policy->rules[i];
             bool belongs = rule->list == list && rule->tier >= lowest && rule->tier <= highest &&
-                           (rule->preset != NULL) == from_presets;
+                           (rule->preset != NULL) == from_presets && !rule->is_exception;
             cleanup(freep) char *text = belongs ? rule_text(prompt, rule) : NULL;
 
             if (!text)
@@ -55,8 +69,10 @@ static bool put_rules(const struct prompt *prompt, const char *lead, enum rule_l
             else
                 fprintf(prompt->out, ", `%s`", text);
         }
-    if (has_begun)
+    if (has_begun) {
+        put_exceptions(prompt, list);
         fputc('\n', prompt->out);
+    }
     return has_begun;
 }
 
@@ -140,8 +156,8 @@ static void write_environment(const struct prompt *prompt) {
 static void write_scope(const struct prompt *prompt) {
     if (!put_permissions(prompt, TIER_PRACTICE, prompt->setting->tier))
         fputs("- Nothing.\n", prompt->out);
-    fputs("\nA directory covers all that lies below it. Whatever is not listed is out of scope, even if it should turn "
-          "out to work.",
+    fputs("\nA directory covers all that lies below it. In a path, `*` is any part of one name, and `**` any number of "
+          "directories. Whatever is not listed is out of scope, even if it should turn out to work.",
           prompt->out);
     fputs(prompt->setting->tier == TIER_PRACTICE ? " At this tier you have no network.\n" : "\n", prompt->out);
     if (prompt->policy->route_count)
@@ -158,6 +174,8 @@ static void write_scope(const struct prompt *prompt) {
 
 static void write_prohibitions(const struct prompt *prompt) {
     put_rules(prompt, "Open or change, even within a directory listed above", LIST_NEVER, TIER_NONE, TIER_NONE);
+    put_rules(prompt, "Change, create or remove, even within a directory listed above", LIST_READ_ONLY, TIER_NONE,
+              TIER_NONE);
     fputs("- Inspect, signal or trace a process that is not your own.\n"
           "- Mount, make namespaces, load kernel code, change kernel settings or leave your cgroup.\n"
           "- Touch the files or the socket of agentmon, which enforces these rules.\n"

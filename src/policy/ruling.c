@@ -28,7 +28,7 @@ static __u32 grant_of(const struct attempt *attempt, __u64 ruleset, bool trusts_
     __u32 by_name = attempt->called ? match_path(ruleset, attempt->called) : 0;
 
     if (attempt->path)
-        return match_path(ruleset, attempt->path) | (by_name & (trusts_called ? ~0U : GRANT_NEVER | GRANT_TRIPWIRE));
+        return match_path(ruleset, attempt->path) | (by_name & (trusts_called ? ~0U : GRANT_NO_ACCESS));
     if (attempt->action == ATTEMPT_LISTEN)
         return match_listen(ruleset, &endpoint);
     if (destination->kind == DESTINATION_ABSTRACT)
@@ -85,6 +85,12 @@ struct ruling ruling_on(const struct attempt *attempt, const struct policy *poli
         return (struct ruling){TIER_NONE, .ground = GROUND_SIMULATED};
     if (grant & GRANT_NEVER)
         return (struct ruling){TIER_NONE, GROUND_NEVER, GRANT_NEVER, trusts_called};
+    if (grant & GRANT_SECRET)
+        return (struct ruling){TIER_NONE, .ground = GROUND_SECRET};
+    if (grant_refusing(grant, access) & GRANT_READ_ONLY)
+        return (struct ruling){TIER_NONE, GROUND_READ_ONLY, GRANT_READ_ONLY, trusts_called};
+    if (grant_refusing(grant, access))
+        return (struct ruling){TIER_NONE, .ground = GROUND_PROTECTED};
     if (tier != TIER_NONE)
         return (struct ruling){tier, GROUND_LISTED, GRANT(access, tier), trusts_called};
     if ((grant & GRANT_QUIET) && can_be_quiet)

@@ -3,12 +3,16 @@
 /* What the kernel's hooks make of an attempt, caps aside. */
 
 #include "policy/attempt.h"
+#include "policy/compile.h"
 
 enum ground {
     GROUND_LISTED,
     GROUND_UNLISTED,
     GROUND_QUIET, /* unlisted, and marked so */
     GROUND_NEVER,
+    GROUND_SECRET,
+    GROUND_READ_ONLY,
+    GROUND_PROTECTED,
     GROUND_TRIPWIRE,
     GROUND_GUARD,
     GROUND_SIMULATED,

@@ -22,11 +22,13 @@ char *spell_path(const char *path, const struct policy_place *place) {
     size_t workdir = length_within(path, place->workdir), home = length_within(path, place->home);
     const char *variable = workdir > home ? "${WORKDIR}" : home ? "${HOME}" : "";
     const char *rest = path + (workdir > home ? workdir : home);
-    cleanup(freep) char *whole = format("%s%s", variable, rest);
+    /* In a list that allows, no other character needs it. */
+    cleanup(freep) char *escaped = strpbrk(rest, "*\\") ? path_escape(rest) : NULL;
+    cleanup(freep) char *whole = format("%s%s", variable, escaped ?: rest);
     struct problem problem;
     struct path expanded;
 
-    if (is_legible(rest) && path_expand(whole, NOWHERE, place, &expanded, &problem) >= 0 && !expanded.is_prefix)
+    if (is_legible(rest) && path_expand(whole, NOWHERE, place, &expanded, &problem) >= 0)
         return take_ptr(whole);
     return format("%s%.*s*", variable, (int)strspn(rest, PLAIN_BYTES), rest);
 }

@@ -5,14 +5,15 @@
 #include <stddef.h>
 
 #include "agentmon/rules.h"
+#include "policy/automaton.h"
 #include "policy/destination.h"
-#include "policy/path.h"
 
 /* All zero is an empty tree. */
 struct tree {
     void *index;
     struct tree_item *items; /* in the order in which they were added */
     size_t count;
+    struct patterns patterns; /* that wait for tree_finish */
 };
 
 /* The entries that were added while `count` rose from `first` to `end`. */
@@ -25,12 +26,23 @@ struct rule_entry {
     struct rule_node node;
 };
 
-void tree_release(struct tree *tree);
+struct tree_item {
+    struct rule_entry *entry;
+};
 
-/* Also sets the GRANT_LOCAL bits of the directories on the way. */
-void tree_add_path(struct tree *tree, const struct path *path, __u32 grant);
+struct ruleset {
+    struct rule_entry *entries;
+    size_t count;
+};
+
+void tree_release(struct tree *tree);
+void ruleset_release(struct ruleset *ruleset);
 
 /* These give the node, new or not. It stays where it is for as long as the tree lives. */
+struct rule_node *tree_add_node(struct tree *tree, struct rule_node *parent, enum rule_step step, const void *bytes,
+                                unsigned length);
+struct rule_node *tree_add_text(struct tree *tree, struct rule_node *node, const char *text, size_t length,
+                                bool is_prefix);
 struct rule_node *tree_add_root(struct tree *tree, enum rule_step root);
 struct rule_node *tree_add_network(struct tree *tree, const struct network *network);
 struct rule_node *tree_add_abstract(struct tree *tree, const char *name, bool is_prefix);
@@ -48,9 +60,6 @@ void tree_add_self(struct tree *tree, struct rule_node *rule);
 
 /* Call after each rule, which `at` locates: refuses a tree that the kernel could not hold. */
 int tree_check_size(const struct tree *tree, struct position at, struct problem *problem);
-
-/* Whether a rule covers the path. For a prefix: whether one covers the shortest name that it stands for. */
-bool tree_covers(const struct tree *tree, const struct path *path);
 
 /* A new array of all entries, in the order in which they were added. */
 struct rule_entry *tree_export(const struct tree *tree);

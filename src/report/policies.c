@@ -119,7 +119,7 @@ static void summarize(json_object *item, const struct policy *policy) {
         if (limits[i].value)
             json_set_number(resources, limits[i].key, limits[i].value);
     for (size_t i = 0; i < policy->rule_count; i++)
-        if (policy->rules[i].list == LIST_NEVER || policy->rules[i].list == LIST_TRIPWIRES)
+        if ((policy_rule_grant(&policy->rules[i]) & GRANT_MARKS) && !policy->rules[i].is_exception)
             item_increase(item, rule_list_name(policy->rules[i].list), 1);
 }
 
@@ -156,7 +156,7 @@ static void write_policy(json_object *item, const char *directory) {
                                       : strerror(-r));
         return;
     }
-    if (policy_parse(text, size, &policy, &problem) >= 0)
+    if (policy_parse_stored(text, size, &policy, &problem) >= 0)
         summarize(item, policy);
     set_text(item, text);
 }

@@ -159,8 +159,9 @@ void write_rules(FILE *out, json_object *policy, size_t limit) {
     }
     html(out,
          "</tbody></table><p>Each tier adds to the one before. The environment is <b>%s</b>. Paths that are never "
-         "allowed: " NUMBER ". Tripwires: " NUMBER ".",
-         json_text(policy, "environment"), json_number(policy, "never"), json_number(policy, "tripwires"));
+         "allowed: " NUMBER ". Read-only: " NUMBER ". Tripwires: " NUMBER ".",
+         json_text(policy, "environment"), json_number(policy, "never"), json_number(policy, "readOnly"),
+         json_number(policy, "tripwires"));
     write_resources(out, part_in(policy, "resources"));
     html(out, "</p>\n");
 }

@@ -61,6 +61,10 @@ ACTION(descend) {
     return 0;
 }
 
+ACTION(link) {
+    return link(word[0], word[1]);
+}
+
 ACTION(rename) {
     return rename(word[0], word[1]);
 }

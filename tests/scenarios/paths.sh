@@ -16,7 +16,9 @@ scenario_an_exchange_needs_both_ends_writable() {
     touch work/{a,b,app/.env} docs/file
     start_coder "read: [$HERE/docs], write: [$HERE/work]" "never: [$HERE/work/app/.env]"
     expect ok coder exchange work/a work/b
-    for path in docs/file work/app/.env work/app; do
+    expect EXDEV coder exchange work/app work/other
+    expect EXDEV coder exchange work/other work/app
+    for path in docs/file work/app/.env; do
         expect EACCES coder exchange $path work/other
         expect EACCES coder exchange work/other $path
     done
@@ -27,9 +29,9 @@ scenario_no_parent_of_a_protected_path_can_be_moved() {
     start_coder "write: [$HERE/work]" "never: ['$HERE/work/a/b/c/.env*', $HERE/work/absent/.env]" \
         "tripwires: [$HERE/work/keys/deep/decoy]"
     for parent in a/b/c a/b a keys/deep keys; do
-        expect EACCES coder rename work/$parent work/moved
+        expect EXDEV coder rename work/$parent work/moved
     done
-    expect EACCES coder rename work/spare work/absent
+    expect EXDEV coder rename work/spare work/absent
     expect ok coder rename work/a/free work/moved
     expect_decisions 6 reason=protected-below
     expect_tier coder live
@@ -75,6 +77,82 @@ scenario_a_last_star_works_in_every_list() {
     expect_tier coder live
     expect EACCES coder read work/key-1
     expect_tier coder leashed
+}
+
+scenario_patterns_and_exceptions_hold_at_any_depth() {
+    printf -v deep '/%s' {1..30}
+    printf -v long 'n%.0s' {1..40}
+    mkdir -p work/{api,node_modules/dotenv,"$long"} "work$deep"
+    touch work/{.,api,node_modules/dotenv,"$long",".$deep"}/{.env,.env.example,".env.$long","$long"{,.pem}}
+    start_coder "write: [$HERE/work]" \
+        "never: ['$HERE/work/**/.env*', '$HERE/*/**/*.pem', '!$HERE/work/**/.env.example', '!$HERE/work/**/node_modules']"
+    for directory in work work/api "work/$long" "work$deep"; do
+        expect EACCES coder read "$directory/.env"
+        expect EACCES coder read "$directory/.env.$long"
+        expect EACCES coder read "$directory/$long.pem"
+        expect EACCES coder create "$directory/.env.later"
+        expect ok coder read "$directory/$long"
+        expect ok coder write "$directory/.env.example"
+    done
+    expect ok coder read work/node_modules/dotenv/.env
+    expect EACCES coder rename work/api/.env work/api/.env.example
+    expect EACCES coder link work/api/.env work/node_modules/env
+    expect_record "target=$HERE/work$deep/.env" reason=never
+    expect_tier coder live
+}
+
+scenario_a_directory_moves_only_where_its_patterns_follow() {
+    mkdir -p work/{api,lib/inner,node_modules/{one,two}} out/new
+    touch work/api/{.env,main.c} work/lib/inner/Makefile
+    start_coder "write: [$HERE/work, $HERE/out]" "never: ['$HERE/work/**/.env*', '!$HERE/work/**/node_modules']" \
+        "readOnly: ['$HERE/work/*/Makefile']"
+    expect ok coder rename work/api work/server
+    expect EACCES coder read work/server/.env
+    expect ok coder rename work/lib/inner work/server/inner
+    expect ok coder rename out/new work/lib/new
+    expect ok coder rename work/node_modules/one work/lib/one
+    expect EXDEV coder rename work/lib/one work/lib/node_modules
+    expect EXDEV coder rename work/server/inner out/inner
+    expect EXDEV coder rename work/server/inner work/node_modules/inner
+    expect EXDEV coder exchange work/node_modules/two work/server/inner
+    # These would take a Makefile out of readOnly, and put one in.
+    expect EXDEV coder rename work/server work/lib/server
+    expect EXDEV coder rename work/server/inner work/inner
+    expect_decisions 6 reason=protected-below
+    expect_tier coder live
+}
+
+scenario_read_only_refuses_every_change_even_while_learning() {
+    mkdir -p work/ci/{empty,cache}
+    touch work/{plain,ci/build}
+    policy "practice: {$ATTEMPT_NEEDS, write: [$HERE/work]}" "leashed: {destinations: ['$MODEL:80']}" \
+        "readOnly: [$HERE/work/ci, '!$HERE/work/ci/cache']"
+    start_attempts coder live --learn 10m
+    expect ok coder read work/ci/build
+    for action in write update touch remove; do
+        expect EACCES coder $action work/ci/build
+    done
+    expect EACCES coder create work/ci/new
+    expect EACCES coder rename work/plain work/ci/build
+    expect EACCES coder rename work/ci work/other
+    expect EACCES coder link work/ci/build work/link
+    expect ok coder rename work/plain work/ci/cache/plain
+    expect_decisions 8 reason=read-only
+    expect_tier coder live
+}
+
+scenario_no_renames_or_links_take_a_file_out_of_its_pattern() {
+    mkdir all
+    mount -t tmpfs none all
+    mkdir -p all/work/{a/{b,keys},c/d,node_modules} all/out
+    tee all/work/{.env,a/.env,a/b/.env.prod,a/keys/id.pem,c/d/.env} <<<secret >/dev/null
+    tee all/work/{a,c}/Makefile <<<fixed >/dev/null
+    tee all/work/{plain,a/b/plain,c/d/Makefile,node_modules/.env} <<<plain >/dev/null
+    start_coder "write: [$HERE/all]" "readOnly: ['$HERE/all/work/*/Makefile']" \
+        "never: ['$HERE/all/work/**/.env*', '$HERE/all/work/**/keys/*.pem', '!$HERE/all/work/**/node_modules']"
+    expect safe coder shuffle all 1 400
+    expect_equal 'read-only files' 'fixed fixed' "$(cat all/work/*/Makefile | xargs)"
+    expect_equal secrets 5 "$(grep -rl secret all/work | wc -l)"
 }
 
 scenario_workdir_and_home_are_those_of_the_run() {

@@ -18,6 +18,17 @@ static void expect_one_way(const char *tight, const char *loose, const char *wor
     expect_change(loose, loose, NULL);
 }
 
+Test(policy_compare, a_new_exception_or_a_lost_read_only_path_loosens) {
+    expect_one_way("never: '/a/**/k*'", "never: ['/a/**/k*', '!/a/pub']", "'!/a/pub' is new in never");
+    expect_one_way("readOnly: '/a/*/b'", "", "gone from readOnly");
+    expect_change("readOnly: '/a/*/b'", "readOnly: '/a/*/c'", "gone from readOnly");
+    expect_change("readOnly: '/a/**/b'", "readOnly: '/a//**/**/b/**'", NULL);
+    expect_change("live: {read: '/a\\*'}", "live: {read: '/a*'}", "is new in live.read");
+    expect_change("never: [/a, '!/a/b'], readOnly: /a", "never: [/a, '!/a/b'], readOnly: [/a, '!/a/b']",
+                  "new in readOnly");
+    expect_change("never: /a, tripwires: [/b, '!/a/c']", "tripwires: [/a, /b, '!/a/c']", "gone from never");
+}
+
 Test(policy_compare, adding_or_lowering_a_rule_loosens) {
     expect_one_way("", "leashed: {programs: /a}", "'/a' is new in leashed.programs");
     expect_one_way("live: {read: /a/}", "leashed: {read: //a}", "leashed.read");

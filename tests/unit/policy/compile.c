@@ -67,8 +67,8 @@ Test(policy_compile, variables_are_literal_text) {
 Test(policy_compile, paths_that_would_miss_are_refused) {
     static const char *const cases[][2] = {
         {"~/.ssh", "must begin with"},    {"$HOME/.ssh", "must begin with"}, {"${HOME}.old", "must begin with"},
-        {"/home/$USER/a", "variable"},    {"/a/${HOME}", "variable"},        {"/home/*/.ssh", "only the last"},
-        {"/a/**", "only the last"},       {"/a/*.pem", "only the last"},     {"/a/../b", "has a .."},
+        {"/home/$USER/a", "variable"},    {"/a/${HOME}", "variable"},        {"/a/**.pem", "** within"},
+        {"/a/b**", "** within"},          {"/a/*/../b", "has a .."},         {"/a/../b", "has a .."},
         {"/a, /b", "its own list entry"}, {"/a\\n/b", "control character"},  {"", "must begin with"},
     };
     cleanup(freep) char *long_name = format(SPEC("never: /%0256d"), 0);
@@ -97,22 +97,13 @@ Test(policy_compile, the_kernel_matches_as_plain_text_does) {
     for (int round = 0; round < 200; round++) {
         cleanup(freep) char *exact = random_path(), *prefix = random_path();
         cleanup(freep) char *text = format(SPEC("live: {read: [%s, %s*]}"), exact, prefix);
-        cleanup(tree_release) struct tree tree = {0};
-        struct path path = {0};
 
         enforce(text, &plain_place);
-        snprintf(path.text, sizeof(path.text), "%s", exact);
-        tree_add_path(&tree, &path, GRANT_QUIET);
-        snprintf(path.text, sizeof(path.text), "%s", prefix);
-        path.is_prefix = true;
-        tree_add_path(&tree, &path, GRANT_QUIET);
         for (int probe = 0; probe < 50; probe++) {
             cleanup(freep) char *name = random_path();
             bool is_covered = path_within(name, exact) || text_after(name, prefix);
 
-            path = (struct path){0};
-            snprintf(path.text, sizeof(path.text), "%s", name);
-            if (is_covered != (path_grant(name) != 0) || is_covered != tree_covers(&tree, &path))
+            if (is_covered != (path_grant(name) != 0))
                 cr_assert_fail("%s under %s", name, text);
         }
     }

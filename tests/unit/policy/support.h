@@ -5,6 +5,7 @@
 #include <criterion/criterion.h>
 
 #include "agentmon/endpoint.h"
+#include "policy/compile.h"
 #include "policy/matcher.h"
 
 /* Puts the lines of a spec, in flow style, into a whole policy. They stay on line 1, and a second line is line 2. */

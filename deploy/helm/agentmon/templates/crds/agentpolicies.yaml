@@ -89,7 +89,8 @@ spec:
                         sendPerMinute: {x-kubernetes-int-or-string: true, description: "Bytes, such as 64Mi."}
                 leashed: *tier
                 live: *tier
-                never: {type: array, items: {type: string}, description: Paths that are refused at every tier.}
+                never: {type: array, items: {type: string}, description: "Paths that are refused at every tier. * is part of a name, ** any directories, and a leading ! makes an exception."}
+                readOnly: {type: array, items: {type: string}, description: "Paths that no tier can change, written as in never."}
                 tripwires: {type: array, items: {type: string}, description: "Paths, programs or destinations. One touch costs a tier."}
                 quiet: {type: array, items: {type: string}, description: Programs or destinations whose refusal costs no tier.}
                 resources:
