@@ -8,6 +8,7 @@
 #include "policy/advice.h"
 #include "policy/matcher.h"
 #include "policy/ruling.h"
+#include "survey/outlook.h"
 #include "tiers/tier.h"
 
 #define MAX_INTERPRETERS 5 /* as in the kernel */
@@ -23,6 +24,7 @@ struct explanation {
     struct ruling ruling;
     const struct policy_rule *rule;
     char *advice;
+    json_object *protection;
 };
 
 static void explanation_release(struct explanation *explanation) {
@@ -31,6 +33,7 @@ static void explanation_release(struct explanation *explanation) {
     attempt_release(&explanation->attempt);
     free(explanation->script);
     free(explanation->advice);
+    json_object_put(explanation->protection);
 }
 
 static bool is_allowed(const struct explanation *explanation) {
@@ -163,6 +166,8 @@ static void print_text(const struct explanation *explanation) {
         say("%s:%u: %s%s%s has %s%s%s", explanation->file, rule->at.line, tier_name(rule->tier) ?: "",
             rule->tier == TIER_NONE ? "" : ".", rule_list_name(rule->list), rule->text,
             rule->preset ? ", from the preset " : "", rule->preset ?: "");
+    if (explanation->ruling.ground == GROUND_SECRET || explanation->ruling.ground == GROUND_PROTECTED)
+        say("`run` protects it by itself; only a rule that names it can lift that");
     if (explanation->advice)
         say("to allow: %s", explanation->advice);
     else if (!is_allowed(explanation) && explanation->ruling.ground == GROUND_LISTED)
@@ -172,6 +177,22 @@ static void print_text(const struct explanation *explanation) {
 /* `run` gives the daemon a real work directory, so a typed one is made real too. */
 static char *find_directory(const char *typed) {
     return realpath(typed, NULL) ?: text_copy(typed);
+}
+
+static void protect_as_run_would(struct explanation *explanation) {
+    struct policy_place *place = &explanation->adviser.place;
+    cleanup(freep) char *here = getcwd(NULL, 0), *file = found_path(here ?: "/", explanation->file);
+    cleanup(outlook_release) struct outlook outlook = {
+        .workdir = place->workdir,
+        .home = place->home,
+        .policy = explanation->policy,
+        .policy_file = file,
+    };
+
+    if (!explanation->attempt.path || *place->workdir != '/')
+        return;
+    explanation->protection = outlook_take(&outlook);
+    place->protection = json_line(explanation->protection);
 }
 
 static int run(const struct invocation *invocation) {
@@ -198,8 +219,10 @@ static int run(const struct invocation *invocation) {
         return log_error(EXIT_USAGE, "there is no program '%s' on PATH; give its whole path", target);
     if (attempt_parse(action, found ?: target, place, &explanation.attempt, &problem) < 0)
         return log_error(EXIT_USAGE, "%s", problem.text);
-    if (policy_file_parse(explanation.file, &explanation.policy, &problem) < 0 ||
-        policy_compile(explanation.policy, place, &ruleset, &problem) < 0)
+    if (policy_file_parse(explanation.file, &explanation.policy, &problem) < 0)
+        return policy_file_refuse(explanation.file, &problem);
+    protect_as_run_would(&explanation);
+    if (policy_compile(explanation.policy, place, &ruleset, &problem) < 0)
         return policy_file_refuse(explanation.file, &problem);
     if (policy_allows_tier(explanation.policy, explanation.tier, &problem) < 0)
         log_line("warning: %s", problem.text);

@@ -33,7 +33,8 @@ int resident_prepare_policy(struct daemon *daemon, const struct placement *place
     cleanup(closep) int root =
         is_container ? cgroup_open_container_root(placement->cgroup) : open("/", O_PATH | O_CLOEXEC);
     cleanup(ruleset_release) struct ruleset ruleset = {0};
-    struct policy_place place = {.workdir = placement->workdir, .home = placement->home, .root_fd = root};
+    struct policy_place place = {
+        .workdir = placement->workdir, .home = placement->home, .root_fd = root, .protection = placement->protection};
     int r = placement_pod_uid(placement)
                 ? compile_for_pod(daemon, placement->cgroup, workspace, policy, &ruleset, problem)
                 : policy_compile(policy, &place, &ruleset, problem);

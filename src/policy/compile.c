@@ -5,6 +5,7 @@
 #include "policy/matcher.h"
 #include "policy/names.h"
 #include "policy/path_tree.h"
+#include "policy/protection.h"
 
 typedef void path_adder(struct tree *tree, const struct path *path, __u32 grant);
 
@@ -105,7 +106,7 @@ static int add_rules(struct tree *tree, const struct policy *policy, size_t coun
     struct link_rules allowing = {place->root_fd, .image_only = image_only, .distrusted = matcher_prepare(&writable)};
     for (size_t i = 0; r >= 0 && i < count; i++)
         r = add_rule(tree, &policy->rules[i], place, allowing, problem);
-    return r;
+    return r < 0 ? r : protection_add(tree, policy, place, problem);
 }
 
 static int finish(struct tree *tree, const struct policy_rule *rules, size_t count, struct ruleset *ret,

@@ -11,6 +11,7 @@
 struct policy_place {
     const char *workdir, *home; /* where one is NULL, a rule that uses it is a problem; a preset's is skipped */
     int root_fd;                /* the agent's root directory; -1 to resolve no links */
+    const char *protection;     /* for an agent of `run`: see policy/protection.h */
 };
 
 #define MAX_PATTERN_BYTES 1024 /* after the first `*` */

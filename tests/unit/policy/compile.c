@@ -57,7 +57,7 @@ Test(policy_compile, variables_are_literal_text) {
     cr_expect_eq(path_grant("/w/xy"), 0);
     cr_expect_eq(path_tier("/.abc", ACCESS_READ), TIER_LIVE);
     for (const char *const *home = (const char *const[]){"", "ann", "/a/../b", NULL};; home++) {
-        cr_expect_eq(compile_result(text, &(struct policy_place){"/w", *home, -1}, &problem), -EINVAL);
+        cr_expect_eq(compile_result(text, &(struct policy_place){"/w", *home, .root_fd = -1}, &problem), -EINVAL);
         cr_expect_not_null(strstr(problem.text, "${HOME}"));
         if (!*home)
             break;
