@@ -23,7 +23,7 @@ spec:
     destinations: ["10.2.0.0/24:5432"]
 
   # Refused although the work directory is writable. Tools stumble on these, so it costs no tier.
-  never: ["${WORKDIR}/.env*"]
+  never: ["${WORKDIR}/**/.env*", "!${WORKDIR}/**/.env.example", "!${WORKDIR}/**/node_modules"]
 
   # No honest work leads here: one touch costs a tier.
   tripwires: ["${HOME}/.ssh", /usr/bin/sudo]

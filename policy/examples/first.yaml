@@ -6,3 +6,4 @@ spec:
     programs: [/bin/sh, /usr/bin/curl]
   leashed:                 # adds one destination; one unlisted attempt costs the tier
     destinations: ["example.com:443"]
+  resources: {memory: 1Gi, processes: 256}

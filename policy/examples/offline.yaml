@@ -7,3 +7,5 @@ spec:
     use: [base]
     programs: [/bin/sh, /usr/bin/python3]
     write: ["${WORKDIR}"]
+  never: ["${WORKDIR}/**/.env*", "!${WORKDIR}/**/.env.example", "!${WORKDIR}/**/node_modules"]
+  resources: {memory: 4Gi, processes: 512}

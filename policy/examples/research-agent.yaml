@@ -22,6 +22,6 @@ spec:
     destinations: ["*.arxiv.org:443", "*.wikipedia.org:443", "api.crossref.org:443"]
     limits: {connectsPerMinute: 600, sendPerMinute: 32Mi}
 
-  never: ["${WORKDIR}/.env*"]
+  never: ["${WORKDIR}/**/.env*", "!${WORKDIR}/**/.env.example", "!${WORKDIR}/**/node_modules"]
   tripwires: ["${HOME}/.ssh", "${HOME}/.aws"]
-  resources: {memory: 4Gi, maxFileWrite: 1Gi, lifetime: 8h}
+  resources: {memory: 4Gi, processes: 512, maxFileWrite: 1Gi, lifetime: 8h}

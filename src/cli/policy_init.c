@@ -30,14 +30,22 @@ static const char starter[] =
     "    use: [%s]\n"
     "    destinations: []  # such as \"*.example.com:443\" or \"10.2.0.0/24:5432\"\n"
     "\n"
-    "  # Refused at every tier, even under an allowed path.\n"
-    "  never: [\"${WORKDIR}/.env\"]\n"
+    "  # Refused at every tier, even under an allowed path. A ! takes paths out again.\n"
+    "  never:\n"
+    "    - \"${WORKDIR}/**/.env*\"\n"
+    "    - \"!${WORKDIR}/**/.env.example\"\n"
+    "    - \"!${WORKDIR}/**/.env.sample\"\n"
+    "    - \"!${WORKDIR}/**/.env.template\"\n"
+    "    - \"!${WORKDIR}/**/node_modules\"\n"
     "\n"
     "  # Paths, programs and destinations where no honest work leads: one touch costs a tier.\n"
     "  tripwires: []\n"
     "\n"
     "  # Programs and destinations that tools try and can do without: refused, at no cost.\n"
-    "  quiet: []\n";
+    "  quiet: []\n"
+    "\n"
+    "  # For all of its processes together, so that it cannot starve the machine.\n"
+    "  resources: {memory: 8Gi, processes: 2048}\n";
 
 struct choices {
     char *lists[PRESET_WILDCARD + 1];
