@@ -73,7 +73,9 @@ SUBPROGRAM int weigh_request(struct request_weighing *request) {
     if (event->reason != REASON_LISTED && !(request->flags & REQUEST_BLAMELESS) && !is_learning(slot))
         weigh_event(event);
 
-    if (!recordable && event->signal == SIGNAL_NONE) {
+    /* The daemon hears of a signal either way, so only a drop may take more of a full disk. */
+    if (!recordable &&
+        (event->signal == SIGNAL_NONE || ((agent->flags & AGENT_PAST_SHARE) && event->dropped_to == TIER_NONE))) {
         request->flags |= REQUEST_UNRECORDED;
         __sync_fetch_and_add(&standing->unrecorded, 1);
     }

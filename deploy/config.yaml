@@ -9,7 +9,7 @@ network:
 record:
   arguments: true      # programs' arguments, with secrets masked
   budgetPerMinute: 500000    # decisions of each agent; past it, that agent alone is refused
-  maxSize: off         # or from 1Mi, such as 10Gi: past it, the oldest lines are deleted
+  maxSize: off         # or from 1Mi, such as 10Gi: past it, the oldest lines are deleted, but for open incidents'
   maxAge: off          # or from 1h, such as 90d: older lines are deleted
 
 swarm:                 # one refused pattern from this many agents of a workspace, within this time

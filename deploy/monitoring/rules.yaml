@@ -31,6 +31,12 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.instance }} cannot write its record. Its agents' connections and programs are refused."
+      - alert: AgentmonRecordDiskFull
+        expr: agentmon_record_disk_full == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "The disk of the record on {{ $labels.instance }} is full. Make room before its reserve is used up."
       - alert: AgentmonRefusalsUnrecorded
         expr: increase(agentmon_unrecorded_total[10m]) > 0
         labels: {severity: warning}

@@ -27,6 +27,9 @@ static int run(const struct invocation *invocation) {
            verified.end.seq == 1 ? "" : "s", verified.end.hash);
     if (verified.pruned)
         printf("It begins at line %" PRIu64 ": those before were pruned, and it says so.\n", verified.pruned + 1);
+    if (verified.kept)
+        printf("Of those, %" PRIu64 " %s kept for open incidents, unchanged since.\n", verified.kept,
+               verified.kept == 1 ? "is" : "are");
     if (checkpoints.count)
         printf("It matches the checkpoint%s, up to line %" PRIu64 ".\n", checkpoints.count == 1 ? "" : "s",
                checkpoints.items[checkpoints.count - 1].seq);

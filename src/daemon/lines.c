@@ -1,8 +1,11 @@
 #include "daemon/lines.h"
 
+#include "daemon/reserve.h"
+
 void line_add(struct daemon *daemon, struct record *record, uint64_t time, const char *type, const struct fields *line,
               struct topic topic) {
     record_add(record, time, type, line);
+    reserve_charge(daemon, record, topic.serial, line->size);
     if (!daemon->server || !server_wants(daemon->server, topic))
         return;
     cleanup(fields_release) struct fields item = {0};

@@ -5,7 +5,9 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "daemon/recorder.h"
+#include "daemon/reserve.h"
 #include "daemon/secret_values.h"
+#include "kernel/slots.h"
 #include "record/claim.h"
 #include "record/tags.h"
 #include "redact/text.h"
@@ -52,8 +54,10 @@ static bool has_room(const struct request *request) {
                            MAX_OUTSIDE_NOTES_PER_MINUTE);
 }
 
-static const struct known_values *values_of_subject(const struct daemon *daemon, json_object *subject) {
-    return secret_values_of(daemon, resident_of_serial(daemon, strtoull(json_text(subject, "run"), NULL, 16)));
+/* `resident` is NULL if the agent has ended. Its `run` keeps a note that is refused, and tries again. */
+static bool has_share(const struct request *request, const struct resident *resident) {
+    return !resident || !slot_is_past_share(request->daemon->kernel, resident->placement.slot) ||
+           connection_fail(request->connection, EXIT_NO, "the record's disk is full");
 }
 
 void handle_note(const struct request *request) {
@@ -63,10 +67,13 @@ void handle_note(const struct request *request) {
     cleanup(freep) char *tags = NULL;
     struct fields fields = {0};
 
-    if (!subject || !request_check(request, tags_spell(json_object_object_get(subject, "tags"), &tags)) ||
-        !(is_from_inside || has_room(request)))
+    if (!subject || !request_check(request, tags_spell(json_object_object_get(subject, "tags"), &tags)))
         return;
-    cleanup(freep) char *masked = redact_text_knowing(text, values_of_subject(request->daemon, subject));
+    uint64_t serial = strtoull(json_text(subject, "run"), NULL, 16);
+    const struct resident *resident = resident_of_serial(request->daemon, serial);
+    if (!(is_from_inside ? has_share(request, resident) : has_room(request)))
+        return;
+    cleanup(freep) char *masked = redact_text_knowing(text, secret_values_of(request->daemon, resident));
     fields_identity(&fields, json_text(subject, "workspace"), json_text(subject, "workload"),
                     json_text(subject, "agent"));
     fields_text(&fields, "run", json_text(subject, "run"));
@@ -78,6 +85,8 @@ void handle_note(const struct request *request) {
     fields_text(&fields, "by", is_from_inside ? NULL : request->person);
     if (is_from_inside)
         fields_text(&fields, "through", request->person);
+    if (is_from_inside)
+        reserve_charge(request->daemon, recorder_record(request->daemon->recorder), serial, fields.size);
     recorder_note(request->daemon->recorder, "note", 0, &fields);
     connection_say(request->connection, "noted for %s/%s, as a claim", json_text(subject, "workspace"),
                    json_text(subject, "agent"));

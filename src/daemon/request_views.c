@@ -9,6 +9,7 @@
 #include "daemon/approvals.h"
 #include "daemon/gateway_keeper.h"
 #include "daemon/recorder.h"
+#include "daemon/reserve.h"
 #include "daemon/sync.h"
 #include "kernel/mode.h"
 #include "kernel/slots.h"
@@ -131,6 +132,7 @@ json_object *status_summary(const struct daemon *daemon) {
     json_set_number(summary, "alerts", alerts + approvals_count(daemon));
     json_set_text(summary, "gatewayError", keeper_problem(daemon));
     json_set_text(summary, "recordError", sync_error(daemon));
+    reserve_describe(daemon, summary);
     json_set_text(summary, "configError", daemon->config_error);
     json_object_object_add(summary, "sinks", alerting_sinks_json(daemon));
     json_set_text(summary, "metricsError", http_error(daemon->http));

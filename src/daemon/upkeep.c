@@ -1,23 +1,21 @@
 #include "daemon/upkeep.h"
 
-#include <errno.h>
-#include <inttypes.h>
-
-#include "base/log.h"
 #include "base/memory.h"
 #include "base/timer.h"
+#include "daemon/pruner.h"
 #include "daemon/recorder.h"
+#include "daemon/reserve.h"
 #include "daemon/sync.h"
 #include "record/checkpoint.h"
-#include "record/retention.h"
 
 #define TICK (2 * SECOND)
+#define PRUNING_TICK (100 * MILLISECOND)
 #define CHECKPOINT_INTERVAL MINUTE
 
 struct upkeep {
     sd_event_source *timer;
-    struct retention retention;
-    uint64_t noted_through; /* of a `prune` line that may not be on disk yet, or 0 */
+    struct reserve reserve;
+    struct pruner pruner;
     uint64_t checkpoint_due, checkpoint_line;
 };
 
@@ -40,45 +38,23 @@ static void checkpoint_if_due(struct daemon *daemon) {
     daemon_sync(daemon);
 }
 
-static void note_pruning(struct daemon *daemon) {
-    struct upkeep *upkeep = daemon->upkeep;
-    struct uptime uptime = {daemon->boot_id, clock_boot()};
-    struct fields fields = {0};
-    struct pruning pruning;
+static int on_tick(sd_event_source *source, uint64_t now, void *context) {
+    struct daemon *daemon = context;
 
-    if (retention_review(&upkeep->retention, daemon->config->retention, uptime, &pruning) <= 0)
-        return;
-    log_line("pruning the record by %s, up to line %" PRIu64, pruning.reason, pruning.through);
-    pruning_fields(&pruning, &fields);
-    recorder_note(daemon->recorder, "prune", 0, &fields);
-    upkeep->noted_through = pruning.through;
-    daemon_sync(daemon);
-}
-
-/* The line comes first, so that a kill leaves a record that verifies. But on a full disk it needs the room. */
-static void prune_once_recorded(struct daemon *daemon) {
-    if (!daemon->upkeep->noted_through)
-        return;
-    recorder_sync_disk(daemon->recorder);
-    struct recorder_state state = recorder_state(daemon->recorder);
-    if ((!state.error && !state.has_notes) || state.error == -ENOSPC || state.error == -EDQUOT)
-        record_prune(recorder_record(daemon->recorder), take_value(daemon->upkeep->noted_through, 0));
-}
-
-static int on_tick(sd_event_source *source, uint64_t now, void *daemon) {
     (void)now;
-    note_pruning(daemon);
-    prune_once_recorded(daemon);
+    reserve_review(daemon, &daemon->upkeep->reserve);
     checkpoint_if_due(daemon);
-    timer_arm_in_step(source, TICK);
+    if (pruner_run(&daemon->upkeep->pruner, daemon))
+        timer_arm(source, PRUNING_TICK);
+    else
+        timer_arm_in_step(source, TICK);
     return 0;
 }
 
 void upkeep_start(struct daemon *daemon) {
     struct upkeep *upkeep = daemon->upkeep = allocate(struct upkeep);
 
-    retention_init(&upkeep->retention, recorder_record(daemon->recorder),
-                   (struct uptime){daemon->boot_id, clock_boot()});
+    pruner_init(&upkeep->pruner, daemon);
     upkeep->checkpoint_due = clock_boot() + CHECKPOINT_INTERVAL;
     upkeep->timer = timer_new(daemon->loop, on_tick, daemon);
     timer_arm(upkeep->timer, 0);
@@ -92,6 +68,6 @@ void upkeep_finish(struct daemon *daemon) {
 
 void upkeep_free(struct upkeep *upkeep) {
     sd_event_source_disable_unref(upkeep->timer);
-    retention_release(&upkeep->retention);
+    pruner_release(&upkeep->pruner);
     free(upkeep);
 }

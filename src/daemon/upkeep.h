@@ -1,6 +1,6 @@
 #pragma once
 
-/* What the record needs from time to time: checkpoints and pruning. */
+/* What the record needs from time to time: its reserve, checkpoints and pruning. */
 
 #include "daemon/daemon.h"
 

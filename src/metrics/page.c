@@ -140,6 +140,9 @@ static void write_node(FILE *out, const struct metrics_sample *sample) {
     put(begin(out, "ring_size_bytes", "The room for events that wait."), NULL, json_number(summary, "ringSize"));
     put(begin(out, "record_failing", "Whether the record or the state cannot be written."), NULL,
         !!json_text(summary, "recordError"));
+    put(begin(out, "record_disk_full", "Whether the record's disk is full."), NULL, json_flag(summary, "diskFull"));
+    put(begin(out, "record_reserve_bytes", "What is left of the space that the record has set aside."), NULL,
+        json_number(summary, "reserveBytes"));
     put(begin(out, "config_refused", "Whether the last reload was refused."), NULL,
         !!json_text(summary, "configError"));
 

@@ -1,5 +1,6 @@
 #include "record/glance.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/clock.h"
@@ -22,6 +23,10 @@ const char *glance_time(struct line line) {
         return NULL;
     at += strlen(key);
     return memchr(at, '"', TIME_TEXT_SIZE) == at + TIME_TEXT_SIZE - 1 ? at : NULL;
+}
+
+uint64_t glance_seq(struct line line) {
+    return glance_time(line) ? strtoull(glance_after(line, "\"seq\":"), NULL, 10) : 0;
 }
 
 const char *glance_name(const char *agent) {

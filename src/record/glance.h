@@ -10,6 +10,9 @@
 /* Where the line's time begins. NULL if it does not look like a line of the writer's: only a parser can judge that. */
 const char *glance_time(struct line line);
 
+/* 0 where glance_time returns NULL. */
+uint64_t glance_seq(struct line line);
+
 /* What follows the first `text` in the line, or NULL. */
 const char *glance_after(struct line line, const char *text);
 

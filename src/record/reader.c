@@ -21,6 +21,7 @@ struct reader {
     struct lines *lines; /* NULL between segments */
     struct line_position position;
     bool in_oldest;
+    uint64_t oldest; /* the first segment at the start */
 };
 
 int reader_open(const char *directory, struct filter filter, struct reader **ret) {
@@ -33,6 +34,10 @@ int reader_open(const char *directory, struct filter filter, struct reader **ret
     reader->directory_fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     int r = reader->directory_fd < 0 ? -errno : segments_list(reader->directory_fd, &reader->segments);
     if (r < 0)
+        return r;
+    reader->oldest = reader->segments.count ? reader->segments.firsts[0] : 0;
+    r = reader->oldest > 1 ? lines_open(reader->directory_fd, KEPT_SEGMENT, &reader->lines) : 0;
+    if (r < 0 && r != -ENOENT && r != -EBADFD)
         return r;
     *ret = take_ptr(reader);
     return 0;
@@ -81,12 +86,17 @@ static bool is_ruled_out(const struct reader *reader, struct line line) {
                     (reader->filter.denied && !glance_after(line, "\"deny\"")));
 }
 
+/* In mid-pruning, a line is both kept and still in its segment. */
+static bool comes_again(const struct reader *reader, struct line line) {
+    return lines_position(reader->lines)->first == KEPT_SEGMENT && glance_seq(line) >= reader->oldest;
+}
+
 static int read_line(struct reader *reader, struct line *ret) {
     int r;
 
     do
         r = lines_next(reader->lines, ret);
-    while (r > 0 && is_ruled_out(reader, *ret));
+    while (r > 0 && (is_ruled_out(reader, *ret) || comes_again(reader, *ret)));
     reader->position = *lines_position(reader->lines);
     if (r > 0 || r == -EMSGSIZE || (r == 0 && !knows_later_segment(reader)))
         return r;
@@ -115,6 +125,10 @@ int reader_next(struct reader *reader, struct line *ret) {
     }
     progress_clear();
     return 0;
+}
+
+int reader_directory(const struct reader *reader) {
+    return reader->directory_fd;
 }
 
 bool reader_in_oldest(const struct reader *reader) {

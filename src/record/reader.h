@@ -1,6 +1,6 @@
 #pragma once
 
-/* Reads a whole record in order, from segment to segment, also while it is being written. */
+/* Reads a whole record in order, the kept lines and then each segment, also while it is being written. */
 
 #include "record/filter.h"
 #include "record/lines.h"
@@ -20,6 +20,9 @@ int reader_next(struct reader *reader, struct line *ret);
 
 /* Of the last line given. After an error, `number` is that of the line at fault, or 0 for the file as a whole. */
 const struct line_position *reader_position(const struct reader *reader);
+
+/* Borrowed. */
+int reader_directory(const struct reader *reader);
 
 /* Whether no segment before that line's was there when it was opened. Pruning can make it so in mid-read. */
 bool reader_in_oldest(const struct reader *reader);

@@ -5,8 +5,10 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "record/kept.h"
 
 #define SEGMENTS_PER_LIMIT 8
+#define KEPT_PART_OF_LIMIT 4
 
 void retention_init(struct retention *retention, struct record *record, struct uptime uptime) {
     *retention = (struct retention){.record = record};
@@ -32,12 +34,25 @@ static uint64_t segment_bytes(int directory_fd, uint64_t first, struct retention
     return 0;
 }
 
-static struct pruning choose(const struct retention *retention, struct retention_limits limits) {
+uint64_t retention_kept_room(struct retention_limits limits) {
+    return limits.bytes ? MIN(limits.bytes / KEPT_PART_OF_LIMIT, MAX_KEPT_BYTES) : MAX_KEPT_BYTES;
+}
+
+static uint64_t kept_bytes(int directory_fd, struct retention_limits limits) {
+    struct stat status;
+
+    if (fstatat(directory_fd, segment_name(KEPT_SEGMENT, false).text, &status, 0) < 0)
+        return 0;
+    return MIN((uint64_t)status.st_size, retention_kept_room(limits));
+}
+
+/* The segment that begins at `spared`, and those after it, stay. */
+static struct pruning choose(const struct retention *retention, struct retention_limits limits, uint64_t spared) {
     const struct segment_age *segments = retention->ages.items;
     size_t count = retention->ages.count, oldest = 0;
     cleanup(freep) uint64_t *sizes = must(calloc(count + 1, sizeof(*sizes)));
-    uint64_t total = 0, open_first = record_open_segment(retention->record);
-    struct pruning pruning = {0};
+    uint64_t total = kept_bytes(record_directory(retention->record), limits);
+    struct pruning pruning = {.after = retention->pruned_through, .through = retention->pruned_through};
 
     while (oldest < count && segments[oldest].first <= retention->pruned_through)
         oldest++;
@@ -45,7 +60,7 @@ static struct pruning choose(const struct retention *retention, struct retention
         sizes[i] = segment_bytes(record_directory(retention->record), segments[i].first, limits);
         total += sizes[i];
     }
-    for (size_t i = oldest; i + 1 < count && segments[i + 1].first <= open_first; i++) {
+    for (size_t i = oldest; i + 1 < count && segments[i + 1].first <= spared; i++) {
         /* Every line of a segment was written before the next was begun. */
         bool is_old = limits.age && segments[i + 1].age >= limits.age;
 
@@ -74,7 +89,7 @@ int retention_review(struct retention *retention, struct retention_limits limits
     if (limits.age && retention->ages.items[segments.count - 1].age >= MIN(limits.age / SEGMENTS_PER_LIMIT, DAY))
         record_end_segment(record);
 
-    struct pruning pruning = choose(retention, limits);
+    struct pruning pruning = choose(retention, limits, record_open_segment(record));
     if (pruning.segments == 0)
         return 0;
     retention->pruned_through = pruning.through;
@@ -82,9 +97,20 @@ int retention_review(struct retention *retention, struct retention_limits limits
     return 1;
 }
 
+void retention_shorten(struct retention *retention, struct retention_limits limits, uint64_t through,
+                       struct pruning *pruning) {
+    retention->pruned_through = pruning->after;
+    *pruning = choose(retention, limits, through + 1);
+    retention->pruned_through = pruning->through;
+}
+
 void pruning_fields(const struct pruning *pruning, struct fields *fields) {
     fields_number(fields, "through", pruning->through);
     fields_number(fields, "segments", pruning->segments);
     fields_number(fields, "bytes", pruning->bytes);
     fields_text(fields, "reason", pruning->reason);
+    if (pruning->kept.seq) {
+        fields_number(fields, "kept", pruning->kept.seq);
+        fields_text(fields, "keptHash", pruning->kept.hash);
+    }
 }

@@ -11,9 +11,10 @@ struct retention_limits {
 };
 
 struct pruning {
-    uint64_t through; /* the last line that goes */
+    uint64_t after, through; /* the last line that had gone before, and the last that goes */
     uint64_t segments, bytes;
     const char *reason;
+    struct chain kept; /* see struct kept */
 };
 
 struct retention {
@@ -31,5 +32,12 @@ void retention_release(struct retention *retention);
  */
 int retention_review(struct retention *retention, struct retention_limits limits, struct uptime uptime,
                      struct pruning *ret);
+
+/* Has the latest pruning end at `through`, if need be with no segment. A later review returns the rest again. */
+void retention_shorten(struct retention *retention, struct retention_limits limits, uint64_t through,
+                       struct pruning *pruning);
+
+/* How many bytes the lines of open incidents may keep. They count towards the size. */
+uint64_t retention_kept_room(struct retention_limits limits);
 
 void pruning_fields(const struct pruning *pruning, struct fields *fields);

@@ -6,6 +6,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* No line has this number. The file holds what outlasts pruning, and is never listed: see kept.h. */
+#define KEPT_SEGMENT 0
+
 struct segment_name {
     char text[sizeof("01234567890123456789.jsonl.gz")];
 };

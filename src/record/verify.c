@@ -3,11 +3,13 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 
 #include "base/json.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "record/kept.h"
 #include "record/reader.h"
 
 #define WRITE_PATIENCE_MICROSECONDS 200000
@@ -18,8 +20,11 @@ struct check {
     struct reader *reader;
     struct chain chain;
     struct line_position start, previous;
-    uint64_t missing;                      /* lines before the start */
-    uint64_t excused;                      /* by `prune` lines */
+    uint64_t missing; /* lines before the start */
+    uint64_t excused; /* by `prune` lines */
+    uint64_t vouched; /* by those of them that have the hash of the kept lines */
+    struct chain kept;
+    struct stat kept_file;                 /* when `kept` was read */
     const struct chain *awaited, *no_more; /* the checkpoints that have not been reached, ascending */
 };
 
@@ -81,6 +86,29 @@ static int check_checkpoints(struct check *check) {
     return 0;
 }
 
+/* A running daemon replaces the file at any time, but only after the `prune` line that has the new hash. */
+static void read_kept(struct check *check) {
+    int directory_fd = reader_directory(check->reader);
+    struct stat now = {0};
+
+    fstatat(directory_fd, segment_name(KEPT_SEGMENT, false).text, &now, 0);
+    if (now.st_ino && now.st_ino == check->kept_file.st_ino &&
+        memcmp(&now.st_ctim, &check->kept_file.st_ctim, sizeof(now.st_ctim)) == 0)
+        return;
+    check->kept_file = now;
+    if (kept_digest(directory_fd, &check->kept) < 0)
+        check->kept = CHAIN_EMPTY;
+}
+
+static void take_pruning(struct check *check, json_object *object) {
+    uint64_t through = json_number(object, "through");
+
+    check->excused = MAX(check->excused, through);
+    read_kept(check);
+    if (text_equal(json_text(object, "keptHash") ?: "", check->kept.hash))
+        check->vouched = MAX(check->vouched, through);
+}
+
 static int check_line(struct check *check, struct line line) {
     const struct line_position *at = reader_position(check->reader);
     scoped_json *object = json_parse_object(line.text, line.size - 1);
@@ -92,7 +120,7 @@ static int check_line(struct check *check, struct line line) {
         begin_at(check, at, object);
     uint64_t seq = json_number(object, "seq"), due = check->chain.seq + 1;
     if (field_is(object, "type", "prune") && (uint64_t)json_number(object, "through") < seq)
-        check->excused = MAX(check->excused, (uint64_t)json_number(object, "through"));
+        take_pruning(check, object);
     if (seq != due)
         return bad_line(check, at,
                         format("seq is %" PRIu64 " where %" PRIu64 " is due: lines are %s", seq, due,
@@ -122,6 +150,9 @@ static int check_end(struct check *check) {
         return bad_line(check, &check->start,
                         format("seq is %" PRIu64 " where %" PRIu64 " is due: lines are missing that were not pruned",
                                check->missing + 1, check->excused + 1));
+    if (check->missing > check->vouched)
+        return bad_line(check, &(struct line_position){.file = segment_name(KEPT_SEGMENT, false)},
+                        format("the lines that pruning kept for open incidents were changed, added or removed"));
     return end.number == 0 ? check_name(check, &end) : 0;
 }
 
@@ -154,6 +185,8 @@ static int check_lines(struct check *check) {
     int r;
 
     while ((r = next_line(check->reader, &line)) > 0) {
+        if (reader_position(check->reader)->first == KEPT_SEGMENT)
+            continue;
         r = check_line(check, line);
         if (r >= 0)
             r = check_checkpoints(check);
@@ -187,7 +220,7 @@ int record_check(const char *directory, struct checkpoints *checkpoints, struct 
     r = check_lines(&check);
     if (r < 0)
         return r;
-    *ret = (struct verified){.end = check.chain, .pruned = check.missing};
+    *ret = (struct verified){.end = check.chain, .pruned = check.missing, .kept = check.missing ? check.kept.seq : 0};
     return 0;
 }
 

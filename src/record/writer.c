@@ -2,23 +2,32 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/space.h"
 #include "record/archiver.h"
 #include "record/segments.h"
 #include "record/tail.h"
 
 #define DIRECTORY_MODE 0750
 #define MAX_UNSYNCED_BYTES (2 << 20)
+#define NEXT_FILE ".next"
+#define TOP_UPS_PER_RESERVE 64
 
 struct record {
     int directory_fd, fd;
     uint64_t first, size, segment_bytes;
     bool needs_sync, sync_failed, segment_ends;
+    uint64_t reserve, reserved_to; /* its size, and the offset in the open segment at which it ends */
+    bool cannot_top_up, cannot_rotate;
+    bool has_next; /* the next segment may exist, though the open one has not been left yet */
+    uint64_t room_left;
     size_t repaired_bytes;
     struct chain synced, written;
     struct chain chain; /* includes what is buffered */
@@ -35,19 +44,86 @@ static int open_directory(const char *path) {
     return fd < 0 ? -errno : fd;
 }
 
+/* Only if there is something to cut, because any truncation gives the reserve back to the disk. */
+static int cut_back(struct record *record, int fd, uint64_t size) {
+    struct stat status;
+
+    if (fstat(fd, &status) < 0)
+        return -errno;
+    if ((uint64_t)status.st_size == size)
+        return 0;
+    record->reserved_to = 0;
+    return ftruncate(fd, size) < 0 ? -errno : 0;
+}
+
+static int top_up(struct record *record) {
+    uint64_t end = record->size + record->reserve + record->reserve / TOP_UPS_PER_RESERVE;
+    bool is_due = record->reserve && record->size + record->reserve > record->reserved_to && !record->cannot_top_up;
+    int r = is_due ? space_hold(record->fd, end) : 0;
+
+    if (is_due && r >= 0)
+        record->reserved_to = end;
+    if (r == -EOPNOTSUPP)
+        record->reserve = 0;
+    record->cannot_top_up |= is_out_of_space(r);
+    if (record_room(record).is_on_reserve)
+        record->room_left = space_held(record->fd) + space_of(record->fd).free;
+    return r;
+}
+
+int record_reserve(struct record *record, uint64_t bytes) {
+    record->reserve = bytes;
+    record->cannot_top_up = false;
+    /* Someone else may have truncated the file. */
+    if (space_held(record->fd) < bytes)
+        record->reserved_to = 0;
+    return top_up(record);
+}
+
+uint64_t record_reserve_left(const struct record *record) {
+    return MIN(space_held(record->fd), record->reserve);
+}
+
+struct record_room record_room(const struct record *record) {
+    return (struct record_room){record->cannot_top_up || record->cannot_rotate, record->room_left};
+}
+
+/*
+ * Creates the segment with as much reserve as the open one has left, before that gives its own back. Space that was
+ * free for an instant would go to whoever is filling the disk.
+ */
+static int create_with_reserve(struct record *record, uint64_t first) {
+    uint64_t left = record_reserve_left(record);
+    int directory_fd = record->directory_fd;
+
+    if (space_of(directory_fd).free_for_root < left)
+        return -ENOSPC;
+    cleanup(closep) int fd = segment_create(directory_fd, NEXT_FILE, O_TRUNC);
+    int r = fd < 0 ? fd : space_hold(fd, left);
+    if (r >= 0 && renameat(directory_fd, NEXT_FILE, directory_fd, segment_name(first, false).text) < 0)
+        r = -errno;
+    if (r < 0)
+        remove_if_there(directory_fd, NEXT_FILE);
+    return r;
+}
+
 /* Goes on in the segment that begins at `first`, after the `size` bytes that it holds. */
 static int use_segment(struct record *record, uint64_t first, uint64_t size) {
     cleanup(closep) int fd = segment_create(record->directory_fd, segment_name(first, false).text, 0);
 
     if (fd < 0)
         return fd;
-    if (ftruncate(fd, size) < 0 || fsync(record->directory_fd) < 0)
+    int r = cut_back(record, fd, size);
+    if (r < 0)
+        return r;
+    if (fsync(record->directory_fd) < 0)
         return -errno;
     closep(&record->fd);
     record->fd = take_fd(fd);
     record->first = first;
     record->size = size;
-    record->segment_ends = false;
+    record->reserved_to = 0;
+    record->segment_ends = record->cannot_rotate = record->has_next = false;
     archiver_wake(record->archiver, first);
     return 0;
 }
@@ -149,11 +225,21 @@ static int rotate_if_due(struct record *record) {
     if (!record->segment_ends)
         return 0;
     /* A failed write may have left part of a batch. */
-    if ((uint64_t)status.st_size > record->size && ftruncate(record->fd, record->size) < 0)
-        return -errno;
+    int r = (uint64_t)status.st_size > record->size ? cut_back(record, record->fd, record->size) : 0;
     /* Synced first, or a power cut could keep the new segment and lose the end of the old. */
-    int r = record_sync(record);
-    return r < 0 ? r : use_segment(record, record->written.seq + 1, 0);
+    if (r >= 0)
+        r = record_sync(record);
+    if (r < 0)
+        return r;
+    /* On a full disk the open segment grows on, into its reserve. */
+    if (record->reserve && status.st_nlink > 0 && !record->has_next) {
+        r = create_with_reserve(record, record->written.seq + 1);
+        record->cannot_rotate = is_out_of_space(r);
+        if (r < 0)
+            return record->cannot_rotate ? 0 : r;
+    }
+    record->has_next = true;
+    return use_segment(record, record->written.seq + 1, 0);
 }
 
 int record_flush(struct record *record) {
@@ -168,12 +254,13 @@ int record_flush(struct record *record) {
     r = write_at(record->fd, buffer->text, buffer->size, record->size);
     /* Should the cut fail too, the next flush lays the same bytes over those that are there. */
     if (r < 0)
-        return ftruncate(record->fd, record->size) < 0 ? -errno : r;
+        return cut_back(record, record->fd, record->size) ?: r;
     record->size += buffer->size;
     record->written = record->chain;
     record->needs_sync = true;
     fields_append(&record->unsynced, buffer->text, buffer->size);
     fields_reset(buffer);
+    top_up(record);
     return 0;
 }
 
@@ -193,6 +280,7 @@ static int sync_data(int fd) {
 static int write_unsynced_again(struct record *record) {
     uint64_t start = record->size - record->unsynced.size;
 
+    record->reserved_to = 0;
     if (ftruncate(record->fd, start) < 0)
         return -errno;
     return write_at(record->fd, record->unsynced.text, record->unsynced.size, start);

@@ -33,6 +33,22 @@ struct chain record_checkpoint(const struct record *record);
 /* The size at which a segment is closed, in place of SEGMENT_BYTES. The lines of one flush stay together. */
 void record_set_segment_bytes(struct record *record, uint64_t bytes);
 
+/*
+ * Has the open segment hold that much disk space past its end, from now on. It is topped up as lines are written; on a
+ * full disk they use it up, and only another call tries again. -EOPNOTSUPP if the file system cannot hold space.
+ */
+int record_reserve(struct record *record, uint64_t bytes);
+
+/* What is left of it. */
+uint64_t record_reserve_left(const struct record *record);
+
+struct record_room {
+    bool is_on_reserve; /* the disk has no room to top the reserve up, or for the next segment's */
+    uint64_t left;      /* while it is: the bytes that can still be written */
+};
+
+struct record_room record_room(const struct record *record);
+
 /* Has the next flush begin a new segment, if the open one holds any line. */
 void record_end_segment(struct record *record);
 

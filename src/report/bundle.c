@@ -56,7 +56,10 @@ static int copy_record(const char *record, int to) {
             r = copy_file(from, to, segments.firsts[i], true, false);
     }
     progress_clear();
-    return r;
+    if (r < 0)
+        return r;
+    r = copy_file(from, to, KEPT_SEGMENT, false, false);
+    return r == -ENOENT ? 0 : r;
 }
 
 static int copy_policies(const char *record, int to, json_object *report) {

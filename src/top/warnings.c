@@ -50,6 +50,9 @@ json_object *node_warnings(json_object *node) {
         add(lines, format("NOT ENFORCING: %s; run `sudo agentmon doctor`", json_text(node, "modeError")));
     if (json_text(node, "recordError"))
         add(lines, format("NOT RECORDING: %s", json_text(node, "recordError")));
+    else if (json_flag(node, "diskFull"))
+        add(lines, format("DISK FULL: the record has %" PRId64 " KiB of its reserve left",
+                          json_number(node, "reserveBytes") / 1024));
     if (json_text(node, "configError"))
         add(lines, format("CONFIG NOT RELOADED: %s", json_text(node, "configError")));
     if (json_text(node, "metricsError"))

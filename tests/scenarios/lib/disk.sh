@@ -16,6 +16,7 @@ before_each() {
     mkdir "$STATE"
 }
 
+# It is too small for the record to have a reserve.
 use_tmpfs() {
     mount -t tmpfs -o size=8m state "$STATE"
     trap 'end_daemon; umount "$STATE"' EXIT
@@ -59,6 +60,17 @@ start_on_a_good_disk() {
     catch_up
 }
 
+has_own_alerts() {
+    SEEN=$(<"$HERE/hook.got")
+    (($(grep -oF "\"trigger\":\"record\",\"pattern\":\"$2\"" <<<"$SEEN" | wc -l) == $1))
+}
+
+# expect_own_alerts NUMBER PATTERN: of the node's alerts about its record, in `alerts` and at the sink.
+expect_own_alerts() {
+    eventually has_own_alerts "$@"
+    WORKSPACE='*' expect_alerts "$1" trigger=record "pattern=$2"
+}
+
 # expect_stop ERROR: the refused reads are enough lines to need a new block.
 expect_stop() {
     local number
@@ -71,6 +83,7 @@ expect_stop() {
     trip runaway
     expect_tier runaway practice
     eventually has_got hook 1
+    expect_own_alerts 1 'not recording'
     expect_complaint 1 recorded agentmon promote "$WORKSPACE/runaway" --reason reviewed
 }
 
@@ -90,5 +103,6 @@ expect_recovery() {
     expect_count 1 log type=tier to=practice
     has_got hook 1
     expect_equal 'messages sent' 1 ${#GOT[@]}
+    expect_own_alerts 1 'not recording'
     expect_exit 0 agentmon log verify --checkpoint "${GOT[0]}"
 }

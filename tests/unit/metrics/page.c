@@ -9,7 +9,8 @@
 #define PROMTOOL "\"$(tests/rig/fetch prometheus)/usr/bin/promtool\""
 
 static const char summary_text[] =
-    "{\"ringUsed\": 5, \"ringSize\": 80, \"recordError\": null, \"configError\": \"bad\", \"lockdowns\": "
+    "{\"diskFull\": true, \"reserveBytes\": 4096, "
+    "\"ringUsed\": 5, \"ringSize\": 80, \"recordError\": null, \"configError\": \"bad\", \"lockdowns\": "
     "[{\"workspace\": \"b\"}], \"sinks\": ["
     "{\"name\": \"chat\", \"kind\": \"slack\", \"waiting\": 2, \"error\": \"500\", \"failingSeconds\": 9},"
     "{\"name\": \"\\\"\\\\\\n\", \"kind\": \"json\", \"waiting\": 0, \"error\": null, \"failingSeconds\": 0}]}";
@@ -74,6 +75,8 @@ Test(metrics_page, tells_of_the_node_and_its_sinks) {
     expect_line("sink_failing{sink=\"\\\"\\\\\\n\",kind=\"json\"} 0");
     expect_line("ring_used_bytes 5");
     expect_line("record_failing 0");
+    expect_line("record_disk_full 1");
+    expect_line("record_reserve_bytes 4096");
     expect_line("config_refused 1");
     expect_line("config_reloads_total{result=\"applied\"} 3");
 }

@@ -23,6 +23,9 @@ tests:
       - {series: 'agentmon_record_failing{instance="ill"}', values: 1x20}
       - {series: 'agentmon_record_failing{instance="well"}', values: 0x20}
       - {series: 'agentmon_record_failing{instance="brief"}', values: 0x19 1}
+      - {series: 'agentmon_record_disk_full{instance="ill"}', values: 1x20}
+      - {series: 'agentmon_record_disk_full{instance="well"}', values: 0x20}
+      - {series: 'agentmon_record_disk_full{instance="brief"}', values: 0x19 1}
       - {series: 'agentmon_unrecorded_total{instance="ill"}', values: 0x18 7 7}
       - {series: 'agentmon_unrecorded_total{instance="well"}', values: 0 7x19}
       - {series: 'agentmon_ring_used_bytes{instance="ill"}', values: 60x20}
@@ -44,6 +47,7 @@ tests:
           - {labels: '{alertname="AgentmonIncidentOpen", instance="ill"}', value: 1}
           - {labels: '{alertname="AgentmonSinkFailing", instance="ill"}', value: 1}
           - {labels: '{alertname="AgentmonRecordFailing", instance="ill"}', value: 1}
+          - {labels: '{alertname="AgentmonRecordDiskFull", instance="ill"}', value: 1}
           - {labels: '{alertname="AgentmonRefusalsUnrecorded", instance="ill"}', value: 1}
           - {labels: '{alertname="AgentmonRingFilling", instance="ill"}', value: 1}
           - {labels: '{alertname="AgentmonConfigRefused", instance="ill"}', value: 1}

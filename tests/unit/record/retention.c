@@ -53,6 +53,23 @@ Test(retention, by_size_the_oldest_go_and_never_the_open_one) {
     cr_expect_eq(due_at((struct retention_limits){.bytes = 8}, uptime), 6);
 }
 
+Test(retention, the_kept_lines_count_and_what_could_not_go_is_due_again) {
+    const struct retention_limits limits = {.bytes = 2300};
+    const struct uptime uptime = {"a", DAY};
+    struct pruning pruning;
+
+    scratch_fill();
+    shell("truncate -s 1000 " SEGMENT_1 ".gz " SEGMENT_4 ".gz " SCRATCH "/00000000000000000000.jsonl");
+    cleanup(record_closep) struct record *record = scratch_open();
+    cleanup(retention_release) struct retention retention;
+    retention_init(&retention, record, uptime);
+    cr_assert_eq(retention_review(&retention, limits, uptime, &pruning), 1);
+    retention_shorten(&retention, limits, 0, &pruning);
+    cr_expect_eq(pruning.segments, 0);
+    cr_assert_eq(retention_review(&retention, limits, uptime, &pruning), 1);
+    cr_expect(pruning.after == 0 && pruning.through == 3);
+}
+
 Test(retention, age_is_time_that_was_seen_to_pass) {
     const struct retention_limits limits = {.age = 100 * DAY};
 

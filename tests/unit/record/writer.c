@@ -107,6 +107,23 @@ Test(writer, a_failed_flush_loses_and_doubles_nothing) {
     expect_chain(13);
 }
 
+Test(writer, the_reserve_outlasts_lines_segments_and_restarts) {
+    struct record *record = scratch_open();
+
+    cr_assert_eq(record_reserve(record, 1 << 20), 0);
+    record_set_segment_bytes(record, 100000);
+    for (int i = 0; i < 3; i++) {
+        scratch_add(record, 400);
+        cr_assert_eq(record_flush(record), 0);
+        cr_expect_eq(record_reserve_left(record), 1 << 20);
+    }
+    cr_expect(record_open_segment(record) > 1 && !record_room(record).is_on_reserve);
+    record_close(record);
+    record_close(scratch_open());
+    shell("[ $(du -k " SCRATCH "/*801.jsonl | cut -f1) -gt 1024 ] && [ $(gzip -dcf " SCRATCH
+          "/*801.* | wc -l) = 400 ]");
+}
+
 static off_t disk_keeps = -1;
 
 /* As Linux on a bad disk: the failure is told once, and what was to be written is gone when the cache lets go of it. */

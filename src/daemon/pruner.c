@@ -1,0 +1,119 @@
+#include "daemon/pruner.h"
+
+#include <inttypes.h>
+#include <utlist.h>
+
+#include "base/log.h"
+#include "base/memory.h"
+#include "base/space.h"
+#include "daemon/recorder.h"
+#include "daemon/sync.h"
+#include "tiers/incidents.h"
+
+#define RETRY_DELAY (10 * SECOND)
+
+void pruner_init(struct pruner *pruner, struct daemon *daemon) {
+    *pruner = (struct pruner){0};
+    retention_init(&pruner->retention, recorder_record(daemon->recorder),
+                   (struct uptime){daemon->boot_id, clock_boot()});
+}
+
+void pruner_release(struct pruner *pruner) {
+    keeping_freep(&pruner->keeping);
+    retention_release(&pruner->retention);
+}
+
+static struct line_selection *select_open_incidents(const struct daemon *daemon) {
+    struct line_selection *selection = selection_new(retention_kept_room(daemon->config->retention));
+    const struct incident *incident;
+
+    DL_FOREACH (daemon->tiers.incidents, incident) {
+        if (incident->acknowledged)
+            continue;
+        selection_want_incident(selection, incident->workspace, incident->own_id, incident->opened_at);
+        selection_want_incident(selection, incident->workspace, incident_id(incident), incident->opened_at);
+        for (size_t i = 0; i < incident->agent_count; i++)
+            selection_want_agent(selection, incident->workspace, incident->agents[i], incident->opened_at);
+    }
+    return selection;
+}
+
+/* Only the segments up to `through` go for now. */
+static void hold_up(struct pruner *pruner, struct daemon *daemon, uint64_t through, int error) {
+    retention_shorten(&pruner->retention, daemon->config->retention, through, &pruner->pruning);
+    if (pruner->pruning.segments)
+        return;
+    if (!take_value(pruner->is_held_up, true))
+        log_line("cannot keep the lines of open incidents: %s; pruning waits until it can, or they are acknowledged",
+                 strerror(-error));
+    pruner->retry_at = clock_boot() + RETRY_DELAY;
+    if (pruner->keeping)
+        keeping_free(take_ptr(pruner->keeping));
+}
+
+static void begin(struct pruner *pruner, struct daemon *daemon) {
+    struct uptime uptime = {daemon->boot_id, clock_boot()};
+    struct pruning *pruning = &pruner->pruning;
+
+    if (uptime.now < pruner->retry_at ||
+        retention_review(&pruner->retention, daemon->config->retention, uptime, pruning) <= 0)
+        return;
+    int r = keeping_start(record_directory(recorder_record(daemon->recorder)), pruning->after, pruning->through,
+                          select_open_incidents(daemon), &pruner->keeping);
+    if (r < 0)
+        hold_up(pruner, daemon, pruning->after, r);
+}
+
+static void alert_of_loss(struct daemon *daemon, uint64_t lines) {
+    cleanup(freep) char *reason = format("%" PRIu64 " did not fit in the %" PRIu64 " KiB that pruning keeps for open "
+                                         "incidents. Acknowledge those that are dealt with, or raise record.maxSize",
+                                         lines, retention_kept_room(daemon->config->retention) >> 10);
+
+    incident_without_agents(&daemon->tiers, ALL_WORKSPACES, TRIGGER_RECORD, "lines of open incidents were pruned",
+                            reason);
+}
+
+static void note(struct pruner *pruner, struct daemon *daemon, struct kept kept) {
+    struct pruning *pruning = &pruner->pruning;
+    struct fields fields = {0};
+
+    if (kept.error)
+        hold_up(pruner, daemon, kept.through, kept.error);
+    if (!pruner->keeping)
+        return;
+    pruning->kept = kept.digest;
+    log_line("pruning the record by %s, up to line %" PRIu64, pruning->reason, pruning->through);
+    pruning_fields(pruning, &fields);
+    recorder_note(daemon->recorder, "prune", 0, &fields);
+    if (kept.lost)
+        alert_of_loss(daemon, kept.lost);
+    pruner->is_noted = true;
+    pruner->is_held_up = false;
+    daemon_sync(daemon);
+}
+
+/* The line comes first, so that a kill leaves a record that verifies. But on a full disk it needs the room. */
+static void finish_once_recorded(struct pruner *pruner, struct daemon *daemon) {
+    recorder_sync_disk(daemon->recorder);
+    struct recorder_state state = recorder_state(daemon->recorder);
+    if (((state.error || state.has_notes) && !is_out_of_space(state.error)) || keeping_commit(pruner->keeping) < 0)
+        return;
+    record_prune(recorder_record(daemon->recorder), pruner->pruning.through);
+    keeping_free(take_ptr(pruner->keeping));
+    pruner->is_noted = false;
+}
+
+bool pruner_run(struct pruner *pruner, struct daemon *daemon) {
+    if (!pruner->keeping)
+        begin(pruner, daemon);
+    if (!pruner->keeping)
+        return false;
+    const struct kept *kept = keeping_result(pruner->keeping);
+    if (!kept)
+        return true;
+    if (!pruner->is_noted)
+        note(pruner, daemon, *kept);
+    if (pruner->is_noted)
+        finish_once_recorded(pruner, daemon);
+    return false;
+}

@@ -1,0 +1,214 @@
+#include "record/selection.h"
+
+#include <stdio.h>
+#include <uthash.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "record/glance.h"
+
+#define LEAD_UP (10 * MINUTE) /* the refusals that add up to a swarm or a storm come before it */
+#define MAX_KEY_BYTES 1024
+
+/* An agent of an open incident, or the incident itself. */
+struct owner {
+    char *key;
+    uint64_t opened_at;
+    uint64_t lines, bytes; /* counted anew by each cut */
+    UT_hash_handle hh;
+};
+
+/* An owner's lines are kept in this order. */
+enum rank {
+    RANK_DAEMONS,
+    RANK_SIGNAL,
+    RANK_OTHER
+};
+
+struct candidate {
+    struct owner *owner;
+    enum rank rank;
+    uint64_t seq, distance;
+    uint64_t depth; /* the bytes of its owner's lines, up to and with this one */
+    bool is_essential;
+    char *text;
+    size_t size;
+};
+
+struct line_selection {
+    struct owner *owners;
+    struct candidate *candidates;
+    size_t count;
+    uint64_t room, bytes, last_seq, lost;
+};
+
+struct line_selection *selection_new(uint64_t room) {
+    struct line_selection *selection = allocate(struct line_selection);
+
+    selection->room = room;
+    return selection;
+}
+
+void selection_free(struct line_selection *selection) {
+    struct owner *owner = selection->owners;
+
+    HASH_CLEAR(hh, selection->owners);
+    while (owner) {
+        free(owner->key);
+        free(take_value(owner, owner->hh.next));
+    }
+    for (size_t i = 0; i < selection->count; i++)
+        free(selection->candidates[i].text);
+    free(selection->candidates);
+    free(selection);
+}
+
+/* Each name ends at a quotation mark or a NUL, so it may lie within a line. No name holds anything that JSON escapes.
+ */
+static void make_key(char key[static MAX_KEY_BYTES], const char *workspace, char kind, const char *name) {
+    snprintf(key, MAX_KEY_BYTES, "%.*s%c%.*s", (int)strcspn(workspace, "\"\n"), workspace, kind,
+             (int)strcspn(name, "\"\n"), name);
+}
+
+static struct owner *find(const struct line_selection *selection, const char *workspace, char kind, const char *name) {
+    char key[MAX_KEY_BYTES];
+    struct owner *owner;
+
+    if (!workspace || !name)
+        return NULL;
+    make_key(key, workspace, kind, name);
+    HASH_FIND_STR(selection->owners, key, owner);
+    return owner;
+}
+
+static void want(struct line_selection *selection, const char *workspace, char kind, const char *name,
+                 uint64_t opened_at) {
+    struct owner *owner = find(selection, workspace, kind, name);
+    char key[MAX_KEY_BYTES];
+
+    if (!owner) {
+        make_key(key, workspace, kind, name);
+        owner = allocate(struct owner);
+        owner->key = text_copy(key);
+        HASH_ADD_KEYPTR(hh, selection->owners, owner->key, strlen(key), owner);
+    }
+    owner->opened_at = opened_at;
+}
+
+void selection_want_incident(struct line_selection *selection, const char *workspace, const char *id,
+                             uint64_t opened_at) {
+    want(selection, workspace, '#', id, opened_at);
+}
+
+void selection_want_agent(struct line_selection *selection, const char *workspace, const char *agent,
+                          uint64_t opened_at) {
+    want(selection, workspace, '/', agent, opened_at);
+}
+
+bool selection_wants_any(const struct line_selection *selection) {
+    return selection->owners != NULL;
+}
+
+static int compare(uint64_t left, uint64_t right) {
+    return (left > right) - (left < right);
+}
+
+static int by_seq(const void *a, const void *b) {
+    return compare(((const struct candidate *)a)->seq, ((const struct candidate *)b)->seq);
+}
+
+static int by_worth(const void *a, const void *b) {
+    const struct candidate *left = a, *right = b;
+
+    return compare(left->rank, right->rank) ?: compare(left->distance, right->distance) ?: by_seq(a, b);
+}
+
+static int by_depth(const void *a, const void *b) {
+    return compare(((const struct candidate *)a)->depth, ((const struct candidate *)b)->depth) ?: by_seq(a, b);
+}
+
+static void cut_to_room(struct line_selection *selection) {
+    if (selection->bytes <= selection->room)
+        return;
+    for (struct owner *owner = selection->owners; owner; owner = owner->hh.next)
+        owner->lines = owner->bytes = 0;
+    qsort(selection->candidates, selection->count, sizeof(struct candidate), by_worth);
+    for (struct candidate *each = selection->candidates; each < selection->candidates + selection->count; each++) {
+        each->depth = each->owner->bytes += each->size;
+        each->is_essential = ++each->owner->lines <= ESSENTIAL_LINES;
+    }
+    qsort(selection->candidates, selection->count, sizeof(struct candidate), by_depth);
+    while (selection->bytes > selection->room) {
+        struct candidate *last = &selection->candidates[--selection->count];
+
+        selection->bytes -= last->size;
+        selection->lost += last->is_essential;
+        free(take_ptr(last->text));
+    }
+    qsort(selection->candidates, selection->count, sizeof(struct candidate), by_seq);
+}
+
+static bool has_type(struct line line, const char *quoted) {
+    const char *type = glance_after(line, "\"type\":");
+
+    return type && (size_t)(line.text + line.size - type) > strlen(quoted) && memcmp(type, quoted, strlen(quoted)) == 0;
+}
+
+static struct owner *owner_of(const struct line_selection *selection, struct line line) {
+    const char *workspace = glance_after(line, "\"workspace\":\"");
+
+    if (has_type(line, "\"incident\""))
+        return find(selection, workspace, '#', glance_after(line, "\"id\":\""));
+    return find(selection, workspace, '/', glance_after(line, "\"agent\":\""));
+}
+
+static enum rank rank_of(struct line line) {
+    if (has_type(line, "\"incident\"") || has_type(line, "\"tier\"") || has_type(line, "\"agent\"") ||
+        has_type(line, "\"learn\""))
+        return RANK_DAEMONS;
+    return glance_after(line, "\"signal\":true") ? RANK_SIGNAL : RANK_OTHER;
+}
+
+static uint64_t time_of(struct line line) {
+    char text[TIME_TEXT_SIZE] = "";
+    uint64_t time;
+
+    memcpy(text, glance_time(line), TIME_TEXT_SIZE - 1);
+    return time_parse(text, &time) < 0 ? 0 : time;
+}
+
+bool selection_offer(struct line_selection *selection, struct line line) {
+    uint64_t seq = glance_seq(line);
+    struct owner *owner = seq > selection->last_seq ? owner_of(selection, line) : NULL;
+
+    if (!owner)
+        return false;
+    uint64_t time = time_of(line);
+    enum rank rank = rank_of(line);
+    if (rank == RANK_OTHER && time + LEAD_UP < owner->opened_at)
+        return false;
+    *array_append(selection->candidates, selection->count) = (struct candidate){
+        .owner = owner,
+        .rank = rank,
+        .seq = seq,
+        .distance = time > owner->opened_at ? time - owner->opened_at : owner->opened_at - time,
+        .text = memcpy(must(malloc(line.size)), line.text, line.size),
+        .size = line.size,
+    };
+    selection->last_seq = seq;
+    selection->bytes += line.size;
+    if (selection->bytes > 2 * selection->room)
+        cut_to_room(selection);
+    return true;
+}
+
+uint64_t selection_take(struct line_selection *selection, struct fields *text) {
+    cut_to_room(selection);
+    for (size_t i = 0; i < selection->count; i++)
+        fields_append(text, selection->candidates[i].text, selection->candidates[i].size);
+    return selection->count;
+}
+
+uint64_t selection_lost(const struct line_selection *selection) {
+    return selection->lost;
+}
