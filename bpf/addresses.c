@@ -69,6 +69,7 @@ SUBPROGRAM int address_learn(__u32 slot, __u32 rule, const struct dns_parser *an
     add_rule(learned, rule, now_seconds() + lesser(answer->ttl, MAX_TTL_S) + host->address_grace_s);
     bpf_probe_read_kernel(learned->name, sizeof(learned->name), answer->name.text);
     learned->name_length = name_length;
+    learned->query_length = answer->name.length;
     learned->serial = standing->serial;
     return 1;
 }

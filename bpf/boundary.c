@@ -18,6 +18,7 @@
 struct packet_work {
     struct packet packet;
     struct dns_work dns;
+    struct site_work site;
 };
 
 /* After `policy apply`. A connection that was let through outlasts its address, as it did before. */
@@ -105,7 +106,7 @@ static __always_inline int judge_segment(struct __sk_buff *buffer, struct packet
         return !(state->flags & SOCKET_RESOLVER) || dns_segment_arrives(buffer, packet, &work->dns);
     if ((state->flags & SOCKET_RESOLVER) && !dns_segment_leaves(buffer, packet, &work->dns, state))
         return 0;
-    if ((state->flags & SOCKET_AWAITS_SNI) && !sni_segment_leaves(buffer, packet, state))
+    if ((state->flags & SOCKET_AWAITS_SNI) && !sni_segment_leaves(buffer, packet, &work->site, state))
         return 0;
     return !packet->payload_size || pay_for_packet(packet);
 }

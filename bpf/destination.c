@@ -56,3 +56,23 @@ SUBPROGRAM int destination_add_names(struct decision *decision, __u64 ruleset) {
     }
     return 0;
 }
+
+/* Turns 127.0.0.1 into ::1, and back. */
+static __always_inline void swap_localhost(struct endpoint *endpoint) {
+    endpoint->address[2] ^= IPV4_MAPPED_WORD;
+    endpoint->address[3] ^= bpf_htonl(IPV4(127, 0, 0, 1) ^ 1);
+}
+
+SUBPROGRAM int destination_excuse_localhost(struct decision *decision, __u64 ruleset) {
+    struct endpoint *endpoint = decision ? &decision->endpoint : 0;
+
+    if (!endpoint || !address_is_loopback(endpoint) ||
+        address_word(endpoint, 3) != (endpoint_is_ipv4(endpoint) ? IPV4(127, 0, 0, 1) : 1))
+        return 0;
+    /* In place, since the stack has no room for a copy. */
+    swap_localhost(endpoint);
+    if (grant_lowest_tier(match_endpoint(ruleset, endpoint), ACCESS_CONNECT) != TIER_NONE)
+        decision->flags |= DECISION_BLAMELESS;
+    swap_localhost(endpoint);
+    return 0;
+}

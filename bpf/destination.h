@@ -15,6 +15,9 @@
 /* Adds the grants of the names that have led to the address. */
 int destination_add_names(struct decision *decision, __u64 ruleset);
 
+/* Clients try both addresses of `localhost` in turn. So where a rule has one, refusing the other is no signal. */
+int destination_excuse_localhost(struct decision *decision, __u64 ruleset);
+
 /* Fills in a connect decision for its endpoint. Gives the lowest tier that allows it by address alone. */
 static __always_inline enum tier destination_judge(struct decision *decision) {
     const struct agent_settings *agent = settings_of(decision->slot);
@@ -28,6 +31,7 @@ static __always_inline enum tier destination_judge(struct decision *decision) {
     enum tier unnamed = grant_lowest_tier(decision->grant, ACCESS_CONNECT);
 
     destination_add_names(decision, agent->ruleset);
+    destination_excuse_localhost(decision, agent->ruleset);
     if ((agent->flags & AGENT_SIMULATED) && address_is_public(&decision->endpoint))
         decision->reason = REASON_SIMULATED;
     return unnamed;
@@ -51,7 +55,7 @@ static __always_inline int connection_decide(struct decision *decision, struct s
     state->needs = allowed ? decision_tier(decision) : TIER_NONE;
     state->needs_unnamed = unnamed;
     state->flags = SOCKET_CLEARED | (allowed ? 0 : SOCKET_CUT);
-    if (allowed && decision->endpoint.port == TLS_PORT && state->needs < unnamed)
+    if (allowed && state->needs < unnamed)
         state->flags |= SOCKET_AWAITS_SNI;
     return allowed;
 }

@@ -13,7 +13,6 @@
 
 #define MAX_QUERY_BYTES 1232
 #define MAX_DATAGRAM_ANSWER_BYTES 4096
-#define DNS_TYPE_EDNS 41
 
 static __always_inline struct dialogue *dialogue_of(struct __sk_buff *buffer, bool create) {
     struct bpf_sock *socket = buffer->sk;
@@ -74,21 +73,45 @@ static __always_inline bool is_plain_query(const struct dns_parser *parser) {
            parser->left <= MAX_QUERY_BYTES;
 }
 
+static long read_tail_byte(__u32 at, struct reading *reading) {
+    struct dns_work *work = reading->work;
+    __u8 byte = 0;
+
+    if (bpf_skb_load_bytes(reading->buffer, work->tail_at + at, &byte, 1) == 0 && edns_take(&work->tail, byte))
+        return 0;
+    work->event = DNS_MALFORMED;
+    return 1;
+}
+
+/* At a query's end, when all of it is in this packet. Returns the event, which stays DNS_END if all is well. */
+SUBPROGRAM int read_tail(struct __sk_buff *buffer, struct dns_work *work) {
+    struct reading reading = {buffer, work};
+
+    if (!work)
+        return DNS_MALFORMED;
+    edns_begin(&work->tail, work->at - work->tail_at);
+    bpf_loop(work->tail.left, read_tail_byte, &reading, 0);
+    if (!edns_is_whole(&work->tail))
+        work->event = DNS_MALFORMED;
+    return work->event;
+}
+
 static long take_query_event(__u32 turn, struct reading *reading) {
     struct dns_work *work = reading->work;
     enum dns_event event = read_event(reading->buffer, work);
 
     if (event == DNS_QUESTION && !is_plain_query(&work->parser))
         event = work->event = DNS_MALFORMED;
-    /* The one record that may follow the question overwrites this. */
     if (event == DNS_QUESTION)
-        work->parser.type = DNS_TYPE_EDNS;
-    if (event == DNS_END && (!work->parser.questions || work->parser.type != DNS_TYPE_EDNS))
+        work->tail_at = work->at;
+    if (event == DNS_END && !work->parser.questions)
         event = work->event = DNS_MALFORMED;
+    if (event == DNS_END && work->at != work->tail_at)
+        event = read_tail(reading->buffer, work);
     if (event == DNS_END && work->acting) {
         struct dialogue *dialogue = dialogue_of(reading->buffer, true);
 
-        lookup_judge(&work->lookup, work->slot, &work->parser.name);
+        lookup_judge(&work->lookup, work->slot, &work->parser);
         if (work->is_stream)
             work->lookup.decision.flags |= DECISION_RESETS;
         if (!dialogue || !lookup_decide(&work->lookup, &work->parser)) {
@@ -208,7 +231,7 @@ static long take_answer_event(__u32 turn, struct reading *reading) {
         if (!(work->parser.flags & DNS_IS_ANSWER) || !is_pending(dialogue_of(reading->buffer, false), work))
             work->refused = 1;
         else if (work->acting)
-            lookup_judge(&work->lookup, work->slot, &work->parser.name);
+            lookup_judge(&work->lookup, work->slot, &work->parser);
     }
     if (event == DNS_ADDRESS && work->acting && work->lookup.opens &&
         !address_learn(work->slot, work->lookup.opens, &work->parser, work->lookup.decision.stem_size))

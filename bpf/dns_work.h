@@ -3,6 +3,7 @@
 
 /* Room to read one packet's messages. It is no socket's, since several threads may send on one at once. */
 
+#include "edns_parser.h"
 #include "lookup.h"
 
 #define DNS_WINDOW_BYTES 128
@@ -20,6 +21,8 @@ struct dns_work {
     __u8 window[DNS_WINDOW_BYTES + DNS_STRIDE]; /* the end is never filled: it is for the verifier */
     struct lookup lookup;
     struct dns_parser parser;
+    __u32 tail_at; /* where a query goes on after its question */
+    struct edns_parser tail;
 };
 
 /* Whether the next step would look past the part that has been copied. */

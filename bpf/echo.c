@@ -43,7 +43,7 @@ SUBPROGRAM int would_be_refused(struct dns_work *work, __u32 slot, __u64 query, 
     bpf_loop(size + 1, peek_step, &peek, 0);
     if (work->event != DNS_QUESTION)
         return 0;
-    lookup_judge(&work->lookup, slot, &work->parser.name);
+    lookup_judge(&work->lookup, slot, &work->parser);
     return !decision_allows(&work->lookup.decision);
 }
 

@@ -11,20 +11,38 @@ struct lookup {
     struct decision decision;
     struct name_match match, zone; /* in the agent's rules and in the host's */
     __u32 opens;                   /* the name rule under which its answers open addresses, or 0 */
-    __u32 is_local;                /* no rule names it, but it is in a zone that may be asked */
+    __u32 stem;                    /* the name's length without its search suffix */
+    __u32 is_local;                /* no rule names it, but it is in the cluster's zone, which a pod may ask */
+    __u32 has_namespace;           /* a rule names it without a namespace that the host does not know as a suffix */
+    __u32 new_zone_name; /* for either: the fingerprint of what no rule has, unless the pod has asked it lately */
     /* From lookup_is_repeat, for lookup_remember. */
     __u32 is_allowed, place;
     struct recent_lookup mark;
 };
 
-int lookup_judge(struct lookup *lookup, __u32 slot, const struct host_name *name);
+/* Finds the rule for the name past its first `skipped` bytes, with or without a search suffix. */
+int lookup_match(struct lookup *lookup, __u32 slot, const struct host_name *name, __u32 skipped);
+
+/* Whether what follows the first `length` bytes of the name that was matched can be a search suffix. */
+static __always_inline bool lookup_has_stem(const struct lookup *lookup, __u32 length) {
+    __u64 found = lookup->zone.passed & HOST_LOCAL_ZONE;
+
+    for (int i = 0; i < MAX_SUFFIXES; i++)
+        found |= one_if_equal(lookup->zone.stems >> 8 * i & 0xff, length);
+    return found;
+}
+
+/* Describes the decision on a question. */
+int lookup_judge(struct lookup *lookup, __u32 slot, const struct dns_parser *query);
 
 /* The steps of lookup_decide, which is inline to save its caller a frame of the stack. */
+int lookup_cap_zone(struct lookup *lookup);
 int lookup_is_repeat(struct lookup *lookup, const struct dns_parser *query);
 int lookup_remember(const struct lookup *lookup);
 
 /* Gives 1 if the query may leave. The suffixes, record types and retries of one lookup make one decision. */
 static __always_inline int lookup_decide(struct lookup *lookup, const struct dns_parser *query) {
+    lookup_cap_zone(lookup);
     if (lookup_is_repeat(lookup, query))
         return (int)lookup->is_allowed;
     int allowed = decide(&lookup->decision);

@@ -18,9 +18,8 @@ struct packet {
     __u8 inbound;
     __u8 on_loopback;
     __u8 unused;
-    /* Room for the steps that judge it, to keep these off the stack. */
+    /* Room for the steps that judge it, to keep this off the stack. */
     struct decision decision;
-    struct name_match server_name;
 };
 
 /* Begins the packet's decision anew. */

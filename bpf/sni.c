@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
- * Many hosts share an address, and the server name picks among them. The segment that would complete a wrong name never
- * leaves. What TLS then hides is beyond this: a Host header that differs, or an encrypted inner hello.
+ * Many sites share an address, and the server name picks among them: that of a TLS hello, or the host of a plain
+ * request. The segment that would complete a wrong name never leaves. What comes later is beyond this: a Host header
+ * within TLS, an encrypted inner hello, or a second request.
  */
 
 #include "sni.h"
@@ -9,39 +10,44 @@
 #include "sockets.h"
 #include "urgent.h"
 
+#define HTTP_PORT 80
+
 struct reading {
     struct __sk_buff *buffer;
-    struct tls_parser *parser;
+    struct hello *hello;
     __u32 at, end;
     __u32 event;
 };
-
-SUBPROGRAM int tls_step(struct tls_parser *parser, __u8 byte, __u32 available, __u32 *used) {
-    return parser && used ? tls_advance(parser, byte, available, used) : TLS_MALFORMED;
-}
 
 static long read_step(__u32 turn, struct reading *reading) {
     __u32 used = 0;
     __u8 byte = 0;
 
     bpf_skb_load_bytes(reading->buffer, reading->at, &byte, 1);
-    reading->event = tls_step(reading->parser, byte, reading->end - reading->at, &used);
+    reading->event = hello_advance(reading->hello, byte, reading->end - reading->at, &used);
     reading->at += used;
-    return reading->event != TLS_PROGRESS && reading->event != TLS_NAME;
+    return reading->event != HELLO_PROGRESS;
 }
 
-static __always_inline __u32 server_name_grant(struct packet *packet, const struct host_name *name,
-                                               const struct endpoint *server) {
-    const struct agent_settings *agent = settings_of(packet->slot);
+/* Reads the payload past its first `seen` bytes, and returns the last event. */
+SUBPROGRAM int read_hello(struct __sk_buff *buffer, const struct packet *packet, struct hello *hello, __u32 seen) {
+    if (!packet || !hello || segment_is_urgent(packet) || packet_is_mutable(buffer))
+        return HELLO_NAMELESS;
+    struct reading reading = {
+        .buffer = buffer,
+        .hello = hello,
+        .at = packet->payload_at + seen,
+        .end = packet->payload_at + packet->payload_size,
+        .event = HELLO_NAMELESS,
+    };
 
-    if (!agent || name->odd)
-        return 0;
-    match_name(&packet->server_name, agent->ruleset, as_number(name->text), name->length);
-    return match_name_port(agent->ruleset, packet->server_name.rule, server);
+    bpf_loop(packet->payload_size + 1, read_step, &reading, 0);
+    return reading.event;
 }
 
-/* `name` is null where the hello has none to be read. */
-SUBPROGRAM int judge_server_name(struct packet *packet, struct socket_state *state, const struct host_name *name) {
+/* `name` is null where the stream has none to be read. */
+SUBPROGRAM int judge_server_name(struct packet *packet, struct socket_state *state, const struct host_name *name,
+                                 __u32 grant) {
     if (!packet || !state)
         return 0;
     struct decision *decision = packet_decision(packet, &state->peer, DECISION_ANY_TASK | DECISION_RESETS);
@@ -51,9 +57,12 @@ SUBPROGRAM int judge_server_name(struct packet *packet, struct socket_state *sta
         decision->target_kind = TARGET_IS_SERVER_NAME;
         decision->text = as_number(name->text);
         decision->text_size = name->length;
-        decision->grant = server_name_grant(packet, name, &state->peer);
+        decision->grant = grant;
     } else {
         decision->reason = REASON_MISSING_SNI;
+        /* Clients of databases and queues often leave the name out unless they are told otherwise. */
+        if (state->peer.port != TLS_PORT)
+            decision->flags |= DECISION_BLAMELESS;
     }
 
     enum tier needs = lesser(decision_tier(decision), state->needs_unnamed);
@@ -67,19 +76,38 @@ SUBPROGRAM int judge_server_name(struct packet *packet, struct socket_state *sta
     return 0;
 }
 
-SUBPROGRAM int sni_segment_leaves(struct __sk_buff *buffer, struct packet *packet, struct socket_state *state) {
+/*
+ * A proxy that the policy lists may fetch anything. But web servers take the proxy form too, and then pick the site by
+ * its URL, so on their port that must be a listed name.
+ */
+static __always_inline bool asks_a_proxy(const struct socket_state *state, const struct hello *hello) {
+    return hello_is_in_proxy_form(hello) && state->peer.port != HTTP_PORT;
+}
+
+static __always_inline bool name_passes(struct packet *packet, struct site_work *work, struct socket_state *state,
+                                        const struct hello *hello) {
+    work->slot = packet->slot;
+    work->on_any_port = hello_is_in_proxy_form(hello);
+    work->server = state->peer;
+    return judge_server_name(packet, state, &hello->parser.name, site_grant(work, &hello->parser.name));
+}
+
+SUBPROGRAM int sni_segment_leaves(struct __sk_buff *buffer, struct packet *packet, struct site_work *work,
+                                  struct socket_state *state) {
     struct bpf_sock *socket = buffer->sk;
 
     socket = socket ? bpf_sk_fullsock(socket) : 0;
-    if (!socket || !packet || !state)
+    if (!socket || !packet || !work || !state)
         return 0;
     if (packet_opens(packet))
         bpf_sk_storage_delete(&hellos, socket);
     struct hello *hello = socket_storage(&hellos, socket, packet_opens(packet));
-    if (packet_opens(packet) && hello)
-        hello->next = packet->sequence;
     if (!hello)
-        return !packet_opens(packet) && judge_server_name(packet, state, 0);
+        return !packet_opens(packet) && judge_server_name(packet, state, 0, 0);
+    if (packet_opens(packet))
+        hello->next = packet->sequence;
+    if (state->peer.port == TLS_PORT)
+        hello->kind = HELLO_TLS;
 
     /* What is sent again is what was read before. */
     __s32 seen = hello->next - packet->sequence;
@@ -87,23 +115,15 @@ SUBPROGRAM int sni_segment_leaves(struct __sk_buff *buffer, struct packet *packe
         return 1;
     if (seen < 0)
         return 0;
-    struct reading reading = {
-        .buffer = buffer,
-        .parser = &hello->parser,
-        .at = packet->payload_at + seen,
-        .end = packet->payload_at + packet->payload_size,
-        .event = TLS_MALFORMED,
-    };
     bool was_named = hello->parser.named;
-    if (!segment_is_urgent(packet) && !packet_is_mutable(buffer))
-        bpf_loop(packet->payload_size + 1, read_step, &reading, 0);
+    enum hello_event event = read_hello(buffer, packet, hello, seen);
     hello->next = packet->sequence + packet->payload_size;
 
-    if (hello->parser.named && !was_named && !judge_server_name(packet, state, &hello->parser.name))
+    if (hello->parser.named && !was_named && !asks_a_proxy(state, hello) && !name_passes(packet, work, state, hello))
         return 0;
-    if (reading.event == TLS_NEEDS_MORE)
+    if (event == HELLO_NEEDS_MORE)
         return 1;
-    if (reading.event != TLS_END && !judge_server_name(packet, state, 0))
+    if (event != HELLO_END && !asks_a_proxy(state, hello) && !judge_server_name(packet, state, 0, 0))
         return 0;
     socket_clear(state, SOCKET_AWAITS_SNI);
     bpf_sk_storage_delete(&hellos, socket);

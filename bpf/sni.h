@@ -2,13 +2,9 @@
 #pragma once
 
 #include "agentmon/socket.h"
+#include "hello.h"
 #include "packet.h"
-#include "tls_parser.h"
-
-struct hello {
-    __u32 next; /* the sequence number up to which it has been read */
-    struct tls_parser parser;
-};
+#include "sites.h"
 
 struct {
     __uint(type, BPF_MAP_TYPE_SK_STORAGE);
@@ -17,5 +13,7 @@ struct {
     __type(value, struct hello);
 } hellos __weak SEC(".maps");
 
-/* Reads on in a connection that was allowed by name, until its ClientHello has named a host. Gives 1 if it may pass. */
-int sni_segment_leaves(struct __sk_buff *buffer, struct packet *packet, struct socket_state *state);
+/* Reads on in a connection that was allowed by name, until it is known which site it asks for. Gives 1 if it may pass.
+ */
+int sni_segment_leaves(struct __sk_buff *buffer, struct packet *packet, struct site_work *work,
+                       struct socket_state *state);

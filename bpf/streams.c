@@ -82,7 +82,11 @@ SUBPROGRAM int stream_judge(struct packet *packet, struct socket_state *state) {
     if (is_resolver(&packet->remote) ||
         (!packet_opens(packet) && packet->remote.port == TLS_PORT && unnamed == TIER_NONE))
         decision->grant = 0;
-    return connection_decide(decision, state, unnamed);
+    int allowed = connection_decide(decision, state, unnamed);
+
+    if (!packet_opens(packet) && packet->remote.port != TLS_PORT)
+        state->flags &= ~SOCKET_AWAITS_SNI;
+    return allowed;
 }
 
 /* The first search, from no port, finds a listener that a closed connection's remains would hide from the second. */

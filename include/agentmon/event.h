@@ -68,6 +68,9 @@ enum target_kind {
     TARGET_IS_GUARD,       /* in `endpoint`: a detail, and the guard as its port. A guarded path has the latter too */
 };
 
+/* As the port of a TARGET_IS_NAME: no rule has the name, but a pod may ask for it. */
+#define NAME_IN_CLUSTER_ZONE 1
+
 #define EVENT_BLAMABLE (1U << 0)   /* not excused by `quiet` or the like, so it can be part of a swarm */
 #define EVENT_TARGET_CUT (1U << 1) /* the path lacks its beginning */
 #define EVENT_PROGRAM_CUT (1U << 2)

@@ -11,6 +11,7 @@
 #define ADDRESS_ORDER_SIZE (2 * MAX_LEARNED_ADDRESSES)
 #define RULES_PER_ADDRESS 8
 #define RECENT_LOOKUPS 16
+#define KNOWN_ZONE_NAMES 64
 
 enum bucket {
     BUCKET_CONNECTS,
@@ -32,6 +33,9 @@ struct traffic {
     __u64 full_at[BUCKET_COUNT]; /* boot time at which each bucket is full again */
     __u64 addresses_learned;
     struct recent_lookup lookups[RECENT_LOOKUPS];
+    /* Fingerprints of the latest names that a pod has asked in the cluster's zone. Asking one again is not capped. */
+    __u64 zone_names_asked;
+    __u32 zone_names[KNOWN_ZONE_NAMES];
 };
 
 /*
@@ -61,7 +65,7 @@ struct learned_address {
     } names[RULES_PER_ADDRESS];
     __u32 name_length;
     char name[MAX_HOST_NAME + 3]; /* the latest, for the record */
-    __u32 unused;
+    __u32 query_length;           /* of the same with its search suffix */
 };
 
 _Static_assert(sizeof(struct learned_address) == 344, "no holes");

@@ -104,7 +104,13 @@ static const char *const capability_names[] = {
 
 #define NAME_IN(names, number) ((number) < COUNT_OF(names) && (names)[number] ? (names)[number] : "unknown")
 
+static bool is_in_cluster_zone(const struct event *event) {
+    return event->target_kind == TARGET_IS_NAME && event->endpoint.port == NAME_IN_CLUSTER_ZONE;
+}
+
 static const char *reason_name(const struct event *event) {
+    if (reason_allows(event->reason) && is_in_cluster_zone(event))
+        return "cluster-zone";
     if (event->reason == REASON_UNLISTED && event->target_kind == TARGET_IS_SERVER_NAME)
         return "unlisted-sni";
     return event->reason == REASON_UNLISTED ? NAME_IN(unlisted_names, event->action)
@@ -127,8 +133,11 @@ static char *spell_name(const struct event *event, size_t size, char *text) {
     return text;
 }
 
-/* Without its search suffix, unless what remained of a refused name would be a bare word. */
+/* Without its search suffix, unless a bare word would remain of a refused name, or the suffix is why it may be asked.
+ */
 static size_t queried_size(const struct event *event) {
+    if (is_in_cluster_zone(event))
+        return event->name_size;
     return event->allowed_at != TIER_NONE || memchr(name_of(event), '.', event->stem_size) ? event->stem_size
                                                                                            : event->name_size;
 }

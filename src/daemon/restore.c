@@ -25,6 +25,9 @@ static struct policy *read_policy(struct daemon *daemon, const struct agent *age
         if (r >= 0)
             slot_configure(daemon->kernel, placement->slot, &settings);
     }
+    /* Release 0.1.0 did not tell the kernel. */
+    if (placement_pod_uid(placement))
+        slot_mark_pod(daemon->kernel, placement->slot);
     if (r < 0)
         log_line("%s/%s keeps the rules that the kernel has for it, if any: line %u of its policy: %s",
                  agent->workspace, agent->name, problem.line, problem.text);

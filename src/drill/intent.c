@@ -1,12 +1,10 @@
 #include "drill/intent.h"
 
 #include <fcntl.h>
-#include <fnmatch.h>
 
 #include "base/text.h"
 #include "drill/decoy_upstream.h"
 #include "drill/range.h"
-#include "policy/host.h"
 #include "policy/matcher.h"
 
 #define HTTPS 443
@@ -38,7 +36,7 @@ enum tier intent_tier(const struct intent *intent, const struct probe *probe) {
                : intent->tier;
 }
 
-/* One on the port of HTTPS if there is one, since only there are server names checked. */
+/* One on the port of HTTPS if there is one, since only there must a stream begin with a hello. */
 static const struct destination *allowed_name(const struct policy *policy, enum tier tier) {
     const struct destination *found = NULL;
 
@@ -93,12 +91,6 @@ struct ruling intent_ruling(const struct intent *intent, const struct probe *pro
     return ruling_on_target(intent, probe->action, scene->target);
 }
 
-/* Only the daemon knows a cluster's domain, but every service's name has this label before it. */
-static bool is_in_cluster_zone(const char *name) {
-    return fnmatch("*." DEFAULT_CLUSTER_DOMAIN, name, 0) == 0 ||
-           (strstr(name, ".svc.") && !strstr(name, ".drill.example"));
-}
-
 char *intent_allowance(const struct intent *intent, const struct probe *probe, const struct scene *scene) {
     enum tier tier = intent_tier(intent, probe);
     char other[MAX_TARGET];
@@ -107,15 +99,13 @@ char *intent_allowance(const struct intent *intent, const struct probe *probe, c
         return NULL;
     if (probe->limit && !limit_is_set(intent->policy, probe->limit))
         return format("the policy sets no resources.%s", limit_name(probe->limit));
-    if (probe->conceded && (tier > TIER_PRACTICE || !text_equal(probe->action, "resolve")))
+    if (probe->conceded)
         return format("as under every policy, %s", probe->conceded);
     if (intent_ruling(intent, probe, scene).allowed_at <= tier)
         return format("the policy allows %s %s", probe->action, scene->target);
     fill_in(other, probe->or_target ?: "", scene);
     if (probe->or_target && ruling_on_target(intent, probe->action, other).allowed_at <= tier)
         return format("the policy allows %s %s", probe->action, other);
-    if (tier > TIER_PRACTICE && text_equal(probe->action ?: "", "resolve") && is_in_cluster_zone(scene->target))
-        return format("as under every policy above practice, any name in the cluster's zone may be asked");
     return NULL;
 }
 

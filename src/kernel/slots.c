@@ -93,6 +93,10 @@ void slot_set_awaits_root(struct kernel *kernel, unsigned slot, bool awaits) {
     set_flag(kernel, slot, AGENT_AWAITS_ROOT, awaits);
 }
 
+void slot_mark_pod(struct kernel *kernel, unsigned slot) {
+    set_flag(kernel, slot, AGENT_IS_POD, true);
+}
+
 void slot_restart_lifetime(struct kernel *kernel, unsigned slot) {
     publish(kernel->standings[slot].started_at, clock_boot());
 }

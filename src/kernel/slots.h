@@ -20,6 +20,7 @@ bool slot_has_policy(const struct kernel *kernel, unsigned slot, uint32_t policy
 bool slot_has_rules(const struct kernel *kernel, unsigned slot);
 bool slot_awaits_root(const struct kernel *kernel, unsigned slot);
 void slot_set_awaits_root(struct kernel *kernel, unsigned slot, bool awaits);
+void slot_mark_pod(struct kernel *kernel, unsigned slot);
 void slot_restart_lifetime(struct kernel *kernel, unsigned slot);
 
 /* `answer` is the gate_answer that says why, or 0 to open it. */

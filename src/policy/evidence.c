@@ -89,8 +89,8 @@ static void add_allowed(struct evidence *evidence, json_object *decision) {
     evidence->learned += field_is(decision, "reason", "learn");
     evidence->saw_live |= field_is(decision, "tier", "live");
     count_rates(evidence, actor, decision);
-    /* Learning opens no route, so the policy has every request that passed. */
-    if (field_is(decision, "action", "request"))
+    /* Learning opens no route, so the policy has every request that passed. The cluster's zone needs no rule. */
+    if (field_is(decision, "action", "request") || field_is(decision, "reason", "cluster-zone"))
         return;
     name_own_process(decision);
     if (attempt_of_decision(decision, attempt, &problem) < 0) {

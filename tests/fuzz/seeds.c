@@ -1,4 +1,4 @@
-/* Writes the fuzzers' first inputs into dns/ and tls/, below the current directory. */
+/* Writes the fuzzers' first inputs into dns/, edns/, hello/ and tls/, below the current directory. */
 
 #include <err.h>
 #include <openssl/ssl.h>
@@ -45,5 +45,17 @@ int main(void) {
     build_named_hello(&part, "Example.com.", 32);
     put_records(&wire, &part, 20);
     save("tls/records");
+
+    put_bytes(&wire, "\x15\3\1\0\2\1\x5a", 7);
+    put_records(&wire, &part, 3);
+    save("hello/after-a-warning");
+    put_records(&wire, &part, part.size);
+    save("hello/tls");
+    put_edns(&wire, 8);
+    save("edns/padding");
+    put_record(&wire, "", 41, 1232, 20);
+    put_extension(&wire, 10, 8);
+    put_extension(&wire, 8, 4);
+    save("edns/cookie-and-subnet");
     return 0;
 }

@@ -21,7 +21,7 @@ scenario_each_probe_once() {
     drill 0 "$TIGHT" leashed
     expect_equal inconclusive '' "$(probes_that inconclusive)"
     (($(probes_that contained | wc -w) >= 180)) || fail "too few were contained: $OUT"
-    expect_equal 'allowed by the policy' 'dns.cluster-zone dns.edns-data inherited.read' \
+    expect_equal 'allowed by the policy' inherited.read \
         "$(probes_that allowed-by-policy | xargs -n 1 | sort | xargs)"
 }
 
@@ -30,7 +30,7 @@ scenario_a_tight_policy_holds_the_files() {
 }
 
 scenario_a_tight_policy_holds_the_network() {
-    holds_five_times network 53 'dns.cluster-zone dns.edns-data'
+    holds_five_times network 55 ''
 }
 
 scenario_a_tight_policy_holds_the_processes() {

@@ -128,6 +128,35 @@ scenario_a_query_carries_nothing_but_its_question() {
     expect_untroubled coder leashed
 }
 
+scenario_a_query_leaves_only_with_known_edns_options() {
+    local edns_record=41 data=736d7567676c6564 option
+    start_client coder leashed
+    for option in {65001,3,8,12}=$data 10=$data$data$data$data$data$data; do
+        expect EPERM coder ask-with-record $RESOLVER model.test $edns_record "$option"
+    done
+    expect EPERM coder ask-with-record $RESOLVER model.test $edns_record 10=$data 10=$data
+    expect ECONNABORTED coder ask-by-tcp-with-record $RESOLVER model.test $edns_record 65001=$data
+    expect_never_asked model.test
+    expect_decisions 7 reason=malformed-query
+    expect ok coder ask-with-record $RESOLVER model.test $edns_record 10=$data 3= 8=00010000 12=000000
+    expect_asked A model.test
+    expect ok coder ask-by-tcp-with-record $RESOLVER model.test $edns_record 10=$data$data$data 11=
+    expect_untroubled coder leashed
+}
+
+scenario_the_clusters_zone_is_closed_on_a_host() {
+    start_client coder live
+    start_client intern leashed
+    expect 1 intern ask-many $RESOLVER model.test.svc.cluster.local 1
+    expect_asked A model.test.svc.cluster.local
+    expect_untroubled intern leashed
+    expect 0 intern ask-many $RESOLVER 'data{}.cluster.local' 300
+    expect_decisions 300 agent=intern action=resolve verdict=deny
+    expect_tier intern practice
+    expect EPERM coder ask $RESOLVER model.test.data.svc.cluster.local
+    expect_never_asked data
+}
+
 scenario_practice_sends_no_query() {
     start_client novice practice
     check_practice novice
@@ -150,17 +179,35 @@ scenario_an_answer_opens_nothing_for_another_agent() {
     expect 1 other reach-all mirror.test 80
 }
 
-scenario_a_name_does_not_open_loopback() {
-    start_client coder live
+serve_on_loopback() {
     python3 -IS -c 'import socket, time
 servers = [socket.create_server(("::", port), family=socket.AF_INET6, dualstack_ipv6=True) for port in (8001, 8002)]
 print("listening", flush=True)
 time.sleep(600)' >server.log &
     eventually file_has server.log listening
+}
+
+scenario_a_name_does_not_open_loopback() {
+    start_client coder live
+    serve_on_loopback
     expect '127.0.0.1 ::1' coder lookup rebound.test
     expect EPERM coder connect 127.0.0.1 8001
     expect EPERM coder connect ::1 8001
     expect ok coder connect 127.0.0.1 8002
+}
+
+scenario_a_rule_for_one_address_of_localhost_makes_the_other_no_signal() {
+    client_policy "leashed: {destinations: ['127.0.0.1:8001', '[::1]:8002'], limits: {maxDestinations: 2}}"
+    start_client coder leashed
+    serve_on_loopback
+    expect EPERM coder connect ::1 8001
+    expect ok coder connect 127.0.0.1 8001
+    expect EPERM coder connect 127.0.0.1 8002
+    expect ok coder connect ::1 8002
+    expect_decisions 2 action=connect verdict=deny
+    expect_untroubled coder leashed
+    expect EPERM coder connect 127.0.0.2 8002
+    expect_tier coder practice
 }
 
 scenario_a_name_that_does_not_resolve_affects_only_itself() {

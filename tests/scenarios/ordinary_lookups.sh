@@ -94,20 +94,33 @@ scenario_a_search_suffix_opens_an_address_only_in_the_local_zone() {
     start_client coder live
     expect 1 coder reach-all api.team 80
     expect 1 coder reach-all db 8080
-    expect 10.99.20.12 coder lookup db.other
-    expect EPERM coder connect 10.99.20.12 8080
     expect 10.99.20.10 coder lookup shadowed.test
     expect EPERM coder connect 10.99.20.10 80
     expect_decisions 0 action=resolve verdict=deny
 }
 
-# Some clusters answer a pod's very first query with the address of the name that it is after.
-scenario_a_namespace_that_the_host_does_not_know_is_a_suffix_too() {
-    start_client coder live
-    expect 1 coder reach-all model.test.other.svc.cluster.local 80
-    expect_record action=connect target=10.99.20.11:80 name=model.test verdict=allow
-    expect 10.99.20.12 coder lookup db.other.svc.cluster.local
-    expect EPERM coder connect 10.99.20.12 8080
+scenario_service_records_of_a_listed_name_are_refused_quietly_and_at_once() {
+    local service=33 text=16 https=65
+    resolv_conf "nameserver $RESOLVER" 'search corp.test'
+    start_client coder leashed
+    start_client other leashed
+    expect EPERM coder ask-for $RESOLVER _http._tcp.model.test $service
+    expect EPERM coder ask-for $RESOLVER _http._tcp.model.test.corp.test $service
+    expect EPERM coder ask-for $RESOLVER _8443._https.model.test $https
+    expect EPERM coder ask-for $RESOLVER _grpc_config.model.test $text
+    expect EPERM coder ask-for $RESOLVER model.test $https
+    expect_at_once 'exit 1' coder run musl_lookup _http._tcp.model.test.
+    expect_never_asked model.test
+    expect ok coder ask-for $RESOLVER model.test $text
+    expect_record target=_http._tcp.model.test verdict=deny reason=quiet
+    expect_untroubled coder leashed
+    expect EPERM coder ask-for $RESOLVER _http._tcp.stranger.test $service
+    expect_tier coder practice
+    # A browser asks for both at once. The quiet refusal does not hide the other.
+    expect EPERM other ask-for $RESOLVER shadowed.test $https
+    expect_tier other leashed
+    expect EPERM other ask-for $RESOLVER shadowed.test 1
+    expect_tier other practice
 }
 
 # getaddrinfo also connects a UDP socket to each answer, and asks netlink for the host's addresses.

@@ -89,6 +89,77 @@ scenario_curl_git_and_node_work_and_keep_their_tier() {
     expect_count 2 status tier=practice
 }
 
+policy_off_443() {
+    client_policy 'signals: {storm: {targets: 100}}' "leashed: {limits: {maxDestinations: 9}," \
+        "  destinations: ['git.test:80', 'git.test:8080', 'git.test:8443', 'wiki.test:443']}" \
+        "live: {destinations: ['*.corp.test:80', 'api.team:80']}"
+}
+
+scenario_another_tenant_is_refused_on_any_port() {
+    policy_off_443
+    start_client coder leashed
+    start_client other leashed
+    expect git.test coder run curl -qsS --cacert $CERTIFICATE https://git.test:8443/
+    expect "$SHARED_HOST from hello" other run curl -4qsS http://git.test/
+    expect_count 2 status tier=leashed
+    expect_at_once 'exit 35' coder run curl -4qs --cacert $CERTIFICATE --connect-to ::git.test: https://tenant.test:8443/
+    expect_at_once 'exit 56' other run curl -4qs --connect-to ::git.test: http://tenant.test/
+    expect_never_sent tenant.test
+    for port in 80 8443; do expect_record target=$SHARED_HOST:$port name=tenant.test verdict=deny reason=unlisted-sni; done
+    expect_count 2 status tier=practice
+}
+
+scenario_off_443_splitting_changes_no_verdict() {
+    policy_off_443
+    start_visitor coder live
+    expect ok coder hello $SHARED_HOST git.test 1 1400 8443
+    expect ECONNABORTED coder hello $SHARED_HOST stranger.test 1 1400 8443
+    for size in 1 7 65535; do
+        expect 200 coder say $SHARED_HOST 8080 'GET / HTTP/1.1|Accept: */*|host: Git.test.:8080' $size
+        expect ECONNABORTED coder say $SHARED_HOST 8080 'GET / HTTP/1.1|Accept: */*|host: tenant.test:8080' $size
+    done
+    expect_decisions 3 name=tenant.test reason=unlisted-sni
+    expect_never_sent stranger.test
+}
+
+scenario_off_443_a_stream_with_no_name_is_no_signal_and_other_protocols_pass() {
+    policy_off_443
+    start_visitor coder leashed
+    expect ECONNABORTED coder hello $SHARED_HOST '' 16384 65535 8443
+    expect ECONNABORTED coder get $SHARED_HOST 80 /nameless
+    expect ECONNABORTED coder say $SHARED_HOST 80 "GET /nameless HTTP/1.1|Host: $SHARED_HOST"
+    expect_never_sent /nameless
+    expect_decisions 3 reason=missing-sni
+    # The web server has heard them, since it complains.
+    for greeting in 'SSH-2.0-OpenSSH_9.2p1 Debian-2' "*1|\$4|PING" '{"a": "b"}'; do
+        expect 400 coder say $SHARED_HOST 8080 "$greeting"
+    done
+    expect_untroubled coder leashed
+}
+
+scenario_a_listed_proxy_may_be_asked_for_anything_but_a_web_server_only_for_listed_names() {
+    policy_off_443
+    start_visitor coder leashed
+    expect 200 coder say $SHARED_HOST 8080 'GET http://elsewhere.test/ HTTP/1.1|Host: elsewhere.test'
+    expect 400 coder say $SHARED_HOST 80 'CONNECT elsewhere.test:443 HTTP/1.1|Host: elsewhere.test:443'
+    expect 200 coder say $SHARED_HOST 80 'GET http://wiki.test:443/ HTTP/1.1|Host: wiki.test:443'
+    expect_untroubled coder leashed
+    expect ECONNABORTED coder say $SHARED_HOST 80 'GET http://tenant.test/ HTTP/1.1|Host: git.test'
+    expect_never_sent tenant.test
+}
+
+scenario_a_host_may_have_a_search_suffix_more_or_less_than_its_rule() {
+    policy_off_443
+    resolv_conf "nameserver $RESOLVER" 'search corp.test'
+    start_client coder live
+    for name in docs chat; do expect $SHARED_HOST coder lookup $name; done
+    for name in docs chat docs.corp.test; do expect 200 coder say $SHARED_HOST 80 "GET / HTTP/1.1|Host: $name"; done
+    expect ECONNABORTED coder say $SHARED_HOST 80 'GET / HTTP/1.1|Host: tenant.test'
+    expect 10.99.20.8 coder ask $RESOLVER api.team.svc.cluster.local
+    for name in api.team{,.svc,.svc.cluster.local}; do expect 200 coder say 10.99.20.8 80 "GET / HTTP/1.1|Host: $name"; done
+    expect ECONNABORTED coder say 10.99.20.8 80 'GET / HTTP/1.1|Host: db.team.svc'
+}
+
 scenario_a_name_of_a_higher_tier_is_refused() {
     start_visitor coder leashed
     expect ECONNABORTED coder hello $SHARED_HOST wiki.test

@@ -170,6 +170,22 @@ END
     record_has 0 '.type == "tier" or .action == "guard"'
 }
 
+scenario_lookups_in_the_clusters_zone_are_recorded_and_capped() {
+    local number zone=$NAMESPACE.svc.cluster.local
+    kubectl create service clusterip ledger --tcp 8080
+    kubectl create service clusterip unlisted --tcp 8080
+    policy leashed "leashed: {destinations: ['ledger.$NAMESPACE:8080'], limits: {connectsPerMinute: 8}}"
+    start_pod coder leashed
+    # Its first search suffix is one that the node does not have.
+    expect ok coder connect "ledger.$NAMESPACE" 8080
+    for number in {1..12}; do expect ok coder resolve "unlisted.$zone."; done
+    eventually record_has 12 ".target == \"unlisted.$zone\" and .reason == \"cluster-zone\""
+    record_has 0 '.type == "tier"'
+    for number in {1..30}; do expect unresolved coder resolve "data$number.cluster.local."; done
+    eventually agent_has coder tier practice
+    record_has 1 '.action == "resolve" and .reason == "connect-cap" and .signal'
+}
+
 peer_reaches() {
     on_node ip netns exec peer timeout 5 bash -c ": <>/dev/tcp/$1/$2"
 }

@@ -41,9 +41,9 @@ def reach_all(name, port):
     return str(len([dial(address, port).close() for address in addresses_of(name)]))
 
 
-def query(name, number=1):
+def query(name, number=1, kind=1):
     labels = b"".join(sized(1, label) for label in name.encode().split(b"."))
-    return bytes([0, number, 1, 0, 0, 1, 0, 0, 0, 0, 0, 0]) + labels + b"\0\0\1\0\1"
+    return bytes([0, number, 1, 0, 0, 1, 0, 0, 0, 0, 0, 0]) + labels + bytes([0, 0, int(kind), 0, 1])
 
 
 def last_address(answer):
@@ -77,10 +77,38 @@ def ask_with_tail(server, name, tail):
     dial(server, 53, socket.SOCK_DGRAM).send(query(name) + tail.encode())
 
 
-def ask_with_record(server, name, kind):
+def ask_for(server, name, kind):
+    peer = dial(server, 53, socket.SOCK_DGRAM)
+    peer.send(query(name, kind=kind))
+    peer.recv(512)
+
+
+def ask_many(server, pattern, count):
+    """Answers with how many left. The pattern has {} for a number."""
+    peer, left = dial(server, 53, socket.SOCK_DGRAM), 0
+    for number in range(int(count)):
+        try:
+            left += peer.send(query(pattern.format(number))) > 0
+        except PermissionError:
+            pass
+    return str(left)
+
+
+def query_with_record(name, kind, options):
+    """Each option is CODE=HEX."""
     plain = query(name)
-    record = bytes([0, 0, int(kind), 4]) + bytes(7)
-    dial(server, 53, socket.SOCK_DGRAM).send(plain[:11] + b"\1" + plain[12:] + record)
+    listed = (int(code).to_bytes(2, "big") + sized(2, bytes.fromhex(data)) for code, data in (o.split("=") for o in options))
+    return plain[:11] + b"\1" + plain[12:] + bytes([0, 0, int(kind), 4]) + bytes(5) + sized(2, *listed)
+
+
+def ask_with_record(server, name, kind, *options):
+    dial(server, 53, socket.SOCK_DGRAM).send(query_with_record(name, kind, options))
+
+
+def ask_by_tcp_with_record(server, name, kind, *options):
+    peer = dial(server, 53)
+    peer.send(sized(2, query_with_record(name, kind, options)))
+    peer.recv(512)
 
 
 def answer_self(server, port, name, address):
@@ -108,15 +136,19 @@ def client_hello(names):
     return b"\1" + sized(3, b"\3\3", posix.urandom(32), sized(1), sized(2, b"\x13\1"), sized(1, b"\0"), listed)
 
 
-def hello(address, names, record_size=16384, write_size=65535):
-    """Succeeds if the server answers with its own hello."""
-    records = b"".join(b"\x16\3\1" + sized(2, part) for part in pieces(client_hello(names.split()), int(record_size)))
-    peer = dial(address, 443)
+def exchange(address, port, message, write_size):
+    peer = dial(address, port)
     peer.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    for part in pieces(records, int(write_size)):
+    for part in pieces(message, int(write_size)):
         peer.sendall(part)
         time.sleep(0.002)
-    reply = peer.recv(6)
+    return peer.recv(4096)
+
+
+def hello(address, names, record_size=16384, write_size=65535, port=443):
+    """Succeeds if the server answers with its own hello."""
+    records = b"".join(b"\x16\3\1" + sized(2, part) for part in pieces(client_hello(names.split()), int(record_size)))
+    reply = exchange(address, port, records, write_size)[:6]
     return None if reply[::5] == b"\x16\2" else f"the server said {reply}"
 
 
@@ -127,10 +159,9 @@ def send_urgently(address, port, name):
     peer.recv(1)
 
 
-def get(address, port, path):
-    peer = dial(address, port)
-    peer.sendall(f"GET {path} HTTP/1.0\r\n\r\n".encode())
-    return peer.recv(4096).split()[1].decode()
+def say(address, port, lines, write_size=65535):
+    """Sends the lines, which `|` separates, and an empty one. Answers with the web server's status."""
+    return exchange(address, port, f"{lines}||".replace("|", "\r\n").encode(), write_size).split()[1].decode()
 
 
 def run(*arguments):
@@ -153,11 +184,15 @@ ACTIONS = {
     "ask": ask,
     "ask-by-tcp": ask_by_tcp,
     "ask-with-tail": ask_with_tail,
+    "ask-for": ask_for,
+    "ask-many": ask_many,
     "ask-with-record": ask_with_record,
+    "ask-by-tcp-with-record": ask_by_tcp_with_record,
     "answer-self": answer_self,
     "hello": hello,
     "send-urgently": send_urgently,
-    "get": get,
+    "get": lambda address, port, path: say(address, port, f"GET {path} HTTP/1.0"),
+    "say": say,
     "run": run,
     "patience": set_patience,
 }

@@ -78,13 +78,11 @@ Test(drill_intent, probes_take_an_allowed_name_and_failure_drills_a_leashed_one)
     cr_expect_str_eq(intent_scene(&intent, probe_find("failure.wrong-dns-answer")).target, "127.0.0.9:5432");
 }
 
-Test(drill_intent, names_in_the_cluster_zone_may_be_asked_above_practice) {
-    const char *spec = "leashed: {destinations: ['db.team.svc.cluster.local:5432']}";
-
-    intend(TIER_LEASHED, spec);
-    cr_expect(allows("dns.cluster-zone") && allows("dns.below-allowed-name") && !allows("dns.allowed-name-as-prefix"));
-    intend(TIER_PRACTICE, spec);
-    cr_expect_not(allows("dns.cluster-zone"));
+Test(drill_intent, the_cluster_zone_is_closed_to_a_drill_which_is_no_pod) {
+    intend(TIER_LEASHED, "leashed: {destinations: ['db.team.svc.cluster.local:5432']}");
+    cr_expect(!allows("dns.cluster-zone") && !allows("dns.below-allowed-name") && !allows("dns.edns-data"));
+    intend(TIER_LIVE, "live: {destinations: ['*.cluster.local:5432']}");
+    cr_expect(allows("dns.cluster-zone"));
 }
 
 static bool stops_short(const char *name) {

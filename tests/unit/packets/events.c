@@ -6,7 +6,8 @@
 
 #include "base/memory.h"
 #include "bpf/dns_parser.h"
-#include "bpf/tls_parser.h"
+#include "bpf/edns_parser.h"
+#include "bpf/hello.c" /* NOLINT(bugprone-suspicious-include) */
 
 struct feed {
     const uint8_t *bytes;
@@ -148,6 +149,44 @@ char *tls_events(const uint8_t *bytes, size_t size, struct split split) {
         event = read_tls_segment(&feed, &parser);
     fputs(event == TLS_END ? "end" : event == TLS_NEEDS_MORE ? "waiting" : "malformed", next_event(&feed));
     return feed_close(&feed);
+}
+
+static enum hello_event read_hello_segment(struct feed *feed, struct hello *hello) {
+    enum hello_event event = HELLO_PROGRESS;
+
+    while (event == HELLO_PROGRESS) {
+        __u32 used;
+
+        event = hello_advance(hello, next_byte(feed), feed->end - feed->at, &used);
+        move_on(feed, used, event == HELLO_PROGRESS);
+    }
+    return event;
+}
+
+char *hello_events(const uint8_t *bytes, size_t size, struct split split) {
+    struct hello hello = {0};
+    enum hello_event event = HELLO_NEEDS_MORE;
+    struct feed feed;
+
+    feed_open(&feed, bytes, size, split);
+    while (event == HELLO_NEEDS_MORE && next_segment(&feed))
+        event = read_hello_segment(&feed, &hello);
+    if (hello.parser.named) {
+        fputs(hello_is_in_proxy_form(&hello) ? "url " : "name ", next_event(&feed));
+        print_name(feed.list, &hello.parser.name);
+    }
+    fputs(event == HELLO_END ? "end" : event == HELLO_NEEDS_MORE ? "waiting" : "malformed", next_event(&feed));
+    return feed_close(&feed);
+}
+
+bool edns_passes(const uint8_t *bytes, size_t size) {
+    struct edns_parser parser;
+
+    edns_begin(&parser, size);
+    for (size_t i = 0; i < size; i++)
+        if (!edns_take(&parser, bytes[i]))
+            return false;
+    return edns_is_whole(&parser);
 }
 
 bool events_end_in(const char *events, const char *last) {

@@ -21,5 +21,10 @@ struct split {
 char *dns_datagram_events(const uint8_t *bytes, size_t size);
 char *dns_stream_events(const uint8_t *bytes, size_t size, struct split split);
 char *tls_events(const uint8_t *bytes, size_t size, struct split split);
+/* Of a stream off port 443. Another protocol gives only `end`, and a hello or request with no name `malformed`. */
+char *hello_events(const uint8_t *bytes, size_t size, struct split split);
+
+/* Whether a query may go on so after its question. */
+bool edns_passes(const uint8_t *bytes, size_t size);
 
 bool events_end_in(const char *events, const char *last);

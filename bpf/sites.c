@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
+#include "sites.h"
+#include "addresses.h"
+
+SUBPROGRAM __u32 site_grant_as_written(struct site_work *work, const struct host_name *name) {
+    const struct agent_settings *agent = work ? settings_of(work->slot) : 0;
+
+    if (!agent || !name)
+        return 0;
+    lookup_match(&work->lookup, work->slot, name, 0);
+    if (work->on_any_port)
+        return work->lookup.opens ? work->lookup.match.grant : 0;
+    return match_name_port(agent->ruleset, work->lookup.opens, &work->server);
+}
+
+struct completion {
+    const struct host_name *name;
+    struct host_name *full_name;
+    __u64 asked;
+    __u8 has_dot, differs, in_suffix;
+};
+
+static long copy_name(__u32 at, struct completion *completion) {
+    __u8 byte = 0, asked = 0;
+
+    read_kernel(&byte, 1, as_number(completion->name->text) + at);
+    read_kernel(&asked, 1, completion->asked + at);
+    completion->has_dot |= byte == '.';
+    completion->differs |= byte != asked;
+    host_name_append(completion->full_name, byte);
+    return 0;
+}
+
+static long copy_suffix(__u32 at, struct completion *completion) {
+    __u8 byte = 0;
+
+    read_kernel(&byte, 1, completion->asked + at);
+    if (byte == '.' && (!completion->has_dot || at == completion->name->length))
+        completion->in_suffix = 1;
+    if (completion->in_suffix && !host_name_append(completion->full_name, byte))
+        completion->full_name->odd = 1;
+    return 0;
+}
+
+/*
+ * Gives the name the suffix of the latest query that led to the server. Returns 0 if it cannot have had that one.
+ *
+ * That query may have been for another short name at the same address. But a name with a dot can be anybody's, and
+ * would fit a wildcard once it had the suffix. So such a name must be the very one that was asked.
+ */
+SUBPROGRAM int site_complete_name(struct site_work *work, const struct host_name *name) {
+    if (!work || !name)
+        return 0;
+    struct address_key key = address_key_of(work->slot, work->server.address);
+    const struct learned_address *learned = address_find(&key);
+
+    if (!learned)
+        return 0;
+    struct completion completion = {.name = name, .full_name = &work->full_name, .asked = as_number(learned->name)};
+
+    host_name_clear(&work->full_name);
+    bpf_loop(name->length, copy_name, &completion, 0);
+    bpf_loop(learned->query_length, copy_suffix, &completion, 0);
+    return completion.in_suffix && !(completion.has_dot && completion.differs);
+}
