@@ -79,24 +79,25 @@ SUBPROGRAM int lookup_match(struct lookup *lookup, __u32 slot, const struct host
     __u64 text = as_number(name->text) + skipped;
 
     lookup->stem = name->length - skipped;
-    match->rule = match->grant = lookup->has_namespace = 0;
+    match->rule = match->grant = lookup->opens = lookup->has_namespace = 0;
     match_name(zone, host->ruleset, text, lookup->stem);
-    if (!name->odd)
-        match_name(match, agent->ruleset, text, lookup->stem);
+    /* A host's resolver has no such zone, and would send the query on. */
+    lookup->is_local = (zone->passed & HOST_LOCAL_ZONE) && (agent->flags & AGENT_IS_POD);
+    if (name->odd)
+        return 0;
+    match_name(match, agent->ruleset, text, lookup->stem);
     lookup->opens = match->rule;
 
     /* Resolvers try a name with each search suffix first, and give up if one of those cannot be sent. */
-    for (int i = 0; i < MAX_SUFFIXES && !name->odd && !match->rule && (zone->stems >> 8 * i) & 0xff; i++) {
-        __u32 length = (zone->stems >> 8 * i) & 0xff;
-
-        match_name(match, agent->ruleset, text, length);
+    for (int i = 0; i < MAX_SUFFIXES && !match->rule && (zone->stems >> 8 * i) & 0xff; i++) {
+        match_name(match, agent->ruleset, text, (zone->stems >> 8 * i) & 0xff);
         if (i == 0 || match->rule)
-            lookup->stem = length;
+            lookup->stem = (zone->stems >> 8 * i) & 0xff;
         lookup->opens = zone->passed & HOST_LOCAL_ZONE ? match->rule : 0;
     }
-    /* A host's resolver has no such zone, and would send the query on. */
-    lookup->is_local = !match->rule && (zone->passed & HOST_LOCAL_ZONE) && (agent->flags & AGENT_IS_POD);
-    __u32 length = lookup->is_local && !name->odd ? length_before_namespace(text, zone->stems & 0xff) : 0;
+    if (match->rule)
+        lookup->is_local = 0;
+    __u32 length = lookup->is_local ? length_before_namespace(text, zone->stems & 0xff) : 0;
     if (!length)
         return 0;
     match_name(match, agent->ruleset, text, length);
