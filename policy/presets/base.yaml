@@ -63,6 +63,7 @@ read:
 
 write:
   - /tmp
+  - /var/tmp
   - /dev/shm
   - /dev/null
   - /dev/zero

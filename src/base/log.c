@@ -7,6 +7,12 @@
 #include "base/memory.h"
 #include "base/text.h"
 
+static const char *line_end = "\n";
+
+void log_return_carriage(bool is_needed) {
+    line_end = is_needed ? "\r\n" : "\n";
+}
+
 void log_line(const char *pattern, ...) {
     int saved_errno = errno;
     va_list arguments;
@@ -16,6 +22,6 @@ void log_line(const char *pattern, ...) {
     va_end(arguments);
 
     cleanup(freep) char *inert = text_printable(line);
-    fprintf(stderr, "%s: %s\n", program_invocation_short_name, inert);
+    fprintf(stderr, "%s: %s%s", program_invocation_short_name, inert, line_end);
     errno = saved_errno;
 }

@@ -1,8 +1,10 @@
 #include "cli/launch.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <grp.h>
+#include <limits.h>
 #include <pwd.h>
 #include <sys/socket.h>
 
@@ -10,6 +12,8 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "sandbox/inheritance.h"
+#include "sandbox/temporary.h"
 
 /* Everything else stays outside, since that is where people keep their tokens. */
 static const char *const passed_variables[] = {"PATH=*", "TERM=*", "LANG=*",       "LANGUAGE=*",
@@ -58,6 +62,19 @@ json_object *launch_given_variables(const struct invocation *invocation) {
     return variables;
 }
 
+/* This program's own descriptors all close on exec, so one that does not is the caller's. */
+static int keep_descriptor(const char *text, struct launch *launch) {
+    char *end;
+    unsigned long fd = strtoul(text, &end, 10);
+
+    if (!*text || *end || fd > INT_MAX)
+        return log_error(-EINVAL, "--keep-fd takes a descriptor's number, not '%s'", text);
+    if (fcntl((int)fd, F_GETFD) != 0)
+        return log_error(-EBADF, "--keep-fd %lu: that descriptor is not open; sudo closes all above 2", fd);
+    *array_append(launch->kept, launch->kept_count) = (int)fd;
+    return 0;
+}
+
 int launch_prepare(const struct invocation *invocation, struct launch *launch) {
     const char *wanted = option_value(invocation, "user") ?: getuid() == 0 ? getenv("SUDO_UID") : NULL;
     const char *own_home = getenv("HOME");
@@ -68,8 +85,12 @@ int launch_prepare(const struct invocation *invocation, struct launch *launch) {
 
         if (text_equal(option->name, "env") && strcspn(option->value, "=") == 0)
             return log_error(-EINVAL, "--env takes NAME or NAME=VALUE, not '%s'", option->value);
+        if (text_equal(option->name, "keep-fd") && keep_descriptor(option->value, launch) < 0)
+            return -EINVAL;
     }
-    int r = choose_user(wanted ?: caller, launch);
+    if (!(launch->workdir = getcwd(NULL, 0)))
+        return log_error(-errno, "cannot find the current directory: %m");
+    int r = temporary_check_workdir(launch->workdir) ?: choose_user(wanted ?: caller, launch);
     if (r < 0)
         return r;
     launch->switches_user = launch->uid != getuid();
@@ -126,14 +147,22 @@ static bool await_start(int gate) {
     return true;
 }
 
+int launch_enter_workdir(const struct launch *launch) {
+    if (temporary_covers(launch->workdir) && chdir(launch->workdir) < 0)
+        return log_error(-errno, "cannot enter %s: %m", launch->workdir);
+    return 0;
+}
+
 /* Looking up groups opens files and sockets, so the parent asks for confinement only once that is over. */
 static int run_child(const struct invocation *invocation, const struct launch *launch, int gate) {
-    char byte = 0;
+    pid_t own = getpid();
 
-    if (launch->switches_user && become_user(launch) < 0)
+    if (inheritance_give_up_file_handles() < 0 || (launch->switches_user && become_user(launch) < 0) ||
+        inheritance_replace_keyring() < 0 || inheritance_close_descriptors(launch->kept, launch->kept_count) < 0)
         return EXIT_RUN_FAILED;
     launch_set_environment(invocation, launch);
-    if (handout_receive(&launch->handout) < 0 || write(gate, &byte, 1) != 1 || !await_start(gate))
+    if (handout_receive(&launch->handout) < 0 || write(gate, &own, sizeof(own)) != sizeof(own) || !await_start(gate) ||
+        launch_enter_workdir(launch) < 0)
         return EXIT_RUN_FAILED;
     execvp(invocation->operands[0], invocation->operands);
     log_line("cannot run '%s': %m", invocation->operands[0]);
@@ -141,18 +170,20 @@ static int run_child(const struct invocation *invocation, const struct launch *l
 }
 
 int launch_fork(const struct invocation *invocation, struct launch *launch) {
-    int ends[2];
-    char byte;
+    int ends[2], r = mounts_enter();
 
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0 || (launch->child = fork()) < 0)
+    if (r < 0)
+        return r;
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
         return log_error(-errno, "cannot start a process: %m");
-    if (launch->child == 0) {
+    pid_t forked = job_fork(&launch->job, launch->uid);
+    if (forked == 0) {
         close(ends[0]);
         _exit(run_child(invocation, launch, ends[1]));
     }
     close(ends[1]);
     launch->gate = ends[0];
-    return read(launch->gate, &byte, 1) == 1 ? 0 : -ECHILD;
+    return read(launch->gate, &launch->child, sizeof(launch->child)) == sizeof(launch->child) ? 0 : -ECHILD;
 }
 
 void launch_proceed(struct launch *launch) {
@@ -163,6 +194,9 @@ void launch_proceed(struct launch *launch) {
 
 void launch_release(struct launch *launch) {
     closep(&launch->gate);
+    job_release(&launch->job);
+    free(launch->workdir);
+    free(launch->kept);
     handout_release(&launch->handout);
     json_object_put(launch->variables);
     free(launch->user);

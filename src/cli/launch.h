@@ -6,6 +6,7 @@
 
 #include "cli/command.h"
 #include "cli/handout.h"
+#include "sandbox/job.h"
 
 /* As `env` has them. */
 enum {
@@ -19,7 +20,11 @@ struct launch {
     gid_t gid;
     char *user, *home; /* NULL for a uid without an account */
     bool switches_user;
-    pid_t child;
+    char *workdir;
+    int *kept; /* the descriptors of --keep-fd */
+    size_t kept_count;
+    struct job job;
+    pid_t child; /* that is to run the command */
     int gate;
     json_object *variables; /* that lead to its gateway; may be NULL */
     char **settings;        /* the copies that launch_hide_values has made */
@@ -27,15 +32,20 @@ struct launch {
     struct handout handout;
 };
 
+#define LAUNCH_EMPTY ((struct launch){.gate = -1, .job = JOB_EMPTY, .handout = HANDOUT_EMPTY})
+
 /* Takes each VALUE of `--env NAME=VALUE` out of what `ps` shows. The options keep it until launch_release. */
 void launch_hide_values(const struct invocation *invocation, struct launch *launch);
 
 /* The names and values that --env gives. */
 json_object *launch_given_variables(const struct invocation *invocation);
 
-/* Both log why they failed. */
+/* Each logs why it failed. The second moves this process into the mount namespace that the agent gets. */
 int launch_prepare(const struct invocation *invocation, struct launch *launch);
 int launch_fork(const struct invocation *invocation, struct launch *launch);
+
+/* Once the temporary directories are mounted. From the old current directory, `..` could lead into the host's. */
+int launch_enter_workdir(const struct launch *launch);
 
 /* Leaves this process only the variables that an agent gets. */
 void launch_set_environment(const struct invocation *invocation, const struct launch *launch);

@@ -3,6 +3,7 @@
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -10,20 +11,18 @@
 #include "cli/launch.h"
 #include "cli/policy_request.h"
 #include "cli/request.h"
+#include "cli/run_mounts.h"
 #include "cli/run_stage.h"
 
 #define RECONNECT_MS 1000
 
-static const int handled_signals[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGPIPE};
-
 static int start_agent(const struct invocation *invocation, json_object *request, struct launch *launch,
                        struct staging *staging, struct commentary *commentary) {
-    cleanup(freep) char *workdir = getcwd(NULL, 0);
     cleanup(call_release) struct call call = {0};
 
     request_copy_options(request, invocation,
                          (const char *const[]){"name", "workspace", "tier", "reason", "learn", NULL});
-    json_set_text(request, "workdir", workdir);
+    json_set_text(request, "workdir", launch->workdir);
     json_set_text(request, "home", launch->home);
     json_set_number(request, "pid", launch->child);
     json_object_object_add(request, "variables", launch_given_variables(invocation));
@@ -46,7 +45,7 @@ static int start_agent(const struct invocation *invocation, json_object *request
         log_line("%s is LEARNING for %s: what its policy does not list passes; afterwards see `agentmon policy suggest "
                  "%s/%s`",
                  commentary->agent, option_value(invocation, "learn"), workspace, json_text(call.done, "workload"));
-    return handout_seal(&launch->handout, call.done) ?: staging_assign(staging, call.done, launch->child);
+    return handout_seal(&launch->handout, call.done) ?: run_mount_own_places(launch, call.done) ?: staging_assign(staging, call.done, launch->child);
 }
 
 /* As the command will have it. */
@@ -59,55 +58,62 @@ static const char *find_traceparent(const struct invocation *invocation) {
     return found;
 }
 
-static int wait_for_command(struct launch *launch, int signals, struct commentary *commentary) {
-    pid_t child = launch->child;
-    struct signalfd_siginfo received;
-    int status = 0;
+/* Of two times to wait, where -1 is for ever. */
+static int shorter(int one_ms, int other_ms) {
+    return one_ms < 0 || (other_ms >= 0 && other_ms < one_ms) ? other_ms : one_ms;
+}
 
-    while (waitpid(child, &status, WNOHANG) == 0) {
+static int wait_for_command(struct launch *launch, int signals, struct commentary *commentary) {
+    struct job *job = &launch->job;
+    struct signalfd_siginfo received;
+    uint64_t next_update = 0;
+
+    while (!job->has_ended) {
         int rest_ms = handout_tend(&launch->handout);
-        struct pollfd sources[] = {
+        struct pollfd sources[3 + JOB_SOURCES] = {
             {.fd = signals, .events = POLLIN},
             {.fd = commentary->watch ? client_fd(commentary->watch) : -1, .events = POLLIN},
             {.fd = rest_ms ? -1 : launch->handout.notes, .events = POLLIN},
         };
+        struct pollfd *of_job = sources + COUNT_OF(sources) - JOB_SOURCES;
+        int wait_ms = shorter(job_watch(job, of_job), rest_ms ?: commentary->watch ? -1 : RECONNECT_MS);
 
-        poll(sources, COUNT_OF(sources), rest_ms ?: commentary->watch ? -1 : RECONNECT_MS);
-        if (!sources[0].revents)
+        poll(sources, COUNT_OF(sources), wait_ms);
+        if (sources[0].revents && read(signals, &received, sizeof(received)) > 0)
+            job_take_signal(job, &received);
+        job_tend(job, of_job);
+        if (!job->has_ended && (sources[1].revents || clock_boot() >= next_update)) {
             commentary_update(commentary);
-        /* What the terminal sends has reached the command already. */
-        else if (read(signals, &received, sizeof(received)) > 0 && received.ssi_code <= 0 &&
-                 received.ssi_signo != SIGPIPE)
-            kill(child, received.ssi_signo);
+            next_update = clock_boot() + RECONNECT_MS * MILLISECOND;
+        }
     }
     handout_finish(&launch->handout);
     commentary_finish(commentary);
-    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    return WIFEXITED(job->status) ? WEXITSTATUS(job->status) : 128 + WTERMSIG(job->status);
 }
 
 static int run(const struct invocation *invocation) {
     cleanup(staging_release) struct staging staging = {0};
-    cleanup(launch_release) struct launch launch = {.gate = -1, .handout = HANDOUT_EMPTY};
+    cleanup(launch_release) struct launch launch = LAUNCH_EMPTY;
     cleanup(commentary_release) struct commentary commentary = {0};
     scoped_json *request = request_new("start");
     sigset_t handled;
 
     launch_hide_values(invocation, &launch);
-    sigemptyset(&handled);
-    for (size_t i = 0; i < COUNT_OF(handled_signals); i++)
-        sigaddset(&handled, handled_signals[i]);
     signal(SIGCHLD, SIG_DFL); /* if it came ignored, the exit status would be thrown away */
-
-    cleanup(closep) int signals = signalfd(-1, &handled, SFD_CLOEXEC);
-    if (signals < 0)
-        return log_error(EXIT_RUN_FAILED, "cannot watch for signals: %m");
     if (request_choose_policy(request, option_value(invocation, "policy")) < 0 ||
         request_set_tags(request, invocation, find_traceparent(invocation)) < 0 ||
         launch_prepare(invocation, &launch) < 0 || staging_begin(invocation, &staging) < 0 ||
         launch_fork(invocation, &launch) < 0 || start_agent(invocation, request, &launch, &staging, &commentary) < 0)
         return EXIT_RUN_FAILED;
+
+    job_list_signals(&launch.job, &handled);
+    cleanup(closep) int signals = signalfd(-1, &handled, SFD_CLOEXEC);
+    if (signals < 0)
+        return log_error(EXIT_RUN_FAILED, "cannot watch for signals: %m");
     commentary_update(&commentary);
     sigprocmask(SIG_BLOCK, &handled, NULL);
+    job_begin(&launch.job);
     launch_proceed(&launch);
     return wait_for_command(&launch, signals, &commentary);
 }
@@ -127,6 +133,10 @@ const struct command run_command = {
             {.name = "stage", .help = "Keep its writes to this directory aside, until `stage commit`"},
             {.name = "user", .value = "USER", .help = "Whom to run as (default: who called sudo, else the caller)"},
             {.name = "env", .value = "NAME[=VALUE]", .help = "Pass or set one more variable", .repeats = true},
+            {.name = "keep-fd",
+             .value = "N",
+             .help = "Pass this descriptor on; others above 2 are closed",
+             .repeats = true},
         },
     .run = run,
 };

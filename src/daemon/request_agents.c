@@ -13,6 +13,7 @@
 #include "daemon/limits.h"
 #include "daemon/mode_watch.h"
 #include "daemon/notes.h"
+#include "daemon/own_places.h"
 #include "daemon/policy_source.h"
 #include "daemon/request_claims.h"
 #include "daemon/request_lockdown.h"
@@ -134,6 +135,13 @@ static char *write_prompt(const struct resident *resident, const struct applicat
     return policy_prompt(application->source.policy, &setting);
 }
 
+/* On a terminal, the leader of the agent's session stands between them. */
+static bool was_started_by(pid_t process, pid_t caller) {
+    pid_t parent = process > 0 ? process_parent(process) : -1;
+
+    return caller > 0 && parent > 0 && (parent == caller || process_parent(parent) == caller);
+}
+
 void handle_start(const struct request *request) {
     cleanup(application_release) struct application application = {0};
     pid_t child = json_number(request->body, "pid");
@@ -142,7 +150,7 @@ void handle_start(const struct request *request) {
         return;
     if (!request_is_enforceable(request))
         return;
-    if (child <= 0 || process_parent(child) != connection_peer(request->connection)->pid) {
+    if (!was_started_by(child, connection_peer(request->connection)->pid)) {
         connection_fail(request->connection, EXIT_NO,
                         "the daemon cannot see the process to confine; use `run` in the daemon's PID namespace");
         return;
@@ -177,6 +185,7 @@ void handle_start(const struct request *request) {
     cleanup(freep) char *prompt = write_prompt(resident, &application);
     json_object *summary = must(json_object_new_object());
     json_set_text(summary, "prompt", prompt);
+    own_places_tell(summary, application.source.policy, &resident->placement, application.learning);
     json_object_object_add(summary, "environment", door_environment(resident));
     json_object_object_add(summary, "subject", note_subject(resident));
     json_set_number(summary, "serial", resident->placement.serial);

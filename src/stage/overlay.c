@@ -3,15 +3,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <linux/capability.h>
 #include <linux/magic.h>
 #include <sched.h>
 #include <sys/mount.h>
-#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
 #include <sys/statvfs.h>
-#include <sys/syscall.h>
 #include <sys/xattr.h>
 
 #include "base/log.h"
@@ -28,20 +25,6 @@
 
 /* Where trusted attributes are hidden or lost, a renamed directory would look empty and a recreated one merged. */
 #define WITNESS "trusted.agentmon.stage"
-
-/* open_by_handle_at would reach the files under the overlay, by paths that the policy allows. Root needs it for nothing
- * else, since it has CAP_DAC_OVERRIDE. */
-static int give_up_file_handles(void) {
-    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
-    struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3];
-
-    if (prctl(PR_CAPBSET_DROP, CAP_DAC_READ_SEARCH) < 0 || syscall(SYS_capget, &header, sets) < 0)
-        return -1;
-    sets[0].effective &= ~CAP_TO_MASK(CAP_DAC_READ_SEARCH);
-    sets[0].permitted &= ~CAP_TO_MASK(CAP_DAC_READ_SEARCH);
-    sets[0].inheritable &= ~CAP_TO_MASK(CAP_DAC_READ_SEARCH);
-    return syscall(SYS_capset, &header, sets);
-}
 
 static int check_store(const struct stage *stage) {
     struct statfs store;
@@ -75,9 +58,7 @@ int overlay_enter(const struct stage *stage) {
     if (chdir(directory) < 0 || statfs(".", &staged) < 0 || stat(".", &after) < 0 ||
         staged.f_type != OVERLAYFS_SUPER_MAGIC || after.st_dev == before.st_dev)
         return log_error(-ESTALE, "%s was moved while it was being staged", directory);
-    if ((r = aliases_cover(real, directory)) < 0)
-        return r;
-    return give_up_file_handles() < 0 ? log_error(-errno, "cannot drop a capability: %m") : 0;
+    return aliases_cover(real, directory);
 }
 
 /* Leaves `ret` alone if there is no such mark. The buffer is not on the stack, since the callers recurse. */

@@ -51,7 +51,7 @@ scenario_a_change_is_judged_by_the_mount_that_it_goes_through() {
     mount_disk disk
     start_coder disk
     mkdir shown
-    mount --bind disk/docs shown
+    beside coder mount --bind disk/docs shown
     for change in backdate set_attribute set_attribute_of_open_file; do
         expect ok coder $change ../shown/file
         expect EACCES coder $change docs/file
@@ -87,11 +87,11 @@ scenario_without_a_hint_the_mount_is_searched_for() {
 
     # A second path counts only if the agent could make the change there.
     mkdir shown
-    mount --bind -o ro disk/docs shown
+    beside coder mount --bind -o ro disk/docs shown
     expect EACCES coder backdate docs/file
-    mount -o remount,bind,rw shown
+    beside coder mount -o remount,bind,rw shown
     expect ok coder backdate ../shown/file
-    mount -t tmpfs cover shown
+    beside coder mount -t tmpfs cover shown
     expect EACCES coder backdate docs/file
     start_daemon
     expect_record action=write "target=$HERE/disk/docs/file" reason=unlisted-path

@@ -88,11 +88,11 @@ scenario_agentmons_files_are_known_under_another_mount() {
 }
 
 scenario_mounts_are_refused_quietly() {
-    start_root leashed
     mkdir base
     mount -t tmpfs none base
     mount --make-private base
     mkdir base/{here,there}
+    start_root leashed
     expect_guarded EPERM mount base/here
     expect_guarded EPERM fsopen
     expect_guarded EPERM fspick base/here

@@ -7,7 +7,7 @@ source "$CHECKOUT/tests/scenarios/lib/attempt.sh"
 # start_targets TIER: besides root and the outsider, a `sibling` inside the agent and a `stranger` in another agent.
 start_targets() {
     start_root "$1"
-    launch sibling "$ATTEMPT"
+    launch sibling beside root "$ATTEMPT"
     move_to "$(cgroup_of root)" sibling
     start_attempts stranger "$1"
 }

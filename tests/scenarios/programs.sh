@@ -11,7 +11,8 @@ scenario_an_unlisted_program_never_starts() {
     programs /usr/bin/touch
     expect ok coder exec /usr/bin/touch "/tmp/$WORKSPACE-touched"
     expect EACCES coder exec /usr/bin/mkdir "/tmp/$WORKSPACE-made"
-    [[ -e /tmp/$WORKSPACE-touched && ! -e /tmp/$WORKSPACE-made ]]
+    expect ok coder read "/tmp/$WORKSPACE-touched"
+    expect ENOENT coder read "/tmp/$WORKSPACE-made"
     expect_record type=decision action=exec target=/usr/bin/touch verdict=allow
     expect_record type=decision action=exec target=/usr/bin/mkdir verdict=deny reason=unlisted-program allowedAt=null
 }
@@ -69,8 +70,8 @@ scenario_a_directory_covers_the_programs_below_it() {
 }
 
 scenario_a_copy_of_a_listed_program_is_not_listed() {
-    cp /usr/bin/true "/tmp/$WORKSPACE-true"
     programs /usr/bin/true
+    beside coder cp /usr/bin/true "/tmp/$WORKSPACE-true"
     expect ok coder exec /usr/bin/true
     expect EACCES coder exec "/tmp/$WORKSPACE-true"
 }

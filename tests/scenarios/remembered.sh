@@ -44,10 +44,10 @@ scenario_a_moved_or_bound_mount_is_judged_by_where_it_is_now() {
     start_reader "read: [$HERE/open]"
     expect_always ok reader read open/disk/file
     expect_always ok reader read open/disk/inner/file
-    mount --move open/disk closed/disk
+    beside reader mount --move open/disk closed/disk
     expect_always EACCES reader read closed/disk/file
     expect_always EACCES reader read closed/disk/inner/file
-    mount --bind closed/disk open/view
+    beside reader mount --bind closed/disk open/view
     expect_always ok reader read open/view/file
     expect_always EACCES reader read closed/disk/file
 }
@@ -61,7 +61,7 @@ scenario_a_detached_mount_is_outside_the_root() {
     start_agent reader practice
     cd "$HERE" || return
     expect_always ok reader read file
-    umount --lazy open/disk
+    beside reader umount --lazy open/disk
     expect_always EACCES reader read file
     expect_decisions 20 reason=outside-root
 }

@@ -203,9 +203,9 @@ scenario_no_agent_touches_a_credentials_file_until_the_config_lets_go() {
     expect EACCES coder read "$HERE/twin"
     touch bound
     for name in other key; do
-        mount --bind $name bound
+        beside coder mount --bind $name bound
         expect "$([[ $name == key ]] && echo EACCES || echo ok)" coder read "$HERE/bound"
-        umount bound
+        beside coder umount bound
     done
     expect EACCES coder link "$HERE/key" "$HERE/mine"
     expect EACCES coder rename "$HERE/other" "$HERE/key"

@@ -84,3 +84,17 @@ scenario_random_edits_are_committed_as_the_agent_saw_them() {
     cd "$STAGES" || exit
     trials edits 1 12
 }
+
+scenario_a_work_directory_below_tmp_is_staged_too() {
+    mkdir -p "/tmp/$WORKSPACE/work"
+    cd "/tmp/$WORKSPACE/work" || exit
+    touch ../other
+    policy
+    start_agent coder practice --stage
+    expect ok coder create "$PWD/staged"
+    expect ENOENT coder read ../other
+    stop coder
+    [[ ! -e staged ]]
+    expect_exit 0 agentmon stage commit coder
+    [[ -e staged ]]
+}

@@ -60,8 +60,8 @@ scenario_root_leaves_no_privilege_behind() {
 libc, handle = ctypes.CDLL(None, use_errno=True), ctypes.create_string_buffer(b"\x80", 136)
 libc.name_to_handle_at(-100, b"/dev/null", handle, ctypes.byref(ctypes.c_int()), 0)
 print(libc.open_by_handle_at(os.open("/dev", 0), handle, 0) >= 0)'
-    expect_exit 0 run_agent root practice -- python3 -IS -c "$by_handle"
-    expect_equal 'opened by handle, with no stage' True "$OUT"
+    expect_exit 0 python3 -IS -c "$by_handle"
+    expect_equal 'opened by handle, outside an agent' True "$OUT"
     expect_exit 0 run_agent root practice --stage -- python3 -IS -c "$by_handle"'
 os.mkdir("directory")
 os.close(os.open("program", os.O_CREAT))

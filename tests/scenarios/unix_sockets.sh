@@ -73,10 +73,11 @@ scenario_a_unix_connection_stops_at_a_demotion() {
 }
 
 scenario_own_unix_sockets_are_free_and_another_agents_are_not() {
-    usual_policy
+    mkdir sockets
+    usual_policy "practice: {$PUPPET_NEEDS, write: [$HERE/sockets]}"
     start_agent coder leashed
     start_agent other live
-    for address in "/tmp/$WORKSPACE" "@$WORKSPACE"; do
+    for address in "$HERE/sockets/own" "@$WORKSPACE"; do
         expect ok coder serve listener stream "$address"
         expect ok coder dial s stream "$address"
         expect EPERM other dial s stream "$address"

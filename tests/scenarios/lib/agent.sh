@@ -75,6 +75,11 @@ cgroup_of() {
     echo "/sys/fs/cgroup${line##*0::}"
 }
 
+# beside NAME COMMAND...: runs it outside the agent, but among its mounts. The guest passes no later mount on to those.
+beside() {
+    nsenter --target "${PIDS[$1]}" --mount --wdns="$PWD" "${@:2}"
+}
+
 # is_frozen NAME [0]
 is_frozen() {
     file_has "$(cgroup_of "$1")/cgroup.events" "frozen ${2-1}"

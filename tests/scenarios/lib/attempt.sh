@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Puppets that make raw system calls. tests/programs/attempt_*.c list the actions.
 
-readonly ATTEMPT=/usr/local/bin/attempt
+readonly ATTEMPT=/usr/local/bin/attempt CAP_DAC_READ_SEARCH=4
 # shellcheck disable=SC2034 # for the scenarios
 readonly ATTEMPT_NEEDS="use: [base], programs: [$ATTEMPT]"
 [[ -e $ATTEMPT ]] || install -D "$BUILT/programs/attempt" $ATTEMPT
@@ -11,13 +11,15 @@ start_attempts() {
     launch "$1" run_agent "$@" -- $ATTEMPT
 }
 
-# start_root TIER: an agent `root` with every capability and a policy that allows all files and programs, and an
-# `outsider`.
+# start_root TIER: an agent `root` with every capability that `run` leaves it and a policy that allows all files and
+# programs, and an `outsider`.
 start_root() {
     policy 'practice: {programs: [/], write: [/]}' "leashed: {destinations: ['$MODEL:80']}"
     start_attempts root "$1"
     launch outsider $ATTEMPT
-    expect_equal capabilities "$(grep CapBnd /proc/self/status | cut -f 2)" "$(grep CapEff "/proc/${PIDS[root]}/status" | cut -f 2)"
+    local all its
+    all=0x$(grep CapBnd /proc/self/status | cut -f 2) its=0x$(grep CapEff "/proc/${PIDS[root]}/status" | cut -f 2)
+    expect_equal 'capabilities that it lacks' $CAP_DAC_READ_SEARCH $((all ^ its))
 }
 
 # expect_guarded OUTCOME ACTION...: the same action then succeeds outside.

@@ -1,0 +1,39 @@
+#include "cli/run_mounts.h"
+
+#include <errno.h>
+
+#include "base/log.h"
+#include "sandbox/copies.h"
+#include "sandbox/temporary.h"
+
+static int mount_temporary(const struct launch *launch, json_object *started) {
+    json_object *shared = json_field(started, "shared", json_type_array);
+    cleanup(freep) const char **paths = NULL;
+    size_t count = 0;
+
+    if (!shared)
+        return log_error(-EPROTO, "the daemon is of an earlier release; restart it");
+    for (size_t i = 0; i < json_object_array_length(shared); i++)
+        *array_append(paths, count) = json_object_get_string(json_object_array_get_idx(shared, i));
+    return temporary_mount(&(struct temporary_plan){
+        {launch->uid, launch->gid}, launch->workdir, launch->home, paths, count, json_number(started, "memory")});
+}
+
+static int mount_copies(const struct launch *launch, json_object *started) {
+    struct copies_plan plan = {{launch->uid, launch->gid},
+                               launch->workdir,
+                               launch->home,
+                               json_text(started, "workspace"),
+                               json_text(started, "workload")};
+    struct own_copy copy;
+    int r = 0;
+
+    for (size_t i = 0; r == 0 && launch->home && own_copy_at(i, &copy); i++)
+        if (json_flag(json_field(started, "copies", json_type_object), copy.path))
+            r = copies_mount(&plan, copy);
+    return r;
+}
+
+int run_mount_own_places(const struct launch *launch, json_object *started) {
+    return mount_temporary(launch, started) ?: launch_enter_workdir(launch) ?: mount_copies(launch, started);
+}

@@ -1,0 +1,21 @@
+#include "daemon/own_places.h"
+
+#include "policy/own_places.h"
+
+void own_places_tell(json_object *answer, const struct policy *policy, const struct placement *placement,
+                     bool is_learning) {
+    struct policy_place place = {.workdir = placement->workdir, .home = placement->home, .root_fd = -1};
+    json_object *shared = must(json_object_new_array()), *copies = json_add_object(answer, "copies");
+    struct own_copy copy;
+
+    for (size_t i = 0; i < policy->rule_count; i++) {
+        cleanup(freep) char *path = own_places_shared_by(&policy->rules[i], &place);
+
+        if (path)
+            json_object_array_add(shared, json_object_new_string(path));
+    }
+    json_object_object_add(answer, "shared", shared);
+    for (size_t i = 0; own_copy_at(i, &copy); i++)
+        json_set_flag(copies, copy.path, is_learning || own_copy_is_writable(copy, policy, &place));
+    json_set_number(answer, "memory", (int64_t)policy->resources.memory);
+}
