@@ -119,7 +119,7 @@ scenario_an_earlier_releases_incident_is_not_sent_and_a_full_disk_stops_no_alert
     cp -a "$STATE" state
     mount -t tmpfs -o size=4m state "$STATE"
     trap 'kill_daemon; umount "$STATE"' EXIT
-    cp -a state/. "$STATE"
+    cp -a --sparse=always state/. "$STATE" # less the store's reserve
     start_daemon
     expect_exit 0 agentmon ack "$ID"
 
