@@ -12,6 +12,7 @@
 #include "cli/policy_request.h"
 #include "cli/request.h"
 #include "cli/run_mounts.h"
+#include "cli/run_protection.h"
 #include "cli/run_stage.h"
 
 #define RECONNECT_MS 1000
@@ -96,6 +97,7 @@ static int run(const struct invocation *invocation) {
     cleanup(staging_release) struct staging staging = {0};
     cleanup(launch_release) struct launch launch = LAUNCH_EMPTY;
     cleanup(commentary_release) struct commentary commentary = {0};
+    cleanup(protecting_release) struct protecting protecting = {0};
     scoped_json *request = request_new("start");
     sigset_t handled;
 
@@ -103,9 +105,12 @@ static int run(const struct invocation *invocation) {
     signal(SIGCHLD, SIG_DFL); /* if it came ignored, the exit status would be thrown away */
     if (request_choose_policy(request, option_value(invocation, "policy")) < 0 ||
         request_set_tags(request, invocation, find_traceparent(invocation)) < 0 ||
-        launch_prepare(invocation, &launch) < 0 || staging_begin(invocation, &staging) < 0 ||
-        launch_fork(invocation, &launch) < 0 || start_agent(invocation, request, &launch, &staging, &commentary) < 0)
+        launch_prepare(invocation, &launch) < 0 || staging_begin(invocation, &staging) < 0)
         return EXIT_RUN_FAILED;
+    protecting_begin(invocation, &launch, request, &protecting);
+    if (launch_fork(invocation, &launch) < 0 || start_agent(invocation, request, &launch, &staging, &commentary) < 0)
+        return EXIT_RUN_FAILED;
+    protecting_add_variables(&protecting, &launch);
 
     job_list_signals(&launch.job, &handled);
     cleanup(closep) int signals = signalfd(-1, &handled, SFD_CLOEXEC);
@@ -115,7 +120,9 @@ static int run(const struct invocation *invocation) {
     sigprocmask(SIG_BLOCK, &handled, NULL);
     job_begin(&launch.job);
     launch_proceed(&launch);
-    return wait_for_command(&launch, signals, &commentary);
+    int status = wait_for_command(&launch, signals, &commentary);
+    protecting_finish(&protecting);
+    return status;
 }
 
 const struct command run_command = {

@@ -15,6 +15,7 @@
 #include "daemon/notes.h"
 #include "daemon/own_places.h"
 #include "daemon/policy_source.h"
+#include "daemon/protection.h"
 #include "daemon/request_claims.h"
 #include "daemon/request_lockdown.h"
 #include "daemon/secret_values.h"
@@ -159,6 +160,8 @@ void handle_start(const struct request *request) {
         return;
     application.placement.workdir = text_copy(json_text(request->body, "workdir"));
     application.placement.home = text_copy(json_text(request->body, "home"));
+    application.placement.protection = protection_of_start(request->daemon, request->body, application.source.policy,
+                                                           &application.placement, application.learning);
     application.placement.cgroup =
         format(RUN_CGROUP "/%.64s.%" PRIx64, application.workload, application.placement.serial);
     struct resident *resident = admit(request, &application);

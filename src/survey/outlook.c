@@ -3,12 +3,14 @@
 #include <glob.h>
 
 #include "base/clock.h"
+#include "policy/own_places.h"
 #include "policy/path.h"
 #include "policy/places.h"
 
 #define MAX_OTHER_HOMES 8
-#define MAX_FILES_BYTES (32 << 10) /* without what each shares with the one before, so it bounds the kernel's entries  \
-                                    */
+#define MAX_FILES_BYTES                                                                                                \
+    (32 << 10) /* without what each shares with the one before, so it bounds the kernel's entries                      \
+                */
 #define SEARCH_TIME (5 * SECOND)
 
 static json_object *add_list(json_object *object, const char *key) {
@@ -21,6 +23,14 @@ static json_object *add_list(json_object *object, const char *key) {
 static void add_text(json_object *list, const char *text) {
     if (text)
         json_object_array_add(list, must(json_object_new_string(text)));
+}
+
+/* What an agent writes to a temporary directory goes with it, and the whole system is too much to search. */
+static bool is_worth_searching(const char *directory) {
+    for (size_t i = 0; i < TEMPORARY_DIRECTORY_COUNT; i++)
+        if (text_equal(directory, temporary_directories[i]))
+            return false;
+    return !text_equal(directory, "/");
 }
 
 static void find_writable(struct outlook *outlook) {
@@ -41,8 +51,7 @@ static void find_writable(struct outlook *outlook) {
         cleanup(freep) char *real = realpath(*path.text ? path.text : "/", NULL) ?: text_copy(path.text);
 
         writes_workdir |= path_within(real, outlook->workdir) || path_within(outlook->workdir, real);
-        /* What presets name is the agent's own, and the whole system is too much to search. */
-        if (!rule->preset && !path.is_prefix && !path_within(real, outlook->workdir) && !text_equal(real, "/"))
+        if (!rule->preset && !path.is_prefix && !path_within(real, outlook->workdir) && is_worth_searching(real))
             found_add(&others, real, NULL);
     }
     if (writes_workdir)
