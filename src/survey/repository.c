@@ -210,6 +210,10 @@ static bool add_worktree(struct git_survey *survey, const char *top, bool is_own
     if (elsewhere)
         found_add(&survey->files, here, NULL);
     add_repository(survey, elsewhere ?: here, top, is_own);
+    /* Once `.git` is damaged, git takes the top itself for its directory if this is there, and obeys a `config` beside
+     * it. */
+    if (is_own && !has_entry(top, "HEAD"))
+        add_entry(&survey->files, top, "HEAD", NULL);
     return true;
 }
 

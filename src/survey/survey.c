@@ -2,7 +2,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 
 #include "base/cleanup.h"
 #include "base/clock.h"
@@ -25,6 +27,7 @@ struct walk {
     char **queue;
     size_t wanted_count, queue_count;
     const struct found_file *searched; /* the last of `to_search` that has joined the queue */
+    bool counts_subdirectories;
 };
 
 static void walk_release(struct walk *walk) {
@@ -55,14 +58,23 @@ static bool is_recent(const struct survey *survey, struct timespec changed) {
                                                   : changed.tv_nsec >= survey->since.tv_nsec;
 }
 
-static bool is_worth_reading(const struct survey *survey, int parent, const char *name) {
+/* In a directory's number of links. Others may say 2 whatever it holds. */
+static bool counts_subdirectories(const char *path) {
+    struct statfs system;
+
+    return statfs(path, &system) == 0 && (system.f_type == EXT4_SUPER_MAGIC || system.f_type == XFS_SUPER_MAGIC ||
+                                          system.f_type == TMPFS_MAGIC || system.f_type == OVERLAYFS_SUPER_MAGIC);
+}
+
+static bool is_worth_reading(const struct walk *walk, int parent, const char *name) {
+    const struct survey *survey = walk->survey;
     struct statx info;
 
     if (statx(parent, name, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT, STATX_TYPE | STATX_NLINK | STATX_CTIME, &info) < 0 ||
         !S_ISDIR(info.stx_mode) || (info.stx_attributes & STATX_ATTR_MOUNT_ROOT))
         return false;
     /* With two links it has no subdirectory. Most of a tree's files lie in such directories. */
-    return !is_after_run(survey) || info.stx_nlink != 2 ||
+    return !is_after_run(survey) || !walk->counts_subdirectories || info.stx_nlink != 2 ||
            is_recent(survey, (struct timespec){info.stx_ctime.tv_sec, info.stx_ctime.tv_nsec});
 }
 
@@ -107,7 +119,7 @@ static void read_directory(struct walk *walk, const char *directory) {
             look_at_entry(walk, directory, name);
         if ((entry->d_type != DT_DIR && entry->d_type != DT_UNKNOWN) || text_equal(name, ".") || text_equal(name, ".."))
             continue;
-        if ((is_after_run(survey) || !is_bulk(name, is_gits)) && is_worth_reading(survey, dirfd(entries), name))
+        if ((is_after_run(survey) || !is_bulk(name, is_gits)) && is_worth_reading(walk, dirfd(entries), name))
             *array_append(walk->queue, walk->queue_count) = found_path(directory, name);
     }
 }
@@ -115,7 +127,7 @@ static void read_directory(struct walk *walk, const char *directory) {
 static void queue_gits_directories(struct walk *walk) {
     for (const struct found_file *next = walk->searched ? walk->searched->hh.next : walk->survey->git.to_search; next;
          next = next->hh.next) {
-        if (is_worth_reading(walk->survey, AT_FDCWD, next->path))
+        if (is_worth_reading(walk, AT_FDCWD, next->path))
             *array_append(walk->queue, walk->queue_count) = text_copy(next->path);
         walk->searched = next;
     }
@@ -124,6 +136,7 @@ static void queue_gits_directories(struct walk *walk) {
 void survey_add_tree(struct survey *survey, const char *root, size_t limit) {
     cleanup(walk_release) struct walk walk = walk_new(survey);
 
+    walk.counts_subdirectories = counts_subdirectories(root);
     queue_gits_directories(&walk);
     *array_append(walk.queue, walk.queue_count) = text_copy(root);
     for (size_t i = 0; i < walk.queue_count && i < limit; i++) {

@@ -79,7 +79,7 @@ Test(survey, finds_the_repository_around_the_work_directory) {
     start_in("p/src");
     expect_each(before.git.files, true,
                 "p/.git/config p/.git/config.worktree p/.git/commondir p/.git/hooks p/.git/hooks/pre-commit p/shared "
-                "home/later home/.gitconfig p/.husky p/.husky/_ p/.claude/settings.json");
+                "p/HEAD home/later home/.gitconfig p/.husky p/.husky/_ p/.claude/settings.json");
     expect_each(before.git.files, false, "p/.git p/.git/index p/.envrc p/src");
     expect_each(before.git.own_hooks, true, "p/.git/hooks/pre-push");
     expect_each(before.git.own_hooks, false, "p/.git/hooks p/scripts/lint");
