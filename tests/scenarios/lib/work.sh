@@ -38,3 +38,10 @@ expect_no_alarm() {
     expect_count 0 log type=tier
     expect_alerts 0
 }
+
+# starter_policy PRESETS: that of `policy init` with one destination, in the work directory as the README has it.
+starter_policy() {
+    POLICY=$PWD/start.yaml
+    agentmon policy init --name "policy-$WORKSPACE" --use "$1" |
+        sed "0,/destinations: \[\]/s//destinations: ['$MODEL:80']/" >"$POLICY"
+}
