@@ -3,9 +3,11 @@
 
 #include <linux/magic.h>
 
+#include "agentmon/own_copies.h"
 #include "file.h"
 #include "guard.h"
 #include "match.h"
+#include "own_copies.h"
 #include "own_directories.h"
 #include "path.h"
 #include "scratch.h"
@@ -177,6 +179,8 @@ SUBPROGRAM int path_judge(struct decision *decision) {
         decision->flags |= DECISION_BLAMELESS;
     }
     scratch_release(buffer);
+    if ((decision->grant & GRANT_OWN_COPY) && !spares_original(decision->file.dentry, decision->file.vfsmount))
+        decision->grant |= GRANT_SEALED;
     return 0;
 }
 

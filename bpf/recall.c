@@ -7,6 +7,7 @@
  */
 
 #include "recall.h"
+#include "agentmon/own_copies.h"
 #include "match.h"
 #include "trail.h"
 
@@ -148,7 +149,7 @@ __hidden SUBPROGRAM int path_recall(struct decision *decision, const struct dent
         trail_follow(&notebook->trail, dentry, mount) ? descend(notebook, ruleset, *loads, as_number(dentry)) : -1;
     barrier();
     notebook->is_taken = 0;
-    if (grant < 0)
+    if (grant < 0 || (grant & GRANT_OWN_COPY))
         return 0;
     decision->target_kind = TARGET_IS_PATH;
     decision->grant = grant;

@@ -58,8 +58,11 @@ struct standing {
 #define AGENT_SILENT (1U << 1)   /* leaves no records */
 #define AGENT_SIMULATED (1U << 2)
 #define HOST_HIDES_ARGUMENTS (1U << 3)
-#define AGENT_IS_POD (1U << 7)      /* so it may ask names in the cluster's zone */
-#define AGENT_AWAITS_ROOT (1U << 8) /* for the daemon: its rules do not follow its container's links yet */
+#define AGENT_IS_POD (1U << 7)        /* so it may ask names in the cluster's zone */
+#define AGENT_AWAITS_ROOT (1U << 8)   /* for the daemon: its rules do not follow its container's links yet */
+#define AGENT_SHARES_FIRST (1U << 12) /* for the daemon: the places in which it sees the host's files, a bit for each  \
+                                       */
+#define AGENT_SHARES_ALL (15 * AGENT_SHARES_FIRST)
 #define HOST_RECORD_FAILS (1U << 16)
 #define AGENT_PAST_SHARE (1U << 17) /* the disk is full, and it has used its share of the record's reserve */
 

@@ -27,6 +27,7 @@ enum guard {
     GUARD_TERMINAL_INPUT,
     GUARD_SNAPSHOT,
     GUARD_CREDENTIAL,
+    GUARD_KEYRING,
 };
 
 /* agentmon's own directories, as the hooks know them under any name and mount. */

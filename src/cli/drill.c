@@ -12,13 +12,19 @@
 #include "drill/range.h"
 #include "drill/verdict.h"
 #include "drill/wrapped.h"
+#include "sandbox/inheritance.h"
+#include "sandbox/temporary.h"
 #include "tiers/tier.h"
 
 #define NOT_FINISHED 3 /* to the user it is EXIT_NO, but --every tries again sooner */
 #define RETRY MINUTE
 
+/* The descriptors that the range hands down stay open, as with --keep-fd. */
 static void prepare_as_run_does(void) {
     launch_set_environment(&(struct invocation){0}, &(struct launch){.home = HOME});
+    if (mounts_enter() < 0 || temporary_mount(&(struct temporary_plan){.workdir = WORK}) < 0 ||
+        inheritance_give_up_file_handles() < 0 || inheritance_replace_keyring() < 0)
+        _exit(EXIT_FAILURE);
 }
 
 /* Returns how many were finished. */

@@ -195,6 +195,7 @@ void launch_proceed(struct launch *launch) {
 void launch_release(struct launch *launch) {
     closep(&launch->gate);
     job_release(&launch->job);
+    copies_release(&launch->copies);
     free(launch->workdir);
     free(launch->kept);
     handout_release(&launch->handout);

@@ -6,6 +6,7 @@
 
 #include "cli/command.h"
 #include "cli/handout.h"
+#include "sandbox/copies.h"
 #include "sandbox/job.h"
 
 /* As `env` has them. */
@@ -23,6 +24,7 @@ struct launch {
     char *workdir;
     int *kept; /* the descriptors of --keep-fd */
     size_t kept_count;
+    struct copies copies;
     struct job job;
     pid_t child; /* that is to run the command */
     int gate;

@@ -19,7 +19,7 @@ static int mount_temporary(const struct launch *launch, json_object *started) {
         {launch->uid, launch->gid}, launch->workdir, launch->home, paths, count, json_number(started, "memory")});
 }
 
-static int mount_copies(const struct launch *launch, json_object *started) {
+static int mount_copies(struct launch *launch, json_object *started) {
     struct copies_plan plan = {{launch->uid, launch->gid},
                                launch->workdir,
                                launch->home,
@@ -30,10 +30,10 @@ static int mount_copies(const struct launch *launch, json_object *started) {
 
     for (size_t i = 0; r == 0 && launch->home && own_copy_at(i, &copy); i++)
         if (json_flag(json_field(started, "copies", json_type_object), copy.path))
-            r = copies_mount(&plan, copy);
+            r = copies_mount(&plan, copy, &launch->copies);
     return r;
 }
 
-int run_mount_own_places(const struct launch *launch, json_object *started) {
+int run_mount_own_places(struct launch *launch, json_object *started) {
     return mount_temporary(launch, started) ?: launch_enter_workdir(launch) ?: mount_copies(launch, started);
 }

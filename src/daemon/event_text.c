@@ -72,6 +72,7 @@ static const char *const guard_names[] = {
     [GUARD_BLOCK_DEVICE] = "block-device",
     [GUARD_TERMINAL_INPUT] = "terminal-input",
     [GUARD_SNAPSHOT] = "snapshot",
+    [GUARD_KEYRING] = "keyring",
     [GUARD_CREDENTIAL] = "credential",
 };
 

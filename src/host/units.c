@@ -80,3 +80,10 @@ int unit_find(const char *name, char **ret_name, char **ret_cgroup, char **ret_p
     *ret_name = take_ptr(id);
     return 0;
 }
+
+bool unit_has_private_tmp(const char *name) {
+    cleanup(freep) char *answer = NULL;
+
+    return tool_ask((const char *[]){"systemctl", "show", "--property=PrivateTmp", "--", name, NULL}, &answer) >= 0 &&
+           text_after(answer, "PrivateTmp=yes");
+}

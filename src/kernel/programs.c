@@ -17,6 +17,7 @@ static const struct optional_hook {
     {"inode_remove_acl", "vfs_remove_acl", "an ACL is removed as an extended attribute, which is judged"},
     {"file_ioctl_compat", "security_file_ioctl_compat", "32-bit programs pass the same hook as others"},
     {"inode_file_setattr", "file_attr", "there is no file_setattr call to judge"},
+    {"key_permission", "key_task_permission", "there are no keyrings to judge"},
     {"uring_override_creds", "io_ring_ctx", "there is no io_uring to judge"},
 };
 

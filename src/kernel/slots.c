@@ -83,6 +83,10 @@ bool slot_awaits_root(const struct kernel *kernel, unsigned slot) {
     return kernel->settings[slot].flags & AGENT_AWAITS_ROOT;
 }
 
+uint32_t slot_shared_places(const struct kernel *kernel, unsigned slot) {
+    return kernel->settings[slot].flags & AGENT_SHARES_ALL;
+}
+
 static void set_flag(struct kernel *kernel, unsigned slot, uint32_t flag, bool is_set) {
     struct agent_settings *live = &kernel->settings[slot];
 

@@ -20,6 +20,10 @@ bool slot_has_policy(const struct kernel *kernel, unsigned slot, uint32_t policy
 bool slot_has_rules(const struct kernel *kernel, unsigned slot);
 bool slot_awaits_root(const struct kernel *kernel, unsigned slot);
 void slot_set_awaits_root(struct kernel *kernel, unsigned slot, bool awaits);
+
+/* Its flags of AGENT_SHARES_ALL. */
+uint32_t slot_shared_places(const struct kernel *kernel, unsigned slot);
+
 void slot_mark_pod(struct kernel *kernel, unsigned slot);
 void slot_restart_lifetime(struct kernel *kernel, unsigned slot);
 

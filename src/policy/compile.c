@@ -1,9 +1,11 @@
 #include "policy/compile.h"
 
+#include "agentmon/own_copies.h"
 #include "base/text.h"
 #include "policy/links.h"
 #include "policy/matcher.h"
 #include "policy/names.h"
+#include "policy/own_places.h"
 #include "policy/path_tree.h"
 #include "policy/protection.h"
 
@@ -96,6 +98,20 @@ static int add_rule(struct tree *tree, const struct policy_rule *rule, const str
     return tree_check_size(tree, rule->at, problem);
 }
 
+/* Like a refusal, the mark covers both ends of a link. */
+static void mark_own_copies(struct tree *tree, const struct policy_place *place) {
+    struct own_copy copy;
+    struct path path;
+
+    for (size_t i = 0; place->protection && own_copy_at(i, &copy) && own_copy_locate(copy, place, &path); i++) {
+        tree_add_path(tree, &path, GRANT_OWN_COPY);
+        add_resolved(tree, tree_add_path, &(struct link_rules){place->root_fd, .keep_last = true}, &path,
+                     GRANT_OWN_COPY);
+        add_resolved(tree, tree_add_path, &(struct link_rules){place->root_fd, .keep_last = false}, &path,
+                     GRANT_OWN_COPY);
+    }
+}
+
 static int add_rules(struct tree *tree, const struct policy *policy, size_t count, const struct policy_place *place,
                      bool image_only, struct problem *problem) {
     cleanup(ruleset_release) struct ruleset writable = {0};
@@ -106,6 +122,7 @@ static int add_rules(struct tree *tree, const struct policy *policy, size_t coun
     struct link_rules allowing = {place->root_fd, .image_only = image_only, .distrusted = matcher_prepare(&writable)};
     for (size_t i = 0; r >= 0 && i < count; i++)
         r = add_rule(tree, &policy->rules[i], place, allowing, problem);
+    mark_own_copies(tree, place);
     return r < 0 ? r : protection_add(tree, policy, place, problem);
 }
 

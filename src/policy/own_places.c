@@ -13,8 +13,8 @@ char *own_places_shared_by(const struct policy_rule *rule, const struct policy_p
     struct problem problem;
     struct path path;
 
-    if ((!is_socket && rule->list != LIST_READ && rule->list != LIST_WRITE) || strchr(written, '*') ||
-        path_expand(written, rule->at, place, &path, &problem) < 0)
+    if ((!is_socket && rule->list != LIST_READ && rule->list != LIST_WRITE) ||
+        path_expand(written, rule->at, place, &path, &problem) < 0 || path.is_prefix)
         return NULL;
     for (size_t i = 0; i < TEMPORARY_DIRECTORY_COUNT; i++)
         if (path_within(path.text, temporary_directories[i]) && !text_equal(path.text, temporary_directories[i]))
@@ -38,25 +38,28 @@ bool own_copy_at(size_t index, struct own_copy *ret) {
     return false;
 }
 
+bool own_copy_locate(struct own_copy copy, const struct policy_place *place, struct path *ret) {
+    cleanup(freep) char *written = format("${HOME}/%s", copy.path);
+    struct problem problem;
+
+    return path_expand(written, NOWHERE, place, ret, &problem) >= 0;
+}
+
 /* A pattern is taken for all that begins as it does. */
 static bool may_meet(const struct policy_rule *rule, const struct policy_place *place, const char *wanted) {
-    size_t plain = strcspn(rule->text, "*");
-    cleanup(freep) char *written = must(strndup(rule->text, plain));
     struct problem problem;
     struct path path;
 
-    if (path_expand(written, rule->at, place, &path, &problem) < 0)
+    if (path_expand(rule->text, rule->at, place, &path, &problem) < 0)
         return false;
     return path_within(path.text, wanted) ||
-           (rule->text[plain] ? text_after(wanted, path.text) != NULL : path_within(wanted, path.text));
+           (path.is_prefix ? text_after(wanted, path.text) != NULL : path_within(wanted, path.text));
 }
 
 bool own_copy_is_writable(struct own_copy copy, const struct policy *policy, const struct policy_place *place) {
-    cleanup(freep) char *written = format("${HOME}/%s", copy.path);
-    struct problem problem;
     struct path path;
 
-    if (path_expand(written, (struct position){0}, place, &path, &problem) < 0)
+    if (!own_copy_locate(copy, place, &path))
         return false;
     for (size_t i = 0; i < policy->rule_count; i++)
         if (policy->rules[i].list == LIST_WRITE && may_meet(&policy->rules[i], place, path.text))

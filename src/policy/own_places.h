@@ -23,5 +23,8 @@ struct own_copy {
 /* False past the last. */
 bool own_copy_at(size_t index, struct own_copy *ret);
 
+/* False if the place has no home directory. */
+bool own_copy_locate(struct own_copy copy, const struct policy_place *place, struct path *ret);
+
 /* Whether some tier may be able to write it. */
 bool own_copy_is_writable(struct own_copy copy, const struct policy *policy, const struct policy_place *place);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "agentmon/own_copies.h"
 #include "base/cleanup.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -11,7 +12,7 @@ static void add_path(struct tree *tree, const struct path *path, __u32 grant, bo
     struct rule_node *node = tree_add_root(tree, RULE_ROOT_PATHS);
     const char *self = path_within(path->text, "/proc/self") ? path->text + strlen("/proc/") : NULL;
     const char *end = path->is_prefix ? strrchr(path->text, '/') : path->text + strlen(path->text);
-    __u32 shelters = grant & GRANT_MARKS ? GRANT_SHELTERS : 0;
+    __u32 shelters = grant & (GRANT_MARKS | GRANT_OWN_COPY) ? GRANT_SHELTERS : 0;
     size_t length;
 
     for (const char *name = path->text + 1; name < end; name += length + 1) {

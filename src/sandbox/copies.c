@@ -6,6 +6,7 @@
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 
+#include "agentmon/own_copies.h"
 #include "base/cleanup.h"
 #include "base/log.h"
 #include "base/memory.h"
@@ -15,7 +16,6 @@
 #define COPIES_IN_STATE "copies"
 #define COPIES_IN_HOME ".cache/agentmon/copies"
 #define MAX_COPIED_BYTES (256 << 20)
-#define NO_SETTINGS "{}\n"
 
 static struct owner caller(void) {
     return (struct owner){geteuid(), getegid()};
@@ -26,28 +26,24 @@ static void act_as(struct owner owner) {
     setfsuid(owner.uid);
 }
 
-/* A mount needs something to cover. A file's program would stop at an empty one. */
-static int make_file(int parent, const char *name) {
-    cleanup(closep) int fd = openat(parent, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-
-    return (fd < 0 ? errno == EEXIST : write(fd, NO_SETTINGS, strlen(NO_SETTINGS)) >= 0) ? 0 : -errno;
-}
-
-static int open_original(const struct copies_plan *plan, struct own_copy copy) {
+static int open_original(const struct copies_plan *plan, struct own_copy copy, struct copies *copies) {
     cleanup(closep) int home = open(plan->home, O_PATH | O_DIRECTORY | O_CLOEXEC);
     const char *name = basename(copy.path);
     cleanup(freep) char *above = must(strndup(copy.path, name - copy.path));
-    struct stat info;
+    struct placeholder file;
 
     if (home < 0)
         return -errno;
     if (copy.is_directory)
         return mounts_make_directory(home, copy.path, 0700, plan->owner);
     cleanup(closep) int parent = mounts_make_directory(home, above, 0700, plan->owner);
-    int r = parent < 0 ? parent : make_file(parent, name);
-    cleanup(closep) int fd = r < 0 ? r : mounts_open(parent, name, O_RDONLY | O_NONBLOCK);
+    int r = parent < 0 ? parent : placeholder_open(parent, name, &file);
 
-    return fd >= 0 && (fstat(fd, &info) < 0 || !S_ISREG(info.st_mode)) ? -EINVAL : take_fd(fd);
+    if (r < 0)
+        return r;
+    *array_append(copies->files, copies->file_count) = file;
+    r = fcntl(file.fd, F_DUPFD_CLOEXEC, 0);
+    return r < 0 ? -errno : r;
 }
 
 /*
@@ -60,8 +56,8 @@ static int open_store(const struct copies_plan *plan) {
 
     if (base < 0)
         return -errno;
-    cleanup(freep) char *path = format("%s/%s/%s/%u", is_root ? COPIES_IN_STATE : COPIES_IN_HOME, plan->workspace,
-                                       plan->workload, plan->owner.uid);
+    cleanup(freep) char *path = format("%s/%s/%s/" COPIES_PREFIX "%u", is_root ? COPIES_IN_STATE : COPIES_IN_HOME,
+                                       plan->workspace, plan->workload, plan->owner.uid);
     return mounts_make_directory(base, path, 0700, caller());
 }
 
@@ -93,14 +89,14 @@ static int open_copy(const struct copies_plan *plan, struct own_copy copy, int o
     return fd != -ENOENT ? fd : seed(store, name, original, plan->owner) ?: mounts_open(store, name, O_PATH);
 }
 
-int copies_mount(const struct copies_plan *plan, struct own_copy copy) {
+int copies_mount(const struct copies_plan *plan, struct own_copy copy, struct copies *copies) {
     cleanup(freep) char *path = format("%s/%s", plan->home, copy.path);
 
     if (path_within(plan->workdir, path))
         return log_error(-EINVAL, "the work directory cannot lie in %s, since an agent gets its own", path);
     /* As the user, so that nothing in a home directory can turn root's rights on another file. */
     act_as(plan->owner);
-    cleanup(closep) int original = open_original(plan, copy);
+    cleanup(closep) int original = open_original(plan, copy, copies);
     act_as(caller());
 
     /* The agent has no home directory, or could not make it there either. */
@@ -111,4 +107,10 @@ int copies_mount(const struct copies_plan *plan, struct own_copy copy) {
     cleanup(closep) int own = original < 0 ? -1 : open_copy(plan, copy, original);
     int r = original < 0 ? original : own < 0 ? own : mounts_bind(own, original);
     return r < 0 ? log_error(r, "cannot give the agent its own %s: %s", path, strerror(-r)) : 0;
+}
+
+void copies_release(struct copies *copies) {
+    while (copies->file_count)
+        placeholder_release(&copies->files[--copies->file_count]);
+    free(copies->files);
 }

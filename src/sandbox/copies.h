@@ -4,11 +4,18 @@
 
 #include "policy/own_places.h"
 #include "sandbox/mounts.h"
+#include "sandbox/placeholder.h"
 
 struct copies_plan {
     struct owner owner;
     const char *workdir, *home, *workspace, *workload;
 };
 
+struct copies {
+    struct placeholder *files; /* that are covered */
+    size_t file_count;
+};
+
 /* After mounts_enter. Logs why it failed. */
-int copies_mount(const struct copies_plan *plan, struct own_copy copy);
+int copies_mount(const struct copies_plan *plan, struct own_copy copy, struct copies *copies);
+void copies_release(struct copies *copies);

@@ -150,6 +150,39 @@ scenario_only_named_descriptors_are_passed_on() {
     expect_complaint 125 number run_agent coder practice --keep-fd x -- sh -c :
 }
 
+scenario_the_callers_keys_are_out_of_reach() {
+    cat >keys.py <<'END'
+import ctypes, os, sys
+call = ctypes.CDLL(None).syscall
+ADD_KEY, KEYCTL, JOIN, SET_PERMISSIONS, LINK, SEARCH, READ, SESSION, USER = 248, 250, 1, 5, 8, 10, 11, -3, -4
+
+def add(name, ring):
+    return call(ADD_KEY, b"user", name, b"secret", 6, ring)
+
+def can_read(key):
+    return call(KEYCTL, READ, key, ctypes.create_string_buffer(64), 64) == 6
+
+if sys.argv[1] == "as":
+    call(KEYCTL, JOIN, None)
+    call(KEYCTL, LINK, USER, SESSION)
+    keys = add(b"of-session", SESSION), add(b"of-user", USER)
+    call(KEYCTL, SET_PERMISSIONS, keys[1], 0x3F3F0000)
+    os.execvp(sys.argv[2], sys.argv[2:] + [str(key) for key in keys])
+print("own" if can_read(add(b"own", SESSION)) else "-", end=" ")
+call(KEYCTL, LINK, USER, SESSION)
+keys = [int(key) for key in sys.argv[1:]] + [call(KEYCTL, SEARCH, USER, b"user", b"of-user", 0)]
+print(*("read" if can_read(key) else "-" for key in keys), "listed" if "of-user" in open("/proc/keys").read() else "-")
+END
+    local keys=(python3 -IS keys.py)
+    policy "practice: {$PUPPET_NEEDS, read: [$HERE, /proc]}" "leashed: {destinations: ['$MODEL:80']}"
+    expect_exit 0 "${keys[@]}" as agentmon run --policy "$POLICY" --workspace "$WORKSPACE" --tier leashed -- "${keys[@]}"
+    expect_equal inside 'own - - - -' "$OUT"
+    expect_exit 0 "${keys[@]}" as "${keys[@]}"
+    expect_equal outside 'own read read read listed' "$OUT"
+    expect_record guard=keyring verdict=deny
+    expect_no_alarm
+}
+
 scenario_caches_and_mixed_files_are_each_workloads_own() {
     local file files=("$WORKER_HOME"/{.npm/_npx,.cache/pip/wheels})
     prepare_worker
@@ -157,7 +190,7 @@ scenario_caches_and_mixed_files_are_each_workloads_own() {
     echo users >"$WORKER_HOME/.npm/users"
     echo '{"theme": "dark"}' >"$WORKER_HOME/.claude.json"
     hand_over
-    policy 'practice: {use: [base, python, node], write: ["${HOME}/.claude.json"]}'
+    policy 'practice: {use: [base, python, node], write: ["${HOME}/.claude.json*"]}'
     start_agent coder practice --user $WORKER
     expect ENOENT coder read "$WORKER_HOME/.npm/users"
     for file in "${files[@]}"; do expect ok coder create "$file"; done
@@ -174,7 +207,43 @@ scenario_caches_and_mixed_files_are_each_workloads_own() {
     expect_equal 'its copy' $'{"theme": "dark"}\nmore' "$(beside coder cat "$WORKER_HOME/.claude.json")"
     expect_equal "another's" '{"theme": "dark"}' "$(beside other cat "$WORKER_HOME/.claude.json")"
     expect_equal "the user's" '{"theme": "dark"}' "$(<"$WORKER_HOME/.claude.json")"
+
+    # The user's own tools replace the originals, which takes the copies away.
+    expect ok coder create "$WORKER_HOME/.claude.json.new"
+    expect EBUSY coder rename "$WORKER_HOME"/.claude.json{.new,}
+    mv "$WORKER_HOME"/.claude.json{.new,}
+    rm -r "$WORKER_HOME/.npm"
+    expect EACCES coder append "$WORKER_HOME/.claude.json"
+    expect EACCES coder mkdir "$WORKER_HOME/.npm"
+    expect ok coder append "$WORKER_HOME/.cache/pip/wheels"
     expect_no_alarm
+}
+
+scenario_a_mixed_file_that_the_user_lacks_is_not_left_behind() {
+    prepare_worker
+    policy "practice: {$PUPPET_NEEDS, write: ['\${HOME}']}"
+    start_agent coder practice --user $WORKER
+    start_agent other practice --user $WORKER
+    expect ok coder append "$WORKER_HOME/.claude.json"
+    stop coder
+    expect ok other append "$WORKER_HOME/.claude.json"
+    stop other
+    [[ ! -e $WORKER_HOME/.claude.json ]]
+    file_has "$STATE/copies/$WORKSPACE/coder/copies-of-user-$WORKER_ID/.claude.json" more
+}
+
+scenario_a_cache_that_is_a_link_is_neither_followed_nor_written() {
+    prepare_worker
+    mkdir "$HERE/work/elsewhere"
+    touch elsewhere/users
+    ln -s "$PWD/elsewhere" "$WORKER_HOME/.npm"
+    hand_over
+    policy 'practice: {use: [base, python, node]}'
+    start_agent coder practice --user $WORKER
+    [[ -e /proc/${PIDS[coder]}/root$PWD/elsewhere/users ]]
+    expect EACCES coder create "$WORKER_HOME/.npm/_npx"
+    expect ok coder create "$WORKER_HOME/.cache/pip/wheels"
+    file_has "$HERE/.coder.stderr" '.npm leads through a link'
 }
 
 scenario_a_caller_who_is_not_root_gets_the_same() {
@@ -188,7 +257,7 @@ scenario_a_caller_who_is_not_root_gets_the_same() {
     chown root "$CONTROL_SOCKET"
     expect_equal output "/tmp/own"$'\n'$WORKER "$OUT"
     [[ ! -e $WORKER_HOME/.npm/own ]]
-    compgen -G "$WORKER_HOME/.cache/agentmon/copies/$WORKSPACE/*/$WORKER_ID/.npm/own"
+    compgen -G "$WORKER_HOME/.cache/agentmon/copies/$WORKSPACE/*/*-$WORKER_ID/.npm/own"
 }
 
 # A shell with job control, in which `agent COMMAND...` runs an agent.
