@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /* Binds cgroups to agents, and finds the agent of a cgroup or a packet. */
 
+#include "containers.h"
 #include "maps.h"
 #include "membership.h"
 
@@ -23,14 +24,7 @@ SUBPROGRAM int slot_above_packet(struct __sk_buff *packet, __u32 level_bits) {
 }
 
 SUBPROGRAM int slot_above_cgroup(__u64 cgroup, __u32 level_bits) {
-    int level = (int)lowest_bit(level_bits);
-    __u64 ancestor = 0;
-
-    if (level > FIELD(cgroup, cgroup, level))
-        return BYSTANDER;
-    read_kernel(&ancestor, sizeof(ancestor),
-                cgroup + bpf_core_field_offset(struct cgroup, ancestors) + level * sizeof(ancestor));
-    return slot_bound_to(FIELD(cgroup, ancestor, kn, id));
+    return slot_bound_to(cgroup_ancestor_id(cgroup, lowest_bit(level_bits)));
 }
 
 static __always_inline int find_agent(enum member kind, struct __sk_buff *packet, __u64 cgroup) {
@@ -65,7 +59,7 @@ struct {
     __uint(value_size, MAX_CGROUP_PATH + 8);
 } label_scratch SEC(".maps");
 
-/* A sibling's drop spares a running agent, but not one that starts again. No other hook can be running for it now. */
+/* A sibling's drop spares a running agent, but not one that starts again. */
 static __always_inline void apply_hold(__u32 slot) {
     struct standing *standing = standing_of(slot);
 
@@ -80,6 +74,32 @@ static __always_inline void apply_hold(__u32 slot) {
         standing->drop = held.bits;
 }
 
+/* The daemon runs this too, since it cannot set one bit of the map by itself while a hook may be setting another. */
+SUBPROGRAM int watch_level(__u32 level) {
+    __u32 zero = 0, *in_use = bpf_map_lookup_elem(&levels, &zero);
+
+    if (!in_use || level > MAX_CGROUP_DEPTH)
+        return -EINVAL;
+    __sync_fetch_and_or(in_use, 1U << level);
+    return 0;
+}
+
+SEC("syscall")
+int cgroup_watch_level(const __u32 *level) {
+    return watch_level(*level);
+}
+
+/* A container of a labelled name may lie anywhere, but agents do not nest. */
+static __always_inline int slot_of_container(const struct cgroup *cgroup, const char *path, long size) {
+    if (size < 1 || size > MAX_CGROUP_PATH || cgroup->level > MAX_CGROUP_DEPTH)
+        return BYSTANDER;
+    int slot = container_claim_cgroup(as_number(path), size - 1);
+
+    return slot != BYSTANDER && agent_of_cgroup(as_number(cgroup)) == BYSTANDER && watch_level(cgroup->level) == 0
+               ? slot
+               : BYSTANDER;
+}
+
 /* Runs inside mkdir, before anything can be moved into the new cgroup. */
 SEC("tp_btf/cgroup_mkdir")
 int BPF_PROG(cgroup_made, struct cgroup *cgroup, const char *path) {
@@ -90,14 +110,19 @@ int BPF_PROG(cgroup_made, struct cgroup *cgroup, const char *path) {
         return 0;
     __builtin_memset(key, 0, MAX_CGROUP_PATH);
     /* A longer path fills the key to its last byte, where every label has a NUL. */
-    bpf_probe_read_kernel_str(key, MAX_CGROUP_PATH + 1, path);
-    const __u32 *slot = bpf_map_lookup_elem(&labels, key);
+    long size = bpf_probe_read_kernel_str(key, MAX_CGROUP_PATH + 1, path);
+    /* First, so that it also notes a container whose label the daemon has moved already. */
+    __u32 slot = slot_of_container(cgroup, key, size);
+    const __u32 *by_path = bpf_map_lookup_elem(&labels, key);
     __u64 id = cgroup->kn->id;
-    struct standing *standing = slot ? standing_of(*slot) : 0;
+
+    if (by_path)
+        slot = *by_path;
+    struct standing *standing = standing_of(slot);
     if (standing) {
         standing->started_at = bpf_ktime_get_boot_ns();
-        apply_hold(*slot);
-        bpf_map_update_elem(&bindings, &id, slot, BPF_ANY);
+        apply_hold(slot);
+        bpf_map_update_elem(&bindings, &id, &slot, BPF_ANY);
     }
     return 0;
 }

@@ -16,6 +16,17 @@ int agent_of_packet(struct __sk_buff *packet);
 int agent_above_packet(struct __sk_buff *packet);
 int agent_of_cgroup(__u64 cgroup);
 
+/* Returns 0 if the cgroup lies less deep than that. */
+static __always_inline __u64 cgroup_ancestor_id(__u64 cgroup, __u32 level) {
+    __u64 ancestor = 0;
+
+    if (level > (__u32)FIELD(cgroup, cgroup, level))
+        return 0;
+    read_kernel(&ancestor, sizeof(ancestor),
+                cgroup + bpf_core_field_offset(struct cgroup, ancestors) + level * sizeof(ancestor));
+    return FIELD(cgroup, ancestor, kn, id);
+}
+
 static __always_inline int agent_of_socket(__u64 socket) {
     return agent_of_cgroup(POINTER(sock, socket, sk_cgrp_data.cgroup));
 }

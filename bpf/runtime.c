@@ -6,6 +6,7 @@
  */
 
 #include "runtime.h"
+#include "given_files.h"
 #include "guard.h"
 #include "membership.h"
 #include "task.h"
@@ -59,7 +60,7 @@ LSM_PROGRAM(task_alloc, task_fork, struct task_struct *child, unsigned long flag
         if (slot != BYSTANDER)
             return flags & CLONE_INTO_CGROUP ? guard_verdict(slot, GUARD_LEAVE_CGROUP, 0) : 0;
         if (!is_runtime(POINTER(task_struct, bpf_get_current_task(), mm, exe_file, f_path.dentry)))
-            return 0;
+            return flags & CLONE_INTO_CGROUP ? give_files_to_clone() : 0;
         mark.root = root_of_task();
     }
     __u64 key = as_number(child);

@@ -87,17 +87,32 @@ static __always_inline enum call current_call(void) {
                                                              : CALL_OTHER;
 }
 
+static __always_inline bool is_plain_write(void) {
+    return call_number() == (is_x86() ? 1 : 64);
+}
+
+static __always_inline bool is_ftruncate(void) {
+    return call_number() == (is_x86() ? 77 : 46);
+}
+
+/* One of the first three. */
+static __always_inline __u64 call_argument(int index) {
+    __u64 registers = saved_registers();
+
+    if (is_x86())
+        return index == 0   ? FIELD(pt_regs___x86, registers, di)
+               : index == 1 ? FIELD(pt_regs___x86, registers, si)
+                            : FIELD(pt_regs___x86, registers, dx);
+    if (is_arm64())
+        return index == 0   ? FIELD(pt_regs___arm64, registers, regs[0])
+               : index == 1 ? FIELD(pt_regs___arm64, registers, regs[1])
+                            : FIELD(pt_regs___arm64, registers, regs[2]);
+    return 0;
+}
+
 /* The address of the argument vector of the exec that is under way, or 0. */
 static __always_inline __u64 exec_arguments(void) {
-    __u64 registers = saved_registers();
     enum call call = current_call();
 
-    if (call != CALL_EXECVE && call != CALL_EXECVEAT)
-        return 0;
-    if (is_x86())
-        return call == CALL_EXECVE ? FIELD(pt_regs___x86, registers, si) : FIELD(pt_regs___x86, registers, dx);
-    if (is_arm64())
-        return call == CALL_EXECVE ? FIELD(pt_regs___arm64, registers, regs[1])
-                                   : FIELD(pt_regs___arm64, registers, regs[2]);
-    return 0;
+    return call == CALL_EXECVE ? call_argument(1) : call == CALL_EXECVEAT ? call_argument(2) : 0;
 }

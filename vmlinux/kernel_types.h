@@ -39,7 +39,7 @@ struct pid {
 };
 
 struct pt_regs___x86 {
-    unsigned long orig_ax, si, dx;
+    unsigned long orig_ax, di, si, dx;
 };
 
 struct pt_regs___arm64 {
@@ -118,7 +118,21 @@ struct file {
     void *private_data;
 };
 
+struct backing_file {
+    struct path user_path;
+};
+
+struct tty_file_private {
+    struct file *file;
+};
+
+struct vm_area_struct {
+    unsigned long vm_flags;
+    struct file *vm_file;
+};
+
 struct fdtable {
+    unsigned int max_fds;
     struct file **fd;
 };
 
@@ -282,6 +296,8 @@ struct cgroup {
 #define FMODE_NOACCOUNT (1U << 29)
 #define MAY_WRITE 0x2
 #define FILE_TYPE_MASK 0170000
+#define FILE_TYPE_PIPE 0010000
+#define FILE_TYPE_CHARACTER 0020000
 #define FILE_TYPE_DIRECTORY 0040000
 #define FILE_TYPE_BLOCK 0060000
 #define FILE_TYPE_REGULAR 0100000
@@ -299,10 +315,15 @@ struct cgroup {
 #define F_SETOWN 8
 #define F_SETOWN_EX 15
 #define PROT_READ 0x1
+#define PROT_WRITE 0x2
 #define PROT_EXEC 0x4
+#define MAP_SHARED 0x1
+#define VM_WRITE 0x2
+#define VM_SHARED 0x8
 #define READ_IMPLIES_EXEC 0x400000
 #define PF_IO_WORKER 0x10
 #define CLONE_INTO_CGROUP 0x200000000ULL
+#define CLONE_ARGS_CGROUP 80 /* the offset of that field in the arguments of clone3 */
 #define CAP_OPT_NOAUDIT 0x2
 #define PTRACE_MODE_ATTACH 0x02
 #define PTRACE_MODE_NOAUDIT 0x04

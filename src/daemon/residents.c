@@ -8,10 +8,12 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "daemon/containers.h"
 #include "daemon/drills.h"
 #include "daemon/kubernetes.h"
 #include "daemon/network.h"
 #include "host/cgroup.h"
+#include "kernel/given_files.h"
 #include "kernel/slots.h"
 #include "record/tags.h"
 #include "tiers/agents.h"
@@ -109,6 +111,7 @@ void resident_free(struct daemon *daemon, struct resident *resident) {
     free(resident->policy_name);
     free(resident->limit_problem);
     free(resident->image);
+    free(resident->missed_start.cgroup);
     door_release(&resident->door);
     known_release(&resident->secret_values);
     free(resident);
@@ -177,18 +180,47 @@ char *residents_obstacle(const struct daemon *daemon, const char *cgroup) {
     return NULL;
 }
 
+/* `label` adopts what runs, and so does a pod's label. Otherwise the kernel should have bound it before it started. */
+static bool should_be_bound(const struct daemon *daemon, const struct resident *resident) {
+    bool is_being_labelled = daemon->server && !resident->was_bound;
+
+    return resident->placement.source && !resident_pod_uid(resident) && !is_being_labelled;
+}
+
+int resident_confine(struct daemon *daemon, struct resident *resident, const char *cgroup) {
+    unsigned slot = resident->placement.slot, level = cgroup_level(cgroup);
+    uint64_t id, id_now;
+    int r = 0;
+
+    if (cgroup_id(cgroup, &id) < 0)
+        return 0;
+    bool is_bound = slot_is_bound(daemon->kernel, slot, id);
+    /* A cgroup that has just been removed is not bound either, and another may have its path already. */
+    if ((!is_bound || !kernel_notes_given_files()) && cgroup_is_populated(cgroup) && cgroup_id(cgroup, &id_now) == 0 &&
+        id_now == id) {
+        r = slot_adopt_files(daemon->kernel, slot, id, level);
+        if (!is_bound && should_be_bound(daemon, resident))
+            missed_start_keep_running(resident, cgroup);
+    }
+    if (r < 0)
+        log_line("cannot note the files that are open in %s, so the rules judge them all: %s", cgroup, strerror(-r));
+    return slot_bind(daemon->kernel, slot, id, level);
+}
+
 int resident_bind(struct daemon *daemon, struct resident *resident) {
     const struct placement *placement = &resident->placement;
-    unsigned level = cgroup_level(placement->cgroup);
+    int r = 0;
 
     if (!resident->agent)
         return 0;
     /* The label first, so that a cgroup made between these two steps is caught by one of them. */
-    int r = placement->labelled ? slot_label(daemon->kernel, placement->slot, placement->cgroup, level) : 0;
-
-    if (r < 0 || cgroup_id(placement->cgroup, &resident->cgroup_id) < 0)
-        return r;
-    return slot_bind(daemon->kernel, placement->slot, resident->cgroup_id, level);
+    if (placement->labelled)
+        r = slot_label(daemon->kernel, placement->slot, placement->cgroup, cgroup_level(placement->cgroup))
+                ?: containers_follow_name(daemon, placement);
+    if (r >= 0 && cgroup_id(placement->cgroup, &resident->cgroup_id) == 0)
+        r = resident_confine(daemon, resident, placement->cgroup);
+    resident->was_bound = true;
+    return r;
 }
 
 static void resident_unbind(struct daemon *daemon, struct resident *resident) {
@@ -201,6 +233,7 @@ static void resident_unbind(struct daemon *daemon, struct resident *resident) {
 }
 
 void resident_release_cgroup(struct daemon *daemon, struct resident *resident) {
+    containers_forget_name(daemon, &resident->placement);
     resident_unbind(daemon, resident);
     set_frozen(resident, false);
     if (!resident->placement.labelled)

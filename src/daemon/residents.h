@@ -6,6 +6,7 @@
 #include "agentmon/event.h"
 #include "daemon/daemon.h"
 #include "daemon/doors.h"
+#include "daemon/missed_starts.h"
 #include "host/resources.h"
 #include "policy/policy.h"
 #include "record/fields.h"
@@ -33,6 +34,8 @@ struct resident {
     bool is_unheeded;       /* the daemon acts on none of its signals, for a drill to show what the kernel does alone */
     char *image;            /* a pod's, once the API has named it */
     uint64_t newest_container; /* the cgroup id of the last of a pod's containers whose links were read */
+    bool was_bound;            /* by this daemon */
+    struct missed_start missed_start;
     struct door door;
     struct known_values secret_values; /* of `run --env`, and through `also` the credentials */
     UT_hash_handle by_pod;
@@ -77,6 +80,9 @@ char *residents_obstacle(const struct daemon *daemon, const char *cgroup);
 
 /* From here on, the kernel judges the cgroup, unless its agent has ended. */
 int resident_bind(struct daemon *daemon, struct resident *resident);
+
+/* Binds one more cgroup, if it is there and the kernel has not bound it by itself. */
+int resident_confine(struct daemon *daemon, struct resident *resident, const char *cgroup);
 
 /* Unbinds and thaws it, and removes one that `run` made. */
 void resident_release_cgroup(struct daemon *daemon, struct resident *resident);

@@ -75,7 +75,7 @@ static int on_answer(sd_event_source *source, int fd, uint32_t events, void *con
     /* A failure is ordinary: the container may be gone, and an engine that is down ends the listener too. */
     bool answered = tool_finish(&watch->asker.tool, &answer) == 0;
     if (answered && container_parse(watch->engine, answer, watch->questions->uses_systemd, &container) < 0)
-        log_line("the label cannot follow %s:%s: the engine names no cgroup of its own for it",
+        log_line("the label cannot follow %s:%s: the engine's answer describes no container",
                  engine_name(watch->engine), watch->questions->name);
     child_stop(&watch->asker);
     if (answered || ++watch->questions->failures == MAX_TRIES)
@@ -142,7 +142,8 @@ static int start_listening(struct engine_watch *watch) {
 
 static void stop_listening(struct engine_watch *watch, const char *why) {
     if (!take_value(watch->has_complained, true))
-        log_line("cannot follow %s, and keeps trying; a container that is created anew meanwhile is not confined: %s",
+        log_line("cannot follow %s, and keeps trying; a container that is created anew meanwhile gets no resource "
+                 "limits: %s",
                  engine_name(watch->engine), why);
     child_stop(&watch->listener);
 }

@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <fnmatch.h>
 
+#include "agentmon/container.h"
+#include "base/clock.h"
 #include "base/json.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -11,7 +13,6 @@
 #include "host/units.h"
 
 #define NAME_PATTERN "[a-zA-Z0-9]*([a-zA-Z0-9_.-])"
-#define MAX_CONTAINER_NAME 512
 
 static const struct {
     const char *name;
@@ -95,18 +96,22 @@ int container_parse(enum engine engine, const char *answer, bool systemd_by_defa
     scoped_json *list = json_tokener_parse(answer);
     json_object *found = json_object_is_type(list, json_type_array) ? json_object_array_get_idx(list, 0) : NULL;
     const char *id = json_text(found, "Id"), *name = json_text(found, "Name");
-    pid_t pid = json_number(json_field(found, "State", json_type_object), "Pid");
+    json_object *state = json_field(found, "State", json_type_object);
+    pid_t pid = json_number(state, "Pid");
+    uint64_t started_at = 0;
     char *cgroup = NULL;
 
     if (!id || !name || !engine_accepts_name(engine, id))
         return -EBADMSG;
-    if (pid > 0 && cgroup_of_running(pid, id, &cgroup) == -ENXIO)
-        return -ENXIO;
+    if (pid <= 0 || (cgroup_of_running(pid, id, &cgroup) != -ENXIO && !cgroup))
+        cgroup = cgroup_to_come(engine, json_field(found, "HostConfig", json_type_object), id, systemd_by_default);
+    /* One that has never started has the year 1 there, which is refused. */
+    time_parse(json_text(state, "StartedAt") ?: "", &started_at);
     *ret = (struct container){
         .source = format("%s:%s", engines[engine].name, name + (*name == '/')),
         .id = must(strdup(id)),
-        .cgroup =
-            cgroup ?: cgroup_to_come(engine, json_field(found, "HostConfig", json_type_object), id, systemd_by_default),
+        .cgroup = cgroup,
+        .started_at = started_at,
     };
     return 0;
 }
@@ -136,7 +141,7 @@ static int ask_containerd(const char *name, struct container *ret, char **ret_an
     json_object *settings = json_field(json_field(info, "Spec", json_type_object), "linux", json_type_object);
     r = settings ? cgroup_of_specification(json_text(settings, "cgroupsPath") ?: "", &cgroup) : -EBADMSG;
     if (r == 0)
-        *ret = (struct container){format("containerd:%s", name), must(strdup(id)), cgroup};
+        *ret = (struct container){format("containerd:%s", name), must(strdup(id)), cgroup, .started_at = 0};
     return r;
 }
 
@@ -161,6 +166,10 @@ int container_find(enum engine engine, const char *name, struct container *ret, 
         return -EINVAL;
     }
     int r = engine == ENGINE_CONTAINERD ? ask_containerd(name, ret, &answer) : ask_followed(engine, name, ret, &answer);
+    if (r >= 0 && !ret->cgroup) {
+        container_release(ret);
+        r = -ENXIO;
+    }
     if (r < 0)
         *ret_problem = format("cannot find %s:%s: %s", engines[engine].name, name,
                               r == -ENXIO     ? "it has no cgroup of its own; label the unit or cgroup that holds it"

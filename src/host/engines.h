@@ -3,6 +3,7 @@
 /* What container engines say of their containers. A container's source is ENGINE:NAME. */
 
 #include <stdbool.h>
+#include <stdint.h>
 
 enum engine {
     ENGINE_PODMAN,
@@ -16,7 +17,8 @@ enum engine {
 struct container {
     char *source; /* under its name, though it was asked for by id */
     char *id;
-    char *cgroup; /* where it runs, or else will */
+    char *cgroup;        /* where it runs, or else will; NULL if it runs in no cgroup of its own */
+    uint64_t started_at; /* wall time of its latest start, or 0 */
 };
 
 void container_release(struct container *container);
@@ -41,7 +43,7 @@ struct engine_command engine_events_command(enum engine engine, const char *sinc
 
 /*
  * Reads the answer to engine_inspect_command. Docker's does not say whether systemd makes the cgroup of a container
- * that is not running; `systemd_by_default` does. -EBADMSG, or -ENXIO if it runs in no cgroup of its own.
+ * that is not running; `systemd_by_default` does. Fails with -EBADMSG.
  */
 int container_parse(enum engine engine, const char *answer, bool systemd_by_default, struct container *ret);
 

@@ -4,8 +4,12 @@
 #include <string.h>
 
 #include "base/cleanup.h"
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/memory.h"
+
+#define STAT_PARENT 4
+#define STAT_START_TIME 22
 
 static char *process_file(pid_t pid, const char *name) {
     cleanup(freep) char *path = format("/proc/%d/%s", pid, name);
@@ -24,9 +28,22 @@ char *process_person(pid_t pid, uid_t uid) {
     return user ? must(strdup(user->pw_name)) : format("uid %u", uid);
 }
 
-pid_t process_parent(pid_t pid) {
+/* A number in /proc/PID/stat, by its place in proc(5), or -1. The second is the name, which may hold spaces. */
+static long long stat_number(pid_t pid, int place) {
     cleanup(freep) char *stat = process_file(pid, "stat");
-    const char *name_end = stat ? strrchr(stat, ')') : NULL;
+    const char *before = stat ? strrchr(stat, ')') : NULL;
 
-    return name_end ? (pid_t)strtol(name_end + strlen(") S "), NULL, 10) : -1;
+    for (int passed = 2; before && passed < place; passed++)
+        before = strchr(before + 1, ' ');
+    return before ? strtoll(before, NULL, 10) : -1;
+}
+
+pid_t process_parent(pid_t pid) {
+    return (pid_t)stat_number(pid, STAT_PARENT);
+}
+
+uint64_t process_started_at(pid_t pid) {
+    long long ticks = stat_number(pid, STAT_START_TIME);
+
+    return ticks < 0 ? 0 : ticks * (SECOND / sysconf(_SC_CLK_TCK));
 }

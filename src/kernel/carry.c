@@ -25,8 +25,6 @@ struct carry {
 };
 
 DEFINE_CLEANUP(struct carry *, carry_free)
-DEFINE_CLEANUP(struct bpf_link *, bpf_link__destroy)
-
 /* See bpf/inherit.c. */
 static int lend(struct carry *carry, struct hooks *hooks, enum heritage heritage) {
     struct bpf_map *const places[HERITAGE_COUNT] = {
@@ -139,16 +137,8 @@ int carry_entries(struct carry *carry, int map_fd) {
 static int walk_sockets(const struct carry *carry) {
     union bpf_iter_link_info target = {.map = {.map_fd = carry->earlier_fd}};
     LIBBPF_OPTS(bpf_iter_attach_opts, options, .link_info = &target, .link_info_len = sizeof(target));
-    cleanup(bpf_link__destroyp) struct bpf_link *link = bpf_program__attach_iter(carry->socket_walk, &options);
-    cleanup(closep) int fd = link ? bpf_iter_create(bpf_link__fd(link)) : -errno;
-    char nothing;
 
-    if (fd < 0)
-        return fd;
-    while (read(fd, &nothing, sizeof(nothing)) < 0)
-        if (errno != EAGAIN)
-            return -errno;
-    return 0;
+    return program_iterate(carry->socket_walk, &options);
 }
 
 int carry_rest(struct carry *carry, int map_fd) {

@@ -29,8 +29,11 @@ static const struct {
     {"handovers", .fixed = true},
     {"rule_loads", .fixed = true},
     {"binding_changes", .fixed = true},
+    {"given_files", .fixed = true},
 
     {.name = "labels"},
+    {.name = "container_names"},
+    {.name = "container_ids"},
     {.name = "rules"},
     {.name = "settings"},
     {.name = "own_directories"},

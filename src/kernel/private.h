@@ -7,6 +7,7 @@
 #include <errno.h>
 
 #include "agentmon/agent.h"
+#include "agentmon/given_file.h"
 #include "agentmon/inheritance.h"
 #include "agentmon/survey.h"
 #include "hooks.skel.h"
@@ -17,7 +18,7 @@
 #define PIN_ROOT BPF_FS "/agentmon"
 #define PINNED_LINKS PIN_ROOT "/v*/links-*/*" /* of every release, as a pattern */
 
-#define MAX_PINNED_MAPS 32
+#define MAX_PINNED_MAPS 48
 
 struct pinned_map {
     const char *name;
@@ -84,6 +85,28 @@ int programs_survey(struct kernel *kernel);
 
 /* Runs a program that is attached to nothing, and returns its result. It may change the context. */
 int program_run(const struct bpf_program *program, void *context, size_t size);
+
+/* Runs an iterator to its end. `options` may be NULL. */
+int program_iterate(const struct bpf_program *program, const struct bpf_iter_attach_opts *options);
+
+/* sweep.c */
+enum slot_place {
+    SLOT_IN_KEY,
+    SLOT_IN_VALUE,
+};
+
+struct slot_set {
+    bool has[SLOT_COUNT];
+};
+
+struct slot_set slots_other_than(unsigned slot);
+
+/* Each entry names its slot in 32 bits, at `offset`. */
+void map_sweep(const struct bpf_map *map, enum slot_place place, size_t offset, const bool kept[static SLOT_COUNT]);
+
+/* slots.c and containers.c: each removes what it has of the slots that are not kept. */
+void bindings_sweep(struct kernel *kernel, const bool kept[static SLOT_COUNT]);
+void containers_sweep(struct kernel *kernel, const bool kept[static SLOT_COUNT]);
 
 /* requirements.c */
 int requirements_check(enum mode *ret_mode);

@@ -8,6 +8,7 @@
 #include "kernel/private.h"
 
 DEFINE_CLEANUP(struct btf *, btf__free)
+DEFINE_CLEANUP(struct bpf_link *, bpf_link__destroy)
 
 /* A kernel may lack one of these hooks, unless it has the function or type that makes the hook necessary. */
 static const struct optional_hook {
@@ -15,6 +16,7 @@ static const struct optional_hook {
 } optional_hooks[] = {
     {"inode_set_acl", "vfs_set_acl", "an ACL is set as an extended attribute, which is judged"},
     {"inode_remove_acl", "vfs_remove_acl", "an ACL is removed as an extended attribute, which is judged"},
+    {"file_truncate", "security_file_truncate", "ftruncate passes the same hook as truncate"},
     {"file_ioctl_compat", "security_file_ioctl_compat", "32-bit programs pass the same hook as others"},
     {"inode_file_setattr", "file_attr", "there is no file_setattr call to judge"},
     {"key_permission", "key_task_permission", "there are no keyrings to judge"},
@@ -88,6 +90,7 @@ int programs_choose(struct kernel *kernel) {
         return log_error(-errno, "cannot read the kernel's BTF: %m");
     const struct btf_type *setattr = prototype_of(types, "inode_setattr", kernel->mode);
     hooks->rodata->setattr_has_id_map = setattr && btf_vlen(setattr) == 3;
+    hooks->rodata->mmap_has_final_protection = kernel->mode == MODE_LSM;
     hooks->rodata->has_socket_storage = kernel->mode == MODE_LSM;
     bpf_program__set_autoload(hooks->progs.net_unix_freed, kernel->mode != MODE_LSM);
     bpf_program__set_autoload(hooks->progs.survey_preemption, kernel->mode != MODE_LSM);
@@ -137,4 +140,17 @@ int program_run(const struct bpf_program *program, void *context, size_t size) {
     LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = context, .ctx_size_in = size);
 
     return bpf_prog_test_run_opts(bpf_program__fd(program), &run) ?: (int)run.retval;
+}
+
+int program_iterate(const struct bpf_program *program, const struct bpf_iter_attach_opts *options) {
+    cleanup(bpf_link__destroyp) struct bpf_link *link = bpf_program__attach_iter(program, options);
+    cleanup(closep) int fd = link ? bpf_iter_create(bpf_link__fd(link)) : -errno;
+    char nothing;
+
+    if (fd < 0)
+        return fd;
+    while (read(fd, &nothing, sizeof(nothing)) < 0)
+        if (errno != EAGAIN)
+            return -errno;
+    return 0;
 }

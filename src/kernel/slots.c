@@ -45,8 +45,11 @@ static void keep_last_tier(struct kernel *kernel, unsigned slot) {
 
 void slot_reset(struct kernel *kernel, unsigned slot, uint64_t serial) {
     if (kernel->standings[slot].serial) {
+        struct slot_set others = slots_other_than(slot);
+
         keep_last_tier(kernel, slot);
         forget_traffic(kernel, slot);
+        map_sweep(kernel->hooks->maps.given_files, SLOT_IN_KEY, offsetof(struct given_file, slot), others.has);
     }
     kernel->standings[slot] = (struct standing){.serial = serial, .started_at = clock_boot()};
     kernel->settings[slot] = (struct agent_settings){0};
@@ -164,12 +167,8 @@ void slot_credit_losses(struct kernel *kernel, unsigned slot, uint64_t total) {
         publish(standing->losses_recorded, total);
 }
 
-static int watch_level(struct kernel *kernel, unsigned level) {
-    uint32_t zero = 0, levels = 0;
-
-    bpf_map_lookup_elem(MAP_FD(kernel, levels), &zero, &levels);
-    levels |= 1U << level;
-    return bpf_map_update_elem(MAP_FD(kernel, levels), &zero, &levels, BPF_ANY);
+static int watch_level(struct kernel *kernel, uint32_t level) {
+    return program_run(kernel->hooks->progs.cgroup_watch_level, &level, sizeof(level));
 }
 
 /* Odd while the bindings change, and then even and higher: see bpf/membership.c. */
@@ -198,6 +197,18 @@ void slot_unbind(struct kernel *kernel, uint64_t cgroup_id) {
     mark_bindings(kernel, false);
 }
 
+void bindings_sweep(struct kernel *kernel, const bool kept[static SLOT_COUNT]) {
+    mark_bindings(kernel, true);
+    map_sweep(kernel->hooks->maps.bindings, SLOT_IN_VALUE, 0, kept);
+    mark_bindings(kernel, false);
+}
+
+bool slot_is_bound(const struct kernel *kernel, unsigned slot, uint64_t cgroup_id) {
+    uint32_t found;
+
+    return bpf_map_lookup_elem(MAP_FD(kernel, bindings), &cgroup_id, &found) == 0 && found == slot;
+}
+
 void slots_bound(const struct kernel *kernel, bool bound[static SLOT_COUNT]) {
     int fd = MAP_FD(kernel, bindings);
     uint64_t id;
@@ -224,14 +235,6 @@ void slot_unlabel(struct kernel *kernel, const char *path) {
 }
 
 void slots_sweep_labels(struct kernel *kernel, const bool labelled[static SLOT_COUNT]) {
-    int fd = MAP_FD(kernel, labels);
-    char key[MAX_CGROUP_PATH], next[MAX_CGROUP_PATH];
-    uint32_t slot;
-
-    for (bool more = bpf_map_get_next_key(fd, NULL, next) == 0; more;) {
-        memcpy(key, next, sizeof(key));
-        more = bpf_map_get_next_key(fd, key, next) == 0;
-        if (bpf_map_lookup_elem(fd, key, &slot) == 0 && (slot >= SLOT_COUNT || !labelled[slot]))
-            bpf_map_delete_elem(fd, key);
-    }
+    map_sweep(kernel->hooks->maps.labels, SLOT_IN_VALUE, 0, labelled);
+    containers_sweep(kernel, labelled);
 }

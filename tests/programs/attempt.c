@@ -22,6 +22,7 @@ extern const struct action __start_actions[], __stop_actions[];
 
 static char answered[32];
 static int *child_errno;
+static int highest_kept = STDERR_FILENO;
 
 static void *share(size_t size) {
     return mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -41,6 +42,11 @@ long answer(const char *format, ...) {
     vsnprintf(answered, sizeof(answered), format, values);
     va_end(values);
     return 0;
+}
+
+void keep_descriptors_up_to(int fd) {
+    if (fd > highest_kept)
+        highest_kept = fd;
 }
 
 long in_child(long (*call)(char **word), char **word) {
@@ -137,7 +143,7 @@ int main(void) {
             word[i] = strsep(&rest, "\t");
         answer("ok");
         puts(attempt(word) < 0 ? strerrorname_np(errno) : answered);
-        closefrom(STDERR_FILENO + 1);
+        closefrom(highest_kept + 1);
     }
     free(line);
     return 0;

@@ -21,6 +21,9 @@ struct action {
 /* Answers with this in place of "ok". */
 __attribute__((format(printf, 1, 2))) long answer(const char *format, ...);
 
+/* From now on these stay open after an action. */
+void keep_descriptors_up_to(int fd);
+
 /* Makes the call in a child, and gives its errno, or else answers with the status of the program that it became. */
 long in_child(long (*call)(char **word), char **word);
 

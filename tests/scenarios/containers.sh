@@ -107,15 +107,55 @@ scenario_the_label_follows_a_container_that_is_created_anew() {
 
     kill_daemon
     id=$(start_container "${engine[@]}" run --detach -- --replace | tail -n 1)
-    expect_start ok
+    expect_start EACCES
     start_daemon
     eventually follows "$id"
     expect_reach service practice
     expect_links_of_the_image
+    expect_count 0 log type=unconfined
 
     podman rm --force --time 0 "$WORKSPACE"
     expect_exit 0 agentmon unlabel "$WORKSPACE" --reason retired
     expect_count 0 status kind=agent
+}
+
+# With Podman's defaults, under which systemd makes the cgroup.
+scenario_a_container_that_replaces_one_under_lockdown_is_confined_from_its_start() {
+    prepare_podman
+    start_container podman create --
+    label "podman:$WORKSPACE" service leashed
+    agentmon lockdown "$WORKSPACE"
+    suspend_daemon
+    expect_other_name_is_free podman
+    start_container podman run --detach -- --replace
+    expect_start EACCES
+    expect_reach service practice
+    resume_daemon
+    expect_decisions 1 action=exec verdict=allow target=/usr/bin/bash
+    expect_decisions 1 verdict=deny target=/etc/forbidden
+    expect_alerts 0
+
+    agentmon unlabel "podman:$WORKSPACE" --reason retired
+    expect ok service read /etc/forbidden
+    podman rm --force --time 0 "$WORKSPACE"
+}
+
+scenario_a_start_that_was_missed_is_recorded_and_alerts() {
+    prepare_podman
+    start_container podman create --
+    label "podman:$WORKSPACE" service leashed
+    podman rm "$WORKSPACE"
+    # It gets the name only once it runs, so nothing could have told that it was the agent.
+    WORKSPACE=$WORKSPACE-other start_container podman run --detach --
+    expect_start ok
+    podman rename "$WORKSPACE-other" "$WORKSPACE"
+    expect_record type=unconfined "source=podman:$WORKSPACE" agent=service
+    field since
+    [[ $VALUE == 2*Z ]] || fail "no time in ${LINES_FOUND[0]}"
+    expect_alerts 1 trigger=unconfined
+    expect EACCES service read /etc/forbidden
+    podman rm --force --time 0 "$WORKSPACE"
+    agentmon unlabel "podman:$WORKSPACE" --reason retired
 }
 
 scenario_what_is_no_container_is_refused() {

@@ -59,6 +59,16 @@ scenario_the_label_follows_a_docker_container_also_after_docker_restarts() {
     expect_start EACCES
     expect_reach service practice
     docker rm --force "$WORKSPACE"
+
+    kill_daemon
+    expect_other_name_is_free docker
+    id=$(start_container docker run --detach -- --label Name=/another --label Driver=none)
+    expect_start EACCES
+    expect_reach service practice
+    start_daemon
+    eventually follows "$id"
+    expect_count 0 log type=unconfined
+    docker rm --force "$WORKSPACE"
     expect_exit 0 agentmon unlabel "docker:$WORKSPACE" --reason retired
 }
 

@@ -64,6 +64,11 @@ start_container() {
         --volume "$BOX:$BOX" "${@:2}" localhost/workload /usr/bin/bash $WORKLOAD "$BOX"
 }
 
+# expect_other_name_is_free ENGINE: a container whose name only begins like the labelled one is nobody's agent.
+expect_other_name_is_free() {
+    "$1" run --rm --name "$WORKSPACE-2" --network host --log-driver none localhost/workload /usr/bin/bash -c ': </etc/forbidden'
+}
+
 # The guest's root is an overlay, which cannot be the upper layer of another.
 mount_storage() {
     mkdir -p "$1"

@@ -34,9 +34,25 @@ Test(engines, the_cgroup_of_a_stopped_container_follows_from_its_settings) {
 
 Test(engines, a_container_that_shares_a_cgroup_has_none) {
     cleanup(freep) char *answer = format("[{'Id':'not-in-our-cgroup','Name':'web','State':{'Pid':%d}}]", getpid());
-    struct container container;
+    cleanup(container_release) struct container container = {0};
 
-    cr_expect_eq(container_parse(ENGINE_PODMAN, answer, false, &container), -ENXIO);
+    cr_assert_eq(container_parse(ENGINE_PODMAN, answer, false, &container), 0);
+    cr_expect_null(container.cgroup);
+}
+
+Test(engines, the_time_of_the_latest_start_is_read) {
+    static const struct {
+        const char *text;
+        uint64_t time;
+    } cases[] = {{"1970-01-01T01:00:02.000000003+01:00", 2000000003}, {"0001-01-01T00:00:00Z", 0}};
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        cleanup(freep) char *answer = format("[{'Id':'9f','Name':'web','State':{'StartedAt':'%s'}}]", cases[i].text);
+        cleanup(container_release) struct container container = {0};
+
+        cr_assert_eq(container_parse(ENGINE_PODMAN, answer, false, &container), 0);
+        cr_expect_eq(container.started_at, cases[i].time);
+    }
 }
 
 Test(engines, an_answer_that_is_no_container_is_refused) {
