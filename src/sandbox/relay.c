@@ -23,12 +23,11 @@ static int duplicate(int fd) {
 
 /* Even with no terminal among its streams, a command could open /dev/tty. */
 static void find_callers_terminal(struct relay *relay) {
-    if (isatty(STDIN_FILENO) && tcgetsid(STDIN_FILENO) != getsid(0)) {
-        relay->keyboard = duplicate(STDIN_FILENO);
-    } else {
+    if (!isatty(STDIN_FILENO) || tcgetsid(STDIN_FILENO) == getsid(0))
         relay->keyboard = open("/dev/tty", O_RDWR | O_NONBLOCK | O_CLOEXEC);
-        relay->has_job_control = relay->keyboard >= 0;
-    }
+    if (relay->keyboard < 0 && isatty(STDIN_FILENO))
+        relay->keyboard = duplicate(STDIN_FILENO);
+    relay->has_job_control = tcgetsid(relay->keyboard) == getsid(0);
     relay->screen = duplicate(isatty(STDOUT_FILENO)   ? STDOUT_FILENO
                               : isatty(STDERR_FILENO) ? STDERR_FILENO
                                                       : relay->keyboard);

@@ -20,7 +20,7 @@ static void expect_shared(const char *text, const char *expected) {
 Test(own_places, a_rule_shares_only_a_path_that_it_spells_out_below_a_temporary_directory) {
     expect_shared(SPEC("practice: {read: [/var/tmp/a/, '${WORKDIR}/b', /dev/shm/c]}"),
                   "/var/tmp/a;/tmp/work/b;/dev/shm/c;");
-    expect_shared(SPEC("leashed: {destinations: ['unix:/tmp/socket', 'unix:@/tmp/abstract']}"), "/tmp/socket;");
+    expect_shared(SPEC("live: {destinations: ['unix:/tmp/socket', 'unix:@/tmp/abstract']}"), "/tmp/socket;");
     expect_shared(
         SPEC("practice: {use: [base], write: [/, /tmp/, /tmpfile, '/tmp/a*', '/tmp/*/b'], programs: [/tmp/c]}, "
              "never: [/tmp/d], quiet: ['unix:/tmp/e']"),
