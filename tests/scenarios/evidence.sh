@@ -1,5 +1,7 @@
 # shellcheck shell=bash
 # No agent starves another's evidence, by filling the record's disk or by filling the record.
+# shellcheck source=tests/scenarios/lib/attempt.sh
+source "$CHECKOUT/tests/scenarios/lib/attempt.sh"
 # shellcheck source=tests/scenarios/lib/disk.sh
 source "$CHECKOUT/tests/scenarios/lib/disk.sh"
 
@@ -9,8 +11,7 @@ before_each() {
 
 # start_hog: as root, in a workspace of its own.
 start_hog() {
-    WORKSPACE=$WORKSPACE-hogs launch hog run_agent hog leashed -- \
-        /usr/bin/python3 -IS -c "$(<"$CHECKOUT/tests/scenarios/lib/hog.py")"
+    WORKSPACE=$WORKSPACE-hogs start_attempts hog leashed
 }
 
 # The state and a work directory on one ext4 disk, of which the record sets 7 MiB aside.
@@ -33,7 +34,7 @@ floods_past_its_share() {
 }
 
 hog_starts_programs() {
-    tell hog start /usr/bin/true
+    tell hog exec /usr/bin/true
     hear hog
     [[ $ANSWER == ok ]]
 }
@@ -51,17 +52,17 @@ scenario_an_agent_that_fills_the_disk_and_then_the_reserve_stops_only_itself() {
     start_daemon
     # Small segments, so that the record would go on in a new one if it could.
     configure "alerts: {webhooks: [{url: '$HOOKS/hook'}]}" 'record: {maxSize: 2Mi}'
-    usual_policy "practice: {use: [base], programs: [/usr/bin/python3, /usr/bin/true], write: [$HERE/disk/work]}"
+    usual_policy "practice: {use: [base], programs: [/usr/bin/python3, /usr/bin/true, $ATTEMPT], write: [$HERE/disk/work]}"
     start_agent coder leashed
     start_hog
     expect_not_in "$(agentmon status)" 'DISK FULL'
 
-    expect ENOSPC hog fill "$HERE/disk/work"
+    expect ENOSPC hog fill_disk "$HERE/disk/work"
     eventually status_says 'DISK FULL'
-    expect ok hog start /usr/bin/true
+    expect ok hog exec /usr/bin/true
     eventually floods_past_its_share "$deep"
     expect EACCES hog flood 2000 "$deep"
-    expect EACCES hog start /usr/bin/true
+    expect EACCES hog exec /usr/bin/true
 
     expect ok coder connect "$MODEL" 80
     start_agent newcomer leashed
@@ -75,7 +76,8 @@ scenario_an_agent_that_fills_the_disk_and_then_the_reserve_stops_only_itself() {
     expect_not_in "$(<"$DAEMON_LOG")" 'cannot store'
     expect_not_in "$(<"$DAEMON_LOG")" 'cannot write'
 
-    expect ok hog stop
+    expect ok hog stop_filling
+    rm disk/work/*
     eventually hog_starts_programs
     expect_not_in "$(agentmon status)" 'DISK FULL'
     eventually has_counted_losses
@@ -92,7 +94,7 @@ scenario_a_flood_prunes_an_acknowledged_incident_and_not_an_open_one() {
     local before
     ensure_daemon
     configure 'record: {maxSize: 1Mi}'
-    usual_policy
+    usual_policy "practice: {use: [base], programs: [/usr/bin/python3, $ATTEMPT]}"
     start_agent settled leashed
     expect EPERM settled connect "$STRANGER2" 80
     find_alert
@@ -105,7 +107,7 @@ scenario_a_flood_prunes_an_acknowledged_incident_and_not_an_open_one() {
     expect_in "$before" '"type":"agent"' '"verdict":"allow"' '"signal":true' '"type":"tier"' '"type":"incident"'
 
     start_hog
-    expect EACCES hog start /usr/bin/true
+    expect EACCES hog exec /usr/bin/true
     expect EACCES hog flood 12000 "$HERE"
     catch_up
     eventually lacks_segment 1
