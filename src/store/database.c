@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "store/spares.h"
 
 #define DAMAGE_ADVICE "restore a copy, or move it away and lose its labels, holds and alerts"
 
@@ -104,6 +105,7 @@ int store_open(const char *path, struct store **ret) {
 
     if (sqlite3_open(path, &store->database) != SQLITE_OK)
         return refuse_file(store->database, path);
+    store->has_reserve = spares_use(sqlite3_db_filename(store->database, "main"));
     int version = inspect(store->database, path);
     if (version < 0)
         return version;
@@ -121,6 +123,8 @@ int store_open(const char *path, struct store **ret) {
 }
 
 void store_close(struct store *store) {
+    if (store->has_reserve)
+        spares_keep(sqlite3_db_filename(store->database, "main"));
     sqlite3_close(store->database);
     free(store);
 }

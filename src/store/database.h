@@ -11,6 +11,7 @@ struct store {
     sqlite3 *database;
     char error[256]; /* the first of this transaction */
     bool failed;
+    bool has_reserve;
 };
 
 DEFINE_CLEANUP(sqlite3_stmt *, sqlite3_finalize)

@@ -54,6 +54,7 @@ int store_reserve(struct store *store, uint64_t bytes) {
     const char *path = sqlite3_db_filename(store->database, "main");
     uint64_t page_bytes, used;
 
+    store->has_reserve = true;
     /* A temporary file would need room too. */
     sqlite3_exec(store->database, "PRAGMA temp_store = MEMORY", NULL, NULL, NULL);
     int r = measure(store->database, &page_bytes, &used);

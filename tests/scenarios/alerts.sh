@@ -117,6 +117,7 @@ scenario_an_earlier_releases_incident_is_not_sent_and_a_full_disk_stops_no_alert
     stop_daemon
     run_sql 'DELETE FROM outbox'
     cp -a "$STATE" state
+    rm -f state/*.spare
     mount -t tmpfs -o size=4m state "$STATE"
     trap 'kill_daemon; umount "$STATE"' EXIT
     cp -a --sparse=always state/. "$STATE" # less the store's reserve

@@ -38,3 +38,49 @@ Test(store_reserve, commits_and_checkpoints_need_no_new_block_and_give_none_back
     cr_assert_eq(store_open("state.db", &store), 0);
     store_close(store);
 }
+
+static struct store *open_with(int policies) {
+    struct store *store = NULL;
+    scoped_statement *row = NULL;
+
+    cr_assert_eq(store_open("state.db", &store), 0);
+    sqlite3_prepare_v2(store->database, "SELECT count(*) FROM policies", -1, &row, NULL);
+    cr_assert_eq(sqlite3_step(row), SQLITE_ROW);
+    cr_expect_eq(sqlite3_column_int(row, 0), policies);
+    return store;
+}
+
+static void add_policy(struct store *store) {
+    database_change(store, "INSERT INTO policies VALUES (random(), 'text')", "");
+    cr_assert_null(store_commit(store));
+}
+
+Test(store_reserve, it_outlasts_a_close_but_the_old_log_does_not) {
+    struct store *store = open_with(0);
+
+    cr_assert_eq(store_reserve(store, BYTES), 0);
+    shell("stat -c %i state.db-wal state.db-shm > inodes");
+    store_close(store);
+    shell("cp state.db copy");
+    store = open_with(0);
+    cr_expect_geq(size_of("state.db-wal", true), BYTES);
+    shell("stat -c %i state.db-wal state.db-shm | cmp - inodes");
+    add_policy(store);
+    store_close(store);
+    store = open_with(1);
+    add_policy(store);
+    store_close(store);
+
+    shell("cp copy state.db");
+    store_close(open_with(0));
+}
+
+Test(store_reserve, a_log_that_a_close_leaves_behind_keeps_its_commits) {
+    struct store *store = open_with(0);
+
+    cr_assert_eq(store_reserve(store, BYTES), 0);
+    add_policy(store);
+    sqlite3_db_config(store->database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    store_close(store);
+    store_close(open_with(1));
+}
