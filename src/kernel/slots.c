@@ -153,7 +153,12 @@ void slots_set_record_fails(struct kernel *kernel, bool fails) {
 }
 
 void slot_set_past_share(struct kernel *kernel, unsigned slot, bool is_past) {
+    bool was_past = slot_is_past_share(kernel, slot);
+
     set_flag(kernel, slot, AGENT_PAST_SHARE, is_past);
+    /* One signal may still be recorded, whether or not one overdrew the ring before. */
+    if (is_past && !was_past)
+        publish(kernel->standings[slot].overdrawn, 0);
 }
 
 bool slot_is_past_share(const struct kernel *kernel, unsigned slot) {
