@@ -58,8 +58,9 @@ static void begin(struct pruner *pruner, struct daemon *daemon) {
     if (uptime.now < pruner->retry_at ||
         retention_review(&pruner->retention, daemon->config->retention, uptime, pruning) <= 0)
         return;
-    int r = keeping_start(record_directory(recorder_record(daemon->recorder)), pruning->after, pruning->through,
-                          select_open_incidents(daemon), &pruner->keeping);
+    int r =
+        keeping_start(record_directory(recorder_record(daemon->recorder)), pruning->after, pruning->through,
+                      pruner->has_pruned ? &pruner->last_kept : NULL, select_open_incidents(daemon), &pruner->keeping);
     if (r < 0)
         hold_up(pruner, daemon, pruning->after, r);
 }
@@ -73,6 +74,12 @@ static void alert_of_loss(struct daemon *daemon, uint64_t lines) {
                             reason);
 }
 
+static void alert_of_change(struct daemon *daemon) {
+    incident_without_agents(&daemon->tiers, ALL_WORKSPACES, TRIGGER_RECORD, "lines of open incidents were changed",
+                            "the file in which pruning keeps them was changed, damaged or removed. What there was of "
+                            "it is now " RECORD_DIRECTORY "/" CHANGED_KEPT_FILE);
+}
+
 static void note(struct pruner *pruner, struct daemon *daemon, struct kept kept) {
     struct pruning *pruning = &pruner->pruning;
     struct fields fields = {0};
@@ -82,11 +89,14 @@ static void note(struct pruner *pruner, struct daemon *daemon, struct kept kept)
     if (!pruner->keeping)
         return;
     pruning->kept = kept.digest;
+    pruning->kept_was_changed = kept.was_changed;
     log_line("pruning the record by %s, up to line %" PRIu64, pruning->reason, pruning->through);
     pruning_fields(pruning, &fields);
     recorder_note(daemon->recorder, "prune", 0, &fields);
     if (kept.lost)
         alert_of_loss(daemon, kept.lost);
+    if (kept.was_changed)
+        alert_of_change(daemon);
     pruner->is_noted = true;
     pruner->is_held_up = false;
     daemon_sync(daemon);
@@ -98,6 +108,8 @@ static void finish_once_recorded(struct pruner *pruner, struct daemon *daemon) {
     struct recorder_state state = recorder_state(daemon->recorder);
     if (((state.error || state.has_notes) && !is_out_of_space(state.error)) || keeping_commit(pruner->keeping) < 0)
         return;
+    pruner->last_kept = pruner->pruning.kept;
+    pruner->has_pruned = true;
     record_prune(recorder_record(daemon->recorder), pruner->pruning.through);
     keeping_free(take_ptr(pruner->keeping));
     pruner->is_noted = false;

@@ -13,6 +13,8 @@ struct pruner {
     bool is_noted;           /* its line may not be on disk yet */
     uint64_t retry_at;
     bool is_held_up;
+    bool has_pruned;
+    struct chain last_kept; /* as its latest pruning left the kept lines */
 };
 
 void pruner_init(struct pruner *pruner, struct daemon *daemon);

@@ -5,19 +5,25 @@
 #include <stdatomic.h>
 #include <stdio.h>
 
+#include "base/json.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "base/thread.h"
+#include "record/glance.h"
 
 #define WORK_FILE ".keeping"
 
 struct keeping {
     int directory_fd;
     uint64_t after, through;
+    struct chain last;
+    bool knows_last;
     struct line_selection *selection;
     pthread_t thread;
     atomic_bool stopping, has_ended;
     struct kept result;
     bool replaces; /* else the file stays as it is */
+    bool moves_aside;
 };
 
 static struct chain digest_of(const struct fields *text, uint64_t lines) {
@@ -43,6 +49,54 @@ int kept_digest(int directory_fd, struct chain *ret) {
     return 0;
 }
 
+static bool is_damage(int error) {
+    return error == -EBADMSG || error == -EBADFD || error == -EIO || error == -EMSGSIZE || error == -EFBIG;
+}
+
+/* A search of the `prune` lines that account for all the `missing` lines, as `log verify` makes it. */
+struct search {
+    uint64_t missing;
+    const char *hash;
+    bool found_any, found_hash;
+};
+
+static int search_segment(struct keeping *keeping, uint64_t first, struct search *search) {
+    cleanup(lines_closep) struct lines *lines = NULL;
+    struct line line;
+
+    int r = lines_open(keeping->directory_fd, first, &lines);
+    while (lines && ((r = lines_next(lines, &line)) > 0 || r == -EMSGSIZE)) {
+        if (keeping->stopping)
+            return -ECANCELED;
+        if (r < 0 || !glance_after(line, "\"type\":\"prune\""))
+            continue;
+        scoped_json *object = json_parse_object(line.text, line.size - 1);
+        if (!field_is(object, "type", "prune") || (uint64_t)json_number(object, "through") < search->missing)
+            continue;
+        search->found_any = true;
+        search->found_hash |= text_equal(json_text(object, "keptHash") ?: "", search->hash);
+    }
+    return r == -ENOENT || is_damage(r) ? 0 : r;
+}
+
+/* Returns whether the file, which has that hash, is not what pruning left. A new hash would then hide the change. */
+static int was_changed(struct keeping *keeping, const char *hash) {
+    cleanup(segments_release) struct segments segments = {0};
+
+    if (keeping->knows_last)
+        return !text_equal(hash, keeping->last.hash);
+    int r = segments_list(keeping->directory_fd, &segments);
+    if (r < 0 || segments.count == 0)
+        return r;
+    struct search search = {.missing = segments.firsts[0] - 1, .hash = hash};
+    if (!search.missing && !*hash)
+        return false;
+    for (size_t i = segments.count; r >= 0 && i > 0 && !search.found_hash; i--)
+        r = search_segment(keeping, segments.firsts[i - 1], &search);
+    /* With no `prune` line and no file, the segments were deleted by hand, which is another matter. */
+    return r < 0 ? r : !search.found_hash && (search.found_any || *hash);
+}
+
 /* Returns whether it held any line to keep. What is damaged cannot be kept, and must not hold up pruning for good. */
 static int offer_segment(struct keeping *keeping, uint64_t first) {
     cleanup(lines_closep) struct lines *lines = NULL;
@@ -55,16 +109,16 @@ static int offer_segment(struct keeping *keeping, uint64_t first) {
             return -ECANCELED;
         has_any |= r > 0 && selection_offer(keeping->selection, line);
     }
-    return r < 0 && r != -ENOENT && r != -EBADMSG && r != -EBADFD && r != -EIO ? r : has_any;
+    return r < 0 && r != -ENOENT && !is_damage(r) ? r : has_any;
 }
 
 /* Leaves in `result.through` how far the segments hold nothing to keep. */
-static int offer_all(struct keeping *keeping) {
+static int offer_all(struct keeping *keeping, bool with_kept) {
     cleanup(segments_release) struct segments segments = {0};
     bool has_any = false;
 
     int r = segments_list(keeping->directory_fd, &segments);
-    if (r >= 0)
+    if (r >= 0 && with_kept)
         r = offer_segment(keeping, KEPT_SEGMENT);
     for (size_t i = 0; r >= 0 && i + 1 < segments.count && segments.firsts[i] <= keeping->through; i++) {
         if (segments.firsts[i] <= keeping->after)
@@ -88,21 +142,28 @@ static int keep(struct keeping *keeping) {
     cleanup(fields_release) struct fields text = {0};
     struct kept *result = &keeping->result;
 
-    bool is_readable = kept_digest(keeping->directory_fd, &result->digest) >= 0;
-    int r = selection_wants_any(keeping->selection) ? offer_all(keeping) : 0;
-    /* A shorter pruning leaves the file as it is, and so needs its hash. */
-    if (!is_readable)
+    int r = kept_digest(keeping->directory_fd, &result->digest);
+    int changed = r >= 0 ? was_changed(keeping, result->digest.hash) : is_damage(r) ? true : r;
+    if (changed < 0)
+        return changed;
+    r = selection_wants_any(keeping->selection) ? offer_all(keeping, !changed) : 0;
+    /* A shorter pruning leaves the file as it is, and so would vouch for it. */
+    if (changed)
         result->through = keeping->after;
     if (r < 0)
         return r;
     uint64_t count = selection_take(keeping->selection, &text);
     struct chain digest = digest_of(&text, count);
-    bool differs = !is_readable || strcmp(digest.hash, result->digest.hash) != 0;
+    bool differs = changed || strcmp(digest.hash, result->digest.hash) != 0;
     r = differs && digest.seq ? write_aside(keeping->directory_fd, &text) : 0;
     if (r < 0)
         return r;
     keeping->replaces = differs;
-    *result = (struct kept){.digest = digest, .lost = selection_lost(keeping->selection), .through = keeping->through};
+    keeping->moves_aside = changed;
+    *result = (struct kept){.digest = digest,
+                            .lost = selection_lost(keeping->selection),
+                            .through = keeping->through,
+                            .was_changed = changed};
     return 0;
 }
 
@@ -115,13 +176,15 @@ static void *work(void *context) {
     return NULL;
 }
 
-int keeping_start(int directory_fd, uint64_t after, uint64_t through, struct line_selection *selection,
-                  struct keeping **ret) {
+int keeping_start(int directory_fd, uint64_t after, uint64_t through, const struct chain *last,
+                  struct line_selection *selection, struct keeping **ret) {
     cleanup(freep) struct keeping *keeping = allocate(struct keeping);
 
     keeping->directory_fd = directory_fd;
     keeping->after = keeping->result.through = after;
     keeping->through = through;
+    keeping->knows_last = last != NULL;
+    keeping->last = last ? *last : (struct chain){0};
     keeping->selection = selection;
     int r = thread_start(&keeping->thread, work, keeping);
     if (r < 0) {
@@ -140,6 +203,10 @@ int keeping_commit(struct keeping *keeping) {
     struct segment_name name = segment_name(KEPT_SEGMENT, false);
     int directory_fd = keeping->directory_fd;
 
+    if (keeping->moves_aside && renameat(directory_fd, name.text, directory_fd, CHANGED_KEPT_FILE) < 0 &&
+        errno != ENOENT)
+        return -errno;
+    keeping->moves_aside = false;
     if (keeping->replaces && keeping->result.digest.seq &&
         renameat(directory_fd, WORK_FILE, directory_fd, name.text) < 0)
         return -errno;

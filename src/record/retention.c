@@ -23,14 +23,19 @@ static uint64_t segment_limit(struct retention_limits limits) {
     return limits.bytes ? MIN(limits.bytes / SEGMENTS_PER_LIMIT, SEGMENT_BYTES) : SEGMENT_BYTES;
 }
 
-/* A large plain segment, from before the limit was set, is about to shrink. It must not push out all the others. */
-static uint64_t segment_bytes(int directory_fd, uint64_t first, struct retention_limits limits) {
+/*
+ * A large plain segment, from before the limit was set, is about to shrink. It must not push out all the others. One
+ * that cannot be closed stays as large as it is.
+ */
+static uint64_t segment_bytes(const struct record *record, uint64_t first, struct retention_limits limits) {
+    bool is_stuck = first == record_open_segment(record) && record_rotation_needs(record);
+    int directory_fd = record_directory(record);
     struct stat status;
 
     if (fstatat(directory_fd, segment_name(first, true).text, &status, 0) == 0)
         return status.st_size;
     if (fstatat(directory_fd, segment_name(first, false).text, &status, 0) == 0)
-        return MIN((uint64_t)status.st_size, segment_limit(limits));
+        return MIN((uint64_t)status.st_size, is_stuck ? UINT64_MAX : segment_limit(limits));
     return 0;
 }
 
@@ -46,18 +51,27 @@ static uint64_t kept_bytes(int directory_fd, struct retention_limits limits) {
     return MIN((uint64_t)status.st_size, retention_kept_room(limits));
 }
 
+/*
+ * The room that pruning leaves within the limit, so that the open segment can be closed: the next reserve, and as much
+ * to spare. It is bounded, or an agent could have the whole record pruned by filling the disk.
+ */
+static uint64_t rotation_bytes(const struct record *record, struct retention_limits limits) {
+    return MIN(2 * record_rotation_needs(record), limits.bytes / 2);
+}
+
 /* The segment that begins at `spared`, and those after it, stay. */
 static struct pruning choose(const struct retention *retention, struct retention_limits limits, uint64_t spared) {
     const struct segment_age *segments = retention->ages.items;
     size_t count = retention->ages.count, oldest = 0;
     cleanup(freep) uint64_t *sizes = must(calloc(count + 1, sizeof(*sizes)));
-    uint64_t total = kept_bytes(record_directory(retention->record), limits);
+    uint64_t total =
+        kept_bytes(record_directory(retention->record), limits) + rotation_bytes(retention->record, limits);
     struct pruning pruning = {.after = retention->pruned_through, .through = retention->pruned_through};
 
     while (oldest < count && segments[oldest].first <= retention->pruned_through)
         oldest++;
     for (size_t i = oldest; i < count; i++) {
-        sizes[i] = segment_bytes(record_directory(retention->record), segments[i].first, limits);
+        sizes[i] = segment_bytes(retention->record, segments[i].first, limits);
         total += sizes[i];
     }
     for (size_t i = oldest; i + 1 < count && segments[i + 1].first <= spared; i++) {
@@ -113,4 +127,6 @@ void pruning_fields(const struct pruning *pruning, struct fields *fields) {
         fields_number(fields, "kept", pruning->kept.seq);
         fields_text(fields, "keptHash", pruning->kept.hash);
     }
+    if (pruning->kept_was_changed)
+        fields_flag(fields, "keptChanged", true);
 }

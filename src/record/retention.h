@@ -15,6 +15,7 @@ struct pruning {
     uint64_t segments, bytes;
     const char *reason;
     struct chain kept; /* see struct kept */
+    bool kept_was_changed;
 };
 
 struct retention {

@@ -9,27 +9,37 @@
 
 #define LEAD_UP (10 * MINUTE) /* the refusals that add up to a swarm or a storm come before it */
 #define MAX_KEY_BYTES 1024
+#define NEAR_RUN_LINES 10 /* on each side of an incident: enough for the start and the end of the run that raised it   \
+                           */
+
+/* The time at which an incident was opened. */
+struct opening {
+    uint64_t time;
+    uint64_t run_lines[2]; /* before it and after it; counted anew by each cut */
+};
 
 /* An agent of an open incident, or the incident itself. */
 struct owner {
     char *key;
-    uint64_t opened_at;
+    struct opening *openings;
+    size_t opening_count;
     uint64_t lines, bytes; /* counted anew by each cut */
     UT_hash_handle hh;
 };
 
 /* An owner's lines are kept in this order. */
 enum rank {
-    RANK_DAEMONS,
-    RANK_SIGNAL,
+    RANK_RUN,    /* starts, ends and learning, of which only a few near each incident keep this rank */
+    RANK_SIGNAL, /* also incidents and changes of tier */
     RANK_OTHER
 };
 
 struct candidate {
     struct owner *owner;
     enum rank rank;
-    uint64_t seq, distance;
-    uint64_t depth; /* the bytes of its owner's lines, up to and with this one */
+    uint64_t seq, distance; /* from the nearest opening */
+    uint64_t *run_lines;    /* that opening's count, on this line's side */
+    uint64_t depth;         /* the bytes of its owner's lines, up to and with this one */
     bool is_essential;
     char *text;
     size_t size;
@@ -55,6 +65,7 @@ void selection_free(struct line_selection *selection) {
     HASH_CLEAR(hh, selection->owners);
     while (owner) {
         free(owner->key);
+        free(owner->openings);
         free(take_value(owner, owner->hh.next));
     }
     for (size_t i = 0; i < selection->count; i++)
@@ -92,7 +103,7 @@ static void want(struct line_selection *selection, const char *workspace, char k
         owner->key = text_copy(key);
         HASH_ADD_KEYPTR(hh, selection->owners, owner->key, strlen(key), owner);
     }
-    owner->opened_at = opened_at;
+    *array_append(owner->openings, owner->opening_count) = (struct opening){.time = opened_at};
 }
 
 void selection_want_incident(struct line_selection *selection, const char *workspace, const char *id,
@@ -127,11 +138,24 @@ static int by_depth(const void *a, const void *b) {
     return compare(((const struct candidate *)a)->depth, ((const struct candidate *)b)->depth) ?: by_seq(a, b);
 }
 
+/* A name can have any number of runs. Those far from its incidents must not push out the incidents' own lines. */
+static void rank_far_runs_last(struct line_selection *selection) {
+    struct candidate *end = selection->candidates + selection->count;
+
+    qsort(selection->candidates, selection->count, sizeof(struct candidate), by_worth);
+    for (struct candidate *each = selection->candidates; each < end; each++)
+        *each->run_lines = 0;
+    for (struct candidate *each = selection->candidates; each < end; each++)
+        if (each->rank == RANK_RUN && ++*each->run_lines > NEAR_RUN_LINES)
+            each->rank = RANK_OTHER;
+}
+
 static void cut_to_room(struct line_selection *selection) {
     if (selection->bytes <= selection->room)
         return;
     for (struct owner *owner = selection->owners; owner; owner = owner->hh.next)
         owner->lines = owner->bytes = 0;
+    rank_far_runs_last(selection);
     qsort(selection->candidates, selection->count, sizeof(struct candidate), by_worth);
     for (struct candidate *each = selection->candidates; each < selection->candidates + selection->count; each++) {
         each->depth = each->owner->bytes += each->size;
@@ -163,9 +187,10 @@ static struct owner *owner_of(const struct line_selection *selection, struct lin
 }
 
 static enum rank rank_of(struct line line) {
-    if (has_type(line, "\"incident\"") || has_type(line, "\"tier\"") || has_type(line, "\"agent\"") ||
-        has_type(line, "\"learn\""))
-        return RANK_DAEMONS;
+    if (has_type(line, "\"agent\"") || has_type(line, "\"learn\""))
+        return RANK_RUN;
+    if (has_type(line, "\"incident\"") || has_type(line, "\"tier\""))
+        return RANK_SIGNAL;
     return glance_after(line, "\"signal\":true") ? RANK_SIGNAL : RANK_OTHER;
 }
 
@@ -177,6 +202,26 @@ static uint64_t time_of(struct line line) {
     return time_parse(text, &time) < 0 ? 0 : time;
 }
 
+static uint64_t distance_to(const struct opening *opening, uint64_t time) {
+    return time > opening->time ? time - opening->time : opening->time - time;
+}
+
+static struct opening *nearest_opening(const struct owner *owner, uint64_t time) {
+    struct opening *nearest = owner->openings;
+
+    for (size_t i = 1; i < owner->opening_count; i++)
+        if (distance_to(&owner->openings[i], time) < distance_to(nearest, time))
+            nearest = &owner->openings[i];
+    return nearest;
+}
+
+static bool precedes_every_incident(const struct owner *owner, uint64_t time) {
+    for (size_t i = 0; i < owner->opening_count; i++)
+        if (time + LEAD_UP >= owner->openings[i].time)
+            return false;
+    return true;
+}
+
 bool selection_offer(struct line_selection *selection, struct line line) {
     uint64_t seq = glance_seq(line);
     struct owner *owner = seq > selection->last_seq ? owner_of(selection, line) : NULL;
@@ -185,13 +230,15 @@ bool selection_offer(struct line_selection *selection, struct line line) {
         return false;
     uint64_t time = time_of(line);
     enum rank rank = rank_of(line);
-    if (rank == RANK_OTHER && time + LEAD_UP < owner->opened_at)
+    if (rank == RANK_OTHER && precedes_every_incident(owner, time))
         return false;
+    struct opening *opening = nearest_opening(owner, time);
     *array_append(selection->candidates, selection->count) = (struct candidate){
         .owner = owner,
         .rank = rank,
         .seq = seq,
-        .distance = time > owner->opened_at ? time - owner->opened_at : owner->opened_at - time,
+        .distance = distance_to(opening, time),
+        .run_lines = &opening->run_lines[time > opening->time],
         .text = memcpy(must(malloc(line.size)), line.text, line.size),
         .size = line.size,
     };

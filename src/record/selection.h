@@ -2,7 +2,7 @@
 
 /*
  * Chooses the lines of open incidents that outlast a pruning. They have a limited room, which is shared out evenly:
- * the agent with the most loses first, and it loses the lines that are furthest in time from its incident.
+ * the agent with the most loses first, and it loses the lines that are furthest in time from its incidents.
  */
 
 #include "record/fields.h"
@@ -18,7 +18,7 @@ struct line_selection *selection_new(uint64_t room);
 void selection_free(struct line_selection *selection);
 DEFINE_CLEANUP(struct line_selection *, selection_free)
 
-/* `opened_at` is the incident's wall time. Give incidents oldest first: an agent goes by its latest. */
+/* `opened_at` is the incident's wall time. An agent may be in several. Call these before any line is offered. */
 void selection_want_incident(struct line_selection *selection, const char *workspace, const char *id,
                              uint64_t opened_at);
 void selection_want_agent(struct line_selection *selection, const char *workspace, const char *agent,

@@ -88,6 +88,10 @@ struct record_room record_room(const struct record *record) {
     return (struct record_room){record->cannot_top_up || record->cannot_rotate, record->room_left};
 }
 
+uint64_t record_rotation_needs(const struct record *record) {
+    return record->cannot_rotate ? record->reserve : 0;
+}
+
 /*
  * Creates the segment with as much reserve as the open one has left, before that gives its own back. Space that was
  * free for an instant would go to whoever is filling the disk.
@@ -237,6 +241,10 @@ static int rotate_if_due(struct record *record) {
         record->cannot_rotate = is_out_of_space(r);
         if (r < 0)
             return record->cannot_rotate ? 0 : r;
+        record->has_next = true;
+        /* This gives the open segment's reserve back now, since gzipping it may need that room. */
+        if (ftruncate(record->fd, MIN((uint64_t)status.st_size, record->size)) < 0)
+            return -errno;
     }
     record->has_next = true;
     return use_segment(record, record->written.seq + 1, 0);

@@ -49,6 +49,9 @@ struct record_room {
 
 struct record_room record_room(const struct record *record);
 
+/* While a lack of room keeps the open segment from being closed, the size of the next one's reserve. Otherwise 0. */
+uint64_t record_rotation_needs(const struct record *record);
+
 /* Has the next flush begin a new segment, if the open one holds any line. */
 void record_end_segment(struct record *record);
 

@@ -43,11 +43,29 @@ static int copy_file(int from, int to, uint64_t first, bool gzipped, bool is_las
     return size < 0 ? -errno : is_last && !gzipped ? cut_unfinished_line(to, first, copy) : 0;
 }
 
+/*
+ * Copies the kept lines, and lists the segments that go with them: those must begin no later than the kept lines end,
+ * and hold the `prune` line with their hash. So it tries again if segments were pruned meanwhile.
+ */
+static int copy_kept(int from, int to, struct segments *segments) {
+    uint64_t oldest = 0;
+    int r;
+
+    while ((r = segments_list(from, segments)) >= 0 && segments->count > 0 && segments->firsts[0] != oldest) {
+        oldest = segments->firsts[0];
+        r = remove_if_there(to, segment_name(KEPT_SEGMENT, false).text)
+                ?: copy_file(from, to, KEPT_SEGMENT, false, false);
+        if (r < 0 && r != -ENOENT)
+            break;
+    }
+    return r;
+}
+
 static int copy_record(const char *record, int to) {
     cleanup(closep) int from = open(record, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     cleanup(segments_release) struct segments segments = {0};
 
-    int r = from < 0 ? -errno : segments_list(from, &segments);
+    int r = from < 0 ? -errno : copy_kept(from, to, &segments);
     progress_start();
     for (size_t i = 0; r >= 0 && i < segments.count; i++) {
         progress_show(i, segments.count);
@@ -56,10 +74,7 @@ static int copy_record(const char *record, int to) {
             r = copy_file(from, to, segments.firsts[i], true, false);
     }
     progress_clear();
-    if (r < 0)
-        return r;
-    r = copy_file(from, to, KEPT_SEGMENT, false, false);
-    return r == -ENOENT ? 0 : r;
+    return r;
 }
 
 static int copy_policies(const char *record, int to, json_object *report) {

@@ -5,6 +5,8 @@
 #include <errno.h>
 #include <signal.h>
 #include <sys/resource.h>
+#include <sys/sendfile.h>
+#include <sys/syscall.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
@@ -13,11 +15,14 @@
 #include "record/retention.h"
 #include "record/scratch.h"
 #include "record/verify.h"
+#include "report/bundle.h"
 
 #define KEPT_FILE SCRATCH "/00000000000000000000.jsonl"
 #define AMPLE (1 << 20)
 
 static struct record *record;
+static uint64_t second_opening; /* of another incident of coder, if it has one */
+static const struct chain *last_kept;
 
 static void begin(void) {
     scratch_enter();
@@ -66,7 +71,9 @@ static struct keeping *keep(uint64_t after, uint64_t through, uint64_t room, boo
         selection_want_agent(selection, "team", "coder", DAY);
         selection_want_agent(selection, "team", "noisy", DAY);
     }
-    cr_assert_eq(keeping_start(record_directory(record), after, through, selection, &keeping), 0);
+    if (second_opening)
+        selection_want_agent(selection, "team", "coder", second_opening);
+    cr_assert_eq(keeping_start(record_directory(record), after, through, last_kept, selection, &keeping), 0);
     while (!keeping_result(keeping))
         usleep(1000);
     return keeping;
@@ -103,6 +110,7 @@ static struct kept prune(uint64_t after, uint64_t through, uint64_t room, bool i
     struct kept kept = *keeping_result(keeping);
 
     cr_assert(kept.error == 0 && kept.through == through);
+    cr_expect_not(kept.was_changed);
     cr_expect_eq(verify(), 0);
     pruning_fields(&(struct pruning){.through = through, .reason = "size", .kept = kept.digest}, &fields);
     record_add(record, DAY, "prune", &fields);
@@ -213,4 +221,90 @@ Test(kept, with_no_room_to_write_them_only_the_segments_before_may_go) {
     cr_expect_eq(keeping_result(keeping)->through, harmless);
     cr_expect_eq(keeping_commit(keeping), 0);
     shell("[ ! -e " KEPT_FILE " ]");
+}
+
+Test(kept, an_agent_in_two_incidents_keeps_the_lines_of_both) {
+    second_opening = DAY + 3 * HOUR;
+    add("decision", "coder", DAY - HOUR, false);
+    flood("coder", 2, DAY - MINUTE);
+    flood("coder", 500, DAY + HOUR);
+    flood("coder", 2, second_opening);
+    prune(0, close_segment(), 16 << 10, true);
+    shell("[ $(grep -cE 'seq.:(2|3|504|505),' " KEPT_FILE ") = 4 ] && ! grep -q 'seq.:1,' " KEPT_FILE);
+}
+
+Test(kept, other_runs_of_the_same_name_push_out_neither_the_incident_nor_its_run) {
+    for (int i = 0; i < 300; i++)
+        add("agent", "coder", HOUR + i * SECOND, false);
+    add("agent", "coder", DAY - 5 * HOUR, false);
+    add("decision", "coder", DAY - SECOND, false);
+    add("decision", "coder", DAY, true);
+    for (int i = 0; i < 300; i++)
+        add("agent", "coder", DAY + MINUTE + i * SECOND, false);
+    cr_expect_eq(prune(0, close_segment(), 32 << 10, true).lost, 0);
+    shell("[ $(grep -cE 'seq.:30[1-4],' " KEPT_FILE ") = 4 ] && ! grep -q 'seq.:1,' " KEPT_FILE);
+}
+
+Test(kept, a_change_to_them_is_found_and_not_vouched_for) {
+    flood("coder", 3, DAY);
+    uint64_t first = close_segment();
+    struct chain digest = prune(0, first, AMPLE, true).digest;
+    flood("coder", 1, DAY);
+    uint64_t second = close_segment();
+
+    shell("cp " KEPT_FILE " good");
+    for (int knows_last = 0; knows_last <= 1; knows_last++) {
+        static const char *const scripts[] = {"cp good " KEPT_FILE, "rm " KEPT_FILE, "sed 1d good > " KEPT_FILE};
+
+        last_kept = knows_last ? &digest : NULL;
+        for (size_t i = 0; i < COUNT_OF(scripts); i++) {
+            shell(scripts[i]);
+            cleanup(keeping_freep) struct keeping *keeping = keep(first, second, AMPLE, true);
+            cr_expect_eq(keeping_result(keeping)->was_changed, i > 0, "%s", scripts[i]);
+            cr_expect_eq(keeping_result(keeping)->digest.seq, i > 0 ? 1 : 4, "%s", scripts[i]);
+        }
+    }
+    cleanup(keeping_freep) struct keeping *keeping = keep(first, second, AMPLE, true);
+    for (int i = 0; i < 2; i++)
+        cr_assert_eq(keeping_commit(keeping), 0);
+    shell("sed 1d good | cmp - " SCRATCH "/" CHANGED_KEPT_FILE " && [ $(wc -l < " KEPT_FILE ") = 1 ]");
+}
+
+static uint64_t pruned_before_copy;
+static int files_until_pruning;
+
+/* Prunes once a bundle has copied so many files. */
+ssize_t sendfile(int out_fd, int in_fd, off_t *offset, size_t count) {
+    ssize_t size = syscall(SYS_sendfile, out_fd, in_fd, offset, count);
+
+    if (size == 0 && files_until_pruning > 0 && --files_until_pruning == 0)
+        prune(pruned_before_copy, pruned_before_copy + 2, AMPLE, true);
+    return size;
+}
+
+static void expect_bundle_to_verify(int files_before_pruning) {
+    struct report_order order = {.directory = SCRATCH, .policy_directory = SCRATCH};
+    scoped_json *report = NULL;
+
+    flood("coder", 3, DAY);
+    pruned_before_copy = close_segment();
+    prune(0, pruned_before_copy, AMPLE, true);
+    record_set_segment_bytes(record, AMPLE);
+    flood("coder", 1, DAY);
+    close_segment();
+    record_set_segment_bytes(record, 1);
+    flood("other", 1, DAY);
+    cr_assert_eq(record_flush(record), 0);
+    files_until_pruning = files_before_pruning;
+    cr_assert_eq(bundle_make("bundle", &order, &report), 0);
+    cr_expect_eq(files_until_pruning, 0);
+    cr_expect_eq(record_verify("bundle", &(struct chain){0}), 0);
+}
+
+Test(kept, a_bundle_verifies_after_a_pruning_at_the_start_of_its_copy) {
+    expect_bundle_to_verify(1);
+}
+
+Test(kept, a_bundle_verifies_after_a_pruning_in_the_middle_of_its_copy) {
+    expect_bundle_to_verify(2);
 }

@@ -3,7 +3,9 @@
 #include <criterion/criterion.h>
 #include <criterion/redirect.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "base/clock.h"
@@ -68,6 +70,45 @@ Test(retention, the_kept_lines_count_and_what_could_not_go_is_due_again) {
     cr_expect_eq(pruning.segments, 0);
     cr_assert_eq(retention_review(&retention, limits, uptime, &pruning), 1);
     cr_expect(pruning.after == 0 && pruning.through == 3);
+}
+
+static bool disk_is_full;
+
+int fallocate(int fd, int mode, off_t offset, off_t len) {
+    if (!disk_is_full)
+        return syscall(SYS_fallocate, fd, mode, offset, len);
+    errno = ENOSPC;
+    return -1;
+}
+
+Test(retention, a_segment_that_cannot_be_closed_has_room_made_for_it_but_not_at_any_price) {
+    const struct retention_limits limits = {.bytes = 1000000};
+    const struct uptime uptime = {"a", DAY};
+    struct pruning pruning;
+
+    scratch_fill();
+    shell("truncate -s 600000 " SEGMENT_1 ".gz && truncate -s 300000 " SEGMENT_4 ".gz");
+    cleanup(record_closep) struct record *record = scratch_open();
+    cleanup(retention_release) struct retention retention;
+    retention_init(&retention, record, uptime);
+    cr_assert_eq(record_reserve(record, 1 << 20), 0);
+    cr_expect_eq(retention_review(&retention, limits, uptime, &pruning), 0);
+
+    disk_is_full = true;
+    record_end_segment(record);
+    cr_assert_eq(record_flush(record), 0);
+    cr_assert_eq(retention_review(&retention, limits, uptime, &pruning), 1);
+    cr_expect_eq(pruning.through, 3);
+    cr_expect_eq(retention_review(&retention, limits, uptime, &pruning), 0, "half of the limit stays");
+
+    scratch_add(record, 2000);
+    cr_assert_eq(record_flush(record), 0);
+    cr_assert_eq(retention_review(&retention, limits, uptime, &pruning), 1, "the open segment counts in full");
+    cr_expect_eq(pruning.through, 6);
+
+    disk_is_full = false;
+    cr_assert_eq(record_flush(record), 0);
+    cr_expect(record_open_segment(record) > 7 && record_rotation_needs(record) == 0);
 }
 
 Test(retention, age_is_time_that_was_seen_to_pass) {

@@ -3,12 +3,14 @@
 #include <criterion/criterion.h>
 #include <criterion/redirect.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include "base/memory.h"
+#include "base/space.h"
 #include "record/chain.h"
 #include "record/scratch.h"
 #include "record/tail.h"
@@ -122,6 +124,20 @@ Test(writer, the_reserve_outlasts_lines_segments_and_restarts) {
     record_close(scratch_open());
     shell("[ $(du -k " SCRATCH "/*801.jsonl | cut -f1) -gt 1024 ] && [ $(gzip -dcf " SCRATCH
           "/*801.* | wc -l) = 400 ]");
+}
+
+Test(writer, a_closed_segment_gives_its_reserve_back_at_once) {
+    cleanup(record_closep) struct record *record = scratch_open();
+    cleanup(closep) int first = open(SEGMENT_1, O_RDONLY | O_CLOEXEC);
+
+    cr_assert_eq(record_reserve(record, 1 << 20), 0);
+    scratch_add(record, 3);
+    cr_assert_eq(record_flush(record), 0);
+    cr_expect_geq(space_held(first), 1 << 20);
+    record_end_segment(record);
+    cr_assert_eq(record_flush(record), 0);
+    cr_expect_lt(space_held(first), 64 << 10);
+    cr_expect_eq(record_reserve_left(record), 1 << 20);
 }
 
 static off_t disk_keeps = -1;
