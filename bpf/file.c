@@ -109,7 +109,7 @@ SUBPROGRAM long judge_renamed(int slot, __u64 dentry, __u64 vfsmount, __u32 movi
 
     if (!agent || !describe_change(&decision, CHANGE_NAME))
         return 0;
-    if (source_pattern >= 0 && decision.reason == REASON_LISTED && !(decision.grant & GRANT_MARKS) &&
+    if (source_pattern >= 0 && decision.reason == REASON_LISTED && !grant_refusing(decision.grant, ACCESS_WRITE) &&
         (((moving & MOVES_SOURCE) && !match_move(agent->ruleset, source_pattern, decision.pattern)) ||
          ((moving & MOVES_TARGET) && !match_move(agent->ruleset, decision.pattern, source_pattern))))
         decision.reason = REASON_PROTECTED_BELOW;

@@ -10,6 +10,8 @@ static __always_inline bool is_refused_by_name(const struct decision *decision) 
 }
 
 static __always_inline bool is_withheld(const struct decision *decision) {
+    if (decision->grant & (GRANT_WITHHELD | (decision->action == ACTION_WRITE ? GRANT_WITHHELD_CHANGES : 0)))
+        return true;
     if (decision->action != ACTION_CONNECT)
         return false;
     /* The agent's own Unix sockets need no decision, so this one's listener is outside it. */

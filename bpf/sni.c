@@ -68,7 +68,8 @@ SUBPROGRAM int judge_server_name(struct packet *packet, struct socket_state *sta
     enum tier needs = lesser(decision_tier(decision), state->needs_unnamed);
     if (needs > state->needs)
         state->needs = needs;
-    if ((tier_of(slot).tier >= needs || is_learning(slot)) && !(decision->grant & GRANT_TRIPWIRE))
+    if ((tier_of(slot).tier >= needs || (is_learning(slot) && learning_answer(decision) != LEARNING_WITHHOLDS)) &&
+        !(decision->grant & GRANT_TRIPWIRE))
         return 1;
     state->needs = TIER_NONE;
     socket_set(state, SOCKET_CUT);

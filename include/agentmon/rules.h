@@ -82,7 +82,8 @@ enum access {
 
 /* One bit for each access and each tier from `tier` up: a tier adds to the one below. */
 #define GRANT(access, tier) (((7U << (tier)) & 7U) << (3 * (access)))
-#define GRANT_WITHHELD (1U << 12) /* learning does not open it */
+#define GRANT_WITHHELD (1U << 12)         /* learning does not open it */
+#define GRANT_WITHHELD_CHANGES (1U << 22) /* learning opens it only to reading and running */
 #define GRANT_READ_ONLY (1U << 13)
 #define GRANT_SECRET (1U << 14)    /* a well-known place of secrets */
 #define GRANT_PROTECTED (1U << 15) /* something outside the agent will run it */
@@ -98,10 +99,10 @@ enum access {
 #define GRANT_PROC_SELF (1U << 31) /* this is /proc, and it has a child `self` */
 #define GRANT_LOCAL (GRANT_SUFFIX | GRANT_WILDCARD | GRANT_SHELTERS | GRANT_PROC_SELF)
 
-/* A mark refuses at every tier, whatever allows. */
+/* These marks refuse at every tier, whatever allows. The other two stop only learning. */
 #define GRANT_NO_ACCESS (GRANT_NEVER | GRANT_TRIPWIRE | GRANT_SECRET)
 #define GRANT_NO_CHANGE (GRANT_READ_ONLY | GRANT_PROTECTED | GRANT_SEALED)
-#define GRANT_MARKS (GRANT_NO_ACCESS | GRANT_NO_CHANGE)
+#define GRANT_MARKS (GRANT_NO_ACCESS | GRANT_NO_CHANGE | GRANT_WITHHELD | GRANT_WITHHELD_CHANGES)
 
 /*
  * The node of a name rule, exact or wildcard, has this bit in its id, and the other bits come from the rule's text. So

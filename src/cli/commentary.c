@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 
+#include "base/base64.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -30,13 +31,29 @@ static bool is_news(struct commentary *commentary, json_object *item) {
 }
 
 /* The agent started where this process is, and sees the same files. */
-static char *advise(struct commentary *commentary, json_object *item) {
-    if (!commentary->workdir) {
-        commentary->workdir = getcwd(NULL, 0) ?: must(strdup("/"));
-        commentary->adviser.place =
-            (struct policy_place){commentary->workdir, .root_fd = open("/", O_PATH | O_CLOEXEC)};
-    }
-    return advice_on_decision(&commentary->adviser, item);
+static void prepare_adviser(struct commentary *commentary) {
+    const char *home = json_text(commentary->setting, "home"), *encoded = json_text(commentary->setting, "policy");
+    size_t size;
+    cleanup(freep) char *text = encoded ? base64_decode(encoded, &size) : NULL;
+    struct problem problem;
+
+    if (text)
+        policy_parse_stored(text, size, &commentary->policy, &problem);
+    commentary->workdir = getcwd(NULL, 0) ?: must(strdup("/"));
+    commentary->home = home ? realpath(home, NULL) : NULL;
+    commentary->adviser = (struct adviser){
+        .place = {commentary->workdir, commentary->home, .root_fd = open("/", O_PATH | O_CLOEXEC)},
+        .policy = commentary->policy,
+    };
+}
+
+static void tell_with_advice(struct commentary *commentary, json_object *item) {
+    if (!commentary->workdir)
+        prepare_adviser(commentary);
+    cleanup(freep) char *line = record_describe(item), *remedy = advice_on_decision(&commentary->adviser, item);
+    cleanup(freep) char *objection = remedy ? NULL : advice_against(&commentary->adviser, item);
+
+    log_line("%s%s%s", line, remedy ? "; to allow: " : objection ? "; " : "", remedy ?: objection ?: "");
 }
 
 static void tell(struct commentary *commentary, json_object *item) {
@@ -46,10 +63,8 @@ static void tell(struct commentary *commentary, json_object *item) {
     bool waits = text_equal(type, "approval") && text_equal(json_text(item, "event") ?: "", "asked");
 
     if (text_equal(type, "tier") || text_equal(type, "loss") || was_killed || waits ||
-        ((text_equal(type, "decision") || text_equal(type, "result")) && is_news(commentary, item))) {
-        cleanup(freep) char *line = record_describe(item), *advice = advise(commentary, item);
-        log_line("%s%s%s", line, advice ? "; to allow: " : "", advice ?: "");
-    }
+        ((text_equal(type, "decision") || text_equal(type, "result")) && is_news(commentary, item)))
+        tell_with_advice(commentary, item);
 }
 
 /* Gives the connection once the daemon has begun to answer, or NULL. */
@@ -79,7 +94,19 @@ static void tell_all(struct commentary *commentary) {
     }
 }
 
+/* Before any refusal, since a short command may have ended by the time that its first one comes. */
+static void fetch_setting(struct commentary *commentary) {
+    scoped_json *request = request_new("policy");
+    cleanup(call_release) struct call call = {0};
+
+    json_set_number(request, "serial", commentary->serial);
+    commentary->setting =
+        client_call(request, &call) == EXIT_DONE ? take_ptr(call.done) : must(json_object_new_object());
+}
+
 void commentary_update(struct commentary *commentary) {
+    if (!commentary->setting)
+        fetch_setting(commentary);
     if (!commentary->watch)
         commentary->watch = ask(commentary, "watch");
     tell_all(commentary);
@@ -102,4 +129,7 @@ void commentary_release(struct commentary *commentary) {
     if (commentary->workdir)
         closep(&commentary->adviser.place.root_fd);
     free(commentary->workdir);
+    free(commentary->home);
+    json_object_put(commentary->setting);
+    policy_free(commentary->policy);
 }

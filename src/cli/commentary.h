@@ -12,7 +12,9 @@ struct commentary {
     char **told;
     size_t told_count;
     struct adviser adviser; /* set up at the first refusal */
-    char *workdir;
+    char *workdir, *home;
+    json_object *setting; /* what the daemon said of the agent's policy and home directory */
+    struct policy *policy;
 };
 
 /* Connects if need be, and prints what has come. */

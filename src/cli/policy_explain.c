@@ -24,6 +24,7 @@ struct explanation {
     struct ruling ruling;
     const struct policy_rule *rule;
     char *advice;
+    const char *objection; /* why there is no advice */
     json_object *protection;
 };
 
@@ -111,8 +112,11 @@ static void judge(struct explanation *explanation, __u64 ruleset) {
     if (attempt->action == ATTEMPT_EXEC)
         judge_interpreters(explanation, ruleset);
     explanation->rule = ruling_find_rule(ruling, attempt, explanation->policy, &explanation->adviser.place);
-    if (ruling->ground == GROUND_UNLISTED || ruling->ground == GROUND_QUIET)
-        explanation->advice = advice_on_attempt(&explanation->adviser, attempt);
+    if (ruling->ground != GROUND_UNLISTED && ruling->ground != GROUND_QUIET)
+        return;
+    explanation->adviser.policy = explanation->policy;
+    explanation->advice = advice_on_attempt(&explanation->adviser, attempt);
+    explanation->objection = advice_objection(&explanation->adviser, attempt);
 }
 
 static void set_printable(json_object *object, const char *key, const char *text) {
@@ -142,6 +146,7 @@ static void print_json(const struct explanation *explanation) {
     }
     json_object_object_add(object, "rule", source);
     json_set_text(object, "toAllow", explanation->advice);
+    json_set_text(object, "objection", explanation->objection);
     puts(json_line(object));
 }
 
@@ -170,6 +175,8 @@ static void print_text(const struct explanation *explanation) {
         say("`run` protects it by itself; only a rule that names it can lift that");
     if (explanation->advice)
         say("to allow: %s", explanation->advice);
+    else if (explanation->objection)
+        say("no rule is advised, since it %s", explanation->objection);
     else if (!is_allowed(explanation) && explanation->ruling.ground == GROUND_LISTED)
         say("to allow: the tier %s", tier_name(explanation->ruling.allowed_at));
 }

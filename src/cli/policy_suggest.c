@@ -91,6 +91,8 @@ static int run(const struct invocation *invocation) {
         return policy_file_refuse(file ?: name, &problem);
 
     fputs(suggestion.text, stdout);
+    for (size_t i = 0; i < suggestion.note_count; i++)
+        log_line("%s", suggestion.notes[i].text);
     tell_gaps(&evidence, &suggestion);
     warn_of_result(suggestion.text);
     return EXIT_DONE;

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "daemon/kubernetes.h"
 #include "daemon/notes.h"
+#include "daemon/policy_source.h"
 #include "daemon/request_lockdown.h"
 #include "daemon/sync.h"
 #include "kernel/slots.h"
@@ -35,15 +36,35 @@ uint64_t learning_left(const struct daemon *daemon, const struct resident *resid
     return until > now ? until - now : 0;
 }
 
-void learning_start(const struct request *request, struct resident *resident, uint64_t duration, const char *reason) {
+/* Gives the agent rules that also mark what is withheld. Answers with the error itself. */
+static bool mark_withheld(const struct request *request, const struct resident *resident) {
+    struct daemon *daemon = request->daemon;
+    cleanup(policy_source_release) struct policy_source source = {0};
+    struct placement placement = resident->placement;
+    struct agent_settings settings;
+    struct problem problem;
+
+    placement.is_to_learn = true;
+    if (policy_source_load(daemon->store, placement.policy_hash, &source, &problem) < 0 ||
+        resident_prepare_policy(daemon, &placement, resident->agent->workspace, source.policy, &settings, &problem) < 0)
+        return connection_fail(request->connection, EXIT_NO, "%s/%s cannot learn: %s", resident->agent->workspace,
+                               resident->agent->name, problem.text);
+    resident_switch_rules(daemon, resident, &settings);
+    return true;
+}
+
+bool learning_start(const struct request *request, struct resident *resident, uint64_t duration, const char *reason) {
     struct daemon *daemon = request->daemon;
     const struct agent *agent = resident->agent;
 
+    if (!mark_withheld(request, resident))
+        return false;
     store_put_learned_policy(daemon->store, agent->workspace, agent->workload, resident->placement.policy_hash);
     note_learning(daemon, resident, duration, request->person, reason);
     daemon_sync(daemon);
     if (!sync_error(daemon))
         slot_set_learning(daemon->kernel, resident->placement.slot, clock_boot() + duration);
+    return true;
 }
 
 void learning_stop(struct daemon *daemon, struct resident *resident, const char *by, const char *reason) {
@@ -69,10 +90,10 @@ void handle_learn(const struct request *request) {
     for (size_t i = 0; i < selection.agent_count; i++) {
         struct agent *agent = selection.agents[i];
 
-        if (duration)
-            learning_start(request, agent->owner, duration, reason);
-        else
+        if (!duration)
             learning_stop(request->daemon, agent->owner, request->person, reason);
+        else if (!learning_start(request, agent->owner, duration, reason))
+            return;
         connection_say(request->connection, "%s/%s %s", agent->workspace, agent->name,
                        duration ? "is LEARNING: what its policy does not list passes, and is recorded"
                                 : "is not learning");

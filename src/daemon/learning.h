@@ -11,8 +11,8 @@ bool request_learning_time(const struct request *request, const char *key, uint6
 bool request_may_start_learning(const struct request *request, const char *workspace, const char *workload,
                                 const char *reason);
 
-/* Takes effect only once it is recorded. */
-void learning_start(const struct request *request, struct resident *resident, uint64_t duration, const char *reason);
+/* Takes effect only once it is recorded. False if the kernel has no room for its rules: that is answered. */
+bool learning_start(const struct request *request, struct resident *resident, uint64_t duration, const char *reason);
 void learning_stop(struct daemon *daemon, struct resident *resident, const char *by, const char *reason);
 
 /* Nanoseconds; 0 if it is not learning. */

@@ -121,9 +121,20 @@ void handle_apply(const struct request *request) {
     connection_done(request->connection, NULL);
 }
 
+static const struct placement *placement_asked_for(const struct request *request) {
+    for_each_resident (request->daemon, resident)
+        if (resident->agent && resident->placement.serial == (uint64_t)json_number(request->body, "serial"))
+            return &resident->placement;
+    return NULL;
+}
+
+/* The request has the serial of an agent, the name of an applied policy, or that of a workload. */
 void handle_policy(const struct request *request) {
     const char *applied = json_text(request->body, "applied"), *name = applied ?: json_text(request->body, "name") ?: "";
-    cleanup(freep) char *hash = (applied ? store_applied_policy : store_learned_policy)(request->daemon->store, name);
+    const struct placement *placement = placement_asked_for(request);
+    cleanup(freep) char *hash =
+        placement ? text_copy(placement->policy_hash)
+                  : (applied ? store_applied_policy : store_learned_policy)(request->daemon->store, name);
     cleanup(freep) char *text = NULL;
     struct selection selection = {0};
     size_t size;
@@ -139,5 +150,6 @@ void handle_policy(const struct request *request) {
     cleanup(freep) char *encoded = base64_encode(text, size);
     json_object *summary = must(json_object_new_object());
     json_set_text(summary, "policy", encoded);
+    json_set_text(summary, "home", placement ? placement->home : NULL);
     connection_done(request->connection, summary);
 }

@@ -13,6 +13,7 @@
 #include "kernel/rules.h"
 #include "kernel/slots.h"
 #include "policy/host.h"
+#include "policy/withheld.h"
 
 uint32_t policy_tag(const struct placement *placement) {
     return strtoul(strndupa(placement->policy_hash, 8), NULL, 16) | 1;
@@ -35,9 +36,14 @@ int resident_prepare_policy(struct daemon *daemon, const struct placement *place
     cleanup(ruleset_release) struct ruleset ruleset = {0};
     struct policy_place place = {
         .workdir = placement->workdir, .home = placement->home, .root_fd = root, .protection = placement->protection};
+    /* Only an agent that learns needs these marks, and they take much of the kernel's room. */
+    bool learns = placement->is_to_learn || slot_standing(daemon->kernel, placement->slot)->learns_until;
+    cleanup(learning_policy_release) struct learning_policy learning =
+        learns ? learning_policy_of(policy, &place) : (struct learning_policy){0};
+    const struct policy *marked = learns ? &learning.policy : policy;
     int r = placement_pod_uid(placement)
-                ? compile_for_pod(daemon, placement->cgroup, workspace, policy, &ruleset, problem)
-                : policy_compile(policy, &place, &ruleset, problem);
+                ? compile_for_pod(daemon, placement->cgroup, workspace, marked, &ruleset, problem)
+                : policy_compile(marked, &place, &ruleset, problem);
 
     if (r < 0)
         return r;

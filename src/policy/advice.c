@@ -1,7 +1,12 @@
 #include "policy/advice.h"
 
 #include "base/text.h"
+#include "policy/matcher.h"
+#include "policy/places.h"
+#include "policy/ruling.h"
 #include "policy/spelling.h"
+#include "policy/widening.h"
+#include "policy/withheld.h"
 #include "redact/masks.h"
 #include "tiers/tier.h"
 
@@ -9,8 +14,6 @@
 static const struct {
     const char *reason, *advice;
 } other_remedies[] = {
-    {"never", "take it out of never"},
-    {"tripwire", "take it out of tripwires"},
     {"simulated", "environment: real"},
     {"connect-cap", "raise limits.connectsPerMinute"},
     {"exec-cap", "raise limits.execsPerMinute"},
@@ -20,6 +23,12 @@ static const struct {
     {"holds-secret", "secrets: keep, in the route, if its upstream may see every secret"},
 };
 
+/* The reasons that stand for a list of the policy. */
+static const struct {
+    const char *reason;
+    enum rule_list list;
+} refusing_lists[] = {{"never", LIST_NEVER}, {"tripwire", LIST_TRIPWIRES}, {"read-only", LIST_READ_ONLY}};
+
 const struct catalog *adviser_catalog(struct adviser *adviser) {
     if (!adviser->catalog.entries)
         adviser->catalog = catalog_compile(&adviser->place);
@@ -28,6 +37,7 @@ const struct catalog *adviser_catalog(struct adviser *adviser) {
 
 void adviser_release(struct adviser *adviser) {
     catalog_release(&adviser->catalog);
+    ruleset_release(&adviser->ruleset);
 }
 
 char *advice_entry(const struct attempt *attempt, const struct policy_place *place) {
@@ -35,7 +45,25 @@ char *advice_entry(const struct attempt *attempt, const struct policy_place *pla
         return format("%s%s", attempt->target, attempt->action == ATTEMPT_RESOLVE ? ":443" : "");
 
     cleanup(freep) char *path = spell_path(attempt->path, place);
-    return format("%s%s", attempt->action == ATTEMPT_CONNECT ? "unix:" : "", path);
+    return path ? format("%s%s", attempt->action == ATTEMPT_CONNECT ? "unix:" : "", path) : NULL;
+}
+
+char *advice_quiet_entry(const struct attempt *attempt, const struct policy_place *place) {
+    const char *name = attempt->destination.name;
+
+    if (attempt->path || attempt->destination.kind != DESTINATION_NAME)
+        return spell_is_legible(attempt->target) ? advice_entry(attempt, place) : NULL;
+    return format("%s%s", name, strchr(name, '.') ? "" : ".");
+}
+
+const char *advice_objection(const struct adviser *adviser, const struct attempt *attempt) {
+    const char *why = withholding_of(attempt, adviser->policy, &adviser->place).why;
+
+    if (why || !attempt->path)
+        return why;
+    cleanup(freep) char *entry = advice_entry(attempt, &adviser->place);
+    return widening_objection(attempt->path, attempt_list(attempt), &adviser->place)
+               ?: (entry ? NULL : "has a name that no rule can spell");
 }
 
 /* Whether a preset lets a file be mapped depends on what the rest of the policy can write. */
@@ -43,13 +71,26 @@ static const char *find_preset(struct adviser *adviser, const struct attempt *at
     const struct catalog *catalog = adviser_catalog(adviser);
 
     for (size_t i = 0; i < catalog->count && attempt->action != ATTEMPT_MAP; i++)
-        if (catalog_entry_allows(&catalog->entries[i], attempt))
+        if (catalog_entry_allows(&catalog->entries[i], attempt) &&
+            !withheld_by_routes(catalog->entries[i].policy, adviser->policy))
             return catalog->entries[i].name;
     return NULL;
 }
 
+/* An entry with a number that is new each time would not serve for the next try. */
+static char *find_lasting_entry(const struct attempt *attempt, const struct policy_place *place) {
+    struct widening widening;
+
+    if (!attempt->path || !widen_past_number(attempt->path, attempt_list(attempt), place, &widening))
+        return advice_entry(attempt, place);
+    cleanup(freep) char *start = widening.path;
+    return spell_prefix(start, place) ?: advice_entry(attempt, place);
+}
+
 char *advice_on_attempt(struct adviser *adviser, const struct attempt *attempt) {
-    cleanup(freep) char *entry = advice_entry(attempt, &adviser->place), *value = spell_value(entry);
+    if (advice_objection(adviser, attempt))
+        return NULL;
+    cleanup(freep) char *entry = find_lasting_entry(attempt, &adviser->place), *value = spell_value(entry);
     const char *key = rule_list_name(attempt_list(attempt)), *preset = find_preset(adviser, attempt);
 
     if (preset)
@@ -68,6 +109,47 @@ char *advice_on_request(const char *reason, const struct routed_request *request
                   by_tool && is_providers_tool(tool) ? "; in a new list, \"*\" keeps the client's own tools" : "");
 }
 
+/* The entry of `list` that refuses it, or NULL. The agent may have been given another policy since. */
+static const struct policy_rule *find_refusing_rule(struct adviser *adviser, const struct attempt *attempt,
+                                                    enum rule_list list) {
+    struct problem problem;
+
+    if (!adviser->policy || (!adviser->ruleset.entries &&
+                             policy_compile(adviser->policy, &adviser->place, &adviser->ruleset, &problem) < 0))
+        return NULL;
+    struct ruling ruling = ruling_on(attempt, adviser->policy, matcher_prepare(&adviser->ruleset));
+    const struct policy_rule *rule = ruling_find_rule(&ruling, attempt, adviser->policy, &adviser->place);
+
+    return rule && rule->list == list ? rule : NULL;
+}
+
+static char *advice_on_list(struct adviser *adviser, json_object *decision, enum rule_list list) {
+    cleanup(attempt_release) struct attempt attempt = {0};
+    const struct policy_rule *rule = NULL;
+    struct problem problem;
+
+    if (attempt_of_decision(decision, &attempt, &problem) >= 0) {
+        /* Only `readOnly` leaves a file readable, so only there is nothing given away by naming the way to lift it. */
+        if (list != LIST_READ_ONLY && withholding_of(&attempt, adviser->policy, &adviser->place).why)
+            return NULL;
+        rule = find_refusing_rule(adviser, &attempt, list);
+    }
+    if (!rule)
+        return format("take it out of %s", rule_list_name(list));
+
+    cleanup(freep) char *value = spell_value(rule->text);
+    cleanup(freep) char *path = attempt.path ? spell_path(attempt.path, &adviser->place) : NULL;
+    if (!path || text_equal(path, policy_rule_path(rule) ?: path))
+        return format("take %s out of %s", value, rule_list_name(list));
+
+    cleanup(freep) char *exception = format("!%s", path), *excepted = spell_value(exception);
+    return format("take %s out of %s, or add %s there", value, rule_list_name(list), excepted);
+}
+
+static bool lacks_an_entry(const char *reason) {
+    return text_after(reason, "unlisted-") || text_equal(reason, "quiet") || text_equal(reason, "tier-too-low");
+}
+
 char *advice_on_decision(struct adviser *adviser, json_object *decision) {
     const char *reason = json_text(decision, "reason") ?: "";
     enum tier allowed_at = tier_from_name(json_text(decision, "allowedAt"));
@@ -79,11 +161,12 @@ char *advice_on_decision(struct adviser *adviser, json_object *decision) {
     for (size_t i = 0; i < COUNT_OF(other_remedies); i++)
         if (text_equal(reason, other_remedies[i].reason))
             return must(strdup(other_remedies[i].advice));
-    if (!text_after(reason, "unlisted-") && !text_equal(reason, "quiet") && !text_equal(reason, "tier-too-low"))
-        return NULL;
-    if (allowed_at != TIER_NONE)
+    for (size_t i = 0; i < COUNT_OF(refusing_lists); i++)
+        if (text_equal(reason, refusing_lists[i].reason))
+            return advice_on_list(adviser, decision, refusing_lists[i].list);
+    if (allowed_at != TIER_NONE && (lacks_an_entry(reason) || text_equal(reason, "withheld")))
         return format("the tier %s", tier_name(allowed_at));
-    if (has_mask(json_text(decision, "target")) || has_mask(json_text(decision, "tool")))
+    if (!lacks_an_entry(reason) || has_mask(json_text(decision, "target")) || has_mask(json_text(decision, "tool")))
         return NULL;
     if (text_equal(json_text(decision, "action") ?: "", "request"))
         return advice_on_request(reason,
@@ -94,4 +177,61 @@ char *advice_on_decision(struct adviser *adviser, json_object *decision) {
     if (attempt_of_decision(decision, &attempt, &problem) < 0)
         return NULL;
     return advice_on_attempt(adviser, &attempt);
+}
+
+/* The topmost directory of `path` that is still the known place, as a policy would write it. */
+static char *spell_known_place(const char *path, const struct known_place *known, const struct policy_place *place) {
+    cleanup(freep) char *top = must(strdup(path));
+
+    for (char *slash; (slash = strrchr(top, '/')) != top;) {
+        *slash = '\0';
+        if (places_find(top, known->kind, place->home) != known) {
+            *slash = '/';
+            break;
+        }
+    }
+    return spell_path(top, place);
+}
+
+/* The kernel also protects where a known place's links lead, and what a repository's config names. */
+static char *describe_protection(const char *path, bool is_secret, const struct policy_place *place) {
+    unsigned kinds = is_secret ? PLACE_SECRET | PLACE_LOGIN : PLACE_AGENTMON | PLACE_MIXED | PLACE_RUN_OUTSIDE;
+    const struct known_place *known = places_find(path, kinds, place->home);
+    cleanup(freep) char *top = known ? spell_known_place(path, known, place) : NULL;
+
+    if (known && known->kind == PLACE_AGENTMON)
+        return format("it %s, and no rule lifts that protection", known->why);
+    if (top)
+        return format("`run` %s %s, which %s; only a %s that names it lifts that", is_secret ? "hides" : "protects",
+                      top, known->why, is_secret ? "rule" : "write rule");
+    if (is_secret)
+        return format("`run` hides it, as a well-known place of secrets leads there; only a rule that names that place "
+                      "lifts that");
+    return format("`run` protects it, as something outside the agent would run or obey it; only a write rule that "
+                  "names it lifts that, and none does for the agent's own policy");
+}
+
+char *advice_against(const struct adviser *adviser, json_object *decision) {
+    const char *reason = json_text(decision, "reason") ?: "";
+    cleanup(attempt_release) struct attempt attempt = {0};
+    struct problem problem;
+
+    if (!text_equal(json_text(decision, "verdict") ?: "", "deny") ||
+        attempt_of_decision(decision, &attempt, &problem) < 0)
+        return NULL;
+    if (attempt.path && (text_equal(reason, "secret") || text_equal(reason, "protected")))
+        return describe_protection(attempt.path, text_equal(reason, "secret"), &adviser->place);
+    if (!lacks_an_entry(reason) && !text_equal(reason, "withheld") && !text_equal(reason, "never") &&
+        !text_equal(reason, "tripwire"))
+        return NULL;
+
+    const char *why = advice_objection(adviser, &attempt);
+    bool is_dispensable = withholding_of(&attempt, adviser->policy, &adviser->place).is_dispensable;
+    cleanup(freep) char *entry =
+        is_dispensable && text_after(reason, "unlisted-") ? advice_quiet_entry(&attempt, &adviser->place) : NULL;
+    cleanup(freep) char *value = entry ? spell_value(entry) : NULL;
+
+    if (value)
+        return format("no rule is advised, since it %s; to refuse it at no cost: quiet: [%s]", why, value);
+    return why && !text_equal(reason, "quiet") ? format("no rule is advised, since it %s", why) : NULL;
 }

@@ -279,8 +279,9 @@ static bool lacks(const struct automaton *automaton, struct words in, struct wor
  */
 bool automaton_allows_move(struct automaton *automaton, __u32 from, __u32 to) {
     struct words old = numbering_get(&automaton->states, from), new = numbering_get(&automaton->states, to);
+    const __u32 against_changes = GRANT_NO_CHANGE | GRANT_WITHHELD_CHANGES;
 
     automaton->work += 1 + old.count + new.count;
-    return !lacks(automaton, new, old, GRANT_MARKS, GRANT_NO_CHANGE) &&
-           !lacks(automaton, old, new, GRANT_NO_CHANGE, live_marks(automaton, old));
+    return !lacks(automaton, new, old, GRANT_MARKS, against_changes) &&
+           !lacks(automaton, old, new, against_changes, live_marks(automaton, old));
 }

@@ -33,7 +33,8 @@ static size_t find_scene(struct evidence *evidence, json_object *start) {
             text_equal(evidence->scenes[i].home ?: "", home ?: ""))
             return i;
     *array_append(evidence->scenes, evidence->scene_count) =
-        (struct scene){take_ptr(workdir), take_ptr(home), .seen.compare = compare_attempts};
+        (struct scene){take_ptr(workdir), take_ptr(home), .allowed.seen.compare = compare_attempts,
+                       .withheld.seen.compare = compare_attempts};
     return evidence->scene_count - 1;
 }
 
@@ -79,29 +80,42 @@ static void name_own_process(json_object *decision) {
     }
 }
 
-static void add_allowed(struct evidence *evidence, json_object *decision) {
-    struct actor *actor = find_actor(evidence, decision);
-    struct scene *scene = &evidence->scenes[actor->scene];
+static void add_attempt(struct evidence *evidence, struct attempts *attempts, json_object *decision) {
     cleanup(freep) struct attempt *attempt = allocate(struct attempt);
     struct problem problem;
 
-    evidence->allowed++;
-    evidence->learned += field_is(decision, "reason", "learn");
-    evidence->saw_live |= field_is(decision, "tier", "live");
-    count_rates(evidence, actor, decision);
-    /* Learning opens no route, so the policy has every request that passed. The cluster's zone needs no rule. */
-    if (field_is(decision, "action", "request") || field_is(decision, "reason", "cluster-zone"))
-        return;
     name_own_process(decision);
     if (attempt_of_decision(decision, attempt, &problem) < 0) {
         evidence->unusable++;
         return;
     }
     free(take_ptr(attempt->called)); /* the record has only the real path */
-    if (set_add(&scene->seen, attempt))
+    if (set_add(&attempts->seen, attempt))
         attempt_release(attempt);
     else
-        *array_append(scene->attempts, scene->attempt_count) = take_ptr(attempt);
+        *array_append(attempts->items, attempts->count) = take_ptr(attempt);
+}
+
+static void add_allowed(struct evidence *evidence, json_object *decision) {
+    struct actor *actor = find_actor(evidence, decision);
+
+    evidence->allowed++;
+    evidence->learned += field_is(decision, "reason", "learn");
+    evidence->saw_live |= field_is(decision, "tier", "live");
+    count_rates(evidence, actor, decision);
+    /* Learning opens no route, so the policy has every request that passed. The cluster's zone needs no rule. */
+    if (!field_is(decision, "action", "request") && !field_is(decision, "reason", "cluster-zone"))
+        add_attempt(evidence, &evidence->scenes[actor->scene].allowed, decision);
+}
+
+static void add_refused(struct evidence *evidence, json_object *decision) {
+    if (!field_is(decision, "reason", "withheld") && !field_is(decision, "reason", "secret") &&
+        !field_is(decision, "reason", "protected")) {
+        evidence->refused++;
+        return;
+    }
+    size_t scene = find_actor(evidence, decision)->scene;
+    add_attempt(evidence, &evidence->scenes[scene].withheld, decision);
 }
 
 void evidence_add(struct evidence *evidence, json_object *line) {
@@ -110,19 +124,24 @@ void evidence_add(struct evidence *evidence, json_object *line) {
     else if (field_is(line, "type", "decision") && field_is(line, "verdict", "allow"))
         add_allowed(evidence, line);
     else if (field_is(line, "type", "decision"))
-        evidence->refused++;
+        add_refused(evidence, line);
+}
+
+static void attempts_release(struct attempts *attempts) {
+    set_release(&attempts->seen);
+    for (size_t i = 0; i < attempts->count; i++) {
+        attempt_release(attempts->items[i]);
+        free(attempts->items[i]);
+    }
+    free(attempts->items);
 }
 
 void evidence_release(struct evidence *evidence) {
     for (size_t i = 0; i < evidence->scene_count; i++) {
         struct scene *scene = &evidence->scenes[i];
 
-        set_release(&scene->seen);
-        for (size_t j = 0; j < scene->attempt_count; j++) {
-            attempt_release(scene->attempts[j]);
-            free(scene->attempts[j]);
-        }
-        free(scene->attempts);
+        attempts_release(&scene->allowed);
+        attempts_release(&scene->withheld);
         free(scene->workdir);
         free(scene->home);
     }

@@ -1,16 +1,22 @@
 #pragma once
 
-/* What the record shows of a workload's allowed work. Memory grows with the distinct attempts, not with the lines. */
+/* What the record shows of a workload's work. Memory grows with the distinct attempts, not with the lines. */
 
 #include "policy/attempt.h"
 #include "policy/set.h"
 
+/* Each once, in the order in which they were first seen. */
+struct attempts {
+    struct attempt **items;
+    size_t count;
+    struct set seen;
+};
+
 /* The agents that had one work and home directory. Both are NULL for a label. */
 struct scene {
     char *workdir, *home;
-    struct attempt **attempts;
-    size_t attempt_count;
-    struct set seen;
+    struct attempts allowed;
+    struct attempts withheld; /* refused, and not by a rule of the policy that names them */
 };
 
 /* Starts zeroed. */
@@ -21,7 +27,7 @@ struct evidence {
     size_t actor_count;
     uint64_t peak_connects, peak_execs; /* of one agent, in one minute of the clock */
     uint64_t allowed, learned, refused; /* counts of lines */
-    uint64_t unusable;                  /* allowed, but with a target that no rule can name */
+    uint64_t unusable;                  /* with a target that no rule can name */
     bool saw_live;
 };
 

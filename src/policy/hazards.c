@@ -47,15 +47,22 @@ static bool socket_path(const struct destination *destination, struct path *ret)
     return true;
 }
 
+bool hazard_is_control_socket(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(control_sockets); i++)
+        if (fnmatch(control_sockets[i].pattern, name, 0) == 0)
+            return true;
+    return false;
+}
+
 static bool covers_control_socket(const struct destination *destination) {
     struct path path;
 
     if (!socket_path(destination, &path))
         return false;
     for (size_t i = 0; i < COUNT_OF(control_sockets); i++)
-        if (covers(&path, control_sockets[i].usual) || fnmatch(control_sockets[i].pattern, path.text, 0) == 0)
+        if (covers(&path, control_sockets[i].usual))
             return true;
-    return false;
+    return hazard_is_control_socket(path.text);
 }
 
 /* SOCKS, Squid, Privoxy and Tor. A range that happens to hold one says nothing of what listens. */
@@ -70,10 +77,6 @@ static bool is_proxy_port(const struct ports *ports) {
 
 static bool covers_dns_port(const struct ports *ports) {
     return ports_include(ports, 53) || ports_include(ports, 853);
-}
-
-bool hazard_escapes(const struct destination *destination) {
-    return covers_control_socket(destination) || covers_dns_port(&destination->ports);
 }
 
 static void warn_of_allowed(struct policy *policy, const struct policy_rule *rule) {

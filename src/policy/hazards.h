@@ -7,5 +7,5 @@
 /* Adds a warning for each. */
 void hazards_warn(struct policy *policy);
 
-/* Whether it lets an agent start programs outside itself, or look up any name. */
-bool hazard_escapes(const struct destination *destination);
+/* Whether the socket with this path or abstract name lets an agent start programs outside itself. */
+bool hazard_is_control_socket(const char *name);

@@ -139,6 +139,10 @@ static bool meets(const char *pattern, const char *path, struct search search) {
     const char *after_stars = NULL, *skipped_to = NULL;
     char wanted[NAME_MAX + 1], name[NAME_MAX + 1];
 
+    /* Most patterns differ within their first letters, and a suggestion asks about every file that an agent opened. */
+    for (size_t at = 0; pattern[at] && pattern[at] != '*' && pattern[at] != '/' && path[at] && path[at] != '/'; at++)
+        if (pattern[at] != path[at])
+            return false;
     while (*pattern) {
         const char *next = split(pattern, wanted), *rest = split(path, name);
 

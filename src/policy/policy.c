@@ -44,6 +44,10 @@ __u32 policy_rule_grant(const struct policy_rule *rule) {
         return GRANT_READ_ONLY;
     case LIST_QUIET:
         return GRANT_QUIET;
+    case LIST_WITHHELD:
+        return GRANT_WITHHELD;
+    case LIST_WITHHELD_CHANGES:
+        return GRANT_WITHHELD_CHANGES;
     case LIST_NEVER:
         break;
     }

@@ -26,6 +26,8 @@ enum rule_list {
     LIST_READ_ONLY,
     LIST_TRIPWIRES,
     LIST_QUIET,
+    LIST_WITHHELD, /* no file has these two: see policy/withheld.h */
+    LIST_WITHHELD_CHANGES,
 };
 
 const char *rule_list_name(enum rule_list list);

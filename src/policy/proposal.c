@@ -24,10 +24,18 @@ void proposal_release(struct proposal *proposal) {
     json_object_put(proposal->added);
     policy_free(proposal->original);
     policy_free(proposal->current);
+    free(proposal->notes);
 }
 
 void proposal_add(struct proposal *proposal, const char *key, const char *entry) {
     json_object_array_add(draft_list(proposal->added, key), must(json_object_new_string(entry)));
+    policy_free(take_ptr(proposal->current));
+}
+
+void proposal_add_quiet(struct proposal *proposal, const char *entry) {
+    json_object *quiet = draft_list(draft_map(proposal->draft, "spec"), rule_list_name(LIST_QUIET));
+
+    json_object_array_add(quiet, must(json_object_new_string(entry)));
     policy_free(take_ptr(proposal->current));
 }
 
@@ -63,9 +71,12 @@ int proposal_update(struct proposal *proposal, struct problem *problem) {
 }
 
 /* A burst may lie across two minutes of the clock, so the cap is twice the busiest. */
-static void fit_cap(json_object *draft, const char *key, uint64_t peak, uint64_t leashed, uint64_t live) {
-    if (2 * peak > leashed)
+static void fit_cap(struct proposal *proposal, json_object *draft, const char *key, uint64_t peak, uint64_t leashed,
+                    uint64_t live) {
+    if (2 * peak > leashed) {
         set_limit(draft, TIER_LEASHED, key, 2 * peak);
+        proposal_note(proposal, "widened: %s is twice the busiest minute, which had %" PRIu64, key, peak);
+    }
     if (2 * peak > live)
         set_limit(draft, TIER_LIVE, key, 2 * peak);
 }
@@ -83,9 +94,10 @@ int proposal_finish(struct proposal *proposal, uint64_t connects, uint64_t execs
 
     if (destinations > proposal->original->max_destinations)
         set_limit(merged, TIER_LEASHED, "maxDestinations", destinations);
-    fit_cap(merged, "connectsPerMinute", connects, caps[TIER_LEASHED].connects_per_minute,
+    fit_cap(proposal, merged, "connectsPerMinute", connects, caps[TIER_LEASHED].connects_per_minute,
             caps[TIER_LIVE].connects_per_minute);
-    fit_cap(merged, "execsPerMinute", execs, caps[TIER_LEASHED].execs_per_minute, caps[TIER_LIVE].execs_per_minute);
+    fit_cap(proposal, merged, "execsPerMinute", execs, caps[TIER_LEASHED].execs_per_minute,
+            caps[TIER_LIVE].execs_per_minute);
     *ret = draft_write(merged);
     return 0;
 }

@@ -7,7 +7,7 @@
 #define PLAIN_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._+-"
 
 /* U+FFFD is how the record writes a stray byte, and YAML has no place for the two characters after it. */
-static bool is_legible(const char *text) {
+bool spell_is_legible(const char *text) {
     cleanup(freep) char *printable = text_printable(text);
 
     return text_equal(printable, text) && !strstr(text, "\xef\xbf");
@@ -22,19 +22,24 @@ char *spell_path(const char *path, const struct policy_place *place) {
     size_t workdir = length_within(path, place->workdir), home = length_within(path, place->home);
     const char *variable = workdir > home ? "${WORKDIR}" : home ? "${HOME}" : "";
     const char *rest = path + (workdir > home ? workdir : home);
-    /* In a list that allows, no other character needs it. */
-    cleanup(freep) char *escaped = strpbrk(rest, "*\\") ? path_escape(rest) : NULL;
-    cleanup(freep) char *whole = format("%s%s", variable, escaped ?: rest);
+    cleanup(freep) char *escaped = path_escape(rest), *whole = format("%s%s", variable, escaped);
     struct problem problem;
     struct path expanded;
 
-    if (is_legible(rest) && path_expand(whole, NOWHERE, place, &expanded, &problem) >= 0)
-        return take_ptr(whole);
-    return format("%s%.*s*", variable, (int)strspn(rest, PLAIN_BYTES), rest);
+    if (!spell_is_legible(rest) || path_expand(whole, NOWHERE, place, &expanded, &problem) < 0 || expanded.is_prefix)
+        return NULL;
+    return take_ptr(whole);
+}
+
+char *spell_prefix(const char *start, const struct policy_place *place) {
+    cleanup(freep) char *spelled = spell_path(start, place);
+
+    /* A variable stands for a whole name. */
+    return spelled && strchr(spelled, '/') ? format("%s*", spelled) : NULL;
 }
 
 char *spell_value(const char *text) {
-    bool escapes_all = !is_legible(text);
+    bool escapes_all = !spell_is_legible(text);
     size_t size = strlen(text), spelled_size;
     char *spelled = NULL;
 

@@ -2,16 +2,18 @@
 
 #include "policy/suggest.h"
 
+#include <sys/stat.h>
+
 #include "agentmon/address.h"
 #include "base/text.h"
 #include "policy/advice.h"
-#include "policy/hazards.h"
 #include "policy/links.h"
 #include "policy/matcher.h"
 #include "policy/proposal.h"
-#include "policy/roots.h"
 #include "policy/ruling.h"
 #include "policy/spelling.h"
+#include "policy/widening.h"
+#include "policy/withheld.h"
 
 /* The work on one scene. */
 struct work {
@@ -22,14 +24,32 @@ struct work {
     struct ruleset ruleset;
     __u64 matcher;
     struct adviser adviser;
-    const struct attempt **pending; /* what an added entry could allow */
+    const struct attempt **eligible; /* what was allowed, and is not withheld */
+    size_t eligible_count;
+    const struct attempt **pending; /* those of them that an added entry could allow */
     size_t pending_count;
 };
 
 static void work_release(struct work *work) {
     ruleset_release(&work->ruleset);
     adviser_release(&work->adviser);
+    free(work->eligible);
     free(work->pending);
+}
+
+static struct withholding withholding(const struct work *work, const struct attempt *attempt) {
+    return withholding_of(attempt, work->proposal->original, &work->place);
+}
+
+/* The record can show that a name leads to what is withheld, where the name alone does not. */
+static bool leads_to_withheld(const struct work *work, const struct attempt *attempt) {
+    const struct attempts *withheld = &work->scene->withheld;
+
+    for (size_t i = 0; attempt->action == ATTEMPT_RESOLVE && i < withheld->count; i++)
+        if (withheld->items[i]->action == ATTEMPT_CONNECT &&
+            text_equal(withheld->items[i]->destination.name ?: "", attempt->target))
+            return true;
+    return false;
 }
 
 /* The record has real paths, so a home directory that is a link is known by where it leads. */
@@ -41,7 +61,10 @@ static void work_begin(struct work *work, struct proposal *proposal, const struc
     if (scene->home && path_append(&home, scene->home) >= 0 &&
         links_resolve(&(struct link_rules){.root_fd = work->place.root_fd}, &home, &work->real_home))
         work->place.home = work->real_home.text;
-    work->adviser.place = work->place;
+    work->adviser = (struct adviser){.place = work->place, .policy = proposal->original};
+    for (size_t i = 0; i < scene->allowed.count; i++)
+        if (!withholding(work, scene->allowed.items[i]).why && !leads_to_withheld(work, scene->allowed.items[i]))
+            *array_append(work->eligible, work->eligible_count) = scene->allowed.items[i];
 }
 
 static struct ruling judge(const struct work *work, const struct attempt *attempt) {
@@ -61,11 +84,11 @@ static int find_pending(struct work *work, struct problem *problem) {
     work->matcher = matcher_prepare(&work->ruleset);
     free(take_ptr(work->pending));
     work->pending_count = 0;
-    for (size_t i = 0; i < work->scene->attempt_count; i++) {
-        struct ruling ruling = judge(work, work->scene->attempts[i]);
+    for (size_t i = 0; i < work->eligible_count; i++) {
+        struct ruling ruling = judge(work, work->eligible[i]);
 
         if (ruling.ground == GROUND_UNLISTED || ruling.allowed_at == TIER_LIVE)
-            *array_append(work->pending, work->pending_count) = work->scene->attempts[i];
+            *array_append(work->pending, work->pending_count) = work->eligible[i];
     }
     return 0;
 }
@@ -76,37 +99,6 @@ static enum rule_list list_for(const struct work *work, const struct attempt *at
         !(match_path(work->matcher, attempt->path) & GRANT(ACCESS_WRITE, TIER_PRACTICE)))
         return LIST_READ;
     return attempt_list(attempt);
-}
-
-static const char *destination_objection(const struct attempt *attempt, const char *entry) {
-    struct endpoint endpoint = attempt_endpoint(attempt);
-    struct destination destination;
-    struct problem problem;
-
-    if (destination_parse(entry, true, NOWHERE, &destination, &problem) < 0)
-        return "cannot be written";
-    bool escapes = hazard_escapes(&destination);
-    free(destination.name);
-    if (destination.is_wildcard)
-        return "cannot be written";
-    if (destination.kind == DESTINATION_NETWORK && address_needs_literal_rule(&endpoint) &&
-        !address_is_loopback(&endpoint))
-        return "would open a link-local, multicast or metadata address";
-    return escapes ? "would be a way round the policy" : NULL;
-}
-
-/* Why not even the narrowest rule for it is proposed, or NULL. */
-static const char *objection_to(const struct work *work, const struct attempt *attempt) {
-    enum rule_list list = list_for(work, attempt);
-    struct path path = {.text = "/"};
-    const char *objection = NULL;
-
-    if (attempt->path && path_append(&path, attempt->path) >= 0)
-        objection = root_objection(&path, list, &work->place);
-    if (objection || list != LIST_DESTINATIONS)
-        return objection;
-    cleanup(freep) char *entry = advice_entry(attempt, &work->place);
-    return destination_objection(attempt, entry);
 }
 
 /* A preset of tools is proposed for its programs, not for a file that it happens to read. */
@@ -122,19 +114,24 @@ static int propose_presets(struct work *work, struct problem *problem) {
     int r = 0;
 
     for (size_t i = 0; r >= 0 && i < catalog->count; i++) {
+        const struct catalog_entry *entry = &catalog->entries[i];
         size_t at = 0;
 
-        while (at < work->pending_count && !calls_for(&catalog->entries[i], work->pending[at]))
+        while (at < work->pending_count && !calls_for(entry, work->pending[at]))
             at++;
-        if (at < work->pending_count)
-            proposal_add(work->proposal, "use", catalog->entries[i].name);
+        if (at == work->pending_count || withheld_by_routes(entry->policy, work->proposal->original))
+            continue;
+        proposal_add(work->proposal, "use", entry->name);
+        proposal_note(work->proposal, "widened: use has the whole preset %s, for %s " QUOTED, entry->name,
+                      attempt_action_name(work->pending[at]->action), work->pending[at]->target);
         r = find_pending(work, problem);
     }
     return r;
 }
 
-/* One pending attempt: the entry that would allow just it, and the one for its whole group. */
+/* One pending attempt: the entry for its whole group, and the one for just it, which is NULL if there may be none. */
 struct candidate {
+    const struct attempt *attempt;
     char *wide, *narrow;
     unsigned quorum;
 };
@@ -142,81 +139,96 @@ struct candidate {
 static int compare_candidates(const void *first, const void *second) {
     const struct candidate *a = first, *b = second;
 
-    return strcmp(a->wide, b->wide) ?: strcmp(a->narrow, b->narrow);
+    return strcmp(a->wide, b->wide) ?: strcmp(a->attempt->target, b->attempt->target);
 }
 
-static bool is_exact(const char *entry) {
-    return entry[strlen(entry) - 1] != '*';
-}
+struct step {
+    widening_finder *widen; /* NULL where an entry has no path */
+    enum rule_list list;
+    bool skips_lookups;
+};
 
-/* A step. False if the attempt is not its concern. */
-typedef bool candidate_finder(const struct work *work, const struct attempt *attempt, struct candidate *ret);
+static bool find_candidate(const struct work *work, const struct step *step, const struct attempt *attempt,
+                           struct candidate *ret) {
+    struct widening widening = {0};
 
-static bool find_exact(const struct work *work, const struct attempt *attempt, struct candidate *ret) {
-    char *entry = advice_entry(attempt, &work->place);
-
-    *ret = (struct candidate){entry, must(strdup(entry)), 1};
-    return true;
-}
-
-static bool find_connection(const struct work *work, const struct attempt *attempt, struct candidate *ret) {
-    return attempt->action == ATTEMPT_CONNECT && find_exact(work, attempt, ret);
-}
-
-static bool find_dotfiles(const struct work *work, const struct attempt *attempt, struct candidate *ret) {
-    struct path prefix;
-
-    if (!root_find_dotfiles(attempt->path, &work->place, &prefix))
+    if (list_for(work, attempt) != step->list || (step->skips_lookups && attempt->action == ATTEMPT_RESOLVE))
         return false;
-    cleanup(freep) char *start = spell_path(prefix.text, &work->place);
-    if (!is_exact(start))
+    if (!step->widen) {
+        *ret = (struct candidate){attempt, advice_entry(attempt, &work->place), advice_entry(attempt, &work->place), 1};
+        return true;
+    }
+    if (!step->widen(attempt->path, step->list, &work->place, &widening))
         return false;
-    *ret = (struct candidate){format("%s*", start), format("%s*", start), 1};
-    return true;
+    cleanup(freep) char *path = widening.path;
+    *ret = (struct candidate){attempt, (widening.is_prefix ? spell_prefix : spell_path)(path, &work->place),
+                              .quorum = widening.quorum};
+    if (ret->wide && !widening_objection(attempt->path, step->list, &work->place))
+        ret->narrow = spell_path(attempt->path, &work->place);
+    return ret->wide;
 }
 
-static bool find_root(const struct work *work, const struct attempt *attempt, struct candidate *ret) {
-    struct root root;
+static bool is_directory(const struct work *work, const char *path) {
+    struct stat status;
 
-    if (!root_find(attempt->path, list_for(work, attempt), &work->place, &root))
-        return false;
-    cleanup(freep) char *path = root.path, *wide = spell_path(path, &work->place);
-    if (!is_exact(wide))
-        return false;
-    *ret = (struct candidate){take_ptr(wide), spell_path(attempt->path, &work->place), root.quorum};
-    return true;
+    return path && fstatat(work->place.root_fd, path + 1, &status, 0) == 0 && S_ISDIR(status.st_mode);
 }
 
-/* Proposes a group's wide entry if it has its quorum, or holds a path that no rule can spell. */
+static bool is_on_loopback(const struct attempt *attempt) {
+    struct endpoint endpoint = attempt_endpoint(attempt);
+
+    return attempt->action == ATTEMPT_CONNECT && !attempt->destination.name && address_is_loopback(&endpoint);
+}
+
+static void propose_narrow(struct work *work, const char *key, const struct candidate *candidate) {
+    proposal_add(work->proposal, key, candidate->narrow);
+    if (is_directory(work, candidate->attempt->path))
+        proposal_note(work->proposal, "widened: %s has " QUOTED ", which covers all that lies in that directory", key,
+                      candidate->narrow);
+    if (is_on_loopback(candidate->attempt))
+        proposal_note(work->proposal,
+                      "warning: " QUOTED " is served outside the agent; take it out if that runs commands for clients",
+                      candidate->narrow);
+}
+
+static bool repeats(const struct candidate *group, size_t index) {
+    return index > 0 && text_equal(group[index].attempt->target, group[index - 1].attempt->target);
+}
+
+/* Proposes a group's wide entry if it has its quorum, was seen itself, or holds a path that can have no entry. */
 static void propose_group(struct work *work, const char *key, const struct candidate *group, size_t count) {
     size_t distinct = 0;
-    bool needs_wide = false;
+    bool was_seen = false, lacks_narrow = false;
 
     for (size_t i = 0; i < count; i++) {
-        distinct += i == 0 || !text_equal(group[i].narrow, group[i - 1].narrow);
-        needs_wide |= !is_exact(group[i].narrow) || text_equal(group[i].narrow, group->wide);
+        distinct += !repeats(group, i);
+        was_seen |= text_equal(group[i].narrow ?: "", group->wide);
+        lacks_narrow |= !group[i].narrow;
     }
-    if (needs_wide || distinct >= group->quorum) {
+    if (group->quorum == ONLY_IF_SEEN && (!was_seen || distinct == 1))
+        return;
+    if (was_seen ? distinct > 1 : lacks_narrow || distinct >= group->quorum) {
         proposal_add(work->proposal, key, group->wide);
+        proposal_note(work->proposal, "widened: %s has " QUOTED ", for %zu %s " QUOTED, key, group->wide, distinct,
+                      distinct == 1 ? "path," : "paths such as", group[count - 1].attempt->target);
         return;
     }
     for (size_t i = 0; i < count; i++)
-        if (i == 0 || !text_equal(group[i].narrow, group[i - 1].narrow))
-            proposal_add(work->proposal, key, group[i].narrow);
+        if (!repeats(group, i))
+            propose_narrow(work, key, &group[i]);
 }
 
-static void propose_entries(struct work *work, enum rule_list list, candidate_finder *find) {
+static void propose_entries(struct work *work, const struct step *step) {
     cleanup(freep) struct candidate *all = must(calloc(work->pending_count + 1, sizeof(*all)));
     size_t count = 0;
 
     for (size_t i = 0; i < work->pending_count; i++)
-        if (list_for(work, work->pending[i]) == list && !objection_to(work, work->pending[i]))
-            count += find(work, work->pending[i], &all[count]);
+        count += find_candidate(work, step, work->pending[i], &all[count]);
     qsort(all, count, sizeof(*all), compare_candidates);
     for (size_t first = 0, end; first < count; first = end) {
         for (end = first + 1; end < count && text_equal(all[end].wide, all[first].wide);)
             end++;
-        propose_group(work, rule_list_name(list), all + first, end - first);
+        propose_group(work, rule_list_name(step->list), all + first, end - first);
     }
     for (size_t i = 0; i < count; i++) {
         free(all[i].wide);
@@ -224,44 +236,65 @@ static void propose_entries(struct work *work, enum rule_list list, candidate_fi
     }
 }
 
+/* Otherwise the next try would cost a tier. */
+static int propose_quiet(struct work *work, const struct attempts *attempts, struct problem *problem) {
+    int r = 0;
+
+    for (size_t i = 0; r >= 0 && i < attempts->count; i++) {
+        const struct attempt *attempt = attempts->items[i];
+
+        if (attempt_list(attempt) != LIST_DESTINATIONS || judge(work, attempt).ground != GROUND_UNLISTED)
+            continue;
+        struct withholding withheld = withholding(work, attempt);
+        cleanup(freep) char *entry = withheld.is_dispensable ? advice_quiet_entry(attempt, &work->place) : NULL;
+        if (!entry)
+            continue;
+        proposal_add_quiet(work->proposal, entry);
+        proposal_note(work->proposal, "made quiet: " QUOTED " stays refused, since it %s", entry, withheld.why);
+        r = find_pending(work, problem);
+    }
+    return r;
+}
+
 static int propose(struct work *work, struct problem *problem) {
     /* Writing and running include reading, and a connection includes its lookup. */
-    static const struct {
-        enum rule_list list;
-        candidate_finder *find;
-    } steps[] = {
-        {LIST_WRITE, find_dotfiles},
-        {LIST_WRITE, find_root},
-        {LIST_PROGRAMS, find_root},
-        {LIST_READ, find_root},
-        {LIST_DESTINATIONS, find_connection},
-        {LIST_DESTINATIONS, find_exact},
-        {LIST_LISTEN, find_exact},
+    static const struct step steps[] = {
+        {widen_to_tool_directory, .list = LIST_WRITE},
+        {widen_to_siblings, .list = LIST_WRITE},
+        {widen_to_root, .list = LIST_WRITE},
+        {widen_past_number, .list = LIST_PROGRAMS},
+        {widen_to_root, .list = LIST_PROGRAMS},
+        {widen_to_tool_directory, .list = LIST_READ},
+        {widen_to_root, .list = LIST_READ},
+        {.list = LIST_DESTINATIONS, .skips_lookups = true},
+        {.list = LIST_DESTINATIONS},
+        {.list = LIST_LISTEN},
     };
 
     int r = find_pending(work, problem);
     if (r >= 0 && work->pending_count > 0)
         r = propose_presets(work, problem);
     for (size_t i = 0; r >= 0 && i < COUNT_OF(steps); i++) {
-        propose_entries(work, steps[i].list, steps[i].find);
+        propose_entries(work, &steps[i]);
         r = find_pending(work, problem);
     }
-    return r;
+    if (r >= 0)
+        r = propose_quiet(work, &work->scene->withheld, problem);
+    return r < 0 ? r : propose_quiet(work, &work->scene->allowed, problem);
 }
 
-static void list_omissions(const struct work *work, struct suggestion *suggestion) {
-    for (size_t i = 0; i < work->scene->attempt_count; i++) {
-        const struct attempt *attempt = work->scene->attempts[i];
+static void list_omissions(const struct work *work, const struct attempts *attempts, struct suggestion *suggestion) {
+    for (size_t i = 0; i < attempts->count; i++) {
+        const struct attempt *attempt = attempts->items[i];
         struct ruling ruling = judge(work, attempt);
-        const char *objection = "would not count: never, tripwires, environment or a guard refuses it";
 
         if (ruling.allowed_at <= TIER_LEASHED || ruling.ground == GROUND_QUIET)
             continue;
-        if (ruling.ground == GROUND_UNLISTED || ruling.ground == GROUND_LISTED)
-            objection = objection_to(work, attempt) ?: "cannot be written";
-        problem_write(array_append(suggestion->omissions, suggestion->omission_count), NOWHERE,
-                      "%s " QUOTED ": a rule for it %s", attempt_action_name(attempt->action), attempt->target,
-                      objection);
+        const char *why = advice_objection(&work->adviser, attempt);
+        if (!why && ruling.ground != GROUND_UNLISTED && ruling.ground != GROUND_LISTED)
+            why = "is refused whatever allows it, by never, readOnly, tripwires, environment or a guard";
+        problem_write(array_append(suggestion->omissions, suggestion->omission_count), NOWHERE, "%s " QUOTED ": it %s",
+                      attempt_action_name(attempt->action), attempt->target, why ?: "leads to what is withheld");
     }
 }
 
@@ -274,23 +307,30 @@ int policy_suggest(const char *text, size_t size, const struct evidence *evidenc
     int r = proposal_open(text, size, &proposal, problem);
     for (int pass = 1; pass <= 2; pass++)
         for (size_t i = 0; r >= 0 && i < evidence->scene_count; i++) {
+            const struct scene *scene = &evidence->scenes[i];
             cleanup(work_release) struct work work = {0};
 
-            if (evidence->scenes[i].attempt_count == 0)
+            if (scene->allowed.count + scene->withheld.count == 0)
                 continue;
-            work_begin(&work, &proposal, &evidence->scenes[i], root_fd);
+            work_begin(&work, &proposal, scene, root_fd);
             r = propose(&work, problem);
-            if (r >= 0 && pass == 2)
-                list_omissions(&work, &suggestion);
+            if (r >= 0 && pass == 2) {
+                list_omissions(&work, &scene->withheld, &suggestion);
+                list_omissions(&work, &scene->allowed, &suggestion);
+            }
         }
     if (r >= 0)
         r = proposal_finish(&proposal, evidence->peak_connects, evidence->peak_execs, &suggestion.text, problem);
-    if (r >= 0)
-        *ret = take_value(suggestion, (struct suggestion){0});
-    return r;
+    if (r < 0)
+        return r;
+    suggestion.notes = take_ptr(proposal.notes);
+    suggestion.note_count = proposal.note_count;
+    *ret = take_value(suggestion, (struct suggestion){0});
+    return 0;
 }
 
 void suggestion_release(struct suggestion *suggestion) {
     free(suggestion->text);
+    free(suggestion->notes);
     free(suggestion->omissions);
 }

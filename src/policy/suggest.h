@@ -6,6 +6,8 @@
 
 struct suggestion {
     char *text;
+    struct problem *notes; /* each rule that reaches further than what was seen, and each new `quiet` entry */
+    size_t note_count;
     struct problem *omissions; /* what was seen and is still refused, and why */
     size_t omission_count;
 };

@@ -19,6 +19,7 @@ struct placement {
     char *source;     /* what was labelled, such as podman:NAME; may be NULL */
     char *tags;       /* a JSON object, as the record spells it; may be NULL */
     char *protection; /* a JSON object, as policy/protection.h describes it; NULL unless `run` started it */
+    bool is_to_learn; /* not stored: its rules are to mark what is withheld from learning */
 };
 
 void placement_release(struct placement *placement);

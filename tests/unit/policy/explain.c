@@ -37,6 +37,7 @@ Test(policy_explain, it_names_the_rule_the_tier_or_the_line_to_add) {
     expect_answer("exec", "/usr/lib/git-core/absent", EXIT_DONE,
                   ":7: leashed.programs has /usr/lib/git-core, from the preset git");
     expect_answer("exec", "/usr/bin/id", EXIT_NO, "to allow: programs: [/usr/bin/id], or use: [shell]");
+    expect_answer("read", "/", EXIT_NO, "(unlisted)\nno rule is advised, since it holds much else");
     expect_answer("write", "/proc/sys/kernel/hostname", EXIT_NO, "(guard)");
 }
 
@@ -114,13 +115,18 @@ Test(policy_explain, a_starter_policy_passes_a_strict_check) {
     cr_expect_eq(agentmon(init, "--name", "a\"b"), EXIT_USAGE);
 }
 
-static void expect_advice(const char *fields, const char *expected) {
-    cleanup(adviser_release) struct adviser adviser = {.place = plain_place};
+/* An objection stands where there is no remedy, as in what `run` prints. */
+static void expect_advice_under(const struct policy *under, const char *fields, const char *expected) {
+    cleanup(adviser_release) struct adviser adviser = {.place = plain_place, .policy = under};
     cleanup(freep) char *line = format("{'verdict': 'deny', %s}", fields);
     scoped_json *decision = must(json_tokener_parse(line));
-    cleanup(freep) char *advice = advice_on_decision(&adviser, decision);
+    cleanup(freep) char *advice = advice_on_decision(&adviser, decision) ?: advice_against(&adviser, decision);
 
     cr_expect_str_eq(advice ?: "none", expected, "%s gave %s", fields, advice);
+}
+
+static void expect_advice(const char *fields, const char *expected) {
+    expect_advice_under(NULL, fields, expected);
 }
 
 Test(policy_advice, a_refusal_names_its_line) {
@@ -148,7 +154,49 @@ Test(policy_advice, no_rule_is_made_from_a_mask) {
 
 Test(policy_advice, an_agents_names_add_nothing_to_the_line) {
     expect_advice("'action': 'read', 'target': '/a/b\\\"], write: [/', 'reason': 'unlisted-path'",
-                  "read: [\"/a/b\\\"], write: [\"]");
-    expect_advice("'action': 'read', 'target': '/a/b\\u001b[2J/c', 'reason': 'unlisted-path'", "read: [\"/a/b*\"]");
+                  "read: [\"/a/b\\\"], write: \\\\[\"]");
+    expect_advice("'action': 'read', 'target': '/a/b\\u001b[2J/c', 'reason': 'unlisted-path'",
+                  "no rule is advised, since it has a name that no rule can spell");
+    expect_advice("'action': 'read', 'target': '/a/*', 'reason': 'unlisted-path'", "read: [\"/a/\\\\*\"]");
     expect_advice("'action': 'read', 'target': '.../a', 'reason': 'unlisted-path'", "none");
+}
+
+Test(policy_advice, it_has_the_objections_of_a_suggestion) {
+    cleanup(policy_freep) struct policy *routed =
+        parsed(SPEC("leashed: {routes: [{name: m, upstream: 'https://api.openai.com', allow: 'GET /'}]}"));
+
+    expect_advice("'action': 'read', 'target': '/home/ann/.ssh/id_ed25519', 'reason': 'unlisted-path'",
+                  "no rule is advised, since it holds private keys");
+    expect_advice("'action': 'read', 'target': '/home/ann/.ssh/id_ed25519', 'reason': 'tripwire'",
+                  "no rule is advised, since it holds private keys");
+    expect_advice("'action': 'read', 'target': '/', 'reason': 'unlisted-path'",
+                  "no rule is advised, since it holds much else, and a rule would cover all of that");
+    expect_advice("'action': 'connect', 'target': '169.254.169.254:80', 'reason': 'withheld'",
+                  "no rule is advised, since it is a link-local, multicast or metadata address");
+    expect_advice("'action': 'connect', 'target': 'unix:/run/docker.sock', 'reason': 'unlisted-destination'",
+                  "no rule is advised, since it can start programs outside the agent");
+    expect_advice_under(routed, "'action': 'resolve', 'target': 'api.openai.com', 'reason': 'unlisted-name'",
+                        "no rule is advised, since it is the upstream of a route, so a rule would lead round the "
+                        "gateway; to refuse it at no cost: quiet: [api.openai.com]");
+    expect_advice("'action': 'exec', 'target': '/tmp/go-build123456/b001/a.test', 'reason': 'unlisted-program'",
+                  "programs: [\"/tmp/go-build*\"]");
+}
+
+Test(policy_advice, it_names_the_rule_that_refused_and_what_lifts_it) {
+    cleanup(policy_freep) struct policy *marked = parsed(SPEC("readOnly: ['${WORKDIR}/*/ci', /srv/a], never: /srv/b"));
+
+    expect_advice_under(marked, "'action': 'write', 'target': '/work/[a]/ci/run', 'reason': 'read-only'",
+                        "take \"${WORKDIR}/*/ci\" out of readOnly, or add \"!${WORKDIR}/\\\\[a]/ci/run\" there");
+    expect_advice_under(marked, "'action': 'write', 'target': '/srv/a', 'reason': 'read-only'",
+                        "take /srv/a out of readOnly");
+    expect_advice_under(marked, "'action': 'read', 'target': '/srv/b', 'reason': 'never'", "take /srv/b out of never");
+    expect_advice_under(marked, "'action': 'write', 'target': '/srv/c', 'reason': 'read-only'",
+                        "take it out of readOnly");
+    expect_advice("'action': 'read', 'target': '/home/ann/.ssh/a/id', 'reason': 'secret'",
+                  "`run` hides ${HOME}/.ssh, which holds private keys; only a rule that names it lifts that");
+    expect_advice(
+        "'action': 'write', 'target': '/work/.git/hooks/a', 'reason': 'protected'",
+        "`run` protects ${WORKDIR}/.git/hooks, which is run by git; only a write rule that names it lifts that");
+    expect_advice("'action': 'write', 'target': '/usr/bin/agentmon', 'reason': 'protected'",
+                  "it is part of agentmon, and no rule lifts that protection");
 }
