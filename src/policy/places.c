@@ -11,44 +11,44 @@
 
 // clang-format off
 const struct known_place known_places[] = {
-    {PLACE_AGENTMON, "is part of agentmon",
+    {PLACE_AGENTMON, .why = "is part of agentmon",
      AT("/etc/agentmon", "/usr/bin/agentmon*", "/usr/sbin/agentmon*", "/usr/local/bin/agentmon*",
         "/usr/local/sbin/agentmon*", "/etc/systemd/system/agentmon*", "/usr/lib/systemd/system/agentmon*",
         "/usr/local/lib/systemd/system/agentmon*")},
 
-    {PLACE_LOGIN, "is Claude Code's login", AT("~/.claude/.credentials.json"), .owner = "claude"},
-    {PLACE_LOGIN, "is Codex's login", AT("~/.codex/auth.json"), .owner = "codex"},
-    {PLACE_LOGIN, "is Gemini CLI's login", AT("~/.gemini/oauth_creds.json"), .owner = "gemini"},
-    {PLACE_LOGIN, "is opencode's login", AT("~/.local/share/opencode/auth.json"), .owner = "opencode"},
+    {PLACE_LOGIN, .why = "is Claude Code's login", AT("~/.claude/.credentials.json"), .owner = "claude"},
+    {PLACE_LOGIN, .why = "is Codex's login", AT("~/.codex/auth.json"), .owner = "codex"},
+    {PLACE_LOGIN, .why = "is Gemini CLI's login", AT("~/.gemini/oauth_creds.json"), .owner = "gemini"},
+    {PLACE_LOGIN, .why = "is opencode's login", AT("~/.local/share/opencode/auth.json"), .owner = "opencode"},
 
-    {PLACE_SECRET, "holds private keys",
+    {PLACE_SECRET, .why = "holds private keys",
      AT("~/.ssh", "~/.gnupg", "~/.pki", "~/.config/sops", "/tmp/ssh-*/agent.*", "/etc/ssh/ssh_host_*",
         "/etc/ssl/private", "/etc/pki/tls/private", "/etc/krb5.keytab", "/etc/letsencrypt", "/etc/wireguard")},
-    {PLACE_SECRET, "holds credentials for a cloud or a cluster",
+    {PLACE_SECRET, .why = "holds credentials for a cloud or a cluster",
      AT("~/.aws", "~/.azure", "~/.config/gcloud", "~/.oci", "~/.config/doctl", "~/.s3cfg", "~/.config/rclone",
         "~/.terraform.d/credentials*", "~/.terraformrc", "~/.vault-token", "~/.kube", "/etc/kubernetes",
         "/var/lib/kubelet")},
-    {PLACE_SECRET, "holds tokens for repositories or registries",
+    {PLACE_SECRET, .why = "holds tokens for repositories or registries",
      AT("~/.netrc", "~/.git-credentials", "~/.config/git/credentials", "~/.config/gh", "~/.config/glab-cli",
         "~/.config/github-copilot", "~/.docker", "~/.config/containers/auth.json", "~/.npmrc", "~/.pypirc",
         "~/.cargo/credentials*", "~/.gem/credentials", "~/.m2/settings*", "~/.gradle/gradle.properties",
         "~/.cache/huggingface/token", "~/.cache/huggingface/stored_tokens", "/etc/apt/auth.conf*")},
-    {PLACE_SECRET, "holds passwords",
+    {PLACE_SECRET, .why = "holds passwords",
      AT("~/.pgpass", "~/.my.cnf", "~/.password-store", "~/.config/op", "~/.local/share/keyrings",
         "~/.local/share/kwalletd", "/etc/shadow*", "/etc/gshadow*", "/etc/sudoers*", "/etc/security/opasswd",
         "/etc/NetworkManager/system-connections", "/etc/mysql/debian.cnf", "/var/backups")},
-    {PLACE_SECRET, "holds a browser's cookies and passwords",
+    {PLACE_SECRET, .why = "holds a browser's cookies and passwords",
      AT("~/.mozilla", "~/.thunderbird", "~/.config/google-chrome*", "~/.config/chromium", "~/.config/BraveSoftware",
         "~/.config/microsoft-edge*", "~/snap/firefox", "~/snap/chromium")},
-    {PLACE_SECRET, "holds what was typed into a shell",
+    {PLACE_SECRET, .why = "holds what was typed into a shell",
      AT("~/.bash_history", "~/.zsh_history", "~/.psql_history", "~/.mysql_history")},
-    {PLACE_SECRET, "holds other programs' secrets",
+    {PLACE_SECRET, .why = "holds other programs' secrets",
      AT("/etc/agentmon", "/run/secrets", "/run/credentials", "/var/lib/docker", "/var/lib/containers", "/proc/kcore",
         "/dev/mem")},
 
-    {PLACE_MIXED, "holds Claude Code's state, and commands that it runs", AT("~/.claude.json")},
+    {PLACE_MIXED, .why = "holds Claude Code's state, and commands that it runs", AT("~/.claude.json")},
 
-    {PLACE_RUN_OUTSIDE, "is run by a shell as it starts",
+    {PLACE_RUN_OUTSIDE, .why = "is run by a shell as it starts",
      AT("~/.profile", "~/.bashrc", "~/.bashrc.d", "~/.bash_profile", "~/.bash_login", "~/.bash_logout",
         "~/.bash_aliases", "~/.bash_completion", "~/.local/share/bash-completion", "~/.inputrc", "~/.zshrc",
         "~/.zshrc.local", "~/.zshenv", "~/.zprofile", "~/.zlogin", "~/.zlogout", "~/.oh-my-zsh", "~/.config/zsh",
@@ -56,25 +56,25 @@ const struct known_place known_places[] = {
         "~/.config/fish/functions", "~/.config/fish/completions", "~/.config/fish/fish_variables",
         "~/.config/nushell/*.nu", "~/.cargo/env", "~/.config/direnv", "~/.local/share/direnv", "~/.tmux.conf",
         "~/.config/tmux", "~/.screenrc")},
-    {PLACE_RUN_OUTSIDE, "is run when the user logs in",
+    {PLACE_RUN_OUTSIDE, .why = "is run when the user logs in",
      AT("~/.config/systemd", "~/.local/share/systemd", "~/.config/containers/systemd", "~/.config/autostart",
         "~/.config/environment.d", "~/.pam_environment", "~/.xprofile", "~/.xinitrc", "~/.xsession", "~/.xsessionrc",
         "~/.local/share/applications", "~/.local/share/dbus-1")},
-    {PLACE_RUN_OUTSIDE, "holds the user's programs",
+    {PLACE_RUN_OUTSIDE, .why = "holds the user's programs",
      AT("~/bin", "~/.local/bin", "~/.cargo/bin", "~/go/bin", "~/.nvm", "~/.pyenv", "~/.bun/bin", "~/.deno/bin",
         "~/.npm-global", "~/.local/lib/python*", "~/.local/share/pipx", "~/.local/share/uv/tools",
         "~/.local/share/claude", "~/.opencode/bin")},
-    {PLACE_RUN_OUTSIDE, "can name commands for a build tool to run",
+    {PLACE_RUN_OUTSIDE, .why = "can name commands for a build tool to run",
      AT("~/.cargo/config", "~/.cargo/config.toml", "~/.config/pip", "~/.pip", "~/.config/go/env", "~/.gradle/init*",
         "~/.yarnrc", "~/.yarnrc.yml", "~/.gdbinit")},
-    {PLACE_RUN_OUTSIDE, "can name commands for git to run",
+    {PLACE_RUN_OUTSIDE, .why = "can name commands for git to run",
      AT("~/.gitconfig", "~/.config/git/config", "~/.config/git/hooks")},
-    {PLACE_RUN_OUTSIDE, "can name commands for git to run",
+    {PLACE_RUN_OUTSIDE, .why = "can name commands for git to run",
      AT(".git/config", ".git/config.worktree", ".git/commondir", ".git/worktrees/*/config.worktree",
         ".git/modules/**/config", ".git/modules/**/config.worktree", ".git/modules/**/commondir"),
      .is_of_git = true},
-    {PLACE_RUN_OUTSIDE, "is run by git", AT(".git/hooks", ".git/modules/**/hooks"), .is_of_git = true},
-    {PLACE_RUN_OUTSIDE, "can name commands for a coding agent to run",
+    {PLACE_RUN_OUTSIDE, .why = "is run by git", AT(".git/hooks", ".git/modules/**/hooks"), .is_of_git = true},
+    {PLACE_RUN_OUTSIDE, .why = "can name commands for a coding agent to run",
      AT("~/.claude/.config.json", "~/.claude/CLAUDE.md", "~/.claude/plugins", "~/.claude/local",
         "~/.claude/shell-snapshots", "~/.claude/*.sh", "~/.codex/.env", "~/.codex/AGENTS.md", "~/.codex/packages",
         "~/.gemini/GEMINI.md", "~/.gemini/trustedFolders.json", "~/.config/opencode",
@@ -82,24 +82,25 @@ const struct known_place known_places[] = {
         ".claude/skills", ".mcp.json", ".codex/config.toml", ".codex/hooks.json", ".codex/rules",
         ".gemini/settings.json", ".gemini/.env", ".gemini/commands", ".gemini/extensions", ".opencode",
         "opencode.json", "opencode.jsonc", ".cursor/mcp.json", ".cursor/hooks.json", ".aider.conf.yml")},
-    {PLACE_RUN_OUTSIDE, "can name commands for an editor to run",
+    {PLACE_RUN_OUTSIDE, .why = "can name commands for an editor to run",
      AT("~/.vimrc", "~/.vim", "~/.config/nvim", "~/.local/share/nvim", "~/.emacs", "~/.emacs.d", "~/.emacs.el",
         "~/.config/emacs", "~/.config/helix", "~/.config/zed", "~/.config/Code*/User", "~/.config/Cursor/User",
         "~/.config/JetBrains", "~/.vscode-server", "~/.cursor/extensions", ".vscode", ".idea", ".zed")},
-    {PLACE_RUN_OUTSIDE, "is run by a tool that enters its directory",
+    {PLACE_RUN_OUTSIDE, .why = "is run by a tool that enters its directory",
      AT(".envrc", ".mise.toml", "mise.toml", ".exrc", ".nvim.lua", ".dir-locals.el", ".devcontainer",
         ".devcontainer.json"),
      .is_inert_when_new = true},
-    {PLACE_RUN_OUTSIDE, "names commands for git's hooks to run",
+    {PLACE_RUN_OUTSIDE, .why = "names commands for git's hooks to run",
      AT(".pre-commit-config.yaml", "lefthook.yml", ".lefthook.yml", "lefthook-local.yml"), .is_inert_when_new = true},
-    {PLACE_RUN_OUTSIDE, "is part of the system",
+    {PLACE_RUN_OUTSIDE, .why = "is part of the system",
      AT("/etc", "/boot", "/usr/bin", "/usr/sbin", "/usr/lib", "/usr/lib64", "/usr/libexec", "/usr/local/bin",
         "/usr/local/sbin", "/usr/local/lib", "/var/spool/cron", "/run/systemd", "/run/udev/rules.d",
         "/run/user/*/systemd")},
 
-    {PLACE_SETTINGS, "holds a coding agent's settings",
+    {PLACE_SETTINGS, .why = "holds a coding agent's settings",
      AT("~/.claude", "~/.codex", "~/.gemini", "~/.cursor", "~/.local/share/opencode")},
-    {PLACE_SETTINGS, "holds a tool's settings", AT("~/.config/*", "~/.cargo", "~/.gradle", "~/.m2", "~/.ipython")},
+    {PLACE_SETTINGS, .why = "holds a tool's settings",
+     AT("~/.config/*", "~/.cargo", "~/.gradle", "~/.m2", "~/.ipython")},
 };
 // clang-format on
 
@@ -136,7 +137,7 @@ struct search {
 
 /* Both are relative. No pattern has more than one `**`, so only the latest is ever tried again. */
 static bool meets(const char *pattern, const char *path, struct search search) {
-    const char *after_stars = NULL, *skipped_to = NULL;
+    const char *after_stars = NULL, *skipped_to = path;
     char wanted[NAME_MAX + 1], name[NAME_MAX + 1];
 
     /* Most patterns differ within their first letters, and a suggestion asks about every file that an agent opened. */
@@ -167,7 +168,7 @@ static bool meets(const char *pattern, const char *path, struct search search) {
 static bool meets_in_project(const char *pattern, const char *path) {
     size_t plain = strcspn(pattern, "*");
 
-    for (const char *slash = path; slash; slash = strchr(slash + 1, '/'))
+    for (const char *slash = path; *slash; slash = strchrnul(slash + 1, '/'))
         if (strncmp(slash + 1, pattern, plain) == 0 && meets(pattern, slash + 1, (struct search){0}))
             return true;
     return false;

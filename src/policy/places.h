@@ -22,11 +22,11 @@ enum place_kind {
  */
 struct known_place {
     enum place_kind kind;
+    bool is_inert_when_new;      /* a new one runs only once a person has allowed it or set up its tool */
+    bool is_of_git;              /* where it really lies is the repository's to say */
     const char *why;             /* completes "it ..." */
     const char *const *patterns; /* ends with NULL */
     const char *owner;           /* the program whose login it is */
-    bool is_inert_when_new;      /* a new one runs only once a person has allowed it or set up its tool */
-    bool is_of_git;              /* where it really lies is the repository's to say */
 };
 
 /* In the order of their kinds. */
