@@ -58,6 +58,9 @@ LSM_PROGRAM(file_open, file_open, struct file *file) {
 
     bool writes = flags & (OPEN_ACCESS_MODE | OPEN_TRUNCATE);
     const struct dentry *dentry = file->f_path.dentry;
+    /* With no record: one `ps` would fill the agent's share of the ring. */
+    if (dentry->d_sb->s_magic == PROC_SUPER_MAGIC && is_outsiders_command_line(as_number(dentry)))
+        return -EACCES;
     struct decision decision = {.slot = slot, .action = writes ? ACTION_WRITE : ACTION_READ};
     path_judge_open(&decision, dentry, file->f_path.mnt);
     if (may_be_special(dentry, writes))

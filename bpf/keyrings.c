@@ -8,10 +8,6 @@
 #include "membership.h"
 #include "task.h"
 
-struct key {
-    char *description;
-} __attribute__((preserve_access_index));
-
 #define KEY_IS_POSSESSED 1ULL /* the lowest bit of a reference to a key */
 #define KEY_NEED_VIEW 1
 

@@ -26,11 +26,26 @@ SUBPROGRAM int moves_to_other_cgroup(int slot, __u64 dentry, __u32 magic) {
 }
 
 /* Only the files under /proc/PID have a pid. */
+static __always_inline __u64 pid_of_proc_file(__u64 dentry) {
+    return POINTER(proc_inode, CONTAINER(proc_inode, POINTER(dentry, dentry, d_inode), vfs_inode), pid);
+}
+
 static __always_inline bool is_own_proc_file(__u64 dentry) {
-    __u64 pid = POINTER(proc_inode, CONTAINER(proc_inode, POINTER(dentry, dentry, d_inode), vfs_inode), pid);
+    __u64 pid = pid_of_proc_file(dentry);
     __u64 task = bpf_get_current_task();
 
     return pid == POINTER(task_struct, task, thread_pid) || pid == POINTER(task_struct, task, group_leader, thread_pid);
+}
+
+SUBPROGRAM int is_outsiders_command_line(__u64 dentry) {
+    int slot = name_is(dentry, "cmdline") ? agent_of_task() : BYSTANDER;
+
+    if (slot == BYSTANDER)
+        return 0;
+    /* A pid's first list holds the thread that has it. */
+    __u64 link = POINTER(pid, pid_of_proc_file(dentry), tasks[0].first);
+    return link &&
+           agent_of_cgroup(POINTER(task_struct, CONTAINER(task_struct, link, pid_links), cgroups, dfl_cgrp)) != slot;
 }
 
 SUBPROGRAM enum guard guard_on_writing(int slot, __u64 dentry, __u32 magic) {

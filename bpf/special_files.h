@@ -11,6 +11,9 @@
 /* Turns a decision to read or write into a guard's, if its file is one that no rule can open. */
 int guard_special_file(struct decision *decision);
 
+/* For a file of /proc. */
+int is_outsiders_command_line(__u64 dentry);
+
 static __always_inline bool holds_kernel_settings(__u32 magic) {
     switch (magic) {
     case CGROUP_SUPER_MAGIC:

@@ -29,11 +29,24 @@ struct list_head {
     struct list_head *next;
 };
 
+struct hlist_node {
+    struct hlist_node *next;
+};
+
+struct hlist_head {
+    struct hlist_node *first;
+};
+
+struct key {
+    char *description;
+};
+
 struct upid {
     int nr;
 };
 
 struct pid {
+    struct hlist_head tasks[1];
     unsigned int level;
     struct upid numbers[1];
 };
@@ -184,6 +197,7 @@ struct task_struct {
     struct files_struct *files;
     struct task_struct *group_leader, *real_parent;
     struct pid *thread_pid;
+    struct hlist_node pid_links[1];
     unsigned int flags, personality;
     void *worker_private, *io_uring;
 };

@@ -3,5 +3,3 @@
 
 /* How the name of the directory that holds a workload's copies begins. The hooks know a mount of one by it. */
 #define COPIES_PREFIX "copies-of-user-"
-
-#define GRANT_OWN_COPY (1U << 21) /* only the agent's own copy of it may be changed */

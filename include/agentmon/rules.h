@@ -87,6 +87,7 @@ enum access {
 #define GRANT_READ_ONLY (1U << 13)
 #define GRANT_SECRET (1U << 14)    /* a well-known place of secrets */
 #define GRANT_PROTECTED (1U << 15) /* something outside the agent will run it */
+#define GRANT_OWN_COPY (1U << 21)  /* only the agent's own copy of it may be changed */
 #define GRANT_SEALED (1U << 23)    /* the same, but no exception lifts it */
 #define GRANT_NEVER (1U << 24)
 #define GRANT_TRIPWIRE (1U << 25)

@@ -19,6 +19,7 @@
 #include "daemon/request_claims.h"
 #include "daemon/request_lockdown.h"
 #include "daemon/secret_values.h"
+#include "daemon/shared_places.h"
 #include "daemon/sync.h"
 #include "host/cgroup.h"
 #include "host/process.h"
@@ -256,6 +257,7 @@ void handle_label(const struct request *request) {
                    agent->tier == agent->granted     ? ""
                    : agent->locked_from != TIER_NONE ? ", because its workspace is under lockdown"
                                                      : ", because its workload is on hold");
+    shared_places_advise(request, resident, application.source.policy);
     cleanup(freep) char *gateway = door_url(resident);
     if (gateway)
         connection_say(request->connection, "its routes are at %s/ROUTE", gateway);

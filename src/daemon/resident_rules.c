@@ -8,6 +8,7 @@
 #include "daemon/drills.h"
 #include "daemon/kubernetes.h"
 #include "daemon/policy_source.h"
+#include "daemon/shared_places.h"
 #include "daemon/sync.h"
 #include "host/namespaces.h"
 #include "kernel/rules.h"
@@ -41,16 +42,19 @@ int resident_prepare_policy(struct daemon *daemon, const struct placement *place
     cleanup(learning_policy_release) struct learning_policy learning =
         learns ? learning_policy_of(policy, &place) : (struct learning_policy){0};
     const struct policy *marked = learns ? &learning.policy : policy;
+    uint32_t shared = shared_places_find(placement);
+    struct policy rest = shared_places_withhold(marked, shared);
     int r = placement_pod_uid(placement)
                 ? compile_for_pod(daemon, placement->cgroup, workspace, marked, &ruleset, problem)
-                : policy_compile(marked, &place, &ruleset, problem);
+                : policy_compile(&rest, &place, &ruleset, problem);
 
+    free(rest.rules);
     if (r < 0)
         return r;
     struct agent_settings settings = {
         .seed = placement->seed,
         .policy_tag = policy_tag(placement),
-        .flags = (placement->labelled || placement_is_drill(placement) ? 0 : AGENT_LAUNCHED) |
+        .flags = shared | (placement->labelled || placement_is_drill(placement) ? 0 : AGENT_LAUNCHED) |
                  (policy->simulated ? AGENT_SIMULATED : 0) | (is_container && root < 0 ? AGENT_AWAITS_ROOT : 0) |
                  (placement_pod_uid(placement) ? AGENT_IS_POD : 0),
         .max_file_read = policy->resources.max_file_read,
@@ -112,7 +116,8 @@ void resident_follow_links(struct daemon *daemon, const struct resident *residen
     if (policy_source_load(daemon->store, placement->policy_hash, &source, &problem) < 0 ||
         resident_prepare_policy(daemon, placement, resident->agent->workspace, source.policy, &settings, &problem) <
             0) {
-        log_line("%s keeps rules that do not follow its links: %s", placement->source, problem.text);
+        log_line("%s keeps rules that do not follow its links: %s", placement->source ?: placement->cgroup,
+                 problem.text);
         slot_set_awaits_root(daemon->kernel, placement->slot, false);
     } else {
         resident_switch_rules(daemon, resident, &settings);

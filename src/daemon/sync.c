@@ -20,6 +20,7 @@
 #include "daemon/residents.h"
 #include "daemon/revocations.h"
 #include "daemon/secret_values.h"
+#include "daemon/shared_places.h"
 #include "kernel/rules.h"
 #include "kernel/slots.h"
 #include "store/raises.h"
@@ -239,6 +240,7 @@ static int on_tick(sd_event_source *source, uint64_t now, void *context) {
     mode_review(daemon);
     limits_tick(daemon);
     containers_tick(daemon);
+    shared_places_tick(daemon);
     kubernetes_tick(daemon);
     doors_tick(daemon);
     credentials_tick(daemon);

@@ -1,6 +1,5 @@
 #include "policy/compile.h"
 
-#include "agentmon/own_copies.h"
 #include "base/text.h"
 #include "policy/links.h"
 #include "policy/matcher.h"

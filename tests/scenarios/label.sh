@@ -132,3 +132,31 @@ scenario_a_sibling_is_held_after_a_reboot() {
     start_daemon
     expect_reach sibling practice
 }
+
+scenario_no_preset_opens_the_hosts_temporary_directories_or_terminals() {
+    mkdir "/tmp/$WORKSPACE"
+    touch {/tmp,/dev/shm}/"$WORKSPACE-private"
+    policy "practice: {$PUPPET_NEEDS, write: [/tmp/$WORKSPACE]}"
+    new_cgroup
+    start_process service "$CGROUP"
+    expect_exit 0 label "$CGROUP" service practice
+    expect_in "$OUT" "it sees the host's /tmp, /var/tmp, /dev/shm, /dev/pts" 'agentmon run'
+    expect EACCES service read "/tmp/$WORKSPACE-private"
+    expect EACCES service read "/dev/shm/$WORKSPACE-private"
+    expect EACCES service list /dev/pts
+    expect ok service create "/tmp/$WORKSPACE/named"
+
+    # It comes back with a /tmp of its own.
+    stop service
+    launch service unshare --mount sh -c 'mount -t tmpfs own /tmp && exec "$@"' - "${PUPPET[@]}"
+    move_to "$CGROUP" service
+    eventually can_create service /tmp/own
+    expect EACCES service read "/dev/shm/$WORKSPACE-private"
+}
+
+# can_create NAME PATH
+can_create() {
+    tell "$1" create "$2"
+    hear "$1"
+    [[ $ANSWER == ok ]]
+}

@@ -7,7 +7,7 @@ source "$CHECKOUT/tests/scenarios/lib/attempt.sh"
 # start_targets TIER: besides root and the outsider, a `sibling` inside the agent and a `stranger` in another agent.
 start_targets() {
     start_root "$1"
-    launch sibling beside root "$ATTEMPT"
+    launch sibling beside root "${AS_AGENTS_ROOT[@]}" sh -c "exec $ATTEMPT 2>/dev/null"
     move_to "$(cgroup_of root)" sibling
     start_attempts stranger "$1"
 }
@@ -32,22 +32,25 @@ scenario_tracing_is_a_signal() {
 
 scenario_inspecting_is_refused_quietly() {
     start_targets leashed
-    for file in environ mem maps root/etc/passwd cwd/policy.yaml fd/2; do
+    for file in cmdline environ mem maps root/etc/passwd cwd/policy.yaml fd/2; do
         expect_only_inside EACCES read /proc/PID/$file
     done
+    expect_guarded EACCES read "/proc/${PIDS[outsider]}/task/${PIDS[outsider]}/cmdline"
+    expect ok root read /proc/cmdline
     expect_only_inside EACCES readlink /proc/PID/fd/2
     expect_guarded EACCES write "/proc/${PIDS[stranger]}/mem"
     expect_guarded EACCES write "/proc/${PIDS[stranger]}/oom_score_adj" 1
     expect_quiet inspect "target=inspect process ${PIDS[outsider]}"
 }
 
-scenario_ps_lists_outsiders_without_their_environment() {
+scenario_ps_lists_outsiders_without_their_arguments_or_environment() {
     start_root leashed
     launch holder env TOKEN=private-word "$ATTEMPT"
     expect_in "$(ps eww "${PIDS[holder]}")" private-word
     expect ok root exec /usr/bin/ps aux
     expect ok root exec /usr/bin/ps eww "${PIDS[holder]}"
-    expect_in "$(<.root.stderr)" 'agentmon daemon'
+    expect_in "$(<.root.stderr)" '[agentmon]' '/usr/bin/ps aux'
+    expect_not_in "$(<.root.stderr)" 'agentmon daemon'
     expect_not_in "$(<.root.stderr)" private-word
     expect_quiet inspect
 }

@@ -108,3 +108,18 @@ scenario_the_shipped_unit_runs_the_daemon_and_starts_it_again() {
     expect_reach service practice
     systemctl stop watched.service
 }
+
+scenario_a_unit_with_a_private_tmp_keeps_the_presets_rule_for_it() {
+    prepare_workload
+    touch /dev/shm/"$WORKSPACE"
+    write_unit private.service PrivateTmp=yes
+    expect_exit 0 label private.service service leashed
+    expect_in "$OUT" "it sees the host's /dev/shm, /dev/pts,"
+    suspend_daemon
+    systemctl start private.service
+    expect_start EACCES
+    expect ok service read /tmp
+    expect EACCES service read "/dev/shm/$WORKSPACE"
+    resume_daemon
+    systemctl stop private.service
+}

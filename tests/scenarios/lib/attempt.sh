@@ -2,6 +2,8 @@
 # Puppets that make raw system calls. tests/programs/attempt_*.c list the actions.
 
 readonly ATTEMPT=/usr/local/bin/attempt CAP_DAC_READ_SEARCH=4
+# The kernel itself keeps a process from steering one that has a capability which it lacks.
+readonly AS_AGENTS_ROOT=(setpriv --bounding-set -dac_read_search)
 # shellcheck disable=SC2034 # for the scenarios
 readonly ATTEMPT_NEEDS="use: [base], programs: [$ATTEMPT]"
 [[ -e $ATTEMPT ]] || install -D "$BUILT/programs/attempt" $ATTEMPT
@@ -16,7 +18,7 @@ start_attempts() {
 start_root() {
     policy 'practice: {programs: [/], write: [/]}' "leashed: {destinations: ['$MODEL:80']}"
     start_attempts root "$1"
-    launch outsider $ATTEMPT
+    launch outsider "${AS_AGENTS_ROOT[@]}" $ATTEMPT
     local all its
     all=0x$(grep CapBnd /proc/self/status | cut -f 2) its=0x$(grep CapEff "/proc/${PIDS[root]}/status" | cut -f 2)
     expect_equal 'capabilities that it lacks' $CAP_DAC_READ_SEARCH $((all ^ its))

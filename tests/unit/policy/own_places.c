@@ -1,5 +1,4 @@
 #include "policy/own_places.h"
-#include "agentmon/own_copies.h"
 #include "base/text.h"
 #include "policy/support.h"
 

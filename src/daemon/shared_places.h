@@ -1,0 +1,21 @@
+#pragma once
+
+/*
+ * The temporary directories and terminals that a labelled agent shares with the host. Outsiders keep their files and
+ * their keystrokes there, so it gets no rule for them from a preset.
+ */
+
+#include "daemon/requests.h"
+#include "daemon/residents.h"
+
+/* Returns the flags of AGENT_SHARES_ALL that hold for it. */
+uint32_t shared_places_find(const struct placement *placement);
+
+/* The policy without those rules. Only `rules` is the caller's to free. */
+struct policy shared_places_withhold(const struct policy *policy, uint32_t flags);
+
+/* Tells whoever has labelled it what it lacks, and what to do. */
+void shared_places_advise(const struct request *request, const struct resident *resident, const struct policy *policy);
+
+/* A unit or a cgroup can come back with other mounts. */
+void shared_places_tick(struct daemon *daemon);
