@@ -97,8 +97,11 @@ static struct resident *admit(const struct request *request, struct application 
     policy_source_keep(daemon, &application->source);
     note_agent(daemon, resident, "start", request->person, application->reason);
     daemon_sync(daemon);
-    if (application->learning && !sync_error(daemon))
-        learning_start(request, resident, application->learning, application->reason);
+    if (application->learning && !sync_error(daemon) &&
+        !learning_start(request, resident, application->learning, application->reason)) {
+        resident_end(daemon, resident, NULL, "its rules for learning could not be loaded");
+        return NULL;
+    }
     if (!sync_error(daemon))
         return resident;
     connection_fail(request->connection, EXIT_NO, "refused, because it could not be recorded: %s", sync_error(daemon));
