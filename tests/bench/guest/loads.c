@@ -16,6 +16,14 @@ static void open_and_close(unsigned turn __attribute__((unused)), char **argumen
     close(fd);
 }
 
+/* More names than the hooks remember. */
+static void open_each(unsigned turn, char **arguments) {
+    char path[256];
+
+    snprintf(path, sizeof(path), "%s/module_%u.py", arguments[0], turn % 1000);
+    open_and_close(turn, (char *[]){path});
+}
+
 static int connect_to_peer(unsigned host, unsigned port) {
     struct sockaddr_in peer = {AF_INET, htons(port), {htonl(PEER_NETWORK | (host & 0xffff))}, {0}};
     int fd = socket(AF_INET, SOCK_STREAM, 0);
@@ -72,6 +80,7 @@ static void run_program(unsigned turn __attribute__((unused)), char **arguments)
 const struct load *load_find(const char *name) {
     static const struct load loads[] = {
         {"open", open_and_close, true},
+        {"open-each", open_each, true},
         {"open-steadily", open_and_close, false},
         {"connect", connect_and_close, false},
         {"send", send_bulk, false},
