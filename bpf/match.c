@@ -14,10 +14,11 @@ static __always_inline void cursor_move(struct cursor *cursor, const struct rule
     cursor->grant &= ~GRANT_LOCAL;
     cursor->node = 0;
     cursor->prefixes = 0;
-    cursor->pattern = 0;
+    cursor->pattern = cursor->alike = 0;
     if (node) {
         cursor->grant = (cursor->grant | node->grant) & ~rule_extras(node)->lifts;
         cursor->pattern = rule_extras(node)->pattern;
+        cursor->alike = rule_extras(node)->alike;
         cursor->node = node->id;
         cursor->prefixes = (__u32)node->lengths[0];
     }
@@ -106,7 +107,7 @@ struct pattern_walk {
     struct rule_key key; /* its parent is the state */
     __u64 text;
     __u64 word; /* of the text: a call of the helper costs as much for a byte as for a word */
-    __u32 bytes;
+    __u32 edges;
     __u16 length;
     __u16 stays;
 };
@@ -128,7 +129,7 @@ static long take_byte(__u32 at, struct pattern_walk *walk) {
         read_kernel(&walk->word, size, walk->text + at);
     }
     __u8 byte = walk->word >> 8 * (at % sizeof(walk->word));
-    const struct rule_node *edge = walk->bytes >> byte % 32 & 1 ? find_edge(&walk->key, RULE_BYTE, byte) : 0;
+    const struct rule_node *edge = walk->edges & BYTE_BIT(byte) ? find_edge(&walk->key, RULE_BYTE, byte) : 0;
 
     if (!edge && walk->stays)
         return 0;
@@ -139,10 +140,10 @@ static long take_byte(__u32 at, struct pattern_walk *walk) {
         return 1;
     }
     walk->key.parent = edge->id;
-    walk->bytes = rule_extras(edge)->bytes;
+    walk->edges = rule_extras(edge)->edges;
     walk->stays = rule_extras(edge)->stays;
     /* The rest of the name cannot matter. */
-    if (walk->stays && !walk->bytes)
+    if (walk->stays && !walk->edges)
         return 1;
     return 0;
 }
@@ -153,7 +154,7 @@ SUBPROGRAM int match_pattern(struct cursor *cursor, __u32 pattern, __u64 text, _
     struct pattern_walk walk = {
         .key = {.ruleset = cursor->ruleset, .parent = pattern},
         .text = text,
-        .bytes = ~0U,
+        .edges = ~0U,
         .length = length,
     };
 

@@ -12,6 +12,8 @@ struct cursor {
     __u32 grant;    /* all that was passed, plus the GRANT_LOCAL bits of `node` */
     __u32 prefixes; /* the low word of the node's `lengths` */
     __u32 pattern;  /* the automaton's state, or 0. Once the path has left the tree, `node` is the same */
+    __u32 alike;    /* as in rule_step_extras */
+    __u32 unused;
 };
 
 int match_root(struct cursor *cursor, __u64 ruleset, enum rule_step root);

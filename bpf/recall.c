@@ -87,11 +87,17 @@ static __always_inline const struct known_step *take_step(struct notebook *noteb
 /* Null if the name is too long to be remembered. */
 static __always_inline const struct known_step *step_by_name(struct notebook *notebook, const struct known_step *before,
                                                              const struct trail_name *name) {
-    __u64 length = name->length, after = before->serial + length, last = ~(~0ULL << length % 8 * 8);
     const __u64 *words = name->words;
+    __u64 length = name->length, first = words[0];
 
+    /* So that a directory's many files share one entry. */
+    if (length < SHORT_NAME_BYTES && (before->cursor.alike & BYTE_BIT(first))) {
+        length = 1;
+        first = 0;
+    }
+    __u64 after = before->serial + length, last = ~(~0ULL << length % 8 * 8);
     if (length < 8)
-        return take_step(notebook, before, after, (__u64[]){words[0] & last}, 1);
+        return take_step(notebook, before, after, (__u64[]){first & last}, 1);
     if (length < 16)
         return take_step(notebook, before, after, (__u64[]){words[0], words[1] & last}, 2);
     if (length < 24)

@@ -60,14 +60,22 @@ struct rule_node {
     __u64 lengths[3]; /* bit N: some PREFIX, NETWORK or PORTS child has length N */
 };
 
-/* A step of a path needs no lengths past the first word, and keeps these there. */
+/* A step of a path needs no lengths past the first word, and keeps these there. Sets of bytes use BYTE_BIT. */
 struct __attribute__((may_alias)) rule_step_extras {
-    __u32 pattern; /* at the end of a component: the automaton's state, or 0 */
-    __u32 lifts;   /* and the marks that an exception takes away from here down */
-    __u32 bytes;   /* within a component: bit N is set if the state has an edge for some byte that is N modulo 32 */
-    __u32 stays;   /* and whether every other byte leads back to it */
+    union {
+        struct {           /* at the end of a component */
+            __u32 pattern; /* the automaton's state, or 0 */
+            __u32 lifts;   /* the marks that an exception takes away from here down */
+            __u32 alike;   /* all names below that begin with one of these bytes match as a NUL would */
+        };
+        struct {         /* within one */
+            __u32 edges; /* the bytes for which the state has an edge */
+            __u32 stays; /* whether every other byte leads back to it */
+        };
+    };
 };
 
+#define BYTE_BIT(byte) (1U << (byte) % 32U)
 #define rule_extras(node) ((struct rule_step_extras *)&(node)->lengths[1])
 
 _Static_assert(sizeof(struct rule_key) == 40, "no holes");

@@ -43,7 +43,7 @@ void tree_add_exception(struct tree *tree, const struct path *path, __u32 mark) 
 /* What is known of one of the automaton's states. */
 struct state {
     bool is_queued, has_class, is_class, is_described;
-    __u32 bytes, stays; /* as in rule_step_extras */
+    __u32 edges, stays; /* as in rule_step_extras */
 };
 
 struct building {
@@ -97,6 +97,31 @@ static __u32 need_directory_state(struct building *building, __u32 state) {
     return need_state(building, state);
 }
 
+/* The pointer holds until the next call. */
+static const struct state *describe(struct building *building, __u32 number) {
+    struct state *state = state_at(building, number);
+    bool wanted[256] = {0};
+
+    if (take_value(state->is_described, true))
+        return state;
+    automaton_find_bytes(building->automaton, number, wanted);
+    for (unsigned byte = 0; byte < COUNT_OF(wanted); byte++)
+        state->edges |= wanted[byte] ? BYTE_BIT(byte) : 0;
+    state->stays = automaton_step(building->automaton, number, OTHER_BYTE) == number;
+    return state;
+}
+
+/* Fills in the node at the end of a component. A volume's stamp begins with a dot, and is like no other name. */
+static void set_arrival(struct building *building, struct rule_node *node, struct arrival arrival) {
+    const struct state *other = describe(building, automaton_step(building->automaton, arrival.state, OTHER_BYTE));
+
+    if (other->stays && !other->edges)
+        rule_extras(node)->alike = ~(describe(building, arrival.state)->edges | BYTE_BIT('.'));
+    node->grant |= arrival.grant;
+    rule_extras(node)->lifts = arrival.lifts;
+    rule_extras(node)->pattern = need_directory_state(building, arrival.state);
+}
+
 /* Runs the automaton along each path of the tree. A parent was added before its children. */
 static void match_tree(struct building *building) {
     struct passage {
@@ -115,6 +140,9 @@ static void match_tree(struct building *building) {
         struct passage *here = &passed[node->id];
         *here = passed[entry->key.parent];
         here->is_path = true;
+        if (entry->key.parent)
+            rule_extras(&building->tree->items[entry->key.parent - 1].entry->node)->alike &=
+                ~BYTE_BIT(entry->key.bytes[0]);
         for (unsigned at = 0; at < entry->key.length; at++)
             here->state = automaton_step(building->automaton, here->state, entry->key.bytes[at]);
         if (entry->key.step == RULE_TEXT_PART)
@@ -123,25 +151,15 @@ static void match_tree(struct building *building) {
         struct arrival arrival = automaton_arrive(building->automaton, here->state);
         here->lifted |= arrival.lifts | rule_extras(node)->lifts;
         here->state = automaton_enter(building->automaton, arrival.state, node->id, here->lifted);
-        node->grant |= arrival.grant;
-        rule_extras(node)->lifts = here->lifted;
-        rule_extras(node)->pattern = need_directory_state(building, here->state);
+        set_arrival(building, node, (struct arrival){here->state, arrival.grant, here->lifted});
     }
 }
 
 static void add_edge(struct building *building, __u32 from, __u8 byte, __u32 to) {
     struct rule_node *edge = add_below(building, from, byte ? RULE_BYTE : RULE_OTHER_BYTE, &byte, byte ? 8 : 0);
-    struct state *target = state_at(building, to);
+    const struct state *target = describe(building, to);
 
-    if (!take_value(target->is_described, true)) {
-        bool wanted[256] = {0};
-
-        automaton_find_bytes(building->automaton, to, wanted);
-        for (unsigned next = 0; next < COUNT_OF(wanted); next++)
-            target->bytes |= (__u32)wanted[next] << next % 32;
-        target->stays = automaton_step(building->automaton, to, OTHER_BYTE) == to;
-    }
-    rule_extras(edge)->bytes = target->bytes;
+    rule_extras(edge)->edges = target->edges;
     rule_extras(edge)->stays = target->stays;
     edge->id = need_state(building, to);
 }
@@ -163,9 +181,8 @@ static void add_edges(struct building *building, __u32 state) {
     if (!arrival.state && !arrival.grant && !arrival.lifts)
         return;
     struct rule_node *end = add_below(building, state, RULE_BYTE, "/", 8);
-    end->id = rule_extras(end)->pattern = need_directory_state(building, arrival.state);
-    end->grant = arrival.grant;
-    rule_extras(end)->lifts = arrival.lifts;
+    set_arrival(building, end, arrival);
+    end->id = rule_extras(end)->pattern;
 }
 
 /* A move to where no mark can match is never allowed from another class, so that one is only a source. */

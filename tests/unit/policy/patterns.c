@@ -178,6 +178,28 @@ Test(policy_patterns, the_kernel_matches_as_a_plain_reference_does) {
     cr_expect(marked > 1000 && readable > 1000, "%u marked, %u readable", marked, readable);
 }
 
+Test(policy_patterns, names_that_share_a_remembered_step_match_alike) {
+    unsigned shared = 0;
+
+    for (int round = 0; round < 200; round++) {
+        policy_free(random_policy());
+        for (int probe = 0; probe < 40; probe++) {
+            cleanup(freep) char *directory = random_path(false), *path = random_path(false);
+            struct cursor by_name = match_cursor(in_force, probe % 4 ? directory : "/"), by_nul = by_name;
+            const char *name = strrchr(path, '/') + 1;
+
+            if (!(by_name.alike & BYTE_BIT(*name)))
+                continue;
+            match_component(&by_name, (uintptr_t)name, strlen(name));
+            match_component(&by_nul, (uintptr_t) "", 1);
+            if (memcmp(&by_name, &by_nul, sizeof(by_name)) != 0)
+                cr_assert_fail("%s in %s, in round %d", name, directory, round);
+            shared++;
+        }
+    }
+    cr_expect_gt(shared, 200);
+}
+
 Test(policy_patterns, no_move_takes_a_mark_off_a_file_or_makes_it_read_only) {
     unsigned carried = 0, refused = 0;
 
