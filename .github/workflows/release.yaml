@@ -28,6 +28,8 @@ jobs:
         with:
           pattern: agentmon-*
           path: build/parts
+      - name: Refuse to replace a published version
+        run: if gh release view "$TAG"; then exit 1; fi
       - run: make release
       - run: |
           skopeo login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<<"$GH_TOKEN"
