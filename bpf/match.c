@@ -16,7 +16,8 @@ static __always_inline void cursor_move(struct cursor *cursor, const struct rule
     cursor->prefixes = 0;
     cursor->pattern = cursor->alike = 0;
     if (node) {
-        cursor->grant = (cursor->grant | node->grant) & ~rule_extras(node)->lifts;
+        cursor->lifted |= rule_extras(node)->lifts;
+        cursor->grant = (cursor->grant | node->grant) & ~cursor->lifted;
         cursor->pattern = rule_extras(node)->pattern;
         cursor->alike = rule_extras(node)->alike;
         cursor->node = node->id;

@@ -13,8 +13,13 @@ struct cursor {
     __u32 prefixes; /* the low word of the node's `lengths` */
     __u32 pattern;  /* the automaton's state, or 0. Once the path has left the tree, `node` is the same */
     __u32 alike;    /* as in rule_step_extras */
-    __u32 unused;
+    __u32 lifted; /* all that exceptions on the way have taken from the grant */
 };
+
+/* Whether a rename just below could change a verdict: a pattern can match there, or the agent can write there. */
+static inline int cursor_minds_renames(const struct cursor *cursor) {
+    return cursor->pattern | (cursor->grant & GRANT(ACCESS_WRITE, TIER_PRACTICE));
+}
 
 int match_root(struct cursor *cursor, __u64 ruleset, enum rule_step root);
 

@@ -23,12 +23,14 @@ struct descent {
     struct cursor cursor;
     struct climb climb;
     __u64 window[WINDOW];
+    __u64 mount_roots[WINDOW]; /* of the mount on which each lies */
+    __u64 above, mount_root;   /* the dentry matched last, and the root of the next one's mount */
     __u32 depth;     /* components passed by this climb */
     __u32 unmatched; /* how many of the last components are still to be matched */
     __u8 end;        /* enum climb_step */
     bool any_root;
     bool in_own_directory;
-    bool is_unsteady; /* a name could not be read whole */
+    bool is_unsteady; /* what was matched may never have been one path */
     __u64 named;      /* the dentry whose name is being copied; 0 once that is done */
     __u32 name_length;
     char name[MAX_PATH_BYTES];
@@ -45,8 +47,12 @@ static long climb_once(__u32 turn, struct descent **state) {
 
     descent->end = step;
     if (step == CLIMB_NAME) {
-        if (descent->depth < descent->unmatched)
-            descent->window[descent->depth % WINDOW] = dentry;
+        if (descent->depth < descent->unmatched) {
+            __u64 index = descent->depth % WINDOW;
+
+            descent->window[index] = dentry;
+            descent->mount_roots[index] = descent->climb.mount_root;
+        }
         descent->depth++;
     }
     return step != CLIMB_NAME && step != CLIMB_MOUNT;
@@ -78,18 +84,20 @@ static long try_name(__u32 turn, struct descent **state) {
     __u64 dentry = descent->named;
     __u32 changes = FIELD(dentry, dentry, d_seq.seqcount.sequence);
     __u64 length = FIELD(dentry, dentry, d_name.len) % sizeof(descent->name);
+    __u64 parent = POINTER(dentry, dentry, d_parent);
 
     descent->name_length = length;
     read_kernel(descent->name, length, POINTER(dentry, dentry, d_name.name));
     if (FIELD(dentry, dentry, d_seq.seqcount.sequence) != (changes & ~1U))
         return 0;
+    descent->is_unsteady |= parent != descent->above && parent != descent->mount_root;
     descent->named = 0;
     return 1;
 }
 
 /*
  * An agent may rename a directory below a pattern. Read meanwhile, half of each name could make a third, such as that
- * of an exception.
+ * of an exception. So could the new name below the parent that the climb saw.
  */
 SUBPROGRAM int copy_name(struct descent *descent, __u64 dentry) {
     if (!descent)
@@ -110,7 +118,7 @@ SUBPROGRAM __u64 find_name(struct descent *descent, __u64 dentry) {
         descent->name_length = sizeof(self) - 1;
         return as_number(self);
     }
-    if (descent->cursor.pattern) {
+    if (cursor_minds_renames(&descent->cursor)) {
         copy_name(descent, dentry);
         return as_number(descent->name);
     }
@@ -123,39 +131,47 @@ SUBPROGRAM int match_window(struct descent *descent) {
     if (!descent)
         return 0;
     for (int i = 0; i < WINDOW && descent->unmatched && descent->cursor.node; i++) {
-        __u64 name = find_name(descent, descent->window[--descent->unmatched % WINDOW]);
+        __u64 index = --descent->unmatched % WINDOW, dentry = descent->window[index];
 
+        descent->mount_root = descent->mount_roots[index];
+        __u64 name = find_name(descent, dentry);
+        descent->above = dentry;
         match_component(&descent->cursor, name, descent->name_length);
     }
     return descent->unmatched && descent->cursor.node;
 }
 
-static __always_inline void descend_path(struct decision *decision, struct descent *descent, __u64 ruleset) {
+/* Starts at the root, and fills the window with the topmost components. Returns as climb_to_root does. */
+static __always_inline int begin_descent(struct descent *descent, const struct decision *decision, __u64 ruleset) {
     descent->unmatched = ~0U;
-    descent->in_own_directory = descent->is_unsteady = false;
-    descent->any_root = decision->flags & DECISION_ANY_ROOT;
+    descent->is_unsteady = false;
     match_root(&descent->cursor, ruleset, RULE_ROOT_PATHS);
     int depth = climb_to_root(descent, decision->file.dentry, decision->file.vfsmount);
     descent->unmatched = descent->depth;
-    if (descent->in_own_directory) {
-        decision_guard(decision, GUARD_OWN_FILES);
-        return;
-    }
+    descent->above = descent->climb.root.dentry;
+    return depth;
+}
 
-    for (int pass = 0; depth >= 0 && pass < MAX_RULE_DEPTH / WINDOW; pass++) {
-        if (!match_window(descent)) {
-            if (descent->is_unsteady)
-                break;
+static __always_inline void descend_path(struct decision *decision, struct descent *descent, __u64 ruleset) {
+    descent->in_own_directory = false;
+    descent->any_root = decision->flags & DECISION_ANY_ROOT;
+    int depth = begin_descent(descent, decision, ruleset);
+
+    for (int pass = 0; depth >= 0 && !descent->in_own_directory && pass < MAX_RULE_DEPTH / WINDOW; pass++) {
+        if (!match_window(descent) && !descent->is_unsteady) {
             decision->grant = descent->cursor.grant;
             decision->pattern = descent->cursor.pattern;
             return;
         }
         /* A depth that differs means a rename between two climbs, whose halves would not make one path. */
-        if (climb_to_root(descent, decision->file.dentry, decision->file.vfsmount) != depth)
-            break;
+        if (descent->is_unsteady || climb_to_root(descent, decision->file.dentry, decision->file.vfsmount) != depth)
+            depth = begin_descent(descent, decision, ruleset);
     }
-    decision->reason =
-        descent->end == CLIMB_TOP || descent->end == CLIMB_OUTSIDE ? REASON_OUTSIDE_ROOT : REASON_PATH_TOO_DEEP;
+    if (descent->in_own_directory)
+        decision_guard(decision, GUARD_OWN_FILES);
+    else
+        decision->reason =
+            descent->end == CLIMB_TOP || descent->end == CLIMB_OUTSIDE ? REASON_OUTSIDE_ROOT : REASON_PATH_TOO_DEEP;
 }
 
 SUBPROGRAM int path_judge(struct decision *decision) {

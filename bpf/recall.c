@@ -107,9 +107,12 @@ static __always_inline const struct known_step *step_by_name(struct notebook *no
     return 0;
 }
 
-/* Below a `**` every name counts, and those of a repository's objects are all too long to be remembered. */
+/*
+ * Below a `**` every name counts, and those of a repository's objects are all too long to be remembered. A rename can
+ * tear this read, but an agent may open whatever it may rename. That is not so for code, whose `dentry` is 0.
+ */
 SUBPROGRAM __s64 grant_of_long_name(struct notebook *notebook, const struct cursor *above, __u64 dentry) {
-    if (!notebook || !above)
+    if (!notebook || !above || !dentry)
         return -1;
     notebook->last = *above;
     match_component(&notebook->last, POINTER(dentry, dentry, d_name.name), FIELD(dentry, dentry, d_name.len));
@@ -127,7 +130,7 @@ SUBPROGRAM __s64 descend(struct notebook *notebook, __u64 ruleset, __u64 loads, 
 
         keep_bounds(index);
         if (depth == MAX_RECALLED_DEPTH || index >= MAX_TRAIL_NAMES || (step->cursor.grant & GRANT_PROC_SELF) ||
-            (step->cursor.pattern && index >= notebook->trail.steady_count))
+            (index >= notebook->trail.steady_count && cursor_minds_renames(&step->cursor)))
             return -1;
         const struct known_step *above = step;
         step = step_by_name(notebook, above, &notebook->trail.names[index]);
@@ -149,10 +152,11 @@ __hidden SUBPROGRAM int path_recall(struct decision *decision, const struct dent
         return 0;
     /* Before the count of loads is read. The exchange keeps that order. */
     __u64 ruleset = agent->ruleset;
+    __u64 opened = decision->action == ACTION_EXEC ? 0 : as_number(dentry);
     if (__sync_lock_test_and_set(&notebook->is_taken, 1))
         return 0;
     __s64 grant =
-        trail_follow(&notebook->trail, dentry, mount) ? descend(notebook, ruleset, *loads, as_number(dentry)) : -1;
+        trail_follow(&notebook->trail, dentry, mount) ? descend(notebook, ruleset, *loads, opened) : -1;
     barrier();
     notebook->is_taken = 0;
     if (grant < 0 || (grant & GRANT_OWN_COPY))

@@ -109,8 +109,8 @@ __hidden SUBPROGRAM int trail_follow(struct trail *trail, const struct dentry *d
     const struct dentry *end = mount == root_mount ? root : mount_root;
     __u64 count = 0;
     for (; dentry != end; count++) {
-        /* A file that can be renamed has no mark to lose, but a directory's name counts for all below it. */
-        __u32 changes = count ? dentry->d_seq.seqcount.sequence & ~1U : 0;
+        /* Odd during a rename, when half of each name could make a third. */
+        __u32 changes = dentry->d_seq.seqcount.sequence & ~1U;
 
         barrier();
         const struct dentry *parent = dentry->d_parent;
@@ -119,7 +119,7 @@ __hidden SUBPROGRAM int trail_follow(struct trail *trail, const struct dentry *d
             return 0;
         note_name(&trail->names[count], inline_name(dentry), length);
         barrier();
-        if (count && dentry->d_seq.seqcount.sequence != changes)
+        if (dentry->d_seq.seqcount.sequence != changes)
             return 0;
         dentry = parent;
     }

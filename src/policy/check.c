@@ -84,6 +84,11 @@ static int check_destinations(const struct policy *policy, struct problem *probl
                                                                   : "");
 }
 
+/* A pattern that can still match below the path counts too. */
+static bool may_meet(__u64 others, const struct path *path) {
+    return match_covers(others, path) || (!path->is_prefix && match_cursor(others, path->text).pattern);
+}
+
 /* Warns of each rule of `list` that lies in `others`, which may be 0, and returns the rest as a ruleset. */
 static int find_overlaps(struct policy *policy, enum rule_list list, __u64 others, struct ruleset *ret,
                          struct problem *problem) {
@@ -98,7 +103,7 @@ static int find_overlaps(struct policy *policy, enum rule_list list, __u64 other
         int r = path_expand(rule->text, rule->at, &symbolic_place, &path, problem);
         if (r < 0)
             return r;
-        if (others && match_covers(others, &path)) {
+        if (others && may_meet(others, &path)) {
             policy_warn(policy, rule->at,
                         QUOTED " is both writable and a program root, so the agent can run what it writes", rule->text);
         } else if (ret) {

@@ -134,10 +134,10 @@ scenario_read_only_refuses_every_change_even_while_learning() {
     done
     expect EACCES coder create work/ci/new
     expect EACCES coder rename work/plain work/ci/build
-    expect EACCES coder rename work/ci work/other
+    expect EXDEV coder rename work/ci work/other
     expect EACCES coder link work/ci/build work/link
     expect ok coder rename work/plain work/ci/cache/plain
-    expect_decisions 8 reason=read-only
+    expect_decisions 7 reason=read-only
     expect_tier coder live
 }
 
