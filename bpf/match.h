@@ -13,7 +13,7 @@ struct cursor {
     __u32 prefixes; /* the low word of the node's `lengths` */
     __u32 pattern;  /* the automaton's state, or 0. Once the path has left the tree, `node` is the same */
     __u32 alike;    /* as in rule_step_extras */
-    __u32 lifted; /* all that exceptions on the way have taken from the grant */
+    __u32 lifted;   /* all that exceptions on the way have taken from the grant */
 };
 
 /* Whether a rename just below could change a verdict: a pattern can match there, or the agent can write there. */

@@ -25,9 +25,9 @@ struct descent {
     __u64 window[WINDOW];
     __u64 mount_roots[WINDOW]; /* of the mount on which each lies */
     __u64 above, mount_root;   /* the dentry matched last, and the root of the next one's mount */
-    __u32 depth;     /* components passed by this climb */
-    __u32 unmatched; /* how many of the last components are still to be matched */
-    __u8 end;        /* enum climb_step */
+    __u32 depth;               /* components passed by this climb */
+    __u32 unmatched;           /* how many of the last components are still to be matched */
+    __u8 end;                  /* enum climb_step */
     bool any_root;
     bool in_own_directory;
     bool is_unsteady; /* what was matched may never have been one path */
@@ -141,6 +141,12 @@ SUBPROGRAM int match_window(struct descent *descent) {
     return descent->unmatched && descent->cursor.node;
 }
 
+/* The matcher passes over such a name, so an agent that made one could hide a file from a pattern. */
+SUBPROGRAM int makes_volume_stamp(const struct descent *descent, __u64 dentry) {
+    return descent && descent->name_length >= VOLUME_STAMP_BYTES && is_volume_stamp(descent->name) &&
+           !POINTER(dentry, dentry, d_inode);
+}
+
 /* Starts at the root, and fills the window with the topmost components. Returns as climb_to_root does. */
 static __always_inline int begin_descent(struct descent *descent, const struct decision *decision, __u64 ruleset) {
     descent->unmatched = ~0U;
@@ -161,6 +167,8 @@ static __always_inline void descend_path(struct decision *decision, struct desce
         if (!match_window(descent) && !descent->is_unsteady) {
             decision->grant = descent->cursor.grant;
             decision->pattern = descent->cursor.pattern;
+            if (decision->pattern && makes_volume_stamp(descent, decision->file.dentry))
+                decision->reason = REASON_PROTECTED_BELOW;
             return;
         }
         /* A depth that differs means a rename between two climbs, whose halves would not make one path. */

@@ -155,8 +155,7 @@ __hidden SUBPROGRAM int path_recall(struct decision *decision, const struct dent
     __u64 opened = decision->action == ACTION_EXEC ? 0 : as_number(dentry);
     if (__sync_lock_test_and_set(&notebook->is_taken, 1))
         return 0;
-    __s64 grant =
-        trail_follow(&notebook->trail, dentry, mount) ? descend(notebook, ruleset, *loads, opened) : -1;
+    __s64 grant = trail_follow(&notebook->trail, dentry, mount) ? descend(notebook, ruleset, *loads, opened) : -1;
     barrier();
     notebook->is_taken = 0;
     if (grant < 0 || (grant & GRANT_OWN_COPY))

@@ -30,7 +30,7 @@ enum {
 };
 
 /* A role is 0 for the patterns that allow. Otherwise it is a mark, with this bit for that mark's exceptions. */
-#define EXCEPTS 1U
+#define EXCEPTS (1U << 28)
 
 /* A place is twice a node's number. This bit means: within a component that the `**` before the node passes over. */
 #define PASSING 1U
@@ -60,7 +60,11 @@ static __u16 *tokenize(const struct path *path) {
 }
 
 void patterns_add(struct patterns *patterns, __u32 anchor, const struct path *path, __u32 grant, bool is_exception) {
-    *array_append(patterns->all, patterns->count) = (struct pattern){anchor, grant, is_exception, tokenize(path)};
+    __u16 *tokens = tokenize(path);
+
+    *array_append(patterns->all, patterns->count) = (struct pattern){anchor, grant, is_exception, tokens};
+    while (*tokens++)
+        patterns->token_count++;
 }
 
 void patterns_release(struct patterns *patterns) {
@@ -86,6 +90,18 @@ static int compare_patterns(const void *first, const void *second) {
     return compare_tries(a, b) ?: a->tokens[same] - b->tokens[same];
 }
 
+/*
+ * Whether the tokens up to `depth` end in a directory that the pattern names, as `.vscode` in a rule for its tasks at
+ * any depth. A link in that directory's place would show outsiders a file that the agent wrote elsewhere.
+ */
+static bool needs_shelter(const struct pattern *pattern, size_t depth) {
+    const __u16 *end = pattern->tokens + depth;
+
+    if (pattern->is_exception || !(pattern->grant & GRANT_NO_CHANGE) || depth < 2 || end[-1] != '/')
+        return false;
+    return end[-2] != ANY_TEXT || (depth > 2 && end[-3] != '/' && end[-3] != ANY_COMPONENTS);
+}
+
 /* The patterns from `first` to `end` share their first `depth` tokens. MAX_PATTERN_BYTES bounds the recursion. */
 static __u32 make_node(struct automaton *automaton, const struct pattern *first, // NOLINT(*recursion)
                        const struct pattern *end, size_t depth) {
@@ -96,6 +112,8 @@ static __u32 make_node(struct automaton *automaton, const struct pattern *first,
     words_add(&node, 0);
     for (; first < end && !first->tokens[depth]; first++)
         node.all[ACCEPTS] |= first->grant;
+    if (first < end && needs_shelter(first, depth))
+        node.all[ACCEPTS] |= GRANT_SHELTERS;
     for (const struct pattern *next = first; first < end; first = next) {
         while (next < end && next->tokens[depth] == first->tokens[depth])
             next++;

@@ -23,7 +23,7 @@ struct pattern {
 
 struct patterns {
     struct pattern *all;
-    size_t count;
+    size_t count, token_count;
 };
 
 /* `path` has a wildcard. */

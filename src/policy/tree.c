@@ -111,7 +111,7 @@ void tree_add_self(struct tree *tree, struct rule_node *rule) {
 }
 
 int tree_check_size(const struct tree *tree, struct position at, struct problem *problem) {
-    if (tree->count <= MAX_RULE_NODES)
+    if (tree->count + tree->patterns.token_count <= MAX_RULE_NODES)
         return 0;
     return problem_at(problem, at, "the policy is too large: by this rule it needs over %d entries in the kernel",
                       MAX_RULE_NODES);

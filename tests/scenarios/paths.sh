@@ -97,6 +97,8 @@ scenario_patterns_and_exceptions_hold_at_any_depth() {
     expect ok coder read work/node_modules/dotenv/.env
     expect EACCES coder rename work/api/.env work/api/.env.example
     expect EACCES coder link work/api/.env work/node_modules/env
+    expect EACCES coder create work/..2026_01_01_00_00_00.pem
+    expect ok coder create work/node_modules/..2026_01_01_00_00_00.1
     expect_record "target=$HERE/work$deep/.env" reason=never
     expect_tier coder live
 }

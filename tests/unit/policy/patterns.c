@@ -93,6 +93,14 @@ Test(policy_patterns, a_directory_moves_where_its_patterns_follow) {
     cr_expect_not(may_move("/r/a", "/r/b/a") || may_move("/r/a/b", "/r/b") || may_move("/w", "/v/w"));
 }
 
+Test(policy_patterns, a_directory_that_a_read_only_pattern_names_must_stay_in_place) {
+    enforce(SPEC("readOnly: ['/w/**/.vscode/tasks.json', '/w/*/Makefile', '/w/**/*.d/*'], never: '/w/**/keys/*.pem'"),
+            &plain_place);
+    cr_expect_eq(path_grant("/w/a/.vscode"), GRANT_SHELTERS);
+    cr_expect_eq(path_grant("/w/conf.d"), GRANT_SHELTERS);
+    cr_expect_eq(path_grant("/w/a") | path_grant("/w/a/keys") | path_grant("/w/a/.vscode/other"), 0);
+}
+
 /* The reference. A pattern covers a path if it matches its first components. */
 static bool covers(const char *pattern, const char *path) { // NOLINT(*recursion)
     if (!*pattern)
@@ -267,4 +275,6 @@ Test(policy_patterns, patterns_that_multiply_are_refused) {
 
     cr_assert_eq(compile_many(30, "/w/**/a%u/**/b%u", &problem), -EINVAL);
     cr_expect_not_null(strstr(problem.text, "too many ways"));
+    cr_assert_eq(compile_many(400, "/w/*%u-%0900u", &problem), -EINVAL);
+    cr_expect_not_null(strstr(problem.text, "too large"));
 }
