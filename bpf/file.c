@@ -1,31 +1,36 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 /*
- * Judges opening a file and changing a directory. Not judged: metadata (stat, readlink), and descriptors that are
- * already open.
+ * Judges opening a file and changing a directory. Not judged: metadata (stat, readlink), and reading from a
+ * descriptor that is already open. open_files.c judges writing to one.
  */
 
 #include <linux/magic.h>
 
 #include "credentials.h"
 #include "file.h"
+#include "given_files.h"
 #include "match.h"
 #include "membership.h"
+#include "open_files.h"
 #include "path.h"
 #include "recall.h"
 #include "runtime.h"
 #include "special_files.h"
 #include "task.h"
 
-#define STANDARD_STREAMS 3
 #define RENAME_EXCHANGES (1U << 1)
 
-/* Opening /dev/stderr opens again whatever that stream is, which gives the task nothing that it lacked. */
-SUBPROGRAM int is_own_stream(__u64 dentry, __u32 mode) {
+/*
+ * Opening /dev/stderr opens again whatever that stream is, which gives the task nothing that it lacked. But a file that
+ * the agent has put there itself is writable only as far as the rules say.
+ */
+SUBPROGRAM int is_own_stream(int slot, __u64 dentry, __u32 mode) {
     for (int fd = 0; fd < STANDARD_STREAMS; fd++) {
         __u64 file = open_file(fd);
 
         if (POINTER(file, file, f_path.dentry) == dentry && (FIELD(file, file, f_mode) & mode) == mode)
-            return 1;
+            return !(mode & FMODE_WRITE) || is_pipe_or_socket(FIELD(file, file, f_inode, i_mode)) ||
+                   is_terminal(file) || is_given_file(slot, dentry);
     }
     return 0;
 }
@@ -62,19 +67,24 @@ LSM_PROGRAM(file_open, file_open, struct file *file) {
     if (dentry->d_sb->s_magic == PROC_SUPER_MAGIC && is_outsiders_command_line(as_number(dentry)))
         return -EACCES;
     struct decision decision = {.slot = slot, .action = writes ? ACTION_WRITE : ACTION_READ};
+    __u64 stamp = writes ? write_stamp(slot, as_number(file)) : 0;
     path_judge_open(&decision, dentry, file->f_path.mnt);
     if (may_be_special(dentry, writes))
         guard_special_file(&decision);
     if ((mode & FMODE_READ) && decision.reason == REASON_LISTED && is_too_large(slot, file))
         decision.reason = REASON_FILE_TOO_LARGE;
+    if (pass_listed_file(&decision, writes ? ACCESS_WRITE : ACCESS_READ)) {
+        if (writes)
+            write_passes(as_number(file), stamp);
+        return 0;
+    }
     /* Only what the rules do not allow has to ask whether this is a runtime that is still setting up. */
-    if (pass_listed_file(&decision, writes ? ACCESS_WRITE : ACCESS_READ) || is_internal(&decision) ||
-        set_up_of(bpf_get_current_task()))
+    if (is_internal(&decision) || set_up_of(bpf_get_current_task()))
         return 0;
     if (decision.action != ACTION_GUARD &&
         !(decision.grant & (GRANT(writes ? ACCESS_WRITE : ACCESS_READ, TIER_PRACTICE) | GRANT_NO_ACCESS)) &&
         !(writes && (decision.grant & GRANT_NO_CHANGE)) &&
-        is_own_stream(decision.file.dentry, (mode & FMODE_READ) | (writes ? FMODE_WRITE : 0)))
+        is_own_stream(slot, decision.file.dentry, (mode & FMODE_READ) | (writes ? FMODE_WRITE : 0)))
         return 0;
     return decide(&decision) ? 0 : -EACCES;
 }
@@ -190,9 +200,14 @@ LSM_PROGRAM(path_rename, file_rename, const struct path *from, struct dentry *so
 }
 
 LSM_PROGRAM(path_truncate, file_truncate, const struct path *path) {
-    /* 6.1 also comes here for an open with O_TRUNC, which file_open has let through. */
-    if (agent_of_task() != BYSTANDER && is_own_stream(POINTER(path, path, dentry), FMODE_WRITE))
+    int slot = agent_of_task();
+    __u64 dentry = POINTER(path, path, dentry), file = CONTAINER(file, as_number(path), f_path);
+
+    /* 6.1 also comes here for an open with O_TRUNC, which file_open has let through, and for ftruncate. */
+    if (slot == BYSTANDER || is_given_file(slot, dentry))
         return 0;
+    if (is_ftruncate())
+        return judge_open_file(slot, file, write_stamp(slot, file), dentry, POINTER(path, path, mnt)) ? 0 : -EACCES;
     return judge_itself(path);
 }
 

@@ -8,15 +8,17 @@
  * Only what an outsider does leads here. A file for which there is no room is judged by the rules.
  */
 
-#include "given_files.h"
+#include <linux/magic.h>
+
 #include "agentmon/given_file.h"
 #include "file.h"
+#include "given_files.h"
 #include "membership.h"
 #include "runtime.h"
 #include "task.h"
 
 #define FOR_GOOD (~0ULL)
-#define STANDARD_STREAM_COUNT 3
+#define FIRST_SHELL_DESCRIPTOR 10 /* from here on, a shell keeps the streams that it has redirected */
 
 /* To FOR_GOOD, or to the tag of the policy under which it was given. */
 struct {
@@ -68,14 +70,14 @@ SUBPROGRAM int give_file(__u32 slot, __u64 file, __u64 term) {
 struct giving {
     __u64 files, term;
     __u32 slot;
+    __u32 for_good_from; /* besides the standard streams */
 };
 
 static long give_descriptor(__u32 fd, struct giving *giving) {
-    __u64 file = 0;
+    __u64 file = file_in_table(giving->files, fd);
 
-    read_kernel(&file, sizeof(file), giving->files + fd * sizeof(file));
     if (file)
-        give_file(giving->slot, file, fd < STANDARD_STREAM_COUNT ? FOR_GOOD : giving->term);
+        give_file(giving->slot, file, fd < STANDARD_STREAMS || fd >= giving->for_good_from ? FOR_GOOD : giving->term);
     return 0;
 }
 
@@ -93,13 +95,16 @@ SUBPROGRAM int give_files_of(int slot, __u64 task, bool is_launch) {
     if (!agent)
         return 0;
     __u64 table = POINTER(task_struct, task, files, fdt), count = FIELD(fdtable, table, max_fds);
-    struct giving giving = {POINTER(fdtable, table, fd), agent->policy_tag, slot};
+    struct giving giving = {POINTER(fdtable, table, fd), agent->policy_tag, slot, MAX_GIVEN_DESCRIPTORS};
 
+    /* A shell that enters by `echo $$ >cgroup.procs` has put its standard output aside for that moment. */
+    if (FIELD(file, file_in_table(giving.files, 1), f_inode, i_sb, s_magic) == CGROUP2_SUPER_MAGIC)
+        giving.for_good_from = FIRST_SHELL_DESCRIPTOR;
     /* Until its exec, the child of `run` may still have descriptors that are not to be passed on. */
     if (is_launch)
-        giving.term = FOR_GOOD;
+        giving.for_good_from = 0;
     else if (awaits_launch(slot))
-        count = STANDARD_STREAM_COUNT;
+        count = STANDARD_STREAMS;
     bpf_loop(count < MAX_GIVEN_DESCRIPTORS ? count : MAX_GIVEN_DESCRIPTORS, give_descriptor, &giving, 0);
     return 0;
 }

@@ -3,6 +3,8 @@
 
 #include "kernel.h"
 
+#define STANDARD_STREAMS 3
+
 /* Whether the agent was given this file, and may still write to it whatever its rules say. */
 int is_given_file(int slot, __u64 dentry);
 

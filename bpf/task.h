@@ -22,11 +22,15 @@ static __always_inline bool is_acting_as_another(void) {
     return credentials != POINTER(task_struct, task, real_cred) && credentials != request_credentials(task);
 }
 
-static __always_inline __u64 open_file(__u32 fd) {
+static __always_inline __u64 file_in_table(__u64 files, __u32 fd) {
     __u64 file = 0;
 
-    read_kernel(&file, sizeof(file), POINTER(task_struct, bpf_get_current_task(), files, fdt, fd) + fd * sizeof(file));
+    read_kernel(&file, sizeof(file), files + fd * sizeof(file));
     return file;
+}
+
+static __always_inline __u64 open_file(__u32 fd) {
+    return file_in_table(POINTER(task_struct, bpf_get_current_task(), files, fdt, fd), fd);
 }
 
 /* Whether a file's name begins with a string literal; with its NUL, whether that is its name. */
