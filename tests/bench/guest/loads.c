@@ -24,6 +24,15 @@ static void open_each(unsigned turn, char **arguments) {
     open_and_close(turn, (char *[]){path});
 }
 
+static void write_byte(unsigned turn, char **arguments) {
+    static int fd;
+
+    if (turn == 0)
+        fd = open(arguments[0], O_WRONLY | O_CREAT, 0644);
+    if (pwrite(fd, "x", 1, 0) != 1)
+        err(1, "%s", arguments[0]);
+}
+
 static int connect_to_peer(unsigned host, unsigned port) {
     struct sockaddr_in peer = {AF_INET, htons(port), {htonl(PEER_NETWORK | (host & 0xffff))}, {0}};
     int fd = socket(AF_INET, SOCK_STREAM, 0);
@@ -79,14 +88,9 @@ static void run_program(unsigned turn __attribute__((unused)), char **arguments)
 
 const struct load *load_find(const char *name) {
     static const struct load loads[] = {
-        {"open", open_and_close, true},
-        {"open-each", open_each, true},
-        {"open-steadily", open_and_close, false},
-        {"connect", connect_and_close, false},
-        {"send", send_bulk, false},
-        {"lookup", look_up, false},
-        {"run", run_program, false},
-        {0},
+        {"open", open_and_close, true}, {"open-each", open_each, true},        {"open-steadily", open_and_close, false},
+        {"write", write_byte, true},    {"connect", connect_and_close, false}, {"send", send_bulk, false},
+        {"lookup", look_up, false},     {"run", run_program, false},           {0},
     };
     const struct load *load = loads;
 
