@@ -3,6 +3,7 @@
 #include <criterion/criterion.h>
 #include <errno.h>
 
+#include "agentmon/given_file.h"
 #include "base/cleanup.h"
 #include "base/file.h"
 #include "base/memory.h"
