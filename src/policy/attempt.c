@@ -124,6 +124,13 @@ int attempt_parse(const char *action, const char *target, const struct policy_pl
     return r;
 }
 
+/* `NAME` of `_http._tcp.NAME` or `_grpc_config.NAME`, as bpf/lookup.c finds it. */
+static const char *past_service_labels(const char *name) {
+    for (int count = 0; count < 2 && *name == '_' && strchr(name, '.'); count++)
+        name = strchr(name, '.') + 1;
+    return name;
+}
+
 int attempt_of_decision(json_object *decision, struct attempt *ret, struct problem *problem) {
     static const struct policy_place nowhere = {.root_fd = -1};
     const char *action = json_text(decision, "action") ?: "", *target = json_text(decision, "target") ?: "";
@@ -133,6 +140,10 @@ int attempt_of_decision(json_object *decision, struct attempt *ret, struct probl
 
     if (has_mask(target) || has_mask(name))
         return problem_at(problem, NOWHERE, "a part of " QUOTED " is masked", has_mask(name) ? name : target);
+    if (text_equal(action, "resolve") && text_equal(json_text(decision, "reason") ?: "", "quiet"))
+        return problem_at(problem, NOWHERE, "the lookup of " QUOTED " is one that clients do without", target);
+    if (text_equal(action, "resolve"))
+        target = past_service_labels(target);
     if (json_flag(decision, "mapping"))
         action = "map";
     if (text_equal(action, "listen") && port)

@@ -32,7 +32,8 @@ int attempt_parse(const char *action, const char *target, const struct policy_pl
 
 /*
  * Reads a decision of the record. A connection goes by its host name, where a name can open that address.
- * A target that is masked in part is an error, so that no rule is made from it.
+ * A service record goes by the name that it belongs to. A target that is masked in part is an error, and so is a quiet
+ * lookup, so that no rule is made from them.
  */
 int attempt_of_decision(json_object *decision, struct attempt *ret, struct problem *problem);
 
