@@ -2,7 +2,10 @@
 
 #include <fnmatch.h>
 
+#include "base/cleanup.h"
+#include "base/memory.h"
 #include "base/text.h"
+#include "policy/covers.h"
 #include "policy/domain.h"
 #include "policy/path.h"
 #include "policy/upstream.h"
@@ -25,8 +28,12 @@ static const struct {
     {"/containerd-shim/", "/containerd-shim/*"},
 };
 
+/* A path that ends in a slash stands for whatever lies there. */
 static bool covers(const struct path *rule, const char *path) {
-    return rule->is_prefix ? text_after(path, rule->text) != NULL : path_within(path, rule->text);
+    cleanup(freep) char *example = format("%s%s", path, path[strlen(path) - 1] == '/' ? "any" : "");
+
+    /* Only a wildcard over all abstract names has no text. */
+    return *rule->text ? path_covers(rule, example) : rule->is_prefix;
 }
 
 /* An abstract name is taken for a path, since those of D-Bus and containerd look like paths. */
@@ -35,7 +42,7 @@ static bool socket_path(const struct destination *destination, struct path *ret)
     struct path twin;
 
     if (destination->kind == DESTINATION_ABSTRACT) {
-        ret->is_prefix = destination->is_wildcard;
+        *ret = (struct path){.is_prefix = destination->is_wildcard};
         snprintf(ret->text, sizeof(ret->text), "%s", destination->name);
         return true;
     }
@@ -62,7 +69,8 @@ static bool covers_control_socket(const struct destination *destination) {
     for (size_t i = 0; i < COUNT_OF(control_sockets); i++)
         if (covers(&path, control_sockets[i].usual))
             return true;
-    return hazard_is_control_socket(path.text);
+    cleanup(freep) char *shortest = path_example(&path, "", 0);
+    return hazard_is_control_socket(shortest);
 }
 
 /* SOCKS, Squid, Privoxy and Tor. A range that happens to hold one says nothing of what listens. */

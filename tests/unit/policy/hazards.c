@@ -23,10 +23,11 @@ Test(policy_hazards, wildcards_over_public_suffixes) {
 }
 
 Test(policy_hazards, control_sockets) {
-    expect_warning(ALLOWED, "container runtime or D-Bus",
-                   "unix:///var/run/docker.sock unix:/var/run unix:/ unix:/run/d* unix:${HOME}/.docker/run/docker.sock "
-                   "unix:/run/user/7/bus unix:/run/dbus unix:@/tmp/dbus-Ab3 unix:@*");
-    expect_warning(ALLOWED, NULL, "unix:/run/db.sock unix:/run/d unix:@db unix:/run/postgresql");
+    expect_warning(
+        ALLOWED, "container runtime or D-Bus",
+        "unix:///var/run/docker.sock unix:/var/run unix:/ unix:/run/d* unix:${HOME}/.docker/run/docker.sock "
+        "unix:/run/user/7/bus unix:/run/dbus unix:@/tmp/dbus-Ab3 unix:@* unix:/home/*/.docker/run/docker.sock");
+    expect_warning(ALLOWED, NULL, "unix:/run/db.sock unix:/run/d unix:@db unix:/run/postgresql unix:/run/*/app.sock");
     expect_warning(SPEC("tripwires: '%s'"), NULL, "unix:/run/docker.sock");
 }
 
