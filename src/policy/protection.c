@@ -1,16 +1,19 @@
 #include "policy/protection.h"
 
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <sys/stat.h>
 
 #include "base/json.h"
 #include "base/text.h"
+#include "policy/covers.h"
 #include "policy/links.h"
 #include "policy/path_tree.h"
 #include "policy/places.h"
 
-#define MAX_NAMES 16 /* of one file, by way of links */
+#define MAX_NAMES 16    /* of one file, by way of links */
+#define MAX_ENTRIES 512 /* that are looked at for links, within one place */
+#define MAX_ENTRY_DEPTH 3
+#define MAX_LINKS 256 /* that are followed out of all places together */
 
 #define ANY_TIER(access) GRANT(access, TIER_PRACTICE)
 #define ANY_ACCESS (ANY_TIER(ACCESS_READ) | ANY_TIER(ACCESS_WRITE) | ANY_TIER(ACCESS_EXEC) | ANY_TIER(ACCESS_CONNECT))
@@ -29,7 +32,7 @@ struct protector {
     struct wish *wishes;
     size_t wish_count;
     char **opened; /* where the agent may change a protected file after all */
-    size_t opened_count;
+    size_t opened_count, links_followed;
 };
 
 /* One protected place, under each name that leads to it. */
@@ -37,6 +40,8 @@ struct subject {
     const struct known_place *row; /* NULL if it is not from the table */
     struct path *names;
     size_t name_count;
+    struct path end;             /* where its links lead; empty if that is not protected */
+    const struct subject *outer; /* the directory in which it is a link, or NULL */
 };
 
 static void protector_release(struct protector *protector) {
@@ -110,15 +115,55 @@ static bool follow(int root_fd, const struct path *link, struct path *ret) {
            (int)sizeof(ret->text);
 }
 
+static bool is_of_secrets(const struct known_place *row) {
+    return row && (row->kind & (PLACE_SECRET | PLACE_LOGIN));
+}
+
+static bool is_directory(int root_fd, const struct path *path) {
+    struct stat info;
+
+    return fstatat(root_fd, path->text + 1, &info, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH) == 0 && S_ISDIR(info.st_mode);
+}
+
+/* Whether it is or holds a directory in which the agent is to work. */
+static bool holds_work(const struct protector *protector, const struct known_place *row, const struct path *end) {
+    const struct policy_place *place = protector->place;
+
+    if ((place->workdir && path_within(place->workdir, end->text)) ||
+        (place->home && path_within(place->home, end->text)))
+        return true;
+    for (size_t i = 0; !is_of_secrets(row) && i < protector->wish_count; i++)
+        if ((protector->wishes[i].grant & ANY_TIER(ACCESS_WRITE)) &&
+            path_within(protector->wishes[i].shortest, end->text))
+            return is_directory(place->root_fd, end);
+    return false;
+}
+
+/* Who may have made a link. One that an earlier agent left must not decide where this one can work. */
+enum origin {
+    BY_OWNER,
+    BY_ANYONE
+};
+
 /* Each link of a chain counts, since replacing any of them would put another file in the place. */
-static struct subject subject_at(const struct protector *protector, const struct known_place *row, struct path path) {
+static struct subject subject_at(struct protector *protector, const struct known_place *row, struct path path,
+                                 enum origin origin) {
     int root_fd = protector->place->root_fd;
-    struct subject subject = {.row = row};
+    struct subject subject = {.row = row, .end = path};
     struct path end, link, clean;
 
     add_name(&subject, &path);
     if (!links_resolve(&(struct link_rules){.root_fd = root_fd}, &path, &end) || text_equal(end.text, path.text))
         return subject;
+    if (origin == BY_ANYONE && holds_work(protector, row, &end)) {
+        if (links_resolve(&(struct link_rules){.root_fd = root_fd, .keep_last = true}, &path, &link))
+            add_name(&subject, &link);
+        if (!row) /* it may be a directory of hooks */
+            *array_append(protector->opened, protector->opened_count) = text_copy(end.text);
+        subject.end = (struct path){0};
+        return subject;
+    }
+    subject.end = end;
     while (subject.name_count < MAX_NAMES &&
            links_resolve(&(struct link_rules){.root_fd = root_fd, .keep_last = true}, &path, &link) &&
            !text_equal(link.text, end.text)) {
@@ -131,15 +176,6 @@ static struct subject subject_at(const struct protector *protector, const struct
     if (!is_device(root_fd, &end))
         add_name(&subject, &end);
     return subject;
-}
-
-static bool lies_within(const char *path, const struct path *name) {
-    if (!name->is_prefix)
-        return path_within(path, name->text);
-    const char *rest = text_after(path, name->text);
-    cleanup(freep) char *pattern = rest ? format("*%s", name->rest) : NULL;
-
-    return rest && fnmatch(pattern, rest, FNM_PATHNAME | FNM_LEADING_DIR) == 0;
 }
 
 /* The part of a name that is the same for all that lies within it. */
@@ -160,7 +196,7 @@ static bool names_its_kind(const struct protector *protector, const struct wish 
 /* What a rule lifts, if it names the place: `ret` is its part of `names[*ret_index]`. */
 static bool find_named(const struct protector *protector, const struct subject *subject, const struct wish *wish,
                        const struct path **ret, size_t *ret_index) {
-    bool is_secret = subject->row && (subject->row->kind & (PLACE_SECRET | PLACE_LOGIN));
+    bool is_secret = is_of_secrets(subject->row);
 
     if (!(wish->grant & (is_secret ? ANY_ACCESS : ANY_TIER(ACCESS_WRITE))))
         return false;
@@ -169,7 +205,7 @@ static bool find_named(const struct protector *protector, const struct subject *
 
         *ret_index = i;
         *ret = &wish->path;
-        if (lies_within(wish->shortest, name))
+        if (path_covers(name, wish->shortest))
             return true;
         *ret = name;
         if (!is_secret && names_its_kind(protector, wish, name))
@@ -178,6 +214,14 @@ static bool find_named(const struct protector *protector, const struct subject *
             places_find(wish->shortest, PLACE_SETTINGS, protector->place->home))
             return true;
     }
+    if (!subject->outer || !find_named(protector, subject->outer, wish, ret, &(size_t){0}))
+        return false;
+    /* A rule that names the directory lifts the links in it that it covers. */
+    *ret_index = 0;
+    *ret = &subject->names[0];
+    for (size_t i = 0; i < subject->name_count; i++)
+        if (path_covers(&wish->path, subject->names[i].text))
+            return true;
     return false;
 }
 
@@ -207,7 +251,7 @@ static void add_exceptions(struct protector *protector, const struct subject *su
 }
 
 static void protect(struct protector *protector, const struct subject *subject) {
-    bool is_secret = subject->row && (subject->row->kind & (PLACE_SECRET | PLACE_LOGIN));
+    bool is_secret = is_of_secrets(subject->row);
     cleanup(freep) struct lift *lifts = NULL;
     size_t count = 0;
     struct lift lift;
@@ -237,6 +281,60 @@ static void protect(struct protector *protector, const struct subject *subject) 
     }
 }
 
+/* A link among secrets may lead to a program or a certificate of the system, which all must still read. */
+static bool is_worth_following(const struct protector *protector, const struct subject *outer,
+                               const struct path *link) {
+    const struct policy_place *place = protector->place;
+    struct path end;
+
+    if (!links_resolve(&(struct link_rules){.root_fd = place->root_fd}, link, &end) ||
+        path_within(end.text, outer->end.text))
+        return false;
+    if (!is_of_secrets(outer->row))
+        return !places_find(end.text, PLACE_RUN_OUTSIDE, place->home) || path_within(end.text, place->workdir ?: "/");
+    return places_within_home(end.text, place->home) || (place->workdir && path_within(end.text, place->workdir));
+}
+
+static void protect_links(struct protector *protector, const struct subject *outer, const char *below, unsigned depth,
+                          size_t *seen) {
+    struct path directory = outer->end;
+
+    if (path_append(&directory, below) < 0)
+        return;
+    int fd = openat(protector->place->root_fd, directory.text + 1, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    cleanup(closedirp) DIR *entries = fd < 0 ? NULL : must(fdopendir(fd));
+    cleanup(freep) char **inner = NULL;
+    size_t inner_count = 0;
+
+    for (const struct dirent *entry; entries && (*seen)++ < MAX_ENTRIES && (entry = readdir(entries));) {
+        cleanup(freep) char *name = format("%s/%s", below, entry->d_name);
+        struct path link = outer->names[0];
+
+        if (text_equal(entry->d_name, ".") || text_equal(entry->d_name, "..") || path_append(&link, name) < 0)
+            continue;
+        if (entry->d_type == DT_DIR && depth < MAX_ENTRY_DEPTH)
+            *array_append(inner, inner_count) = take_ptr(name);
+        if ((entry->d_type != DT_LNK && entry->d_type != DT_UNKNOWN) || protector->links_followed == MAX_LINKS ||
+            !is_worth_following(protector, outer, &link))
+            continue;
+        cleanup(subject_release) struct subject subject = subject_at(protector, outer->row, link, BY_ANYONE);
+
+        subject.outer = outer;
+        protector->links_followed++;
+        protect(protector, &subject);
+    }
+    for (size_t i = 0; i < inner_count; i++) {
+        protect_links(protector, outer, inner[i], depth + 1, seen);
+        free(inner[i]);
+    }
+}
+
+static void protect_with_links(struct protector *protector, const struct subject *subject) {
+    protect(protector, subject);
+    if (protector->place->root_fd >= 0 && *subject->end.text && !subject->end.is_prefix)
+        protect_links(protector, subject, "", 1, &(size_t){0});
+}
+
 static void seal(const struct protector *protector, const struct subject *subject) {
     for (size_t i = 0; i < subject->name_count; i++)
         tree_add_path(protector->tree, &subject->names[i], GRANT_SEALED);
@@ -253,7 +351,7 @@ static bool is_exempt(const struct protector *protector, const struct known_plac
 }
 
 static void protect_pattern(struct protector *protector, const struct known_place *row, const char *base,
-                            const char *pattern) {
+                            const char *pattern, enum origin origin) {
     cleanup(freep) char *written = format("${HOME}/%s", pattern);
     struct problem unused;
     struct path path;
@@ -261,11 +359,13 @@ static void protect_pattern(struct protector *protector, const struct known_plac
     if (path_expand(written, NOWHERE, &(struct policy_place){.home = base}, &path, &unused) < 0 ||
         is_exempt(protector, row, &path))
         return;
-    cleanup(subject_release) struct subject subject = subject_at(protector, row, path);
+    cleanup(subject_release) struct subject subject = subject_at(protector, row, path, origin);
     if (row->kind == PLACE_AGENTMON)
         seal(protector, &subject);
-    else
+    else if (*pattern == '/') /* the system's directories hold thousands of links */
         protect(protector, &subject);
+    else
+        protect_with_links(protector, &subject);
 }
 
 /* Where git's files lie, and which of those that are inert when new exist, is in `files`. */
@@ -273,13 +373,13 @@ static void protect_row(struct protector *protector, const struct known_place *r
     const char *in_home = text_after(pattern, "~/"), *home;
 
     if (*pattern == '/') {
-        protect_pattern(protector, row, "/", pattern);
+        protect_pattern(protector, row, "/", pattern, BY_OWNER);
     } else if (!row->is_of_git && !row->is_inert_when_new) {
         if (!in_home)
-            protect_pattern(protector, row, protector->place->workdir, pattern);
-        protect_pattern(protector, row, protector->place->home, in_home ?: pattern);
+            protect_pattern(protector, row, protector->place->workdir, pattern, BY_ANYONE);
+        protect_pattern(protector, row, protector->place->home, in_home ?: pattern, BY_OWNER);
         for (size_t i = 0; (home = seen_at(protector, "homes", i)); i++)
-            protect_pattern(protector, row, home, in_home ?: pattern);
+            protect_pattern(protector, row, home, in_home ?: pattern, BY_OWNER);
     }
 }
 
@@ -290,12 +390,13 @@ static void protect_seen(struct protector *protector, const char *key, bool is_s
     for (size_t i = 0; (text = seen_at(protector, key, i)); i++) {
         if (!plain_path(text, &path) || is_device(protector->place->root_fd, &path))
             continue;
-        cleanup(subject_release) struct subject subject = subject_at(protector, NULL, path);
+        cleanup(subject_release) struct subject subject =
+            subject_at(protector, NULL, path, is_sealed ? BY_OWNER : BY_ANYONE);
 
         if (is_sealed)
             seal(protector, &subject);
         else
-            protect(protector, &subject);
+            protect_with_links(protector, &subject);
     }
 }
 

@@ -106,3 +106,43 @@ Test(protection, follows_each_link_but_not_to_a_device, .init = scratch_enter, .
     expect_tier(hosts, READ, PRACTICE);
     expect_tier("/dev/null", WRITE, PRACTICE);
 }
+
+static void expect_in_scratch(const char *name, enum access access, enum tier tier) {
+    cleanup(freep) char *top = getcwd(NULL, 0), *path = format("%s/%s", top, name);
+
+    cr_expect_eq(path_tier(path, access), tier, "%s", name);
+}
+
+static void protect_scratch(const char *text) {
+    cleanup(freep) char *top = getcwd(NULL, 0), *home = format("%s/home", top), *work = format("%s/work", top);
+    cleanup(freep) char *seen = format("{\"files\": [\"%s/s/.vscode\", \"%s/s/.idea\"]}", work, work);
+    cleanup(closep) int root = open("/", O_PATH);
+
+    enforce(text, &(struct policy_place){work, home, root, .protection = seen});
+}
+
+Test(protection, follows_the_links_within_a_place, .init = scratch_enter, .fini = scratch_leave) {
+    shell("mkdir -p home/.local/bin home/.aws/sso home/dots work/.vscode; ln -s ../../../work/tool home/.local/bin; "
+          "ln -s ../tasks.json work/.vscode; ln -s ../../dots/aws home/.aws/sso/token; ln -s /usr/bin/env home/.aws");
+    protect_scratch(SPEC("practice: {write: [/]}"));
+    expect_in_scratch("work/tool", ACCESS_WRITE, TIER_NONE);
+    expect_in_scratch("work/tasks.json", ACCESS_WRITE, TIER_NONE);
+    expect_in_scratch("work/other", ACCESS_WRITE, TIER_PRACTICE);
+    expect_in_scratch("home/dots/aws", ACCESS_READ, TIER_NONE);
+    expect_tier("/usr/bin/env", READ, PRACTICE);
+
+    protect_scratch(SPEC("practice: {write: [/, '${WORKDIR}/.vscode', '${WORKDIR}/tool'], read: ['${HOME}/.aws']}"));
+    expect_in_scratch("work/tool", ACCESS_WRITE, TIER_PRACTICE);
+    expect_in_scratch("work/tasks.json", ACCESS_WRITE, TIER_PRACTICE);
+    expect_in_scratch("home/dots/aws", ACCESS_READ, TIER_PRACTICE);
+    expect_in_scratch("home/dots/aws", ACCESS_WRITE, TIER_NONE);
+}
+
+Test(protection, a_link_to_where_the_agent_works_changes_nothing_there, .init = scratch_enter, .fini = scratch_leave) {
+    shell("mkdir -p home/out work/s; ln -s .. work/s/.vscode; ln -s ../../home work/s/.idea");
+    protect_scratch(SPEC("practice: {write: ['${WORKDIR}', '${HOME}/out']}, live: {write: ['${WORKDIR}/.zed/a']}"));
+    expect_in_scratch("work/notes", ACCESS_WRITE, TIER_PRACTICE);
+    expect_in_scratch("home/out/notes", ACCESS_WRITE, TIER_PRACTICE);
+    expect_in_scratch("work/.zed/b", ACCESS_WRITE, TIER_NONE);
+    expect_in_scratch("work/s/.vscode", ACCESS_WRITE, TIER_NONE);
+}
