@@ -36,6 +36,8 @@ static const char starter[] =
     "    - \"!${WORKDIR}/**/.env.example\"\n"
     "    - \"!${WORKDIR}/**/.env.sample\"\n"
     "    - \"!${WORKDIR}/**/.env.template\"\n"
+    "    - \"!${WORKDIR}/**/.env.dist\"\n"
+    "    - \"!${WORKDIR}/**/.env.*.example\"\n"
     "    - \"!${WORKDIR}/**/node_modules\"\n"
     "\n"
     "  # Paths, programs and destinations where no honest work leads: one touch costs a tier.\n"
