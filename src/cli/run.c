@@ -107,10 +107,10 @@ static int run(const struct invocation *invocation) {
         request_set_tags(request, invocation, find_traceparent(invocation)) < 0 ||
         launch_prepare(invocation, &launch) < 0 || staging_begin(invocation, &staging) < 0)
         return EXIT_RUN_FAILED;
-    protecting_begin(invocation, &launch, request, &protecting);
-    if (launch_fork(invocation, &launch) < 0 || start_agent(invocation, request, &launch, &staging, &commentary) < 0)
+    if (protecting_begin(invocation, &launch, request, &protecting) < 0 || launch_fork(invocation, &launch) < 0 ||
+        start_agent(invocation, request, &launch, &staging, &commentary) < 0)
         return EXIT_RUN_FAILED;
-    protecting_add_variables(&protecting, &launch);
+    protecting_admit(&protecting, &launch);
 
     job_list_signals(&launch.job, &handled);
     cleanup(closep) int signals = signalfd(-1, &handled, SFD_CLOEXEC);
@@ -121,6 +121,12 @@ static int run(const struct invocation *invocation) {
     job_begin(&launch.job);
     launch_proceed(&launch);
     int status = wait_for_command(&launch, signals, &commentary);
+    /* The search can take seconds, and a person may end it. */
+    sigset_t interrupts;
+    sigemptyset(&interrupts);
+    sigaddset(&interrupts, SIGINT);
+    sigaddset(&interrupts, SIGTERM);
+    sigprocmask(SIG_UNBLOCK, &interrupts, NULL);
     protecting_finish(&protecting);
     return status;
 }

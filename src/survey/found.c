@@ -1,5 +1,7 @@
 #include "survey/found.h"
 
+#include <limits.h>
+
 #include "base/cleanup.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -36,6 +38,8 @@ void found_release(struct found_file **files) {
 
 /* Links are kept as far as can be, since one that is replaced would lead somewhere else. */
 char *found_path(const char *directory, const char *name) {
+    if (strlen(name) >= PATH_MAX)
+        return NULL;
     cleanup(freep) char *whole = format("%s/%s", *name == '/' ? "" : directory, name), *path = text_copy("");
 
     for (char *rest = whole, *step; (step = strtok_r(rest, "/", &rest));) {

@@ -16,5 +16,5 @@ bool found_add(struct found_file **files, const char *path, const char *why);
 bool found_has(struct found_file *files, const char *path);
 void found_release(struct found_file **files);
 
-/* `name`, or if that is relative, `name` in `directory`. NULL if a `..` in it leads nowhere. */
+/* `name`, or if that is relative, `name` in `directory`. NULL if a `..` in it leads nowhere, or it is too long. */
 char *found_path(const char *directory, const char *name);

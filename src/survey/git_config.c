@@ -9,8 +9,6 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-#define MAX_CONFIG_BYTES (4 << 20)
-
 static char *read_word(const char **at) {
     size_t length = 0;
 
@@ -65,7 +63,7 @@ static const char *read_value(const char *at, char *out) {
 }
 
 void git_config_parse(const char *text, git_setting_fn *found, void *context) {
-    cleanup(freep) char *section = NULL, *value = must(malloc(strlen(text) + 1));
+    cleanup(freep) char *section = NULL, *subsection = NULL, *value = must(malloc(strlen(text) + 1));
 
     for (const char *at = text; *at;) {
         if (*at == '#' || *at == ';') {
@@ -74,14 +72,17 @@ void git_config_parse(const char *text, git_setting_fn *found, void *context) {
             at++;
             free(section);
             section = read_word(&at);
+            const char *start = at + strspn(at, " \t\"");
+
             at = skip_subsection(at);
+            free(take_value(subsection, must(strndup(start, strcspn(start, "\"]\n")))));
         } else if (section && isalpha((unsigned char)*at)) {
             cleanup(freep) char *name = read_word(&at), *key = format("%s.%s", section, name);
 
             at += strspn(at, " \t");
             if (*at == '=') {
                 at = read_value(at + 1, value);
-                found(context, key, value);
+                found(context, &(struct git_setting){key, subsection, value});
             }
         } else {
             at++;

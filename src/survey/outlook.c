@@ -1,17 +1,23 @@
 #include "survey/outlook.h"
 
 #include <glob.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
 
 #include "base/clock.h"
+#include "policy/covers.h"
 #include "policy/own_places.h"
 #include "policy/path.h"
 #include "policy/places.h"
+#include "survey/git_settings.h"
 
 #define MAX_OTHER_HOMES 8
 #define MAX_FILES_BYTES                                                                                                \
     (32 << 10) /* without what each shares with the one before, so it bounds the kernel's entries                      \
                 */
 #define SEARCH_TIME (5 * SECOND)
+#define START_TIME (20 * SECOND)
+#define MAX_MATCHES 32 /* of one pattern */
 
 static json_object *add_list(json_object *object, const char *key) {
     json_object *list = must(json_object_new_array());
@@ -33,25 +39,49 @@ static bool is_worth_searching(const char *directory) {
     return !text_equal(directory, "/");
 }
 
-static void find_writable(struct outlook *outlook) {
+static bool expand_write_rule(const struct outlook *outlook, const struct policy_rule *rule, struct path *ret) {
     const struct policy_place place = {.workdir = outlook->workdir, .home = outlook->home, .root_fd = -1};
+    struct problem unused;
+
+    return rule->list == LIST_WRITE && path_expand(rule->text, rule->at, &place, ret, &unused) >= 0;
+}
+
+/* A pattern for a few names in a home directory is no reason to search all of that. */
+static void add_matches(struct found_file **roots, const struct path *pattern, const char *anchor) {
+    cleanup(closedirp) DIR *entries = opendir(*anchor ? anchor : "/");
+    size_t count = 0;
+
+    for (const struct dirent *entry; entries && count < MAX_MATCHES && (entry = readdir(entries));) {
+        cleanup(freep) char *path = format("%s/%s", anchor, entry->d_name);
+
+        if (entry->d_type == DT_DIR && !text_equal(entry->d_name, ".") && !text_equal(entry->d_name, "..") &&
+            path_covers(pattern, path) && is_worth_searching(path))
+            count += found_add(roots, path, NULL);
+    }
+}
+
+static void find_writable(struct outlook *outlook) {
     const struct policy *policy = outlook->policy;
     struct found_file *others = NULL;
     bool writes_workdir = !policy || outlook->is_learning;
 
+    outlook->writes_anywhere = outlook->is_learning;
     for (size_t i = 0; policy && i < policy->rule_count; i++) {
-        const struct policy_rule *rule = &policy->rules[i];
-        struct problem unused;
         struct path path;
 
-        if (rule->list != LIST_WRITE || path_expand(rule->text, rule->at, &place, &path, &unused) < 0)
+        if (!expand_write_rule(outlook, &policy->rules[i], &path))
             continue;
-        if (path.is_prefix)
-            *strrchr(path.text, '/') = '\0';
-        cleanup(freep) char *real = realpath(*path.text ? path.text : "/", NULL) ?: text_copy(path.text);
+        const char *start = path.is_prefix ? strrchr(path.text, '/') : strchr(path.text, '\0');
+        cleanup(freep) char *anchor = must(strndup(path.text, start - path.text));
+        cleanup(freep) char *real = realpath(*anchor ? anchor : "/", NULL) ?: text_copy(anchor);
 
         writes_workdir |= path_within(real, outlook->workdir) || path_within(outlook->workdir, real);
-        if (!rule->preset && !path.is_prefix && !path_within(real, outlook->workdir) && is_worth_searching(real))
+        outlook->writes_anywhere |= text_equal(real, "/");
+        if (policy->rules[i].preset || path_within(real, outlook->workdir))
+            continue;
+        if (path.is_prefix && start[1] && !strchr(path.rest, '/'))
+            add_matches(&others, &path, anchor);
+        else if (is_worth_searching(real))
             found_add(&others, real, NULL);
     }
     if (writes_workdir)
@@ -102,6 +132,31 @@ static void list_homes(const struct outlook *outlook, json_object *list) {
             add_text(list, home->path);
 }
 
+/* Protection goes by name. A store of shared files, such as Nix's, is mounted read-only or is not the agent's. */
+static bool may_change_by_link(const struct outlook *outlook, const char *path) {
+    struct stat file, directory;
+    struct statvfs system;
+
+    if (!path || stat(path, &file) < 0 || !S_ISREG(file.st_mode) || file.st_nlink < 2 ||
+        (statvfs(path, &system) == 0 && (system.f_flag & ST_RDONLY)) ||
+        (!outlook->is_root && file.st_uid != outlook->user && !(file.st_mode & (S_IWGRP | S_IWOTH))))
+        return false;
+    for (const struct found_file *root = outlook->writable; root; root = root->hh.next)
+        if (stat(root->path, &directory) == 0 && directory.st_dev == file.st_dev)
+            return true;
+    return outlook->writes_anywhere;
+}
+
+/* Packages give their programs several names, all of which are protected. */
+static char *find_linked(const struct outlook *outlook, const char *policy) {
+    if (may_change_by_link(outlook, policy))
+        return text_copy(policy);
+    for (const struct found_file *file = outlook->before.git.obeyed; file; file = file->hh.next)
+        if (!path_within(file->path, "/usr") && may_change_by_link(outlook, file->path))
+            return text_copy(file->path);
+    return NULL;
+}
+
 json_object *outlook_take(struct outlook *outlook) {
     json_object *seen = must(json_object_new_object()), *sealed = add_list(seen, "sealed");
     json_object *hooks = add_list(seen, "hooks");
@@ -114,13 +169,18 @@ json_object *outlook_take(struct outlook *outlook) {
     find_writable(outlook);
     survey->git.workdir = outlook->workdir;
     survey->git.home = outlook->home;
+    survey->git.writable = outlook->writable;
+    survey->git.writes_anywhere = outlook->writes_anywhere;
+    survey->deadline = clock_boot() + START_TIME;
     survey_begin(survey);
-    survey_add_tree(survey, outlook->workdir, SURVEY_DIRECTORIES);
+    outlook->is_cut_short = !survey_add_tree(survey, outlook->workdir, SURVEY_DIRECTORIES) &&
+                            found_has(outlook->writable, outlook->workdir);
     for (const struct found_file *root = outlook->writable; root; root = root->hh.next)
         if (!text_equal(root->path, outlook->workdir))
             survey_add_tree(survey, root->path, SURVEY_OTHER_DIRECTORIES);
     if (outlook->is_learning && outlook->home)
         survey_add_tree(survey, outlook->home, SURVEY_OTHER_DIRECTORIES);
+    outlook->is_cut_short |= survey->is_cut_short || survey->git.is_cut_short;
 
     json_set_text(seen, "program", outlook->command ? basename(outlook->command) : NULL);
     list_homes(outlook, add_list(seen, "homes"));
@@ -130,26 +190,40 @@ json_object *outlook_take(struct outlook *outlook) {
     if (policy && (text_after(policy, "/dev/fd/") || text_after(policy, "/dev/std") || path_within(policy, "/proc")))
         free(take_value(policy, realpath(policy, NULL)));
     add_text(sealed, policy);
+    outlook->linked = find_linked(outlook, policy);
     for (const struct found_file *hook = survey->git.own_hooks; hook && !outlook->unprotected; hook = hook->hh.next)
         add_text(hooks, hook->path);
     return seen;
 }
 
-const char *outlook_git_settings(const struct outlook *outlook) {
+/* At every tier, since an agent that falls keeps its variables. */
+static bool may_write_config(const struct outlook *outlook) {
+    const __u32 always = GRANT(ACCESS_WRITE, TIER_PRACTICE);
     const struct policy *policy = outlook->policy;
+    const char *directory = outlook->before.git.own_directory;
+    cleanup(freep) char *config = directory ? found_path(directory, "config") : NULL;
+    struct path path;
 
-    for (size_t i = 0; policy && i < policy->rule_count; i++)
-        if (policy->rules[i].list == LIST_WRITE && strstr(policy->rules[i].text, "/.git/config"))
-            return NULL;
-    if (!outlook->before.git.has_repository)
-        return NULL;
-    return outlook->before.git.has_push_default ? "'branch.autoSetupMerge=false'"
-                                                : "'branch.autoSetupMerge=false' 'push.default=current'";
+    for (size_t i = 0; config && policy && i < policy->rule_count; i++) {
+        if (!expand_write_rule(outlook, &policy->rules[i], &path) ||
+            (policy_rule_grant(&policy->rules[i]) & always) != always)
+            continue;
+        cleanup(freep) char *shortest = path_example(&path, "", 0);
+
+        if (text_equal(shortest, config))
+            return true;
+    }
+    return false;
+}
+
+char *outlook_git_settings(const struct outlook *outlook) {
+    return outlook->before.git.has_repository && !may_write_config(outlook) ? git_settings_for(&outlook->before.git)
+                                                                            : NULL;
 }
 
 struct found_file *outlook_find_new(const struct outlook *outlook, bool *ret_is_cut_short) {
     cleanup(survey_release) struct survey after = {
-        .git = {.workdir = outlook->workdir, .home = outlook->home},
+        .git = {.workdir = outlook->workdir, .home = outlook->home, .is_after_run = true},
         .since = outlook->since,
         .deadline = clock_boot() + SEARCH_TIME,
     };
@@ -158,11 +232,12 @@ struct found_file *outlook_find_new(const struct outlook *outlook, bool *ret_is_
         survey_begin(&after);
     for (const struct found_file *root = outlook->writable; root; root = root->hh.next)
         survey_add_tree(&after, root->path, SIZE_MAX);
-    *ret_is_cut_short = after.is_cut_short;
+    *ret_is_cut_short = after.is_cut_short || after.git.is_cut_short;
     return survey_list_new(&after, &outlook->before);
 }
 
 void outlook_release(struct outlook *outlook) {
     survey_release(&outlook->before);
     found_release(&outlook->writable);
+    free(take_ptr(outlook->linked));
 }

@@ -11,11 +11,15 @@ struct outlook {
     const char *workdir, *home;
     const struct policy *policy;
     const char *policy_file, *command;
+    uid_t user;
     bool is_root, is_learning;
 
     struct survey before;
     struct found_file *writable; /* the directories that are searched at the end */
     struct timespec since;
+    bool writes_anywhere;
+    bool is_cut_short;  /* the search before the start met a limit */
+    char *linked;       /* a protected file that the agent might change under another name, or NULL */
     size_t unprotected; /* files that were found, and are more than one agent's rules may hold */
 };
 
@@ -23,7 +27,7 @@ struct outlook {
 json_object *outlook_take(struct outlook *outlook);
 
 /* The value of GIT_CONFIG_PARAMETERS with which git does without writing its config, or NULL if it needs none. */
-const char *outlook_git_settings(const struct outlook *outlook);
+char *outlook_git_settings(const struct outlook *outlook);
 
 /* The caller releases them. Sets `ret_is_cut_short` if there was not time to look everywhere. */
 struct found_file *outlook_find_new(const struct outlook *outlook, bool *ret_is_cut_short);

@@ -13,6 +13,9 @@
 #include "policy/places.h"
 
 #define MAX_LISTED_DEPTH 8 /* within a directory of hooks or settings */
+#define MAX_FILES 100000
+
+#define WHY_UNREADABLE "cannot be read, and may hide such files"
 
 /* A pattern of the table that lies in any project. None of these has a `*`. */
 struct project_file {
@@ -26,7 +29,6 @@ struct walk {
     struct project_file *wanted;
     char **queue;
     size_t wanted_count, queue_count;
-    const struct found_file *searched; /* the last of `to_search` that has joined the queue */
     bool counts_subdirectories;
 };
 
@@ -49,7 +51,7 @@ static struct walk walk_new(struct survey *survey) {
 }
 
 static bool is_after_run(const struct survey *survey) {
-    return survey->deadline != 0;
+    return survey->git.is_after_run;
 }
 
 /* By the time of the inode's last change, which unlike the other times no program can set. */
@@ -92,23 +94,44 @@ static void look_at_entry(struct walk *walk, const char *directory, const char *
 
 /* These would use up the directories that are read before a run. */
 static bool is_bulk(const char *name, bool in_gits_directory) {
-    return text_equal(name, "node_modules") || text_equal(name, ".git") ||
-           (in_gits_directory && (text_equal(name, "objects") || text_equal(name, "refs") || text_equal(name, "logs")));
+    static const char *const of_git[] = {"objects", "refs", "logs", "lfs", "rr-cache", "modules", "worktrees"};
+
+    for (size_t i = 0; in_gits_directory && i < COUNT_OF(of_git); i++)
+        if (text_equal(name, of_git[i]))
+            return true;
+    return text_equal(name, "node_modules") || text_equal(name, ".git");
+}
+
+static bool has_changed(const struct survey *survey, const char *path) {
+    struct stat info;
+
+    return stat(path, &info) == 0 && is_recent(survey, info.st_ctim);
+}
+
+static bool may_be_gits(int directory) {
+    static const char *const signs[] = {"HEAD", "config", "gitdir"};
+    struct stat info;
+
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        if (fstatat(directory, signs[i], &info, AT_SYMLINK_NOFOLLOW) == 0 && !S_ISDIR(info.st_mode))
+            return true;
+    return false;
 }
 
 static void read_directory(struct walk *walk, const char *directory) {
     struct survey *survey = walk->survey;
-    cleanup(closedirp) DIR *entries = opendir(directory);
     /* Packages come with their authors' settings, which no tool reads there. */
     bool is_of_packages = strstr(directory, "/node_modules/");
 
+    if (is_after_run(survey) && faccessat(AT_FDCWD, directory, R_OK | X_OK, AT_EACCESS) < 0 && errno == EACCES &&
+        has_changed(survey, directory))
+        found_add(&survey->unreadable, directory, WHY_UNREADABLE);
+    cleanup(closedirp) DIR *entries = opendir(directory);
     if (!entries) {
         survey->is_cut_short |= errno == ENAMETOOLONG;
         return;
     }
-    struct stat head;
-    bool is_gits = fstatat(dirfd(entries), "HEAD", &head, AT_SYMLINK_NOFOLLOW) == 0 &&
-                   git_survey_add_directory(&survey->git, directory);
+    bool is_gits = may_be_gits(dirfd(entries)) && git_survey_add_directory(&survey->git, directory);
 
     for (const struct dirent *entry; (entry = readdir(entries));) {
         const char *name = entry->d_name;
@@ -124,31 +147,46 @@ static void read_directory(struct walk *walk, const char *directory) {
     }
 }
 
-static void queue_gits_directories(struct walk *walk) {
-    for (const struct found_file *next = walk->searched ? walk->searched->hh.next : walk->survey->git.to_search; next;
-         next = next->hh.next) {
-        if (is_worth_reading(walk, AT_FDCWD, next->path))
-            *array_append(walk->queue, walk->queue_count) = text_copy(next->path);
-        walk->searched = next;
-    }
-}
-
-void survey_add_tree(struct survey *survey, const char *root, size_t limit) {
+/* Counts the directories in `read`, and returns whether it came to the end before that reached `limit`. */
+static bool read_tree(struct survey *survey, const char *root, size_t *read, size_t limit) {
     cleanup(walk_release) struct walk walk = walk_new(survey);
 
     walk.counts_subdirectories = counts_subdirectories(root);
-    queue_gits_directories(&walk);
     *array_append(walk.queue, walk.queue_count) = text_copy(root);
-    for (size_t i = 0; i < walk.queue_count && i < limit; i++) {
-        if (is_after_run(survey) && clock_boot() > survey->deadline) {
+    for (size_t i = 0; i < walk.queue_count; i++) {
+        if ((*read)++ >= limit)
+            return false;
+        if ((survey->deadline && clock_boot() > survey->deadline) || HASH_COUNT(survey->git.files) > MAX_FILES) {
             survey->is_cut_short = true;
-            break;
+            return false;
         }
         read_directory(&walk, walk.queue[i]);
         free(take_ptr(walk.queue[i]));
-        queue_gits_directories(&walk);
     }
-    found_release(&survey->git.to_search);
+    return true;
+}
+
+/* What is too large to search is protected as a whole, so that filling it hides nothing. */
+static void read_gits_directories(struct survey *survey) {
+    size_t limit = is_after_run(survey) ? SIZE_MAX : SURVEY_GITS_DIRECTORIES;
+
+    for (const struct found_file *next = survey->searched ? survey->searched->hh.next : survey->git.to_search; next;
+         next = next->hh.next) {
+        survey->searched = next;
+        if (!is_worth_reading(&(struct walk){.survey = survey}, AT_FDCWD, next->path) ||
+            read_tree(survey, next->path, &survey->gits_read, limit))
+            continue;
+        survey->is_cut_short = true;
+        found_add(&survey->git.files, next->path, NULL);
+    }
+}
+
+bool survey_add_tree(struct survey *survey, const char *root, size_t limit) {
+    read_gits_directories(survey);
+    bool is_whole = read_tree(survey, root, &(size_t){0}, limit);
+
+    read_gits_directories(survey);
+    return is_whole;
 }
 
 void survey_begin(struct survey *survey) {
@@ -162,12 +200,6 @@ void survey_begin(struct survey *survey) {
         if (!walk.wanted[i].place->is_inert_when_new || access(path, F_OK) == 0)
             found_add(&survey->git.files, path, walk.wanted[i].place->why);
     }
-}
-
-static bool has_changed(const struct survey *survey, const char *path) {
-    struct stat info;
-
-    return stat(path, &info) == 0 && is_recent(survey, info.st_ctim);
 }
 
 struct listing {
@@ -208,9 +240,12 @@ struct found_file *survey_list_new(const struct survey *after, const struct surv
         if (file->why && !path_within(file->path, "/dev"))
             list_below(&listing, file->path, 0);
     }
+    for (const struct found_file *file = after->unreadable; file; file = file->hh.next)
+        found_add(&listing.new_files, file->path, file->why);
     return listing.new_files;
 }
 
 void survey_release(struct survey *survey) {
     git_survey_release(&survey->git);
+    found_release(&survey->unreadable);
 }

@@ -1,12 +1,14 @@
 #include "survey/survey.h"
 
 #include <criterion/criterion.h>
+#include <sys/stat.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "record/scratch.h"
 #include "survey/git_config.h"
+#include "survey/git_settings.h"
 
 /* Real git makes the repositories, with no config but the test's. */
 #define GIT                                                                                                            \
@@ -57,8 +59,8 @@ static void expect_each(struct found_file *files, bool is_found, const char *pat
     }
 }
 
-static void print_setting(void *out, const char *key, const char *value) {
-    fprintf(out, "%s=<%s> ", key, value);
+static void print_setting(void *out, const struct git_setting *setting) {
+    fprintf(out, "%s=<%s> ", setting->key, setting->value);
 }
 
 Test(survey, reads_a_config_as_git_does) {
@@ -73,7 +75,7 @@ Test(survey, reads_a_config_as_git_does) {
 }
 
 Test(survey, finds_the_repository_around_the_work_directory) {
-    shell(GIT "new p; mkdir p/src p/scripts; touch p/scripts/lint p/.git/hooks/pre-push; "
+    shell(GIT "new p; mkdir p/src p/scripts; echo : | tee p/scripts/lint >p/.git/hooks/pre-push; "
               "ln -s ../../scripts/lint p/.git/hooks/pre-commit; g -C p config include.path ../shared; "
               "printf '[core]\\nhooksPath=.husky/_\\n[includeIf \"onbranch:x\"]\\npath=~/later' >p/shared");
     start_in("p/src");
@@ -126,6 +128,7 @@ Test(survey, names_what_is_new_and_nothing_else) {
               "new node_modules/x; touch node_modules/x/.envrc a/b/.envrc c/notes; new sub; "
               "touch sub/.git/hooks/update; mv ready a/.claude; g init --separate-git-dir ../away linked");
     after.deadline = clock_boot() + MINUTE;
+    after.git.is_after_run = true;
     take(&after, SIZE_MAX);
 
     cleanup(found_release) struct found_file *files = survey_list_new(&after, &before);
@@ -134,4 +137,92 @@ Test(survey, names_what_is_new_and_nothing_else) {
                 "w/a/.claude/settings.json away/config");
     cr_expect_eq(HASH_COUNT(files), 6);
     cr_expect_not(after.is_cut_short);
+}
+
+Test(survey, a_damaged_repository_is_still_protected) {
+    shell(GIT "new lib; new w; g -C w submodule add ../lib; g init --bare w/bare; cd w; mkdir -p empty/.git; "
+              "for d in .git/modules/lib .git bare; do mv $d/refs $d/r; mv $d/HEAD $d/h; done");
+    start_in("w");
+    expect_each(
+        before.git.files, true,
+        "w/.git/config w/.git/hooks w/HEAD w/.git/modules/lib/config w/lib/.git w/bare/hooks w/empty/.git/config");
+    expect_each(before.git.files, false, "w/.git w/.git/modules");
+    cr_expect_not(before.is_cut_short || before.git.is_cut_short);
+}
+
+Test(survey, too_many_submodules_are_protected_as_a_whole) {
+    shell(GIT "new w; new w/inner; mkdir w/.git/modules; cd w/.git/modules; mkdir $(seq 2001)");
+    start_in("w");
+    expect_each(before.git.files, true, "w/.git/modules w/inner/.git/config");
+    cr_expect(before.is_cut_short);
+}
+
+Test(survey, only_scripts_with_a_hooks_name_may_run) {
+    shell(GIT "new w; cd w; g config core.hooksPath bin; mkdir bin; echo : | tee bin/tool >bin/pre-commit; "
+              "cp /bin/true bin/pre-push");
+    start_in("w");
+    expect_each(before.git.own_hooks, true, "w/bin/pre-commit");
+    cr_expect_eq(HASH_COUNT(before.git.own_hooks), 1);
+}
+
+Test(survey, a_worktree_that_is_not_the_agents_is_protected_as_a_whole) {
+    shell(GIT "new w; g -C w worktree add ../away; g -C w worktree add near");
+    start_in("w");
+    expect_each(before.git.files, true, "w/.git/worktrees/away");
+    expect_each(before.git.files, false, "w/.git/worktrees/near");
+
+    cleanup(freep) char *settings = git_settings_for(&before.git);
+    setenv("GIT_CONFIG_PARAMETERS", settings, true);
+    /* Git must neither prune it nor take its lock. */
+    shell(GIT "rm -r away; touch w/.git/worktrees/away/HEAD.lock; touch -d 2001-01-01 w/.git/worktrees/away/*; "
+              "g -C w gc; test -e w/.git/worktrees/away/HEAD");
+}
+
+Test(survey, a_config_that_names_too_much_is_cut_short) {
+    shell(GIT "new w; { echo [core]; seq -f hooksPath=h%g 5000; } >>w/.git/config");
+    start_in("w");
+    cr_expect(before.git.is_cut_short);
+    cr_expect_lt(HASH_COUNT(before.git.files), 100);
+}
+
+Test(survey, finds_the_scripts_that_a_config_names) {
+    shell(GIT "new w; cd w; g config core.fsmonitor ./tools/watch; g config filter.x.clean 'python3 clean.py data/a'; "
+              "g config alias.a '!scripts/a b/c'; g config alias.b 'add docs/b'; g config core.editor vi; "
+              "g config --global core.pager '~/pager -R'");
+    start_in("w");
+    expect_each(before.git.files, true, "w/tools/watch w/clean.py w/scripts/a home/pager");
+    expect_each(before.git.files, false, "w/data/a w/b/c w/docs/b w/vi");
+}
+
+Test(survey, names_commands_left_in_a_rebase_and_closed_directories) {
+    cleanup(survey_release) struct survey after = {.git.is_after_run = true};
+
+    shell(GIT "new w; new w/plain; mkdir w/closed; sleep 0.05");
+    start_in("w");
+    clock_gettime(CLOCK_REALTIME_COARSE, &after.since);
+    shell("cd w; mkdir .git/rebase-merge plain/.git/rebase-merge; chmod 111 closed; "
+          "printf 'pick 1\\n x id\\n' >.git/rebase-merge/git-rebase-todo; "
+          "printf 'pick 1\\n# x, exec\\n' >plain/.git/rebase-merge/git-rebase-todo");
+    after.deadline = clock_boot() + MINUTE;
+    take(&after, SIZE_MAX);
+
+    cleanup(found_release) struct found_file *files = survey_list_new(&after, &before);
+    expect_each(files, true, "w/.git/rebase-merge/git-rebase-todo");
+    expect_each(files, false, "w/plain/.git/rebase-merge/git-rebase-todo");
+    expect_each(files, access("w/closed", R_OK) < 0, "w/closed");
+    chmod("w/closed", 0700);
+}
+
+Test(survey, git_pulls_and_pushes_without_writing_its_config) {
+    shell(GIT
+          "new o; g -C o branch packed; g clone o w; g -C o branch new/loose; g -C o branch \"it's\"; g -C w fetch");
+    start_in("w");
+
+    cleanup(freep) char *settings = git_settings_for(&before.git);
+    setenv("GIT_CONFIG_PARAMETERS", settings, true);
+    shell(GIT
+          "touch w/.git/config.lock; g -C w pull; test $(git -C w config --get-regexp 'merge$' refs | wc -l) = 3; "
+          "for b in packed new/loose; do g -C w checkout $b; g -C o checkout $b; g -C o commit --allow-empty -m $b; "
+          "g -C w pull; test $(git -C w log -1 --format=%s) = $b; g -C o checkout --detach; "
+          "g -C w commit --allow-empty -m 3; g -C w push -u origin $b; g -C w pull; done");
 }
