@@ -3,7 +3,6 @@
 
 #include <linux/magic.h>
 
-#include "agentmon/own_copies.h"
 #include "file.h"
 #include "guard.h"
 #include "match.h"

@@ -7,7 +7,6 @@
  */
 
 #include "recall.h"
-#include "agentmon/own_copies.h"
 #include "match.h"
 #include "trail.h"
 

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "agentmon/own_copies.h"
 #include "base/cleanup.h"
 #include "base/memory.h"
 #include "base/text.h"
