@@ -175,11 +175,11 @@ static bool meets_in_project(const char *pattern, const char *path) {
 }
 
 static bool meets_in_home(const char *pattern, const char *path, const char *home, struct search search) {
+    bool holds_a_home =
+        search.looks_below && (meets("home", path + 1, search) || (home && meets(home + 1, path + 1, search)));
     const char *in_home = places_within_home(path, home);
 
-    if (in_home)
-        return meets(pattern, in_home + (*in_home == '/'), search);
-    return search.looks_below && (meets("home", path + 1, search) || (home && meets(home + 1, path + 1, search)));
+    return in_home ? meets(pattern, in_home + (*in_home == '/'), search) : holds_a_home;
 }
 
 static const struct known_place *find(const char *path, unsigned kinds, const char *home, struct search search) {
