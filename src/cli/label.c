@@ -15,6 +15,7 @@ static int label(const struct invocation *invocation) {
         return log_error(EXIT_USAGE, "%s", problem);
     json_set_text(request, "target", target.cgroup);
     json_set_text(request, "source", target.source);
+    json_set_number(request, "sharedPlaces", target.shared_places);
     return request_perform(request);
 }
 

@@ -57,6 +57,6 @@ int target_find(const char *text, struct target *ret, char **ret_problem) {
     int r = engine == ENGINE_NONE ? find_bare_name(text, &container, ret_problem)
                                   : container_find(engine, name, &container, ret_problem);
     if (r == 0)
-        *ret = (struct target){take_ptr(container.cgroup), take_ptr(container.source)};
+        *ret = (struct target){take_ptr(container.cgroup), take_ptr(container.source), container.shared_places};
     return r;
 }

@@ -4,7 +4,8 @@
 
 struct target {
     char *cgroup;
-    char *source; /* a unit's name or ENGINE:NAME; NULL for a plain cgroup */
+    char *source;           /* a unit's name or ENGINE:NAME; NULL for a plain cgroup */
+    unsigned shared_places; /* a container's */
 };
 
 void target_release(struct target *target);

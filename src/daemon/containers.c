@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "daemon/limits.h"
+#include "daemon/shared_places.h"
 #include "daemon/sync.h"
 #include "host/cgroup.h"
 #include "host/engine_watch.h"
@@ -48,6 +49,9 @@ static bool has_ended_unseen(const struct daemon *daemon, const struct placement
                              const struct container *container) {
     const char *name;
 
+    /* It is not new. Where a stopped container runs is a guess, which is wrong under Podman's --cgroups=split. */
+    if (strstr(placement->cgroup, container->id))
+        return false;
     engine_of(placement->source, &name);
     return container->started_at > clock_wall() - clock_boot() && !cgroup_is_populated(container->cgroup) &&
            !kernel_may_have_bound(daemon->kernel, kind_of(placement), name, container->id, placement->cgroup);
@@ -59,14 +63,17 @@ static void follow(struct daemon *daemon, struct resident *resident, const struc
     bool has_moved = !text_equal(placement->cgroup, container->cgroup);
 
     resident->has_successor = has_moved && !resident->agent->waiting;
-    if (!has_moved)
+    if (!has_moved) {
+        shared_places_expect(daemon, resident, placement->shared_places | container->shared_places);
         return;
+    }
     cleanup(freep) char *obstacle = residents_obstacle(daemon, container->cgroup);
     if (has_ended_unseen(daemon, placement, container))
         missed_start_keep(resident, container->started_at, container->cgroup, "it had ended when the daemon found it");
     if (!resident->has_successor) {
         resident_move(daemon, resident, container->cgroup);
         resident_refresh(daemon, resident);
+        shared_places_expect(daemon, resident, container->shared_places);
         return;
     }
     log_line("%s gets no resource limits while the container that had its name still runs", container->source);

@@ -85,7 +85,8 @@ void handle_learn(const struct request *request) {
         !request_spares_pods(request, selection.agents, selection.agent_count,
                              "change its AgentPolicy with `kubectl edit`"))
         return;
-    if (duration && selection.agent_count && !request_is_unlocked(request, selection.agents[0]->workspace, "learn"))
+    if (duration && selection.agent_count &&
+        !request_may_start_learning(request, selection.agents[0]->workspace, selection.agents[0]->workload, reason))
         return;
     for (size_t i = 0; i < selection.agent_count; i++) {
         struct agent *agent = selection.agents[i];

@@ -22,6 +22,7 @@
 #include "daemon/shared_places.h"
 #include "daemon/sync.h"
 #include "host/cgroup.h"
+#include "host/common_places.h"
 #include "host/process.h"
 #include "kernel/slots.h"
 #include "policy/prompt.h"
@@ -240,6 +241,7 @@ void handle_label(const struct request *request) {
 
     application.placement.cgroup = text_copy(json_text(request->body, "target") ?: "");
     application.placement.source = text_copy(json_text(request->body, "source"));
+    application.placement.shared_places = json_number(request->body, "sharedPlaces") & ALL_COMMON_PLACES;
     if (!read_application(request, &application) || !can_be_labelled(request, &application.placement))
         return;
     struct resident *resident = admit(request, &application);

@@ -45,7 +45,7 @@ int resident_prepare_policy(struct daemon *daemon, const struct placement *place
     uint32_t shared = shared_places_find(placement);
     struct policy rest = shared_places_withhold(marked, shared);
     int r = placement_pod_uid(placement)
-                ? compile_for_pod(daemon, placement->cgroup, workspace, marked, &ruleset, problem)
+                ? compile_for_pod(daemon, placement->cgroup, workspace, &rest, &ruleset, problem)
                 : policy_compile(&rest, &place, &ruleset, problem);
 
     free(rest.rules);

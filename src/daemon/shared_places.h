@@ -17,5 +17,8 @@ struct policy shared_places_withhold(const struct policy *policy, uint32_t flags
 /* Tells whoever has labelled it what it lacks, and what to do. */
 void shared_places_advise(const struct request *request, const struct resident *resident, const struct policy *policy);
 
+/* Gives a container that is not running the rules for the common places that it will share once it starts. */
+void shared_places_expect(struct daemon *daemon, struct resident *resident, unsigned places);
+
 /* A unit or a cgroup can come back with other mounts. */
 void shared_places_tick(struct daemon *daemon);

@@ -9,6 +9,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "host/cgroup.h"
+#include "host/common_places.h"
 #include "host/tool.h"
 #include "host/units.h"
 
@@ -92,6 +93,33 @@ static char *cgroup_to_come(enum engine engine, json_object *settings, const cha
     return format("/%s/%s%s", parent + (*parent == '/'), engines[engine].directory_prefix, id);
 }
 
+/* The innermost mount over a place decides what is seen there. */
+static bool mounts_hosts(json_object *mounts, const char *place) {
+    size_t longest = 0;
+    bool is_hosts = false;
+
+    for (size_t i = 0; mounts && i < json_object_array_length(mounts); i++) {
+        json_object *mount = json_object_array_get_idx(mounts, i);
+        const char *destination = json_text(mount, "Destination");
+
+        if (destination && strlen(destination) > longest && path_within(place, destination)) {
+            longest = strlen(destination);
+            is_hosts = field_is(mount, "Source", destination);
+        }
+    }
+    return is_hosts;
+}
+
+static unsigned shared_places_of(json_object *container) {
+    json_object *mounts = json_field(container, "Mounts", json_type_array);
+    unsigned shared =
+        field_is(json_field(container, "HostConfig", json_type_object), "IpcMode", "host") ? 1U << COMMON_SHM : 0;
+
+    for (unsigned place = 0; place < COMMON_PLACE_COUNT; place++)
+        shared |= (unsigned)mounts_hosts(mounts, common_places[place]) << place;
+    return shared;
+}
+
 int container_parse(enum engine engine, const char *answer, bool systemd_by_default, struct container *ret) {
     scoped_json *list = json_tokener_parse(answer);
     json_object *found = json_object_is_type(list, json_type_array) ? json_object_array_get_idx(list, 0) : NULL;
@@ -112,6 +140,7 @@ int container_parse(enum engine engine, const char *answer, bool systemd_by_defa
         .id = must(strdup(id)),
         .cgroup = cgroup,
         .started_at = started_at,
+        .shared_places = shared_places_of(found),
     };
     return 0;
 }

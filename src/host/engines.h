@@ -17,8 +17,9 @@ enum engine {
 struct container {
     char *source; /* under its name, though it was asked for by id */
     char *id;
-    char *cgroup;        /* where it runs, or else will; NULL if it runs in no cgroup of its own */
-    uint64_t started_at; /* wall time of its latest start, or 0 */
+    char *cgroup;           /* where it runs, or else will; NULL if it runs in no cgroup of its own */
+    uint64_t started_at;    /* wall time of its latest start, or 0 */
+    unsigned shared_places; /* the common places in which its settings show it the host's files */
 };
 
 void container_release(struct container *container);

@@ -5,6 +5,7 @@
 #include "base/cleanup.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "host/common_places.h"
 #include "host/tool.h"
 
 static bool begins_with_any(const char *text, size_t length, const char *const words[]) {
@@ -81,9 +82,25 @@ int unit_find(const char *name, char **ret_name, char **ret_cgroup, char **ret_p
     return 0;
 }
 
-bool unit_has_private_tmp(const char *name) {
-    cleanup(freep) char *answer = NULL;
+unsigned unit_parse_shared_places(const char *answer) {
+    cleanup(freep) char *private_tmp = property(answer, "PrivateTmp=");
+    cleanup(freep) char *mounts = property(answer, "TemporaryFileSystem=");
+    unsigned own = text_equal(private_tmp, "yes") ? 1U << COMMON_TMP | 1U << COMMON_VAR_TMP : 0;
 
-    return tool_ask((const char *[]){"systemctl", "show", "--property=PrivateTmp", "--", name, NULL}, &answer) >= 0 &&
-           text_after(answer, "PrivateTmp=yes");
+    /* Each is PATH or PATH:OPTIONS. */
+    for (char *rest = mounts, *mount; (mount = strsep(&rest, " "));) {
+        const char *path = strsep(&mount, ":");
+
+        for (unsigned place = 0; place < COMMON_PLACE_COUNT; place++)
+            own |= (unsigned)text_equal(path, common_places[place]) << place;
+    }
+    return ALL_COMMON_PLACES & ~own;
+}
+
+unsigned unit_shared_places(const char *name) {
+    cleanup(freep) char *answer = NULL;
+    int r = tool_ask(
+        (const char *[]){"systemctl", "show", "--property=PrivateTmp,TemporaryFileSystem", "--", name, NULL}, &answer);
+
+    return r < 0 ? ALL_COMMON_PLACES : unit_parse_shared_places(answer);
 }

@@ -13,5 +13,8 @@ char *unit_cgroup(const char *slice, const char *unit);
 /* Asks systemctl for the unit's main name and its cgroup. On failure, `ret_problem` says why. */
 int unit_find(const char *name, char **ret_name, char **ret_cgroup, char **ret_problem);
 
-/* Asks systemctl whether the unit will get its own /tmp and /var/tmp. False if there is no answer. */
-bool unit_has_private_tmp(const char *name);
+/* Asks systemctl in which common places the unit will see the host's files. In all, if there is no answer. */
+unsigned unit_shared_places(const char *name);
+
+/* Reads the answer to that question. */
+unsigned unit_parse_shared_places(const char *answer);

@@ -20,6 +20,8 @@ struct placement {
     char *tags;       /* a JSON object, as the record spells it; may be NULL */
     char *protection; /* a JSON object, as policy/protection.h describes it; NULL unless `run` started it */
     bool is_to_learn; /* not stored: its rules are to mark what is withheld from learning */
+    unsigned
+        shared_places; /* not stored: the common places that a container or a pod is known to share with the host */
 };
 
 void placement_release(struct placement *placement);

@@ -122,4 +122,8 @@ scenario_a_unit_with_a_private_tmp_keeps_the_presets_rule_for_it() {
     expect EACCES service read "/dev/shm/$WORKSPACE"
     resume_daemon
     systemctl stop private.service
+
+    write_unit memory.service TemporaryFileSystem=/dev/shm
+    expect_exit 0 label memory.service memory leashed
+    expect_in "$OUT" "it sees the host's /tmp, /var/tmp, /dev/pts,"
 }

@@ -3,6 +3,7 @@
 
 #include "base/cleanup.h"
 #include "base/memory.h"
+#include "host/common_places.h"
 #include "host/engines.h"
 
 Test(engines, the_cgroup_of_a_stopped_container_follows_from_its_settings) {
@@ -52,6 +53,30 @@ Test(engines, the_time_of_the_latest_start_is_read) {
 
         cr_assert_eq(container_parse(ENGINE_PODMAN, answer, false, &container), 0);
         cr_expect_eq(container.started_at, cases[i].time);
+    }
+}
+
+Test(engines, what_a_stopped_container_will_share_follows_from_its_settings) {
+    static const struct {
+        const char *settings;
+        unsigned places;
+    } cases[] = {
+        {"'HostConfig':{'IpcMode':'shareable'},'Mounts':[]", 0},
+        {"'HostConfig':{'IpcMode':'host'}", 1U << COMMON_SHM},
+        {"'Mounts':[{'Source':'/tmp','Destination':'/tmp'}]", 1U << COMMON_TMP},
+        {"'Mounts':[{'Source':'/srv/own','Destination':'/tmp'},{'Source':'/tmp/a','Destination':'/tmp/a'},3]", 0},
+        {"'Mounts':[{'Source':'/var','Destination':'/var'}]", 1U << COMMON_VAR_TMP},
+        {"'Mounts':[{'Source':'/own','Destination':'/var/tmp'},{'Source':'/var','Destination':'/var'}]", 0},
+        {"'Mounts':[{'Source':'/dev/pts','Destination':'/dev/pts'}]", 1U << COMMON_PTS},
+        {"'Mounts':[{'Source':'/dev','Destination':'/dev'}]", 1U << COMMON_SHM | 1U << COMMON_PTS},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        cleanup(freep) char *answer = format("[{'Id':'9f','Name':'web',%s}]", cases[i].settings);
+        cleanup(container_release) struct container container = {0};
+
+        cr_assert_eq(container_parse(ENGINE_PODMAN, answer, false, &container), 0);
+        cr_expect_eq(container.shared_places, cases[i].places, "%s", cases[i].settings);
     }
 }
 

@@ -1,6 +1,7 @@
 #include <criterion/criterion.h>
 
 #include "base/cleanup.h"
+#include "host/common_places.h"
 #include "host/units.h"
 
 Test(units, a_cgroup_lies_below_every_slice_that_its_slice_is_named_after) {
@@ -28,4 +29,13 @@ Test(units, only_one_unit_with_a_cgroup_is_a_target) {
     cr_expect_not(unit_is_named("coder.services"));
     cr_expect_not(unit_is_named("*.service"));
     cr_expect_not(unit_is_named("system.slice/coder.service"));
+}
+
+Test(units, a_unit_shares_the_common_places_on_which_it_mounts_nothing) {
+    cr_expect_eq(unit_parse_shared_places("PrivateTmp=no\n"), ALL_COMMON_PLACES);
+    cr_expect_eq(unit_parse_shared_places("TemporaryFileSystem=/dev/shm/own /tmp2\n"), ALL_COMMON_PLACES);
+    cr_expect_eq(unit_parse_shared_places("PrivateTmp=yes\n"), 1U << COMMON_SHM | 1U << COMMON_PTS);
+    cr_expect_eq(unit_parse_shared_places("TemporaryFileSystem=/dev/shm\nPrivateTmp=yes\n"), 1U << COMMON_PTS);
+    cr_expect_eq(unit_parse_shared_places("PrivateTmp=no\nTemporaryFileSystem=/tmp:size=1M /dev/shm:mode=1777\n"),
+                 1U << COMMON_VAR_TMP | 1U << COMMON_PTS);
 }
