@@ -52,6 +52,10 @@ ACTION(fd_read) {
     return pread(descriptor(word), &(char){0}, 1, 0);
 }
 
+ACTION(truncate_by_name) {
+    return truncate(word[0], 2);
+}
+
 ACTION(fd_truncate) {
     return ftruncate(descriptor(word), 2);
 }

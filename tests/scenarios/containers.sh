@@ -141,6 +141,20 @@ scenario_a_container_that_replaces_one_under_lockdown_is_confined_from_its_start
     podman rm --force --time 0 "$WORKSPACE"
 }
 
+scenario_a_stopped_container_whose_cgroup_was_split_has_missed_no_start() {
+    prepare_podman
+    start_container systemd-run --quiet --scope --property Delegate=yes podman run --detach -- --cgroups split
+    expect_start ok
+    label "podman:$WORKSPACE" service leashed
+    kill_daemon
+    podman stop "$WORKSPACE"
+    start_daemon
+    eventually is_listed status "cgroup=/machine.slice/libpod-$(podman inspect --format '{{.Id}}' "$WORKSPACE").scope"
+    expect_alerts 0
+    podman rm "$WORKSPACE"
+    agentmon unlabel "podman:$WORKSPACE" --reason retired
+}
+
 scenario_a_start_that_was_missed_is_recorded_and_alerts() {
     prepare_podman
     start_container podman create --

@@ -114,6 +114,8 @@ scenario_so_does_a_tighter_policy_and_even_a_new_tripwire_is_no_signal() {
     expect EACCES coder reopen /dev/stderr
     expect_tier coder leashed
     expect_alerts 0
+    expect ok coder truncate_by_name "$HERE/work/file"
+    expect EACCES coder truncate_by_name "$HERE/scratch/file"
 }
 
 scenario_inherited_streams_and_kept_descriptors_stay_writable() {
