@@ -48,6 +48,7 @@ struct daemon {
     bool foreign[MAX_AGENTS]; /* slots that still confine agents of which the store knows nothing */
     bool rules_may_be_unused;
     uint64_t keep_rules_until, sweep_rules_by;
+    uint64_t count_given_files_at;
     uint64_t host_ruleset; /* the last that this daemon put in force */
     bool has_stored_raises, has_published_holds;
     uint64_t note_minute, notes_in_minute; /* of those from outside */

@@ -35,6 +35,7 @@ struct resident {
     char *image;            /* a pod's, once the API has named it */
     uint64_t newest_container; /* the cgroup id of the last of a pod's containers whose links were read */
     bool was_bound;            /* by this daemon */
+    unsigned given_files_kept; /* how many were still open at the last look */
     struct missed_start missed_start;
     struct door door;
     struct known_values secret_values; /* of `run --env`, and through `also` the credentials */

@@ -12,6 +12,7 @@
 #include "daemon/containers.h"
 #include "daemon/credentials.h"
 #include "daemon/gateway_questions.h"
+#include "daemon/given_files.h"
 #include "daemon/kubernetes.h"
 #include "daemon/limits.h"
 #include "daemon/mode_watch.h"
@@ -241,6 +242,7 @@ static int on_tick(sd_event_source *source, uint64_t now, void *context) {
     limits_tick(daemon);
     containers_tick(daemon);
     shared_places_tick(daemon);
+    given_files_tick(daemon);
     kubernetes_tick(daemon);
     doors_tick(daemon);
     credentials_tick(daemon);
