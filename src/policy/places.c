@@ -42,6 +42,7 @@ const struct known_place known_places[] = {
         "~/.config/microsoft-edge*", "~/snap/firefox", "~/snap/chromium")},
     {PLACE_SECRET, .why = "holds what was typed into a shell",
      AT("~/.bash_history", "~/.zsh_history", "~/.psql_history", "~/.mysql_history")},
+    {PLACE_SECRET, .why = "holds other workloads' caches and state", AT("~/.cache/agentmon")},
     {PLACE_SECRET, .why = "holds other programs' secrets",
      AT("/etc/agentmon", "/run/secrets", "/run/credentials", "/var/lib/docker", "/var/lib/containers", "/proc/kcore",
         "/dev/mem")},
