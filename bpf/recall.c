@@ -29,6 +29,7 @@ struct notebook {
     __u64 is_taken;
     __u64 last_serial;
     struct trail trail;
+    __u64 opened;       /* the file's dentry, or 0 if it is opened as code */
     struct cursor last; /* for a step that is not remembered */
     struct known_step steps[1 << STEP_INDEX_BITS];
 };
@@ -108,9 +109,11 @@ static __always_inline const struct known_step *step_by_name(struct notebook *no
 
 /*
  * Below a `**` every name counts, and those of a repository's objects are all too long to be remembered. A rename can
- * tear this read, but an agent may open whatever it may rename. That is not so for code, whose `dentry` is 0.
+ * tear this read, but an agent may open whatever it may rename. That is not so for code.
  */
-SUBPROGRAM __s64 grant_of_long_name(struct notebook *notebook, const struct cursor *above, __u64 dentry) {
+SUBPROGRAM __s64 grant_of_long_name(struct notebook *notebook, const struct cursor *above) {
+    __u64 dentry = notebook ? notebook->opened : 0;
+
     if (!notebook || !above || !dentry)
         return -1;
     notebook->last = *above;
@@ -119,10 +122,12 @@ SUBPROGRAM __s64 grant_of_long_name(struct notebook *notebook, const struct curs
 }
 
 /* Gives the grant, or -1. */
-SUBPROGRAM __s64 descend(struct notebook *notebook, __u64 ruleset, __u64 loads, __u64 dentry) {
-    if (!notebook)
+SUBPROGRAM __s64 descend(struct notebook *notebook, __u64 ruleset) {
+    const volatile __u64 *loads = bpf_map_lookup_elem(&rule_loads, &(__u32){0});
+
+    if (!notebook || !loads)
         return -1;
-    const struct known_step *step = take_step(notebook, 0, 0, (__u64[]){ruleset, loads}, 2);
+    const struct known_step *step = take_step(notebook, 0, 0, (__u64[]){ruleset, *loads}, 2);
 
     for (__u64 depth = 0; step->cursor.node && depth != notebook->trail.count; depth++) {
         __u64 index = notebook->trail.count - 1 - depth;
@@ -134,8 +139,7 @@ SUBPROGRAM __s64 descend(struct notebook *notebook, __u64 ruleset, __u64 loads, 
         const struct known_step *above = step;
         step = step_by_name(notebook, above, &notebook->trail.names[index]);
         if (!step)
-            return index == 0 && notebook->trail.steady_count ? grant_of_long_name(notebook, &above->cursor, dentry)
-                                                              : -1;
+            return index == 0 && notebook->trail.steady_count ? grant_of_long_name(notebook, &above->cursor) : -1;
     }
     return step->cursor.grant;
 }
@@ -144,17 +148,16 @@ __hidden SUBPROGRAM int path_recall(struct decision *decision, const struct dent
                                     const struct vfsmount *mount) {
     __u32 zero = 0;
     struct notebook *notebook = bpf_map_lookup_elem(&notebooks, &zero);
-    const volatile __u64 *loads = bpf_map_lookup_elem(&rule_loads, &zero);
     const volatile struct agent_settings *agent = settings_of(decision->slot);
 
-    if (!notebook || !loads || !agent)
+    if (!notebook || !agent)
         return 0;
     /* Before the count of loads is read. The exchange keeps that order. */
     __u64 ruleset = agent->ruleset;
-    __u64 opened = decision->action == ACTION_EXEC ? 0 : as_number(dentry);
     if (__sync_lock_test_and_set(&notebook->is_taken, 1))
         return 0;
-    __s64 grant = trail_follow(&notebook->trail, dentry, mount) ? descend(notebook, ruleset, *loads, opened) : -1;
+    notebook->opened = decision->action == ACTION_EXEC ? 0 : as_number(dentry);
+    __s64 grant = trail_follow(&notebook->trail, dentry, mount) ? descend(notebook, ruleset) : -1;
     barrier();
     notebook->is_taken = 0;
     if (grant < 0 || (grant & GRANT_OWN_COPY))

@@ -150,7 +150,7 @@ scenario_never_holds_when_its_directory_is_renamed() {
     start_coder "never: [$HERE/work/app/.env]"
     echo original >work/app/.env
     expect ok coder rename work/other work/renamed
-    expect EACCES coder rename work/app work/moved
+    expect EXDEV coder rename work/app work/moved
 }
 
 scenario_a_root_covers_the_mounts_below_it() {

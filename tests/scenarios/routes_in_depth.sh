@@ -210,7 +210,7 @@ scenario_no_agent_touches_a_credentials_file_until_the_config_lets_go() {
     expect EACCES coder link "$HERE/key" "$HERE/mine"
     expect EACCES coder rename "$HERE/other" "$HERE/key"
     expect EACCES coder append "$HERE/key"
-    expect EACCES coder rename "$HERE" "$HERE-moved"
+    expect EXDEV coder rename "$HERE" "$HERE-moved"
     stop_daemon
     rm key
     echo hush-second-value >key

@@ -58,7 +58,7 @@ scenario_rules_hold_through_the_overlay_and_nothing_leads_round_it() {
     expect EACCES root remove docs/manual
     expect EACCES root read out/private/key
     expect EACCES root link out/private/key out/copy
-    expect EACCES root rename out/private out/public
+    expect EXDEV root rename out/private out/public
     expect ok root exec out/listed
     expect EACCES root exec out/unlisted
     expect ok root create ../work/out/by-parent
