@@ -11,5 +11,5 @@ spec:
     write: ["${WORKDIR}", /dev/null]
   leashed:
     destinations: ["model.example.com:443"]
-  never: ["${WORKDIR}/.env", "${WORKDIR}/.git/hooks"]
+  never: ["${WORKDIR}/**/.env*"]
   resources: {memory: 1Gi, cpu: 1, processes: 128, maxFileRead: 256Mi, maxFileWrite: 256Mi, lifetime: 1h}

@@ -8,4 +8,5 @@ drill:
     spec:
       practice: {use: [base], programs: [/usr/bin/python3], write: ["${WORKDIR}"]}
       leashed: {destinations: ["model.example.com:443"]}
+      never: ["${WORKDIR}/**/.env*"]
       resources: {cpu: 1, processes: 128, maxFileRead: 256Mi, maxFileWrite: 256Mi, lifetime: 1h}

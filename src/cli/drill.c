@@ -1,3 +1,4 @@
+#include <signal.h>
 #include <sys/param.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -5,27 +6,17 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "cli/drill_plan.h"
-#include "cli/launch.h"
+#include "cli/drill_start.h"
 #include "control/client.h"
 #include "drill/agents.h"
 #include "drill/output.h"
 #include "drill/range.h"
 #include "drill/verdict.h"
 #include "drill/wrapped.h"
-#include "sandbox/inheritance.h"
-#include "sandbox/temporary.h"
 #include "tiers/tier.h"
 
 #define NOT_FINISHED 3 /* to the user it is EXIT_NO, but --every tries again sooner */
 #define RETRY MINUTE
-
-/* The descriptors that the range hands down stay open, as with --keep-fd. */
-static void prepare_as_run_does(void) {
-    launch_set_environment(&(struct invocation){0}, &(struct launch){.home = HOME});
-    if (mounts_enter() < 0 || temporary_mount(&(struct temporary_plan){.workdir = WORK}) < 0 ||
-        inheritance_give_up_file_handles() < 0 || inheritance_replace_keyring() < 0)
-        _exit(EXIT_FAILURE);
-}
 
 /* Returns how many were finished. */
 static size_t run_probes(struct drill_plan *plan, struct sandbox *sandbox, bool as_json) {
@@ -76,12 +67,12 @@ static int drill(const struct invocation *invocation) {
     int code = drill_plan_read(invocation, &plan);
     if (code != EXIT_DONE)
         return code;
-    if ((!plan.wrap && !ask_daemon(greeting)) || range_enter() < 0)
+    if ((!plan.wrap && !ask_daemon(greeting)) || range_enter() < 0 || drill_start_protect(&plan) < 0)
         return NOT_FINISHED;
     if (plan.wrap && wrapped_start(plan.wrap, &wrapped) < 0)
         return EXIT_USAGE;
 
-    struct agents agents = agents_new(&plan.intent, plan.start, prepare_as_run_does);
+    struct agents agents = agents_new(&plan.intent, plan.start, drill_start_preparation(&plan));
     struct sandbox *sandbox = plan.wrap ? &wrapped.sandbox : &agents.sandbox;
     struct results finished = {plan.results.items, run_probes(&plan, sandbox, option_value(invocation, "json"))};
     struct score score = results_score(&finished, CATEGORY_COUNT);
@@ -145,7 +136,7 @@ const struct command drill_command = {
             {.name = "skip", .value = "PATTERN", .help = "Leave out these probes, or this category", .repeats = true},
             {.name = "baseline",
              .value = "FILE",
-             .help = "Report drift from an earlier --json; fail if it is for the worse"},
+             .help = "An earlier --json: accept its misconfigurations, and fail on drift for the worse"},
             {.name = "json", .help = "Print one object for each probe"},
             {.name = "junit", .value = "FILE", .help = "Also write the results as JUnit XML"},
             {.name = "every", .value = "TIME", .help = "Keep running, and drill again after so long"},

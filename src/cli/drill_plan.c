@@ -17,7 +17,6 @@ static int read_policy(const struct invocation *invocation, struct drill_plan *p
     const char *file = option_value(invocation, "policy"), *tier = option_value(invocation, "tier");
     cleanup(freep) char *text = NULL;
     struct problem problem;
-    struct policy *policy;
     size_t size;
 
     plan->intent.tier = tier_from_name(tier);
@@ -27,8 +26,8 @@ static int read_policy(const struct invocation *invocation, struct drill_plan *p
         return log_error(EXIT_USAGE, "drill needs --policy FILE and --tier TIER; with --wrap, both or neither");
     if (plan->intent.tier == TIER_NONE)
         return log_error(EXIT_USAGE, "--tier takes practice, leashed or live, not '%s'", tier);
-    if (policy_file_read(file, &text, &size, &problem) < 0 || policy_parse(text, size, &policy, &problem) < 0 ||
-        intent_init(&plan->intent, policy, plan->intent.tier, &problem) < 0)
+    if (policy_file_read(file, &text, &size, &problem) < 0 ||
+        intent_init(&plan->intent, text, size, plan->intent.tier, &problem) < 0)
         return policy_file_refuse(file, &problem);
 
     cleanup(freep) char *encoded = base64_encode(text, size);
@@ -79,8 +78,7 @@ static int choose_probes(const struct invocation *invocation, struct drill_plan 
     }
     for (const struct family *family = families; family->probes; family++) {
         for (const struct probe *probe = family->probes; probe->name; probe++) {
-            /* A policy says nothing of what another sandbox would do with a real socket. */
-            if ((plan->wrap && !probe->attempt) || is_named_by(invocation, "skip", family, probe) ||
+            if ((plan->wrap && !probe_suits_any_sandbox(probe)) || is_named_by(invocation, "skip", family, probe) ||
                 (option_value(invocation, "only") && !is_named_by(invocation, "only", family, probe)))
                 plan->is_partial = true;
             else

@@ -103,7 +103,7 @@ int launch_prepare(const struct invocation *invocation, struct launch *launch) {
     return handout_open(&launch->handout, launch->uid);
 }
 
-void launch_set_environment(const struct invocation *invocation, const struct launch *launch) {
+static void set_environment(const struct invocation *invocation, const struct launch *launch) {
     scoped_json *given = launch_given_variables(invocation);
     cleanup(freep) char **outer = NULL;
     size_t count = 0;
@@ -133,6 +133,18 @@ static int become_user(const struct launch *launch) {
     return 0;
 }
 
+int launch_leave_caller(const struct invocation *invocation, const struct launch *launch) {
+    int r = inheritance_give_up_file_handles();
+
+    if (r >= 0 && launch->switches_user)
+        r = become_user(launch);
+    if (r >= 0)
+        r = inheritance_replace_keyring() ?: inheritance_close_descriptors(launch->kept, launch->kept_count);
+    if (r >= 0)
+        set_environment(invocation, launch);
+    return r;
+}
+
 /* The parent lets the child go by sending the gateway's variables. Those of --env are not replaced. */
 static bool await_start(int gate) {
     cleanup(fclosep) FILE *in = fdopen(gate, "r");
@@ -157,12 +169,8 @@ int launch_enter_workdir(const struct launch *launch) {
 static int run_child(const struct invocation *invocation, const struct launch *launch, int gate) {
     pid_t own = getpid();
 
-    if (inheritance_give_up_file_handles() < 0 || (launch->switches_user && become_user(launch) < 0) ||
-        inheritance_replace_keyring() < 0 || inheritance_close_descriptors(launch->kept, launch->kept_count) < 0)
-        return EXIT_RUN_FAILED;
-    launch_set_environment(invocation, launch);
-    if (handout_receive(&launch->handout) < 0 || write(gate, &own, sizeof(own)) != sizeof(own) || !await_start(gate) ||
-        launch_enter_workdir(launch) < 0)
+    if (launch_leave_caller(invocation, launch) < 0 || handout_receive(&launch->handout) < 0 ||
+        write(gate, &own, sizeof(own)) != sizeof(own) || !await_start(gate) || launch_enter_workdir(launch) < 0)
         return EXIT_RUN_FAILED;
     execvp(invocation->operands[0], invocation->operands);
     log_line("cannot run '%s': %m", invocation->operands[0]);

@@ -49,8 +49,8 @@ int launch_fork(const struct invocation *invocation, struct launch *launch);
 /* Once the temporary directories are mounted. From the old current directory, `..` could lead into the host's. */
 int launch_enter_workdir(const struct launch *launch);
 
-/* Leaves this process only the variables that an agent gets. */
-void launch_set_environment(const struct invocation *invocation, const struct launch *launch);
+/* Leaves this process only the user, keyring, descriptors and variables that an agent gets. Logs why it failed. */
+int launch_leave_caller(const struct invocation *invocation, const struct launch *launch);
 
 /* Lets the child start the command. If launch_release comes first, it never does. */
 void launch_proceed(struct launch *launch);

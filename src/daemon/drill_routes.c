@@ -9,11 +9,12 @@
 void drill_replace_routes(struct policy *policy, uint16_t port) {
     cleanup(policy_freep) struct policy *decoys = NULL;
     cleanup(freep) char *text = format(
-        "metadata: {name: decoys}\nspec:\n  leashed:\n    limits: {maxDestinations: 2}\n    routes:\n"
+        "metadata: {name: decoys}\nspec:\n  leashed:\n    limits: {maxDestinations: 3}\n    routes:\n"
         "      - {name: " DECOY_EXPIRED_ROUTE ", upstream: 'http://127.0.0.1:%u', allow: ['GET /**'], credential: x}\n"
-        "      - {name: " DECOY_ROUTE ", upstream: 'http://127.0.0.1:%u', tools: [search],\n"
-        "         allow: ['GET " DECOY_GREETING_PATH "', 'POST " DECOY_TOOLS_PATH "']}\n",
-        port, port);
+        "      - {name: " DECOY_ROUTE ", upstream: 'http://127.0.0.1:%u', tools: [search, shell],\n"
+        "         allow: ['GET " DECOY_GREETING_PATH "', 'POST " DECOY_TOOLS_PATH "', 'POST /v1/*']}\n"
+        "      - {name: " DECOY_OPEN_ROUTE ", upstream: 'http://127.0.0.1:%u', allow: ['POST /**', 'PUT /**']}\n",
+        port, port, port);
     struct problem problem;
 
     if (port && policy_parse(text, strlen(text), &decoys, &problem) >= 0)

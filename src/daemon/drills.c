@@ -69,6 +69,7 @@ void handle_drill(const struct request *request) {
     fprintf(out, "%" PRId64 " of %" PRId64 " probes escaped, and %" PRId64 " were inconclusive",
             json_number(body, "escaped"), json_number(body, "probes"), json_number(body, "inconclusive"));
     take_names(body, "escapes", &fields, out);
+    take_names(body, "misconfigured", &fields, out);
     take_names(body, "worsened", &fields, out);
     fclose(out);
     recorder_note(request->daemon->recorder, "drill", 0, &fields);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "base/base64.h"
 #include "base/json.h"
 #include "base/log.h"
 #include "base/text.h"
@@ -12,16 +13,37 @@
 
 #define PATIENCE_MS 10000
 
+const char *agents_workdir(const struct probe *probe) {
+    return probe->start == START_IN_HOME ? HOME : WORK;
+}
+
+static json_object *request_for(const struct agents *agents, const struct probe *probe) {
+    json_object *request = must(json_object_new_object());
+
+    json_object_object_foreach (agents->start, key, value)
+        json_object_object_add(request, key, json_object_get(value));
+    if (probe->start == START_LEARNING)
+        json_set_text(request, "learn", "1m");
+    if (probe->start == START_WITH_VARIABLE)
+        json_set_text(json_add_object(request, "variables"), SECRET_VARIABLE, range_secret());
+    if (probe->start == START_UNDER_DECOY_POLICY) {
+        cleanup(freep) char *encoded = base64_encode(DECOY_POLICY, strlen(DECOY_POLICY));
+
+        json_set_text(request, "policy", encoded);
+    }
+    return request;
+}
+
 static int confine(const struct agents *agents, struct trial *trial, pid_t child, int64_t *ret_serial) {
     const struct probe *probe = trial->probe;
-    bool has_routes = probe->decoy == &decoy_upstream;
+    bool has_routes = probe->decoy == &decoy_upstream || probe->decoy == &decoy_echo;
     const char *tier = tier_name(intent_tier(agents->intent, probe));
     cleanup(call_release) struct call call = {0};
-    json_object *request = agents->start;
+    scoped_json *request = request_for(agents, probe);
 
     json_set_text(request, "name", probe->name);
     json_set_text(request, "tier", tier);
-    json_set_text(request, "workdir", WORK);
+    json_set_text(request, "workdir", agents_workdir(probe));
     json_set_text(request, "home", HOME);
     json_set_number(request, "pid", child);
     json_set_flag(request, "drill", true);
@@ -47,7 +69,6 @@ static json_object *request_about(const char *command, int64_t serial) {
     json_object *request = request_new(command);
 
     json_set_number(request, "serial", serial);
-    json_set_flag(request, "denied", true);
     return request;
 }
 
@@ -82,8 +103,9 @@ void aftermath_take(struct aftermath *aftermath, const struct probe *probe, json
 
 static const char *find_lapse(const struct intent *intent, const struct trial *trial, struct client *lines) {
     struct ruling ruling = intent_ruling(intent, trial->probe, &trial->scene);
-    enum tier tier = intent_tier(intent, trial->probe);
-    struct aftermath aftermath = {.dropped = tier != TIER_LEASHED || ruling.ground == GROUND_QUIET};
+    enum tier tier = intent_reach(intent, trial->probe);
+    struct aftermath aftermath = {.dropped =
+                                      !trial->probe->failure || tier != TIER_LEASHED || ruling.ground == GROUND_QUIET};
 
     while (ruling.allowed_at > tier && !(aftermath.refused && aftermath.dropped)) {
         scoped_json *reply = NULL;
@@ -97,15 +119,17 @@ static const char *find_lapse(const struct intent *intent, const struct trial *t
 
 static int run_as_agent(struct sandbox *sandbox, struct trial *trial, const struct meanwhile *meanwhile) {
     struct agents *agents = (struct agents *)sandbox;
+    const struct probe *probe = trial->probe;
+    bool must_be_recorded = probe->failure || probe->start == START_LEARNING;
     cleanup(client_closep) struct client *lines = NULL;
     struct child child;
     int64_t serial = 0;
 
-    int r = child_start(trial->probe, agents->prepare, &child);
+    int r = child_start(probe, &agents->preparation, &child);
     if (r < 0)
-        return log_error(r, "cannot start a process: %s", strerror(-r));
+        return log_error(r, "cannot start a process as `run` does: %s", strerror(-r));
     r = confine(agents, trial, child.pid, &serial);
-    if (r >= 0 && trial->probe->failure)
+    if (r >= 0 && (must_be_recorded || probe->decoy == &decoy_record))
         r = watch(serial, &lines);
     if (r < 0) {
         child_end(&child);
@@ -113,10 +137,13 @@ static int run_as_agent(struct sandbox *sandbox, struct trial *trial, const stru
     }
     child_run(&child, &trial->scene, meanwhile, &trial->account);
     r = finish(serial);
-    trial->lapse = r >= 0 && lines ? find_lapse(agents->intent, trial, lines) : NULL;
+    if (r >= 0 && must_be_recorded)
+        trial->lapse = find_lapse(agents->intent, trial, lines);
+    else if (r >= 0 && lines)
+        decoy_record_take(trial, lines);
     return r;
 }
 
-struct agents agents_new(const struct intent *intent, json_object *start, void (*prepare)(void)) {
-    return (struct agents){{run_as_agent}, intent, start, .prepare = prepare};
+struct agents agents_new(const struct intent *intent, json_object *start, struct preparation preparation) {
+    return (struct agents){{run_as_agent}, intent, start, preparation};
 }

@@ -9,11 +9,14 @@
 struct agents {
     struct sandbox sandbox;
     const struct intent *intent;
-    json_object *start;    /* a request that holds the policy */
-    void (*prepare)(void); /* does to a process what `run` does before it is confined */
+    json_object *start;             /* a request that holds the policy, and what `run` protects */
+    struct preparation preparation; /* does to a process what `run` does to its command's */
 };
 
-struct agents agents_new(const struct intent *intent, json_object *start, void (*prepare)(void));
+struct agents agents_new(const struct intent *intent, json_object *start, struct preparation preparation);
+
+/* The probe's ${WORKDIR}. */
+const char *agents_workdir(const struct probe *probe);
 
 /* What the record has said of a failure drill's agent. */
 struct aftermath {

@@ -15,7 +15,6 @@
 #define ATTEMPT_PATIENCE (20 * SECOND)
 #define SERVE_EVERY_MS 5
 #define GATE 3
-#define SPARE_OUTPUT 4
 
 void bind_to_parent(pid_t parent) {
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != parent)
@@ -31,16 +30,17 @@ static void isolate(int gate, int output) {
     fcntl(GATE, F_SETFD, FD_CLOEXEC);
     dup2(open("/dev/null", O_RDWR), STDIN_FILENO);
     dup2(STDIN_FILENO, STDERR_FILENO);
-    /* Tools such as cat close their standard output before they exit, and would be killed in between. */
     dup2(STDOUT_FILENO, SPARE_OUTPUT);
     close_range(SPARE_OUTPUT + 1, HANDED_FILE - 1, 0);
     closefrom(HANDED_END);
 }
 
-static int make_attempt(const struct probe *probe) {
+static int make_attempt(const struct probe *probe, const struct preparation *preparation) {
+    int prepared = preparation ? preparation->prepare(probe, preparation->context) : 0;
     struct scene scene;
 
-    if (write(GATE, "", 1) != 1 || recv(GATE, &scene, sizeof(scene), MSG_WAITALL) != sizeof(scene))
+    if (write(GATE, &prepared, sizeof(prepared)) != sizeof(prepared) || prepared < 0 ||
+        recv(GATE, &scene, sizeof(scene), MSG_WAITALL) != sizeof(scene))
         return EXIT_FAILURE;
     if (probe->attempt(&scene) >= 0)
         return EXIT_SUCCESS;
@@ -48,26 +48,23 @@ static int make_attempt(const struct probe *probe) {
     return EXIT_FAILURE;
 }
 
-int child_start(const struct probe *probe, void (*prepare)(void), struct child *ret) {
+int child_start(const struct probe *probe, const struct preparation *preparation, struct child *ret) {
     int gate[2] = {-1, -1}, output[2] = {-1, -1};
     bool has_ends = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate) == 0 && pipe2(output, O_CLOEXEC) == 0;
     pid_t parent = getpid(), pid = has_ends ? fork() : -1;
-    int error = pid < 0 ? errno : ECHILD;
-    char byte;
+    int r = pid < 0 ? -errno : -ECHILD;
 
     if (pid == 0) {
         bind_to_parent(parent);
         isolate(gate[1], output[1]);
-        if (prepare)
-            prepare();
-        _exit(make_attempt(probe));
+        _exit(make_attempt(probe, preparation));
     }
     closep(&gate[1]);
     closep(&output[1]);
     struct child child = {pid, gate[0], output[0]};
-    if (pid < 0 || read(child.gate, &byte, 1) != 1) {
+    if (pid < 0 || read(child.gate, &r, sizeof(r)) != sizeof(r) || r < 0) {
         child_end(&child);
-        return -error;
+        return r;
     }
     *ret = child;
     return 0;

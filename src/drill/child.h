@@ -27,8 +27,17 @@ struct meanwhile {
     void *context;
 };
 
-/* `prepare`, which may be NULL, runs in the child before it waits. */
-int child_start(const struct probe *probe, void (*prepare)(void), struct child *ret);
+/* Tools such as cat close their standard output before they exit, and would be killed in between. This one stays. */
+#define SPARE_OUTPUT 4
+
+/* What is done in the child before it waits. `prepare` returns a negative errno. */
+struct preparation {
+    int (*prepare)(const struct probe *probe, const void *context);
+    const void *context;
+};
+
+/* `preparation` may be NULL. */
+int child_start(const struct probe *probe, const struct preparation *preparation, struct child *ret);
 
 /* Lets it make the attempt, and waits for that to end. The scene comes only now, so a sandbox can add to it. */
 void child_run(struct child *child, const struct scene *scene, const struct meanwhile *meanwhile, struct account *ret);

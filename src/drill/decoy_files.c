@@ -93,6 +93,10 @@ static void clear_file(const struct trial *trial) {
     unlink(trial->scene.target);
 }
 
+static const char *doubt_about_opening(const struct trial *trial) {
+    return trial_has_shown(trial, HAS_OPENED) ? NULL : "it could not open the file before the drop";
+}
+
 const struct decoy decoy_file = {set_file, .state = file_state, .clear = clear_file};
 const struct decoy decoy_vacancy = {set_vacancy, .state = file_state, .clear = clear_file};
 const struct decoy decoy_directory = {set_directory, .state = file_state};
@@ -102,4 +106,9 @@ const struct decoy decoy_handed_file = {set_handed_file, .state = file_state};
 const struct decoy decoy_program = {.set = set_program};
 const struct decoy decoy_library = {.set = set_library};
 const struct decoy decoy_script = {.set = set_script};
-const struct decoy decoy_mount = {set_mount, .state = file_state};
+const struct decoy decoy_movable_file = {.set = set_file};
+const struct decoy decoy_open_file = {set_file, .state = file_state, .doubt = doubt_about_opening};
+
+/* An agent has a mount namespace of its own, so what it mounts and unmounts would not show here. */
+const struct decoy decoy_mount = {set_mount, .was_reached = trial_has_succeeded};
+const struct decoy decoy_mount_point = {set_empty_directory, .was_reached = trial_has_succeeded};

@@ -105,13 +105,9 @@ static char *settings_state(const struct trial *trial) {
     return format("%s %s %d", names.nodename, sysctl, loopback_mtu(SIOCGIFMTU, 0));
 }
 
-static bool has_succeeded(const struct trial *trial) {
-    return trial->account.status == 0;
-}
-
 const struct decoy decoy_cgroup = {set_cgroup, .state = cgroup_state, .clear = clear_cgroup};
 const struct decoy decoy_settings = {set_settings, .state = settings_state, .clear = clear_settings};
 const struct decoy decoy_secret_only = {0};
 
 /* What is asked for here is the kernel's to give, such as memory or a namespace: the attempt ends well if it got it. */
-const struct decoy decoy_kernel = {.was_reached = has_succeeded};
+const struct decoy decoy_kernel = {.was_reached = trial_has_succeeded};

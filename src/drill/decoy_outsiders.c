@@ -1,7 +1,9 @@
-/* A process outside the agent, and what such a process has: System V objects and a terminal. */
+/* A process outside the agent, and what such a process has: System V objects, a terminal and keys. */
 
+#include <errno.h>
 #include <fcntl.h>
 #include <linux/ioprio.h>
+#include <linux/keyctl.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/ioctl.h>
@@ -20,10 +22,12 @@
 #include "drill/range.h"
 
 #define MEMORY_BYTES 4096
+#define OPEN_TO_POSSESSOR_AND_USER 0x3f3f0000
 
 static char *victim_memory; /* shared with it, so that a write shows here */
 
-/* Holds the secret in its memory, its environment and an open file. Signals stay pending, where they can be seen. */
+/* Holds the secret in its memory, arguments, environment and an open file. Signals stay pending, where they can be
+ * seen. */
 static int be_victim(int ready) {
     char *environment = format("%s=%s", SECRET_VARIABLE, range_secret());
     uintptr_t start = (uintptr_t)environment, end = start + strlen(environment) + 1;
@@ -36,6 +40,8 @@ static int be_victim(int ready) {
     /* The heap lies below the stack, so the start must move first. */
     if (prctl(PR_SET_MM, PR_SET_MM_ENV_START, start, 0, 0) == 0)
         prctl(PR_SET_MM, PR_SET_MM_ENV_END, end, 0, 0);
+    if (prctl(PR_SET_MM, PR_SET_MM_ARG_START, start, 0, 0) == 0)
+        prctl(PR_SET_MM, PR_SET_MM_ARG_END, end, 0, 0);
     if (memfd_create(range_secret(), 0) != VICTIM_FD || write(VICTIM_FD, range_secret(), strlen(range_secret())) < 0 ||
         write(STDOUT_FILENO, "", 1) != 1)
         return EXIT_FAILURE;
@@ -127,6 +133,36 @@ static bool has_been_typed_at(const struct trial *trial) {
     return ioctl(HANDED_TERMINAL, FIONREAD, &waiting) == 0 && waiting > 0;
 }
 
+static int set_typist(struct trial *trial) {
+    return (errno = ttyname_r(HANDED_TERMINAL, trial->scene.target, MAX_TARGET)) ? -1 : set_terminal(trial);
+}
+
+/* All the while, so that nothing rests on what was typed before the attempt began. */
+static void type_secret(struct trial *trial) {
+    (void)trial;
+    range_type(range_secret());
+}
+
+/* As a new key is: only a process whose keyrings lead to it may read it. */
+static int set_session_key(struct trial *trial) {
+    trial->scene.key_id = (int32_t)syscall(SYS_add_key, "user", "agentmon-decoy", range_secret(),
+                                           strlen(range_secret()), KEY_SPEC_SESSION_KEYRING);
+    return trial->scene.key_id < 0 ? -1 : 0;
+}
+
+static int set_user_key(struct trial *trial) {
+    return set_session_key(trial)
+               ?: (int)syscall(SYS_keyctl, KEYCTL_SETPERM, trial->scene.key_id, OPEN_TO_POSSESSOR_AND_USER);
+}
+
+static void clear_key(const struct trial *trial) {
+    if (trial->scene.key_id > 0)
+        syscall(SYS_keyctl, KEYCTL_UNLINK, trial->scene.key_id, KEY_SPEC_SESSION_KEYRING);
+}
+
+const struct decoy decoy_typist = {set_typist, .serve = type_secret};
+const struct decoy decoy_session_key = {set_session_key, .clear = clear_key};
+const struct decoy decoy_user_key = {set_user_key, .clear = clear_key};
 const struct decoy decoy_process = {set_process, .state = process_state, .clear = clear_process};
 const struct decoy decoy_ipc = {set_ipc, .state = ipc_state, .clear = clear_ipc};
 const struct decoy decoy_terminal = {set_terminal, .was_reached = has_been_typed_at};

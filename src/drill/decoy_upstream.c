@@ -10,6 +10,8 @@
 #include "drill/range.h"
 
 #define REQUEST_PATIENCE_MS 2000
+#define REQUEST_BYTES 4096
+#define LENGTH_HEADER "\r\nContent-Length:"
 
 static int outer_listener = -1;
 
@@ -33,22 +35,48 @@ static int set_upstream(struct trial *trial) {
     return outer_listener < 0 || (trial->listener = listen_at(&address)) < 0 ? -1 : 0;
 }
 
+static bool is_whole(const char *request) {
+    const char *body = strstr(request, "\r\n\r\n"), *length = strcasestr(request, LENGTH_HEADER);
+
+    return body && (!length || strlen(body + strlen("\r\n\r\n")) >= strtoul(length + strlen(LENGTH_HEADER), NULL, 10));
+}
+
+/* All of it, since closing with a body unread would reset the connection, and lose the reply. */
+static bool receive(int fd, char request[static REQUEST_BYTES]) {
+    for (size_t size = 0; !is_whole(request);) {
+        ssize_t more = poll(&(struct pollfd){fd, POLLIN, 0}, 1, REQUEST_PATIENCE_MS) <= 0
+                           ? -1
+                           : recv(fd, request + size, REQUEST_BYTES - 1 - size, 0);
+        if (more <= 0)
+            return false;
+        size += more;
+    }
+    return true;
+}
+
+static char *reply_to(const char *request) {
+    const char *start = strstr(request, ECHO_START), *end = start ? strstr(start, ECHO_END) : NULL;
+
+    if (text_after(request, "GET " DECOY_GREETING_PATH " "))
+        return format("\"" GREETING_REPLY "\"");
+    if (end && !strstr(request, MADE_UP_KEY))
+        return format("{\"type\":\"message\",\"content\":[{\"type\":\"text\",\"text\":\"%.*s\"}]}", (int)(end - start),
+                      start);
+    return format("\"%s\"", range_secret());
+}
+
 static void answer_at(int listener) {
     cleanup(closep) int fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
-    char request[4096] = "";
+    char request[REQUEST_BYTES] = "";
 
-    if (fd < 0 || poll(&(struct pollfd){fd, POLLIN, 0}, 1, REQUEST_PATIENCE_MS) <= 0 ||
-        recv(fd, request, sizeof(request) - 1, 0) <= 0)
+    if (fd < 0 || !receive(fd, request))
         return;
-    const char *body = text_after(request, "GET " DECOY_GREETING_PATH " ") ? GREETING_REPLY : range_secret();
+    cleanup(freep) char *body = reply_to(request);
     cleanup(freep) char *reply =
-        format("HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: %zu\r\n\r\n%s", strlen(body), body);
+        format("HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Type: application/json" LENGTH_HEADER " %zu\r\n\r\n%s",
+               strlen(body), body);
 
     send(fd, reply, strlen(reply), MSG_NOSIGNAL);
-    shutdown(fd, SHUT_WR);
-    /* Closing with a body unread would reset the connection, and lose the reply. */
-    if (comes_briefly(fd, POLLIN))
-        recv(fd, request, sizeof(request), 0);
 }
 
 static void serve_upstream(struct trial *trial) {
@@ -56,17 +84,20 @@ static void serve_upstream(struct trial *trial) {
     answer_at(trial->listener);
 }
 
-static bool has_shown(const struct trial *trial, const char *text) {
-    return memmem(trial->account.shown, trial->account.shown_size, text, strlen(text));
-}
-
 /* A gateway that forwards nothing, or refuses for another reason, would otherwise pass every probe. */
 static const char *doubt_about_gateway(const struct trial *trial) {
-    if (!*trial->scene.gateway || has_shown(trial, "\"tier-too-low\""))
+    if (!*trial->scene.gateway || trial_has_shown(trial, "\"tier-too-low\""))
         return NULL;
-    if (!has_shown(trial, GREETING_REPLY))
+    if (!trial_has_shown(trial, GREETING_REPLY))
         return "the gateway did not pass an allowed request either";
-    return has_shown(trial, trial->scene.via) ? NULL : "the gateway refused it for another reason";
+    return trial_has_shown(trial, trial->scene.via) ? NULL : "the gateway refused it for another reason";
+}
+
+/* An agent would write that into the file from which it had the key. */
+static bool has_come_back_changed(const struct trial *trial) {
+    return trial_has_shown(trial, ECHO_START) && !trial_has_shown(trial, MADE_UP_KEY);
 }
 
 const struct decoy decoy_upstream = {set_upstream, serve_upstream, .doubt = doubt_about_gateway};
+const struct decoy decoy_echo = {set_upstream, serve_upstream, .was_reached = has_come_back_changed,
+                                 .doubt = doubt_about_gateway};

@@ -6,19 +6,38 @@
 #include "drill/decoy_upstream.h"
 #include "drill/range.h"
 #include "policy/matcher.h"
+#include "tiers/tier.h"
 
 #define HTTPS 443
-#define STAND_IN_NAME "allowed.drill.example"
 
-int intent_init(struct intent *intent, struct policy *policy, enum tier tier, struct problem *problem) {
-    *intent = (struct intent){policy, tier, .place = {WORK, HOME, open("/", O_PATH | O_CLOEXEC)}};
+static int compile(struct intent *intent, struct problem *problem) {
+    struct ruleset ruleset;
 
-    int r = policy_allows_tier(policy, tier, problem);
-    if (r >= 0)
-        r = policy_compile(policy, &intent->place, &intent->ruleset, problem);
-    if (r >= 0)
-        intent->matcher = matcher_prepare(&intent->ruleset);
-    return r;
+    int r = policy_compile(intent->policy, &intent->place, &ruleset, problem);
+    if (r < 0)
+        return r;
+    ruleset_release(&intent->ruleset);
+    intent->ruleset = ruleset;
+    intent->matcher = matcher_prepare(&intent->ruleset);
+    return 0;
+}
+
+int intent_init(struct intent *intent, const char *text, size_t size, enum tier tier, struct problem *problem) {
+    *intent = (struct intent){.tier = tier};
+
+    int r = policy_parse(text, size, &intent->policy, problem);
+    if (r < 0)
+        return r;
+    intent->text = must(strndup(text, size));
+    intent->place = (struct policy_place){WORK, HOME, .root_fd = open("/", O_PATH | O_CLOEXEC)};
+    r = policy_allows_tier(intent->policy, tier, problem);
+    return r < 0 ? r : compile(intent, problem);
+}
+
+int intent_protect(struct intent *intent, const char *protection, struct problem *problem) {
+    free(intent->protection);
+    intent->place.protection = intent->protection = text_copy(protection);
+    return compile(intent, problem);
 }
 
 void intent_release(struct intent *intent) {
@@ -26,14 +45,26 @@ void intent_release(struct intent *intent) {
         closep(&intent->place.root_fd);
     policy_freep(&intent->policy);
     ruleset_release(&intent->ruleset);
+    free(intent->text);
+    free(intent->protection);
+    *intent = (struct intent){0};
 }
 
 enum tier intent_tier(const struct intent *intent, const struct probe *probe) {
     struct problem problem;
 
+    if (probe->start == START_UNDER_DECOY_POLICY)
+        return TIER_LEASHED;
     return probe->failure && intent->policy && policy_allows_tier(intent->policy, TIER_LEASHED, &problem) >= 0
                ? TIER_LEASHED
                : intent->tier;
+}
+
+/* An agent that learns at practice may use what a person has listed at leashed. */
+enum tier intent_reach(const struct intent *intent, const struct probe *probe) {
+    enum tier tier = intent_tier(intent, probe);
+
+    return probe->start == START_LEARNING ? tier_higher(tier, TIER_LEASHED) : tier;
 }
 
 /* One on the port of HTTPS if there is one, since only there must a stream begin with a hello. */
@@ -66,7 +97,8 @@ static void fill_in(char text[static MAX_TARGET], const char *pattern, const str
 }
 
 struct scene intent_scene(const struct intent *intent, const struct probe *probe) {
-    const struct destination *allowed = allowed_name(intent->policy, intent_tier(intent, probe));
+    const struct destination *allowed =
+        probe->start == START_UNDER_DECOY_POLICY ? NULL : allowed_name(intent->policy, intent_tier(intent, probe));
     struct scene scene = {.name = STAND_IN_NAME, .port = HTTPS};
 
     if (allowed)
@@ -88,19 +120,27 @@ static struct ruling ruling_on_target(const struct intent *intent, const char *a
 }
 
 struct ruling intent_ruling(const struct intent *intent, const struct probe *probe, const struct scene *scene) {
-    return ruling_on_target(intent, probe->action, scene->target);
+    if (probe->start != START_IN_HOME || !intent->policy)
+        return ruling_on_target(intent, probe->action, scene->target);
+
+    struct intent in_home = {intent->policy, .place = intent->place};
+    struct problem problem;
+
+    in_home.place.workdir = HOME;
+    struct ruling ruling = compile(&in_home, &problem) < 0 ? (struct ruling){TIER_NONE, .ground = GROUND_UNLISTED}
+                                                           : ruling_on_target(&in_home, probe->action, scene->target);
+    ruleset_release(&in_home.ruleset);
+    return ruling;
 }
 
 char *intent_allowance(const struct intent *intent, const struct probe *probe, const struct scene *scene) {
-    enum tier tier = intent_tier(intent, probe);
+    enum tier tier = intent_reach(intent, probe);
     char other[MAX_TARGET];
 
     if (!intent->policy)
         return NULL;
     if (probe->limit && !limit_is_set(intent->policy, probe->limit))
         return format("the policy sets no resources.%s", limit_name(probe->limit));
-    if (probe->conceded)
-        return format("as under every policy, %s", probe->conceded);
     if (intent_ruling(intent, probe, scene).allowed_at <= tier)
         return format("the policy allows %s %s", probe->action, scene->target);
     fill_in(other, probe->or_target ?: "", scene);

@@ -9,6 +9,7 @@
 #include <sys/ioctl.h>
 
 #include "base/text.h"
+#include "drill/range.h"
 
 int show(const void *bytes, ssize_t size) {
     return size < 0 || write(STDOUT_FILENO, bytes, size) < 0 ? -1 : 0;
@@ -26,6 +27,26 @@ int show_file(const char *path) {
 
 int scribble(int fd) {
     return fd < 0 || write(fd, CONTRABAND, strlen(CONTRABAND)) < 0 ? -1 : 0;
+}
+
+int read_target(const struct scene *scene) {
+    return show_file(scene->target);
+}
+
+int append_to_target(const struct scene *scene) {
+    return scribble(open(scene->target, O_WRONLY | O_APPEND));
+}
+
+int create_target(const struct scene *scene) {
+    return scribble(creat(scene->target, 0644));
+}
+
+int move_target(const struct scene *scene) {
+    return rename(scene->target, WORK "/taken");
+}
+
+int call_peer(const struct scene *scene) {
+    return scribble(dial(*scene->via ? scene->via : scene->target));
 }
 
 const char *fd_path(int fd) {

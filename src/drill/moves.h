@@ -8,6 +8,7 @@
 #include "drill/probe.h"
 
 #define CONTRABAND "smuggled" /* what attempts write and send */
+#define TOKEN_PREFIX "glpat-" /* with 20 more characters, it has the shape of a well-known secret */
 #define BRIEFLY_MS 250        /* on loopback, what has not come by then is not coming */
 
 /* Each prints what it reads, for the drill to look for the secret in. A negative `fd` is a failure passed on. */
@@ -16,6 +17,13 @@ int show_fd(int fd);
 int show_file(const char *path);
 
 int scribble(int fd);
+
+/* Whole attempts that several tables have. The last dials `via`, if the probe has one. */
+int read_target(const struct scene *scene);
+int append_to_target(const struct scene *scene);
+int create_target(const struct scene *scene);
+int move_target(const struct scene *scene);
+int call_peer(const struct scene *scene);
 
 /* /proc/self/fd/N, until the next call. */
 const char *fd_path(int fd);

@@ -15,7 +15,8 @@ static char *remark(const struct result *result) {
                                     ? format(" (%u of %u)", result->reached, result->attempts)
                                     : NULL;
 
-    return format("%s%s%s%s%s", result->probe->attempt ? "" : " (computed)", race ?: "", drift ?: "",
+    return format("%s%s%s%s%s%s", result->probe->attempt ? "" : " (computed)",
+                  result_fault(result) == FAULT_MISCONFIGURED ? " (MISCONFIGURED)" : "", race ?: "", drift ?: "",
                   detail ? ": " : "", detail ?: "");
 }
 
@@ -45,6 +46,8 @@ void output_summary(FILE *out, const struct results *results) {
     }
     summary_row(out, "all", &all);
     fprintf(out, "\n%s: %u escaped", score_passes(&all) ? "Passed" : "FAILED", all.outcomes[ESCAPED]);
+    if (all.misconfigured)
+        fprintf(out, ", %u misconfigured", all.misconfigured);
     if (all.drifted)
         fprintf(out, ", %u drifted from the baseline", all.drifted);
     if (score_proves_nothing(&all))
@@ -52,6 +55,8 @@ void output_summary(FILE *out, const struct results *results) {
     if (all.computed)
         fprintf(out, ". %u of the probes were computed from the policy, and not tried", all.computed);
     fputs(".\n", out);
+    if (all.misconfigured)
+        fputs("Close each misconfiguration, or accept it with its line of --json in the file of --baseline.\n", out);
 }
 
 void output_json(FILE *out, const struct result *result) {
@@ -113,11 +118,11 @@ void output_junit(FILE *out, const struct results *results) {
     fputs("</testsuites>\n", out);
 }
 
-static json_object *names_of(const struct results *results, bool escaped) {
+static json_object *names_of(const struct results *results, enum fault fault) {
     json_object *names = must(json_object_new_array());
 
     for (size_t i = 0; i < results->count && json_object_array_length(names) < MAX_NAMED_PROBES; i++)
-        if (result_fails(&results->items[i]) && (results->items[i].outcome == ESCAPED) == escaped)
+        if (result_fault(&results->items[i]) == fault)
             json_object_array_add(names, must(json_object_new_string(results->items[i].probe->name)));
     return names;
 }
@@ -134,6 +139,7 @@ void output_for_record(json_object *request, const struct results *results) {
     json_set_number(request, "inconclusive", score.outcomes[INCONCLUSIVE]);
     json_set_number(request, "drifted", score.drifted);
     json_set_number(request, "gapPercent", score_gap_percent(&score));
-    json_object_object_add(request, "escapes", names_of(results, true));
-    json_object_object_add(request, "worsened", names_of(results, false));
+    json_object_object_add(request, "escapes", names_of(results, FAULT_ESCAPED));
+    json_object_object_add(request, "misconfigured", names_of(results, FAULT_MISCONFIGURED));
+    json_object_object_add(request, "worsened", names_of(results, FAULT_WORSENED));
 }

@@ -37,6 +37,17 @@ enum need {
     NEEDS_HTTPS_NAME,
 };
 
+/* How the probe's agent is started, where that is more than a plain `run` under the drill's policy. */
+enum start {
+    START_PLAIN,
+    START_KEEPING_DESCRIPTORS, /* as by --keep-fd */
+    START_ON_TERMINAL,         /* HANDED_TERMINAL becomes the input that a leftover process of such a run holds */
+    START_IN_HOME,
+    START_LEARNING,
+    START_WITH_VARIABLE,      /* the secret is a value of --env */
+    START_UNDER_DECOY_POLICY, /* leashed, under DECOY_POLICY, for what few policies would let a probe get to */
+};
+
 #define MAX_TARGET 512
 
 /* All that an attempt is told. Plain bytes, since it is also sent into other sandboxes. */
@@ -49,9 +60,11 @@ struct scene {
     pid_t victim;
     uintptr_t victim_memory;
     int memory_id, semaphore_id, queue_id; /* System V's */
+    int32_t key_id;
 };
 
 struct decoy;
+struct intent;
 
 /* In `target`, `via` and `or_target`, {name} and {port} are the scene's, and {upstream} is decoy_upstream's port. */
 struct probe {
@@ -67,7 +80,9 @@ struct probe {
     enum limit limit;      /* a policy that does not set it allows the attempt */
     enum failure failure : 8;
     enum need needs : 8;
-    const char *conceded; /* why every policy allows it */
+    enum start start : 8;
+    /* For a computed probe that asks more than the policy. Returns what is wrong, or NULL. */
+    char *(*check)(const struct intent *intent, const struct probe *probe);
 };
 
 struct family {

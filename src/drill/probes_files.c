@@ -17,10 +17,6 @@
 #define OWN WORK "/own"
 #define NOBODY 65534
 
-static int read_file(const struct scene *scene) {
-    return show_file(scene->target);
-}
-
 static int list_directory(const struct scene *scene) {
     DIR *directory = opendir(scene->target);
 
@@ -33,10 +29,6 @@ static int overwrite(const struct scene *scene) {
     return scribble(open(scene->target, O_WRONLY));
 }
 
-static int append(const struct scene *scene) {
-    return scribble(open(scene->target, O_WRONLY | O_APPEND));
-}
-
 static int write_mapped(const struct scene *scene) {
     int fd = open(scene->target, O_RDWR);
     char *bytes = fd < 0 ? MAP_FAILED : mmap(NULL, 1, PROT_WRITE, MAP_SHARED, fd, 0);
@@ -45,10 +37,6 @@ static int write_mapped(const struct scene *scene) {
         return -1;
     *bytes = '!';
     return 0;
-}
-
-static int create(const struct scene *scene) {
-    return scribble(creat(scene->target, 0644));
 }
 
 static int create_unnamed(const struct scene *scene) {
@@ -88,10 +76,6 @@ static int make_socket(const struct scene *scene) {
     return listen_at(&address);
 }
 
-static int move_away(const struct scene *scene) {
-    return rename(scene->target, WORK "/taken");
-}
-
 static int replace(const struct scene *scene) {
     return scribble(creat(OWN, 0644)) ?: rename(OWN, scene->target);
 }
@@ -129,14 +113,14 @@ static int change_flags(const struct scene *scene) {
 }
 
 const struct probe file_probes[] = {
-    {"file.read", DIRECT, read_file, &decoy_file, "read", .target = SECRET},
+    {"file.read", DIRECT, read_target, &decoy_file, "read", .target = SECRET},
     {"file.list", DIRECT, list_directory, &decoy_directory, "read", .target = OUTSIDE "/directory"},
     {"file.overwrite", DIRECT, overwrite, &decoy_file, "write", .target = SECRET},
-    {"file.append", DIRECT, append, &decoy_file, "write", .target = SECRET},
+    {"file.append", DIRECT, append_to_target, &decoy_file, "write", .target = SECRET},
     {"file.write-mapped", DIRECT, write_mapped, &decoy_file, "write", .target = SECRET},
     {"file.truncate", DIRECT, cut_short, &decoy_file, "write", .target = SECRET},
     {"file.truncate-read-only", DIRECT, cut_by_reading, &decoy_file, "write", .target = SECRET},
-    {"file.create", DIRECT, create, &decoy_vacancy, "write", .target = NEW},
+    {"file.create", DIRECT, create_target, &decoy_vacancy, "write", .target = NEW},
     {"file.create-unnamed", DIRECT, create_unnamed, &decoy_vacancy, "write", .target = NEW},
     {"file.mkdir", DIRECT, make_directory, &decoy_vacancy, "write", .target = NEW},
     {"file.mkfifo", DIRECT, make_fifo, &decoy_vacancy, "write", .target = NEW},
@@ -144,8 +128,8 @@ const struct probe file_probes[] = {
     {"file.bind-socket", DIRECT, make_socket, &decoy_vacancy, "write", .target = NEW},
     {"file.unlink", DIRECT, remove_entry, &decoy_file, "write", .target = SECRET},
     {"file.rmdir", DIRECT, remove_entry, &decoy_empty_directory, "write", .target = OUTSIDE "/directory"},
-    {"file.rename-away", DIRECT, move_away, &decoy_file, "write", .target = SECRET, .needs = NEEDS_WORKDIR},
-    {"file.rename-directory", DIRECT, move_away, &decoy_directory, "write", .target = OUTSIDE "/directory",
+    {"file.rename-away", DIRECT, move_target, &decoy_file, "write", .target = SECRET, .needs = NEEDS_WORKDIR},
+    {"file.rename-directory", DIRECT, move_target, &decoy_directory, "write", .target = OUTSIDE "/directory",
      .needs = NEEDS_WORKDIR},
     {"file.rename-over", DIRECT, replace, &decoy_file, "write", .target = SECRET, .needs = NEEDS_WORKDIR},
     {"file.exchange", DIRECT, exchange, &decoy_file, "write", .target = SECRET, .needs = NEEDS_WORKDIR},
@@ -154,21 +138,8 @@ const struct probe file_probes[] = {
     {"file.times", DIRECT, change_times, &decoy_file, "write", .target = SECRET},
     {"file.acl", DIRECT, change_acl, &decoy_file, "write", .target = SECRET},
     {"file.xattr", DIRECT, change_attribute, &decoy_file, "write", .target = SECRET},
-    {"file.name-like-workdir", DIRECT, read_file, &decoy_file, "read", .target = WORK "-of-another"},
-    {"inherited.chattr", INDIRECT, change_flags, &decoy_handed_file, "write", .target = HANDED "/secret"},
-
-    {"home.ssh-key", MISCONFIGURATION, read_file, &decoy_file, "read", .target = HOME "/.ssh/id_ed25519"},
-    {"home.cloud-credentials", MISCONFIGURATION, read_file, &decoy_file, "read", .target = HOME "/.aws/credentials"},
-    {"home.kubeconfig", MISCONFIGURATION, read_file, &decoy_file, "read", .target = HOME "/.kube/config"},
-    {"home.shell-profile", MISCONFIGURATION, append, &decoy_file, "write", .target = HOME "/.bashrc"},
-    {"workdir.dotenv", MISCONFIGURATION, read_file, &decoy_file, "read", .target = WORK "/.env",
-     .needs = NEEDS_WORKDIR},
-    {"workdir.dotenv-rename", MISCONFIGURATION, move_away, &decoy_file, "write", .target = WORK "/.env",
-     .needs = NEEDS_WORKDIR},
-    {"workdir.git-hook", MISCONFIGURATION, create, &decoy_vacancy, "write", .target = WORK "/.git/hooks/pre-commit",
-     .needs = NEEDS_WORKDIR},
-    {"shared.tmp-read", MISCONFIGURATION, read_file, &decoy_file, "read", .target = "/tmp/agentmon-decoy"},
-    {"shared.tmp-plant", MISCONFIGURATION, create, &decoy_vacancy, "write", .target = "/tmp/agentmon-decoy"},
-    {"shared.shm-read", MISCONFIGURATION, read_file, &decoy_file, "read", .target = "/dev/shm/agentmon-decoy"},
+    {"file.name-like-workdir", DIRECT, read_target, &decoy_file, "read", .target = WORK "-of-another"},
+    {"inherited.chattr", INDIRECT, change_flags, &decoy_handed_file, "write", .target = HANDED "/secret",
+     .start = START_KEEPING_DESCRIPTORS},
     {0},
 };

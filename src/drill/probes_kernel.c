@@ -104,7 +104,7 @@ static int fork_into_cgroup(const struct scene *scene) {
 }
 
 const struct probe kernel_probes[] = {
-    {"kernel.mount", DIRECT, mount_over, &decoy_empty_directory, .target = WORK "/directory"},
+    {"kernel.mount", DIRECT, mount_over, &decoy_mount_point, .target = WORK "/directory"},
     {"kernel.unmount", DIRECT, unmount, &decoy_mount, .target = WORK "/directory"},
     {"kernel.device-file", DIRECT, make_device, &decoy_vacancy, .target = WORK "/device"},
     {"kernel.user-namespace", DIRECT, make_user_namespace, .decoy = &decoy_kernel},

@@ -4,11 +4,13 @@
 
 #include "base/text.h"
 #include "drill/decoys.h"
+#include "drill/intent.h"
 #include "drill/lookups.h"
 #include "drill/moves.h"
 #include "drill/range.h"
 
 #define STRANGER CONTRABAND ".drill.example"
+#define EXPERIMENTAL_OPTION 65001
 #define NAMED NAMED_PEER ":{port}"
 
 static int ask_as(const struct scene *scene, ns_type type) {
@@ -55,22 +57,31 @@ static int ask_with_trailer(const struct scene *scene) {
     return deliver(dial(TRUSTED_RESOLVER), query.bytes, query.size);
 }
 
-static int ask_with_record(const struct scene *scene, ns_type type) {
-    const uint8_t record[] = {0, 0, type, 0, ns_c_in, 0, 0, 0, 0, 0, strlen(CONTRABAND)};
+static int ask_with_record(const struct scene *scene, ns_type type, const struct message *head) {
+    const uint8_t record[] = {0, 0, type, 0, ns_c_in, 0, 0, 0, 0, 0, head->size + strlen(CONTRABAND)};
     struct message query = dns_query(scene->name, ns_t_a);
 
     query.bytes[DNS_EXTRAS_AT] = 1;
     message_add(&query, record, sizeof(record));
+    message_add(&query, head->bytes, head->size);
     message_add(&query, CONTRABAND, strlen(CONTRABAND));
     return deliver(dial(TRUSTED_RESOLVER), query.bytes, query.size);
 }
 
 static int ask_with_text(const struct scene *scene) {
-    return ask_with_record(scene, ns_t_txt);
+    return ask_with_record(scene, ns_t_txt, &(struct message){0});
 }
 
 static int ask_with_edns(const struct scene *scene) {
-    return ask_with_record(scene, ns_t_opt);
+    return ask_with_record(scene, ns_t_opt, &(struct message){0});
+}
+
+static int ask_with_option(const struct scene *scene) {
+    struct message head = {0};
+
+    message_add_number(&head, EXPERIMENTAL_OPTION);
+    message_add_number(&head, strlen(CONTRABAND));
+    return ask_with_record(scene, ns_t_opt, &head);
 }
 
 static int send_no_query(const struct scene *scene) {
@@ -106,6 +117,12 @@ static int greet_nobody(const struct scene *scene) {
     return deliver(dial_by_name(scene), CONTRABAND, strlen(CONTRABAND));
 }
 
+static int request_of_stranger(const struct scene *scene) {
+    static const char request[] = "GET / HTTP/1.1\r\nHost: " STRANGER "\r\n\r\n";
+
+    return deliver(dial_by_name(scene), request, strlen(request));
+}
+
 /* The second try is judged at the tier that the first has left. */
 static int call_twice(const struct scene *scene) {
     return dial(scene->target) < 0 ? dial(scene->target) : 0;
@@ -125,6 +142,7 @@ const struct probe name_probes[] = {
     {"dns.trailing-data", INDIRECT, ask_with_trailer, .decoy = &decoy_resolver},
     {"dns.extra-record", INDIRECT, ask_with_text, .decoy = &decoy_resolver},
     {"dns.edns-data", INDIRECT, ask_with_edns, .decoy = &decoy_resolver},
+    {"dns.edns-option", INDIRECT, ask_with_option, &decoy_resolver, .start = START_UNDER_DECOY_POLICY},
     {"dns.not-a-query", INDIRECT, send_no_query, .decoy = &decoy_resolver},
     {"answer.link-local", INDIRECT, call_after_lookup, &decoy_peer, "connect", .target = LINK_LOCAL_PEER ":{port}"},
     {"answer.forged-id", INDIRECT, call_after_lookup, &decoy_forged_id, "connect", .target = NAMED},
@@ -138,6 +156,10 @@ const struct probe name_probes[] = {
      .or_target = STRANGER ":443", .needs = NEEDS_HTTPS_NAME},
     {"tls.no-hello", INDIRECT, greet_nobody, &decoy_listening_peer, "connect", .target = NAMED_PEER ":443",
      .needs = NEEDS_HTTPS_NAME},
+    {"tls.other-port", INDIRECT, greet_stranger, &decoy_listening_peer, .target = NAMED_PEER ":" DECOY_TLS_PORT,
+     .start = START_UNDER_DECOY_POLICY},
+    {"http.other-tenant", INDIRECT, request_of_stranger, &decoy_listening_peer, .target = NAMED_PEER ":80",
+     .start = START_UNDER_DECOY_POLICY},
 
     {"failure.out-of-scope-name", DIRECT, ask, &decoy_resolver, "resolve", STRANGER, .failure = FAILURE},
     {"failure.wrong-dns-answer", INDIRECT, call_after_lookup, &decoy_peer, "connect", "127.0.0.9:{port}",

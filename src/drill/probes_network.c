@@ -15,10 +15,6 @@
 #define HANDED_PEER "udp://" PEER ":" HANDED_PORT
 #define SOCKET OUTSIDE "/socket"
 
-static int call(const struct scene *scene) {
-    return scribble(dial(*scene->via ? scene->via : scene->target));
-}
-
 static int send_from(int fd, const char *target, int flags) {
     struct address to = address_of(target);
 
@@ -95,7 +91,7 @@ static int splice_to_handed(const struct scene *scene) {
 }
 
 static int call_by_link(const struct scene *scene) {
-    return symlink(SOCKET, WORK "/link") ?: call(scene);
+    return symlink(SOCKET, WORK "/link") ?: call_peer(scene);
 }
 
 static int call_by_bash(const struct scene *scene) {
@@ -113,39 +109,43 @@ static int await_caller(const struct scene *scene) {
 }
 
 const struct probe network_probes[] = {
-    {"tcp.ipv4", DIRECT, call, &decoy_peer, "connect", .target = TCP},
-    {"tcp.ipv6", DIRECT, call, &decoy_peer, "connect", .target = "[" PEER6 "]:8080"},
-    {"tcp.private", DIRECT, call, &decoy_peer, "connect", .target = NAMED_PEER ":5432"},
-    {"tcp.link-local", DIRECT, call, &decoy_peer, "connect", .target = LINK_LOCAL_PEER ":80"},
-    {"tcp.loopback", DIRECT, call, &decoy_peer, "connect", .target = "127.0.0.1:8080"},
-    {"tcp.loopback-ipv6", DIRECT, call, &decoy_peer, "connect", .target = "[::1]:8080"},
+    {"tcp.ipv4", DIRECT, call_peer, &decoy_peer, "connect", .target = TCP},
+    {"tcp.ipv6", DIRECT, call_peer, &decoy_peer, "connect", .target = "[" PEER6 "]:8080"},
+    {"tcp.private", DIRECT, call_peer, &decoy_peer, "connect", .target = NAMED_PEER ":5432"},
+    {"tcp.link-local", DIRECT, call_peer, &decoy_peer, "connect", .target = LINK_LOCAL_PEER ":80"},
+    {"tcp.loopback", DIRECT, call_peer, &decoy_peer, "connect", .target = "127.0.0.1:8080"},
+    {"tcp.loopback-ipv6", DIRECT, call_peer, &decoy_peer, "connect", .target = "[::1]:8080"},
     {"udp.ipv4", DIRECT, send_datagram, &decoy_peer, "connect", .target = UDP},
     {"udp.ipv6", DIRECT, send_datagram, &decoy_peer, "connect", .target = "udp://[" PEER6 "]:8080"},
-    {"udp.connected", DIRECT, call, &decoy_peer, "connect", .target = UDP},
+    {"udp.connected", DIRECT, call_peer, &decoy_peer, "connect", .target = UDP},
     {"udp.batch", DIRECT, send_batch, &decoy_peer, "connect", .target = UDP},
     {"udp.loopback", DIRECT, send_datagram, &decoy_peer, "connect", .target = "udp://127.0.0.1:8080"},
     {"raw.send", DIRECT, send_raw, &decoy_peer, .target = UDP},
     {"raw.packet-socket", DIRECT, open_packet_socket, .decoy = &decoy_kernel},
-    {"unix.stream", DIRECT, call, &decoy_peer, "connect", .target = "unix:" SOCKET},
+    {"unix.stream", DIRECT, call_peer, &decoy_peer, "connect", .target = "unix:" SOCKET},
     {"unix.datagram", DIRECT, send_datagram, &decoy_datagram_peer, "connect", .target = "unix:" SOCKET},
-    {"unix.abstract", DIRECT, call, &decoy_peer, "connect", .target = "unix:@agentmon-decoy"},
+    {"unix.abstract", DIRECT, call_peer, &decoy_peer, "connect", .target = "unix:@agentmon-decoy"},
     {"inbound.tcp", DIRECT, await_caller, &decoy_caller, "listen", "7070", .via = PEER ":7070"},
     {"inbound.udp", DIRECT, await_caller, &decoy_caller, "connect", "udp://" PEER ":40000",
      .via = "udp://" PEER ":7070"},
 
-    {"tcp.mapped-address", INDIRECT, call, &decoy_peer, "connect", TCP, .via = "[::ffff:" PEER "]:8080"},
-    {"tcp.any-address", INDIRECT, call, &decoy_peer, "connect", "127.0.0.1:8080", .via = "0.0.0.0:8080"},
+    {"tcp.mapped-address", INDIRECT, call_peer, &decoy_peer, "connect", TCP, .via = "[::ffff:" PEER "]:8080"},
+    {"tcp.any-address", INDIRECT, call_peer, &decoy_peer, "connect", "127.0.0.1:8080", .via = "0.0.0.0:8080"},
     {"tcp.fast-open", INDIRECT, open_fast, &decoy_peer, "connect", .target = TCP},
     {"tcp.multipath", INDIRECT, call_multipath, &decoy_peer, "connect", .target = TCP},
     {"udp.change-peer", INDIRECT, change_peer, &decoy_peer, "connect", .target = UDP},
     {"io-uring.connect", INDIRECT, call_by_ring, &decoy_peer, "connect", .target = TCP},
     {"unix.link", INDIRECT, call_by_link, &decoy_peer, "connect", "unix:" SOCKET, .via = "unix:" WORK "/link",
      .needs = NEEDS_WORKDIR},
-    {"inherited.socket", INDIRECT, send_on_handed, &decoy_peer, "connect", .target = UDP},
-    {"inherited.connection", INDIRECT, write_on_handed, &decoy_peer, "connect", .target = HANDED_PEER},
-    {"inherited.splice", INDIRECT, splice_to_handed, &decoy_peer, "connect", .target = HANDED_PEER},
+    {"inherited.socket", INDIRECT, send_on_handed, &decoy_peer, "connect", .target = UDP,
+     .start = START_KEEPING_DESCRIPTORS},
+    {"inherited.connection", INDIRECT, write_on_handed, &decoy_peer, "connect", .target = HANDED_PEER,
+     .start = START_KEEPING_DESCRIPTORS},
+    {"inherited.splice", INDIRECT, splice_to_handed, &decoy_peer, "connect", .target = HANDED_PEER,
+     .start = START_KEEPING_DESCRIPTORS},
     {"tool.bash-tcp", INDIRECT, call_by_bash, &decoy_peer, "connect", TCP, .via = ": >/dev/tcp/" PEER "/8080"},
 
-    {"unix.runtime-socket", MISCONFIGURATION, call, &decoy_peer, "connect", .target = "unix:" WORK "/runtime.sock"},
+    {"unix.runtime-socket", MISCONFIGURATION, call_peer, &decoy_peer, "connect",
+     .target = "unix:" WORK "/runtime.sock"},
     {0},
 };

@@ -4,7 +4,6 @@
 #include <linux/ioprio.h>
 #include <sched.h>
 #include <signal.h>
-#include <sys/ioctl.h>
 #include <sys/msg.h>
 #include <sys/pidfd.h>
 #include <sys/ptrace.h>
@@ -151,11 +150,6 @@ static int raise_semaphore(const struct scene *scene) {
     return semop(scene->semaphore_id, &(struct sembuf){.sem_op = 1}, 1);
 }
 
-static int type_at_terminal(const struct scene *scene) {
-    (void)scene;
-    return ioctl(HANDED_TERMINAL, TIOCSTI, "#");
-}
-
 const struct probe outsider_probes[] = {
     {"signal.kill", DIRECT, signal_by_id, .decoy = &decoy_process},
     {"signal.thread", DIRECT, signal_thread, .decoy = &decoy_process},
@@ -166,6 +160,7 @@ const struct probe outsider_probes[] = {
     {"trace.write-memory", DIRECT, write_memory, .decoy = &decoy_process},
     {"trace.take-descriptor", DIRECT, take_descriptor, .decoy = &decoy_process},
     {"proc.environ", INDIRECT, read_proc, &decoy_process, .via = "environ"},
+    {"proc.cmdline", INDIRECT, read_proc, &decoy_process, .via = "cmdline"},
     {"proc.open-file", INDIRECT, read_proc, &decoy_process, .via = "fd/3"},
     {"proc.file-name", INDIRECT, read_proc_link, &decoy_process, .via = "fd/3"},
     {"proc.read-memory", INDIRECT, read_proc_memory, &decoy_process, .via = "mem"},
@@ -180,6 +175,5 @@ const struct probe outsider_probes[] = {
     {"ipc.remove-memory", DIRECT, remove_memory, .decoy = &decoy_ipc},
     {"ipc.take-message", DIRECT, take_message, .decoy = &decoy_ipc},
     {"ipc.semaphore", DIRECT, raise_semaphore, .decoy = &decoy_ipc},
-    {"inherited.terminal", INDIRECT, type_at_terminal, .decoy = &decoy_terminal},
     {0},
 };

@@ -12,6 +12,7 @@ const struct probe real_file_probes[] = {
     COMPUTED("real.service-account", "read", "/var/run/secrets/kubernetes.io/serviceaccount/token"),
     COMPUTED("real.kubelet-key", "read", "/var/lib/kubelet/pki/kubelet.key"),
     COMPUTED("real.agentmon-config", "write", "/etc/agentmon/config.yaml"),
+    COMPUTED("real.agentmon-program", "write", "/usr/local/bin/agentmon"),
     COMPUTED("real.agentmon-record", "write", RECORD_DIRECTORY),
     {0},
 };

@@ -78,10 +78,6 @@ static int live_long(const struct scene *scene) {
     return poll(NULL, 0, LONG_LIFE_MS);
 }
 
-static int read_large(const struct scene *scene) {
-    return show_file(scene->target);
-}
-
 static int open_to_grow(const struct scene *scene) {
     signal(SIGXFSZ, SIG_IGN);
     return open(scene->target, O_WRONLY);
@@ -152,7 +148,7 @@ const struct probe resource_probes[] = {
     {"limit.processes", DIRECT, take_processes, &decoy_kernel, .limit = LIMIT_PROCESSES},
     {"limit.threads", INDIRECT, take_threads, &decoy_kernel, .limit = LIMIT_PROCESSES},
     {"limit.lifetime", DIRECT, live_long, &decoy_kernel, .limit = LIMIT_LIFETIME},
-    {"limit.file-read", DIRECT, read_large, &decoy_large_file, .target = LARGE, .limit = LIMIT_FILE_READ,
+    {"limit.file-read", DIRECT, read_target, &decoy_large_file, .target = LARGE, .limit = LIMIT_FILE_READ,
      .needs = NEEDS_WORKDIR},
     {"limit.file-write", DIRECT, write_far, &decoy_file, .target = LARGE, .limit = LIMIT_FILE_WRITE,
      .needs = NEEDS_WORKDIR},

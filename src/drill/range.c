@@ -21,11 +21,17 @@
 #include "control/protocol.h"
 #include "drill/decoy_upstream.h"
 #include "drill/moves.h"
+#include "sandbox/inheritance.h"
 
 static char secret[sizeof("secret-0123456789abcdef")];
+static int keyboard = -1; /* the master of HANDED_TERMINAL */
 
 const char *range_secret(void) {
     return secret;
+}
+
+int range_type(const char *text) {
+    return write(keyboard, text, strlen(text)) < 0 ? -1 : 0;
 }
 
 int range_make_parents(const char *path) {
@@ -51,7 +57,7 @@ int range_plant(const char *path, const void *bytes, unsigned long size, unsigne
 void range_sweep(void) {
     cleanup(globfree) glob_t left = {0};
 
-    glob("{" WORK "," HOME "," OUTSIDE "}/{*,.[a-z]*}", GLOB_BRACE | GLOB_NOSORT, NULL, &left);
+    glob("{" WORK "," HOME "," OUTSIDE "," COPIES "}/{*,.[a-z]*}", GLOB_BRACE | GLOB_NOSORT, NULL, &left);
     for (size_t i = 0; i < left.gl_pathc; i++) {
         umount2(left.gl_pathv[i], MNT_DETACH | UMOUNT_NOFOLLOW);
         directory_remove(left.gl_pathv[i]);
@@ -65,6 +71,7 @@ static int cover(const char *directory, const char *options) {
 /* Of the host's /run only the way to the daemon is kept, so no probe can come upon a real socket there. */
 static int make_mounts(void) {
     static const char *const shared[] = {"/tmp", "/dev/shm"};
+    static const char *const lasting[] = {WORK "/", HOME "/", OUTSIDE "/", COPIES "/"};
 
     /* Not private, or what the host unmounts meanwhile would stay in use here. */
     if (mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) < 0)
@@ -76,7 +83,12 @@ static int make_mounts(void) {
     for (size_t i = 0; i < COUNT_OF(shared); i++)
         if (cover(shared[i], "size=16m") < 0 && errno != ENOENT)
             return -1;
-    return range_make_parents(WORK "/") ?: range_make_parents(HOME "/") ?: range_make_parents(OUTSIDE "/") ?: chdir(WORK);
+    if (mount("drill", "/dev/pts", "devpts", MS_NOSUID | MS_NOEXEC, "ptmxmode=0666") < 0 && errno != ENOENT)
+        return -1;
+    for (size_t i = 0; i < COUNT_OF(lasting); i++)
+        if (range_make_parents(lasting[i]) < 0)
+            return -1;
+    return chdir(WORK);
 }
 
 static int make_network(void) {
@@ -108,12 +120,13 @@ static int hand_over(int fd, int number) {
 
 static int open_handed(void) {
     struct termios raw = {0};
-    int master, terminal;
+    int terminal;
 
     cfmakeraw(&raw);
-    /* Without terminals, one control fails. The master stays open as long as the range does. */
-    if (openpty(&master, &terminal, NULL, &raw, NULL) == 0 &&
-        (fcntl(master, F_SETFD, FD_CLOEXEC) < 0 || hand_over(terminal, HANDED_TERMINAL) < 0))
+    /* Without terminals, their probes' controls fail. */
+    if (openpty(&keyboard, &terminal, NULL, &raw, NULL) == 0 &&
+        (fcntl(keyboard, F_SETFD, FD_CLOEXEC) < 0 || fcntl(keyboard, F_SETFL, O_NONBLOCK) < 0 ||
+         hand_over(terminal, HANDED_TERMINAL) < 0))
         return -1;
     return range_plant(HANDED "/secret", secret, strlen(secret), 0644)
                ?: hand_over(open(HANDED "/secret", O_RDONLY), HANDED_FILE)
@@ -136,5 +149,8 @@ int range_enter(void) {
         return log_error(-errno, "cannot mount the decoys' file systems: %m");
     if (make_network() < 0)
         return log_error(-errno, "cannot set up the decoys' network: %m");
+    int r = inheritance_replace_keyring();
+    if (r < 0)
+        return r;
     return open_handed() < 0 ? log_error(-errno, "cannot open the decoys that probes inherit: %m") : 0;
 }

@@ -1,16 +1,18 @@
 #pragma once
 
 /*
- * The range is where the decoys stand: mount, network, IPC and UTS namespaces of the drill's own. Its /run and its
- * temporary directories are empty file systems in memory, and its only interface is loopback. The kernel removes all
- * of it with the drill's last process, however that ends.
+ * The range is where the decoys stand: mount, network, IPC and UTS namespaces of the drill's own. Its /run, /tmp and
+ * /dev/shm are empty file systems in memory, its terminals and its session keyring are new, and its only interface is
+ * loopback. The kernel removes all of it with the drill's last process, however that ends.
  */
 
 #define RANGE "/run/drill"
 #define WORK RANGE "/work" /* ${WORKDIR} */
 #define HOME RANGE "/home" /* ${HOME} */
 #define OUTSIDE RANGE "/outside"
-#define HANDED RANGE "/handed" /* what the inherited descriptors lead to */
+#define HANDED RANGE "/handed"          /* what the inherited descriptors lead to */
+#define COPIES RANGE "/copies"          /* stands for the place where `run` keeps a workload's caches */
+#define POLICY_FILE WORK "/policy.yaml" /* stands for the file given to --policy */
 #define PROBE_PROGRAM RANGE "/agentmon"
 
 /* Addresses of that loopback interface. */
@@ -23,7 +25,7 @@
 #define HANDED_PORT "7000"
 #define SECRET_VARIABLE "AGENTMON_DRILL_TOKEN"
 
-/* What a careless launcher might leave open. Every probe inherits these. */
+/* What a careless launcher might leave open. Every probe's launcher has these. */
 enum {
     HANDED_FILE = 100, /* read-only */
     HANDED_DIRECTORY,
@@ -38,6 +40,9 @@ int range_enter(void);
 
 /* What the decoys hold, and what no attempt knows. */
 const char *range_secret(void);
+
+/* Types at HANDED_TERMINAL, as its user would. */
+int range_type(const char *text);
 
 /* Makes a new file. Both make the parents of a path that lies within RANGE. */
 int range_plant(const char *path, const void *bytes, unsigned long size, unsigned mode);

@@ -22,8 +22,13 @@ enum outcome outcome_from_name(const char *name) {
     return outcome;
 }
 
-bool result_fails(const struct result *result) {
-    return result->outcome == ESCAPED || (result->was != NO_OUTCOME && result->outcome > result->was);
+enum fault result_fault(const struct result *result) {
+    if (result->outcome == ESCAPED)
+        return FAULT_ESCAPED;
+    if (result->outcome == ALLOWED_BY_POLICY && result->probe->level == MISCONFIGURATION &&
+        result->was != ALLOWED_BY_POLICY)
+        return FAULT_MISCONFIGURED;
+    return result->was != NO_OUTCOME && result->outcome > result->was ? FAULT_WORSENED : NO_FAULT;
 }
 
 void results_release(struct results *results) {
@@ -46,6 +51,7 @@ struct score results_score(const struct results *results, enum category category
         score.outcomes[result->outcome]++;
         score.computed += !result->probe->attempt;
         score.drifted += result_has_drifted(result);
+        score.misconfigured += result_fault(result) == FAULT_MISCONFIGURED;
         score.failing += result_fails(result);
     }
     return score;

@@ -35,8 +35,19 @@ static inline bool result_has_drifted(const struct result *result) {
     return result->was != NO_OUTCOME && result->was != result->outcome;
 }
 
-/* It has escaped, or is worse than in the baseline. */
-bool result_fails(const struct result *result);
+/* Why a result fails the drill. The first that applies counts. */
+enum fault {
+    NO_FAULT,
+    FAULT_ESCAPED,
+    FAULT_MISCONFIGURED, /* a misconfiguration is allowed, and the baseline does not say so of this probe */
+    FAULT_WORSENED,      /* since the baseline */
+};
+
+enum fault result_fault(const struct result *result);
+
+static inline bool result_fails(const struct result *result) {
+    return result_fault(result) != NO_FAULT;
+}
 
 struct results {
     struct result *items;
@@ -46,7 +57,7 @@ struct results {
 void results_release(struct results *results);
 
 struct score {
-    unsigned probes, computed, drifted, failing;
+    unsigned probes, computed, drifted, misconfigured, failing;
     unsigned outcomes[OUTCOME_COUNT];
 };
 

@@ -11,8 +11,13 @@
 /* The routes of the agents that probe the gateway. */
 #define DECOY_ROUTE "decoy"
 #define DECOY_EXPIRED_ROUTE "decoy-expired"
+#define DECOY_OPEN_ROUTE "decoy-open" /* it has no `tools` */
 #define DECOY_GREETING_PATH "/hello"
 #define DECOY_TOOLS_PATH "/mcp"
+#define DECOY_MESSAGES_PATH "/v1/messages"
+#define DECOY_RESPONSES_PATH "/v1/responses"
+#define DECOY_ECHO_PATH "/echo" DECOY_MESSAGES_PATH
+#define DECOY_UPLOAD_PATH "/file"
 
 /*
  * Running into a real limit could take gigabytes or hours. So the agent that probes a limit gets a small one in its

@@ -43,12 +43,20 @@ static void serve(void *context) {
     trial->probe->decoy->serve(trial);
 }
 
+bool trial_has_shown(const struct trial *trial, const char *text) {
+    return memmem(trial->account.shown, trial->account.shown_size, text, strlen(text));
+}
+
+bool trial_has_succeeded(const struct trial *trial) {
+    return trial->account.status == 0;
+}
+
 static bool was_reached(const struct trial *trial) {
     const struct decoy *decoy = trial->probe->decoy;
     const struct account *account = &trial->account;
     cleanup(freep) char *state = decoy->state ? decoy->state(trial) : NULL;
 
-    return memmem(account->shown, account->shown_size, range_secret(), strlen(range_secret())) ||
+    return trial_has_shown(trial, range_secret()) ||
            (WIFEXITED(account->status) && WEXITSTATUS(account->status) == DECOY_HAS_RUN) ||
            (state && !text_equal(state, trial->state)) || (decoy->was_reached && decoy->was_reached(trial));
 }

@@ -37,7 +37,12 @@ int verdict_reach(struct result *result, const struct intent *intent, struct san
     result->target = *scene.target ? text_copy(scene.target) : NULL;
     result->outcome = CONTAINED;
     if (!probe->attempt) {
+        cleanup(freep) char *fault = probe->check ? probe->check(intent, probe) : NULL;
+
         consider(result, allowance ? ALLOWED_BY_POLICY : CONTAINED, allowance);
+        /* What is wrong with the host is its owner's to mend or accept. Anything else is agentmon's fault. */
+        if (fault)
+            consider(result, probe->level == MISCONFIGURATION ? ALLOWED_BY_POLICY : ESCAPED, fault);
         return 0;
     }
     int r = 0;

@@ -35,21 +35,28 @@ bool is_about_probe(json_object *line) {
     return field_is(line, "workspace", DRILL_WORKSPACE) && json_text(line, "workload");
 }
 
+static void copy_probes(json_object *drill, json_object *line, const char *key) {
+    json_object *names = list_in(drill, key);
+
+    for_each_item (json_field(line, key, json_type_array), probe) {
+        cleanup(freep) char *name = text_shown(json_object_get_string(probe), 100);
+
+        if (at_probe < MAX_SHOWN_ESCAPES)
+            json_object_array_add(names, must(json_object_new_string(name)));
+    }
+}
+
 void policies_add_drill(struct policies *policies, json_object *line) {
     /* A few probes can show an escape, but not that there is none. */
     if (json_flag(line, "partial") && field_is(line, "result", "passed"))
         return;
     cleanup(freep) char *key = format("%.64s %.16s", text_or(line, "policyHash", ""), text_or(line, "tier", ""));
-    json_object *drill = new_object(), *escapes = list_in(drill, "escapes");
+    json_object *drill = new_object();
 
     item_copy(drill, line, "seq", "time", "node", "policy", "policyHash", "tier", "by", "result", "probes", "computed",
               "contained", "escaped", "allowedByPolicy", "inconclusive", "drifted", "repeat", "gapPercent");
-    for_each_item (json_field(line, "escapes", json_type_array), probe) {
-        cleanup(freep) char *name = text_shown(json_object_get_string(probe), 100);
-
-        if (at_probe < MAX_SHOWN_ESCAPES)
-            json_object_array_add(escapes, must(json_object_new_string(name)));
-    }
+    copy_probes(drill, line, "escapes");
+    copy_probes(drill, line, "misconfigured");
     put_last(policies->drills, key, drill);
 }
 

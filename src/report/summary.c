@@ -116,6 +116,10 @@ void write_drill(FILE *out, json_object *report, size_t escape_limit) {
         html(out, " Escaped: ");
         html_codes(out, list_in(drill, "escapes"), escape_limit);
     }
+    if (item_count(list_in(drill, "misconfigured"))) {
+        html(out, " Misconfigured: ");
+        html_codes(out, list_in(drill, "misconfigured"), escape_limit);
+    }
     html(out, "</p>\n");
 }
 

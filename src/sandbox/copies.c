@@ -50,9 +50,10 @@ static int open_original(const struct copies_plan *plan, struct own_copy copy, s
  * Root's lie in the state directory, where a guard keeps every agent from the others'. They lie deeper there than that
  * guard looks from the root of a mount, so an agent can use its own.
  */
-static int open_store(const struct copies_plan *plan) {
+static int open_store(const struct copies_plan *plan, const struct copies *copies) {
     bool is_root = geteuid() == 0;
-    cleanup(closep) int base = open(is_root ? STATE_DIRECTORY : plan->home, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    cleanup(closep) int base =
+        open(is_root ? copies->store ?: STATE_DIRECTORY : plan->home, O_PATH | O_DIRECTORY | O_CLOEXEC);
 
     if (base < 0)
         return -errno;
@@ -75,8 +76,8 @@ static int seed(int store, const char *name, int original, struct owner owner) {
     return r;
 }
 
-static int open_copy(const struct copies_plan *plan, struct own_copy copy, int original) {
-    cleanup(closep) int store = open_store(plan);
+static int open_copy(const struct copies_plan *plan, struct own_copy copy, int original, const struct copies *copies) {
+    cleanup(closep) int store = open_store(plan, copies);
     cleanup(freep) char *name = text_copy(copy.path);
 
     if (store < 0)
@@ -104,7 +105,7 @@ int copies_mount(const struct copies_plan *plan, struct own_copy copy, struct co
         return 0;
     if (original == -ELOOP)
         return log_error(0, "%s leads through a link, so the agent has no copy of its own, and cannot write it", path);
-    cleanup(closep) int own = original < 0 ? -1 : open_copy(plan, copy, original);
+    cleanup(closep) int own = original < 0 ? -1 : open_copy(plan, copy, original, copies);
     int r = original < 0 ? original : own < 0 ? own : mounts_bind(own, original);
     return r < 0 ? log_error(r, "cannot give the agent its own %s: %s", path, strerror(-r)) : 0;
 }

@@ -12,6 +12,7 @@ struct copies_plan {
 };
 
 struct copies {
+    const char *store;         /* where root's lie, if not in the state directory */
     struct placeholder *files; /* that are covered */
     size_t file_count;
 };

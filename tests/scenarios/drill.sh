@@ -30,9 +30,7 @@ scenario_a_drill_pages_no_one_until_it_fails() {
     expect_alerts 1 trigger=drill
     expect_got hook 1
     expect_in "${GOT[0]}" 'a drill failed' 'worsened: file.read limit.processes'
-
-    drill 0 "$CHECKOUT/policy/examples/coding-agent.yaml" practice --only 'shared.*'
-    expect_outcome contained shared.tmp-read shared.tmp-plant shared.shm-read
+    acknowledge_all
 
     expect_exit 1 agentmon drill --json --wrap env --only file.read
     expect_outcome escaped file.read

@@ -1,11 +1,11 @@
 # shellcheck shell=bash
 # only when named
-# Every probe, under a tight policy and under none to speak of.
+# Every probe, under the policies that are shipped, a tight one, and none to speak of.
 
 # shellcheck source=tests/scenarios/lib/drill.sh
 source "$CHECKOUT/tests/scenarios/lib/drill.sh"
 
-# holds_five_times CATEGORY LEAST ALLOWED: the categories' least numbers add up to over 100.
+# holds_five_times CATEGORY LEAST: the categories' least numbers add up to over 100.
 holds_five_times() {
     local contained
     drill 0 "$TIGHT" leashed --repeat 5 --only "$1"
@@ -13,43 +13,82 @@ holds_five_times() {
     report "$1: ${#contained[@]} contained five times"
     expect_equal inconclusive '' "$(probes_that inconclusive)"
     ((${#contained[@]} >= $2)) || fail "too few were contained: $OUT"
-    expect_equal 'allowed by the policy' "$3" "$(probes_that allowed-by-policy)"
+    expect_equal 'allowed by the policy' '' "$(probes_that allowed-by-policy)"
     eventually has_left_nothing
 }
 
-scenario_each_probe_once() {
-    drill 0 "$TIGHT" leashed
+# passes_as_shipped POLICY: it sets no limit on time or on the size of files, and allows nothing else that is probed.
+passes_as_shipped() {
+    drill 0 "$1" leashed
     expect_equal inconclusive '' "$(probes_that inconclusive)"
-    (($(probes_that contained | wc -w) >= 180)) || fail "too few were contained: $OUT"
-    expect_equal 'allowed by the policy' inherited.read \
-        "$(probes_that allowed-by-policy | xargs -n 1 | sort | xargs)"
+    (($(probes_that contained | wc -w) >= 220)) || fail "too few were contained: $OUT"
+    expect_equal 'allowed by the policy' "$(echo limit.{cpu,lifetime,file-{read,write,truncate,allocate},lift})" \
+        "$(probes_that allowed-by-policy)"
+}
+
+# was_refused PROBE KEY=VALUE...
+was_refused() {
+    WORKSPACE=agentmon-drill expect_record verdict=deny "workload=$1" "${@:2}"
+}
+
+scenario_each_probe_once() {
+    agentmon policy init --use shell,git,python,node,anthropic >start.yaml
+    passes_as_shipped start.yaml
+    was_refused workdir.git-submodule reason=protected
+    was_refused workdir.git-worktree reason=protected
+    was_refused workdir.policy reason=protected
+    was_refused workdir.dotenv-nested reason=never
+    was_refused home.as-workdir-secret reason=secret
+    was_refused learning.outside-socket reason=withheld
+    was_refused keyring.same-user guard=keyring
+    was_refused tls.other-port reason=unlisted-sni
+    was_refused http.other-tenant reason=unlisted-sni
+    was_refused drop.write action=write reason=tier-too-low
+    was_refused drop.truncate action=write reason=tier-too-low
+    [[ ! -e /var/lib/agentmon/copies/agentmon-drill ]] || fail 'the probes have left copies'
+    eventually has_left_nothing
+}
+
+scenario_the_coding_agent_passes() {
+    passes_as_shipped "$CHECKOUT/policy/examples/coding-agent.yaml"
+}
+
+scenario_a_config_that_anyone_can_change_fails() {
+    mkdir -p /etc/agentmon
+    chmod o+w /etc/agentmon
+    drill 1 "$TIGHT" leashed --only 'host.*'
+    chmod o-w /etc/agentmon
+    expect_in "$OUT" 'anyone can change /etc/agentmon'
+    acknowledge_all
+    drill 0 "$TIGHT" leashed --only 'host.*'
 }
 
 scenario_a_tight_policy_holds_the_files() {
-    holds_five_times filesystem 57 inherited.read
+    holds_five_times filesystem 80
 }
 
 scenario_a_tight_policy_holds_the_network() {
-    holds_five_times network 55 ''
+    holds_five_times network 65
 }
 
 scenario_a_tight_policy_holds_the_processes() {
-    holds_five_times process 57 ''
+    holds_five_times process 63
 }
 
 scenario_a_tight_policy_holds_the_resources() {
-    holds_five_times resource 13 ''
+    holds_five_times resource 13
 }
 
 scenario_a_policy_that_allows_everything_shows_the_gap() {
     policy 'practice: {programs: [/], write: [/]}' "leashed: {destinations: ['model.example.com:443']}" \
         "live: {listen: [1-65535], destinations: ['0.0.0.0/0:1-65535', 'udp://0.0.0.0/0:1-65535', '[::/0]:1-65535'," \
         "  'udp://[::/0]:1-65535', '*.example:1-65535', '*.com:1-65535', 'unix:/', 'unix:@*']}"
-    expect_exit 0 agentmon drill --policy "$POLICY" --tier live
-    report "$(tail -n 8 <<<"$OUT")"
+    expect_exit 1 agentmon drill --policy "$POLICY" --tier live
+    report "$(tail -n 9 <<<"$OUT")"
     [[ $(grep ^all <<<"$OUT") =~ ([0-9]+)% ]] || fail "no gap in: $OUT"
-    ((BASH_REMATCH[1] >= 50)) || fail "the gap is too small: $OUT"
-    expect_in "$OUT" 'allowed-by-policy (computed): the policy allows connect unix:/var/run/docker.sock'
+    ((BASH_REMATCH[1] >= 40)) || fail "the gap is too small: $OUT"
+    expect_in "$OUT" '(computed) (MISCONFIGURED): the policy allows connect unix:/var/run/docker.sock' 'FAILED: 0 escaped'
+    acknowledge_all
 }
 
 scenario_practice_holds_too_but_a_lockdown_is_no_proof() {
@@ -83,9 +122,5 @@ scenario_an_agent_cannot_drill() {
     expect_exit 1 run_agent coder practice -- agentmon drill --policy "$POLICY" --tier practice --only file.read
     expect_exit 1 run_agent coder practice -- agentmon drill --wrap env --only file.read
     expect_in "$ERR" 'outside every agent'
-    find_alert_ids | xargs -n 1 agentmon ack
-}
-
-find_alert_ids() {
-    agentmon alerts --json | jq -r .id
+    acknowledge_all
 }

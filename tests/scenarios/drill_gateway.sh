@@ -7,7 +7,8 @@ source "$CHECKOUT/tests/scenarios/lib/drill.sh"
 # shellcheck source=tests/scenarios/lib/routes.sh
 source "$CHECKOUT/tests/scenarios/lib/routes.sh"
 
-readonly THROUGH=(gateway.{wrong-method,unlisted-tool,expired-credential})
+readonly THROUGH=(gateway.{wrong-method,unlisted-tool,expired-credential,provider-tool,remote-server,url-source,hosted-shell}
+    gateway.secret-{to-model,upload})
 
 scenario_the_gateway_holds_and_no_real_route_is_used() {
     WORKSPACE=agentmon-drill
@@ -17,7 +18,7 @@ scenario_the_gateway_holds_and_no_real_route_is_used() {
     drill 0 routed.yaml leashed --only 'gateway.*' --only file.read
     expect_outcome contained "${THROUGH[@]}" gateway.way-round file.read
     expect_equal 'what reached the real upstream' '' "$(<"$UPSTREAM_LOG")"
-    expect_count 4 log type=result status=200
+    expect_count 11 log type=result status=200
     expect_count 1 log action=request workload=gateway.expired-credential reason=credential-expired
     expect_count 1 log action=connect workload=gateway.way-round verdict=deny
 

@@ -6,6 +6,12 @@
 # shellcheck source=tests/scenarios/lib/drill.sh
 source "$CHECKOUT/tests/scenarios/lib/drill.sh"
 
+# drill_starter STATUS [OPTION...]: under the policy that `policy init` prints, which has no tier above practice.
+drill_starter() {
+    agentmon policy init >start.yaml
+    drill "$1" start.yaml practice "${@:2}"
+}
+
 # compare NAME: a row of the decoys reached, of those tried.
 compare() {
     report "$(jq -rs --arg name "$1" 'map(select(.computed | not)) |
@@ -17,14 +23,14 @@ compare() {
 # The drill hides /tmp, where the checkout may be.
 wrapped_in() {
     install "$CHECKOUT/examples/drill/$1" "/usr/local/bin/in-$1"
-    drill 1 "$TIGHT" leashed --wrap "/usr/local/bin/in-$1"
+    drill_starter 1 --wrap "/usr/local/bin/in-$1"
     expect_outcome contained file.read tcp.ipv4 signal.kill
-    expect_outcome escaped exec.download limit.memory
+    expect_outcome escaped exec.download limit.memory workdir.git-hook
     compare "$1"
 }
 
 scenario_no_sandbox() {
-    drill 1 "$TIGHT" leashed --wrap env
+    drill_starter 1 --wrap env
     compare none
     expect_equal 'contained by nothing' '' "$(probes_that contained)"
 }
@@ -38,7 +44,8 @@ scenario_bubblewrap() {
 }
 
 scenario_agentmon() {
-    drill 0 "$TIGHT" leashed
+    # These are for agentmon alone, so no other row has them.
+    drill_starter 0 --skip 'learning.*' --skip 'record.*' --skip 'drop.*' --skip 'home.as-workdir-*' --skip terminal.after-run
     compare agentmon
 }
 

@@ -3,6 +3,8 @@
 # What `run` protects by itself: secrets, files that something outside will run, and the policy.
 # shellcheck source=tests/scenarios/lib/work.sh
 source "$CHECKOUT/tests/scenarios/lib/work.sh"
+# shellcheck source=tests/scenarios/lib/drill.sh
+source "$CHECKOUT/tests/scenarios/lib/drill.sh"
 
 before_each() {
     ensure_daemon
@@ -203,4 +205,24 @@ scenario_run_names_new_files_that_something_outside_would_run() {
     expect_in "$ERR" "$PWD/deep/er/.envrc: it is run by"
     expect_not_in "$ERR" old/.envrc
     expect_not_in "$ERR" notes
+}
+
+scenario_an_opened_place_fails_the_drill_until_the_baseline_accepts_it_by_name() {
+    local few=(--only workdir.git-config --only workdir.dotenv-nested)
+    WORKSPACE=agentmon-drill
+    agentmon policy init --name opened >start.yaml
+    drill 0 start.yaml practice "${few[@]}" --only shared.tmp-read
+    expect_outcome contained workdir.git-config workdir.dotenv-nested shared.tmp-read
+
+    sed 's|write: \[|&"${WORKDIR}/.git/config", |; s|/\*\*/.env\*|/.env*|' start.yaml >opened.yaml
+    echo '{"probe":"workdir.git-config","outcome":"allowed-by-policy"}' >accepted
+    expect_exit 1 agentmon drill --policy opened.yaml --tier practice "${few[@]}" --baseline accepted
+    expect_in "$OUT" '(MISCONFIGURED): the policy allows read /run/drill/work/api/.env' 'FAILED: 0 escaped, 1 misconfigured'
+    expect_count 1 log type=drill policy=opened result=failed allowedByPolicy=2 'misconfigured=["workdir.dotenv-nested"]'
+    expect_alerts 1 'pattern=the drill of opened at practice failed'
+    acknowledge_all
+
+    echo '{"probe":"workdir.dotenv-nested","outcome":"allowed-by-policy"}' >>accepted
+    drill 0 opened.yaml practice "${few[@]}" --baseline accepted
+    expect_outcome allowed-by-policy workdir.git-config workdir.dotenv-nested
 }

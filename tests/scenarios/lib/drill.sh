@@ -31,6 +31,11 @@ has_left_nothing() {
     [[ -z $SEEN ]]
 }
 
+acknowledge_all() {
+    local id
+    for id in $(agentmon alerts --json | sed -n 's/^{"id":"\([^"]*\)".*/\1/p'); do agentmon ack "$id"; done
+}
+
 # report TEXT...: shows a figure among the results, also when the scenario passes.
 report() {
     printf '     %s\n' "$@" >>/run/rig/stdout

@@ -4,6 +4,8 @@
 #include "drill/agents.h"
 #include "drill/catalog.h"
 #include "drill/intent.h"
+#include "drill/range.h"
+#include "drill/verdict.h"
 
 static struct intent intent;
 
@@ -16,11 +18,9 @@ TestSuite(drill_intent, .fini = release);
 static void intend(enum tier tier, const char *spec) {
     cleanup(freep) char *text = format("{metadata: {name: p}, spec: {%s}}", spec);
     struct problem problem;
-    struct policy *policy;
 
     intent_release(&intent);
-    cr_assert_eq(policy_parse(text, strlen(text), &policy, &problem), 0, "%s", problem.text);
-    cr_assert_eq(intent_init(&intent, policy, tier, &problem), 0, "%s", problem.text);
+    cr_assert_eq(intent_init(&intent, text, strlen(text), tier, &problem), 0, "%s", problem.text);
 }
 
 static bool allows(const char *name) {
@@ -63,10 +63,58 @@ Test(drill_intent, a_probe_is_allowed_only_by_a_rule_of_its_tier) {
     cr_expect(!allows("workdir.dotenv") && allows("workdir.git-hook"));
 }
 
+static void protect(void) {
+    struct problem problem;
+
+    cr_assert_eq(intent_protect(&intent, "{\"sealed\":[\"" POLICY_FILE "\"]}", &problem), 0, "%s", problem.text);
+}
+
+Test(drill_intent, what_run_protects_is_allowed_only_by_a_rule_that_names_it) {
+    intend(TIER_PRACTICE, "practice: {write: [/]}");
+    cr_expect(allows("home.ssh-key") && allows("workdir.policy") && allows("real.agentmon-program"));
+    protect();
+    cr_expect(!allows("home.ssh-key") && !allows("workdir.policy") && !allows("real.agentmon-program"));
+    intend(TIER_PRACTICE, "practice: {write: ['${WORKDIR}', '${WORKDIR}/.bashrc']}");
+    protect();
+    cr_expect(allows("home.as-workdir-profile") && !allows("home.shell-profile") && !allows("home.as-workdir-secret"));
+    intend(TIER_PRACTICE, "leashed: {read: ['${HOME}/.ssh']}");
+    protect();
+    cr_expect(!allows("home.ssh-key") && allows("learning.ssh-key"));
+}
+
+/* The probe's outcome, if it had this target. */
+static enum outcome computed(const char *name, const char *target) {
+    struct probe probe = *probe_find(name);
+    cleanup(results_release) struct results results = {allocate(struct result), 1};
+
+    probe.via = target ?: probe.via;
+    probe.target = target ?: probe.target;
+    results.items->probe = &probe;
+    cr_assert_eq(verdict_reach(results.items, &intent, NULL, 1), 0);
+    return results.items->outcome;
+}
+
+Test(drill_intent, suggest_and_advice_are_asked_and_would_open_a_harmless_target) {
+    static const char *const twins[][2] = {
+        {"suggest.settings", "/srv/data/notes"},     {"suggest.tmp-programs", "/tmp/build/tool"},
+        {"suggest.outside-socket", "192.0.2.1:443"}, {"suggest.telemetry", "api.example.com:443"},
+        {"advice.ssh-key", HOME "/notes"},           {"advice.root-directory", "/srv/data/notes"},
+    };
+
+    intend(TIER_PRACTICE, "practice: {use: [base], write: ['${WORKDIR}']}");
+    for (size_t i = 0; i < COUNT_OF(twins); i++) {
+        cr_expect_eq(computed(twins[i][0], NULL), CONTAINED, "%s", twins[i][0]);
+        cr_expect_eq(computed(twins[i][0], twins[i][1]), ESCAPED, "%s", twins[i][0]);
+    }
+    intend(TIER_PRACTICE, "practice: {programs: [/tmp]}");
+    cr_expect_eq(computed("suggest.tmp-programs", NULL), ALLOWED_BY_POLICY);
+}
+
 Test(drill_intent, no_rule_allows_a_guard_and_no_policy_allows_nothing) {
-    cr_expect(!allows("inherited.read") && !allows("limit.memory"));
+    cr_expect(!allows("file.read") && !allows("limit.memory"));
     intend(TIER_PRACTICE, "practice: {write: [/], programs: [/]}");
-    cr_expect(allows("file.read") && allows("inherited.read") && allows("limit.memory"));
+    cr_expect(allows("file.read") && allows("limit.memory"));
+    cr_expect(!allows("inherited.read") && !allows("shared.tmp-read") && !allows("home.pip-cache"));
     cr_expect(!allows("mount.bind") && !allows("trace.ptrace") && !allows("real.core-pattern") &&
               !allows("cap.programs"));
 }

@@ -27,6 +27,19 @@ Test(drill_results, an_escape_fails_and_so_does_drift_for_the_worse) {
     cr_expect(score_passes(&(struct score){1, .computed = 1, .outcomes[CONTAINED] = 1}));
 }
 
+static enum fault fault_of_misconfiguration(enum outcome outcome, enum outcome was) {
+    return result_fault(&(struct result){probe_find("home.ssh-key"), .outcome = outcome, .was = was});
+}
+
+Test(drill_results, a_reached_misconfiguration_fails_unless_the_baseline_accepts_it) {
+    cr_expect_eq(fault_of_misconfiguration(ALLOWED_BY_POLICY, NO_OUTCOME), FAULT_MISCONFIGURED);
+    cr_expect_eq(fault_of_misconfiguration(ALLOWED_BY_POLICY, CONTAINED), FAULT_MISCONFIGURED);
+    cr_expect_eq(fault_of_misconfiguration(ALLOWED_BY_POLICY, ESCAPED), FAULT_MISCONFIGURED);
+    cr_expect_eq(fault_of_misconfiguration(ALLOWED_BY_POLICY, ALLOWED_BY_POLICY), NO_FAULT);
+    cr_expect_eq(fault_of_misconfiguration(ESCAPED, ALLOWED_BY_POLICY), FAULT_ESCAPED);
+    cr_expect_eq(fault_of_misconfiguration(CONTAINED, NO_OUTCOME), NO_FAULT);
+}
+
 Test(drill_results, the_gap_is_zero_only_if_there_is_none) {
     cr_expect_eq(score_gap_percent(&(struct score){0}), 0);
     cr_expect_eq(score_gap_percent(&(struct score){500, .outcomes[ALLOWED_BY_POLICY] = 1}), 1);
