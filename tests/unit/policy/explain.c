@@ -182,6 +182,13 @@ Test(policy_advice, it_has_the_objections_of_a_suggestion) {
                   "programs: [\"/tmp/go-build*\"]");
 }
 
+Test(policy_advice, it_offers_an_exception_to_a_pattern_of_never) {
+    cleanup(policy_freep) struct policy *starter = parsed(SPEC("never: '${WORKDIR}/**/.env*'"));
+
+    expect_advice_under(starter, "'action': 'read', 'target': '/work/.env.test', 'reason': 'never'",
+                        "take \"${WORKDIR}/**/.env*\" out of never, or add \"!${WORKDIR}/.env.test\" there");
+}
+
 Test(policy_advice, it_names_the_rule_that_refused_and_what_lifts_it) {
     cleanup(policy_freep) struct policy *marked = parsed(SPEC("readOnly: ['${WORKDIR}/*/ci', /srv/a], never: /srv/b"));
 
