@@ -46,7 +46,22 @@ static __always_inline void add_rule(struct learned_address *learned, __u32 rule
     learned->names[soonest % RULES_PER_ADDRESS].lapses_s = lapses_s;
 }
 
-SUBPROGRAM int address_learn(__u32 slot, __u32 rule, const struct dns_parser *answer, __u32 name_length) {
+static __always_inline void keep_query(struct learned_address *learned, const struct host_name *query, __u32 stem) {
+    if (query->length > SEARCHED_NAME_AT) {
+        learned->searched_length = 0;
+        bpf_probe_read_kernel(learned->name, sizeof(learned->name), query->text);
+        return;
+    }
+    bpf_probe_read_kernel(learned->name, SEARCHED_NAME_AT, query->text);
+    if (!stem)
+        return;
+    bpf_probe_read_kernel(learned->name + SEARCHED_NAME_AT, SEARCHED_NAME_AT, query->text);
+    learned->searched_length = query->length;
+    learned->searched_stem = stem;
+}
+
+SUBPROGRAM int address_learn(__u32 slot, __u32 rule, const struct dns_parser *answer, __u32 name_length,
+                             __u32 searched_stem) {
     const struct standing *standing = standing_of(slot);
     const struct agent_settings *host = settings_of(HOST_SLOT);
     struct traffic *traffic = traffic_of(slot);
@@ -67,9 +82,8 @@ SUBPROGRAM int address_learn(__u32 slot, __u32 rule, const struct dns_parser *an
         return 0;
     }
     add_rule(learned, rule, now_seconds() + lesser(answer->ttl, MAX_TTL_S) + host->address_grace_s);
-    bpf_probe_read_kernel(learned->name, sizeof(learned->name), answer->name.text);
+    keep_query(learned, &answer->name, searched_stem);
     learned->name_length = name_length;
-    learned->query_length = answer->name.length;
     learned->serial = standing->serial;
     return 1;
 }

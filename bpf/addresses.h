@@ -29,5 +29,8 @@ static __always_inline struct learned_address *address_find(const struct address
     return learned && standing && learned->serial == standing->serial ? learned : 0;
 }
 
-/* Opens the address that the parser has just read, under the name rule `rule`. Gives 0 if memory ran out. */
-int address_learn(__u32 slot, __u32 rule, const struct dns_parser *answer, __u32 name_length);
+/*
+ * Opens the address that the parser has just read, under the name rule `rule`. `searched_stem` is from
+ * lookup_searched_stem. Gives 0 if memory ran out.
+ */
+int address_learn(__u32 slot, __u32 rule, const struct dns_parser *answer, __u32 name_length, __u32 searched_stem);

@@ -6,6 +6,10 @@ SUBPROGRAM int is_resolver(const struct endpoint *endpoint) {
     return endpoint && endpoint->port == DNS_PORT && (host_grant(endpoint) & HOST_RESOLVER);
 }
 
+SUBPROGRAM int is_upstream_resolver(const struct endpoint *endpoint) {
+    return endpoint && (host_grant(endpoint) & HOST_UPSTREAM_RESOLVER);
+}
+
 struct name_search {
     const struct learned_address *learned;
     __u64 ruleset;
@@ -68,6 +72,8 @@ SUBPROGRAM int destination_excuse_localhost(struct decision *decision, __u64 rul
 
     if (!endpoint || !address_is_loopback(endpoint) ||
         address_word(endpoint, 3) != (endpoint_is_ipv4(endpoint) ? IPV4(127, 0, 0, 1) : 1))
+        return 0;
+    if (decision->grant & (GRANT(ACCESS_CONNECT, TIER_PRACTICE) | GRANT_NEVER))
         return 0;
     /* In place, since the stack has no room for a copy. */
     swap_localhost(endpoint);

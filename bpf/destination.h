@@ -15,7 +15,7 @@
 /* Adds the grants of the names that have led to the address. */
 int destination_add_names(struct decision *decision, __u64 ruleset);
 
-/* Clients try both addresses of `localhost` in turn. So where a rule has one, refusing the other is no signal. */
+/* Clients try both addresses of `localhost` in turn. Where only one has a rule, refusing the other is no signal. */
 int destination_excuse_localhost(struct decision *decision, __u64 ruleset);
 
 /* Fills in a connect decision for its endpoint. Gives the lowest tier that allows it by address alone. */
@@ -46,6 +46,7 @@ static __always_inline __u32 host_grant(const struct endpoint *endpoint) {
 }
 
 int is_resolver(const struct endpoint *endpoint);
+int is_upstream_resolver(const struct endpoint *endpoint);
 
 /* Decides a TCP connection that destination_judge has seen, and marks its socket. */
 static __always_inline int connection_decide(struct decision *decision, struct socket_state *state, enum tier unnamed) {
@@ -55,7 +56,10 @@ static __always_inline int connection_decide(struct decision *decision, struct s
     state->needs = allowed ? decision_tier(decision) : TIER_NONE;
     state->needs_unnamed = unnamed;
     state->flags = SOCKET_CLEARED | (allowed ? 0 : SOCKET_CUT);
-    if (allowed && state->needs < unnamed)
+    /* What learning opens will be allowed by its name, so its server name is read as it will be then. */
+    bool is_named = unnamed == TIER_NONE && decision->text_size && !address_needs_literal_rule(&decision->endpoint);
+
+    if (allowed && (state->needs < unnamed || is_named))
         state->flags |= SOCKET_AWAITS_SNI;
     return allowed;
 }

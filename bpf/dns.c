@@ -7,6 +7,7 @@
 
 #include "dns.h"
 #include "addresses.h"
+#include "destination.h"
 #include "fingerprint.h"
 #include "sockets.h"
 #include "urgent.h"
@@ -152,6 +153,7 @@ static __always_inline enum outcome judge_queries(struct __sk_buff *buffer, cons
     struct reading reading = {buffer, work};
 
     work->is_stream = is_stream;
+    work->lookup.goes_upstream = is_upstream_resolver(&packet->remote);
     /* A datagram ends where its one query does. */
     enum outcome outcome = is_stream ? read_queries(&reading, packet, seen, false) : PASSES;
     return outcome == PASSES ? read_queries(&reading, packet, seen, true) : outcome;
@@ -234,7 +236,8 @@ static long take_answer_event(__u32 turn, struct reading *reading) {
             lookup_judge(&work->lookup, work->slot, &work->parser);
     }
     if (event == DNS_ADDRESS && work->acting && work->lookup.opens &&
-        !address_learn(work->slot, work->lookup.opens, &work->parser, work->lookup.decision.stem_size))
+        !address_learn(work->slot, work->lookup.opens, &work->parser, work->lookup.decision.stem_size,
+                       lookup_searched_stem(&work->lookup, &work->parser.name)))
         work->refused = 1;
     return work->refused || event == DNS_NEEDS_MORE || event == DNS_MALFORMED;
 }
@@ -247,6 +250,7 @@ static __always_inline bool read_answers(struct __sk_buff *buffer, const struct 
 
     if (!work)
         return false;
+    work->lookup.goes_upstream = 0; /* only a query that has left is answered */
     for (int pass = 0; pass < 2 && passes; pass++) {
         dns_work_begin(work, packet->slot, packet->payload_at + seen, packet->payload_at + packet->payload_size);
         work->acting = pass;

@@ -82,7 +82,7 @@ SUBPROGRAM int lookup_match(struct lookup *lookup, __u32 slot, const struct host
     match->rule = match->grant = lookup->opens = lookup->has_namespace = 0;
     match_name(zone, host->ruleset, text, lookup->stem);
     /* A host's resolver has no such zone, and would send the query on. */
-    lookup->is_local = (zone->passed & HOST_LOCAL_ZONE) && (agent->flags & AGENT_IS_POD);
+    lookup->is_local = (zone->passed & HOST_LOCAL_ZONE) && (agent->flags & AGENT_IS_POD) && !lookup->goes_upstream;
     if (name->odd)
         return 0;
     match_name(match, agent->ruleset, text, lookup->stem);
@@ -110,7 +110,17 @@ SUBPROGRAM int lookup_match(struct lookup *lookup, __u32 slot, const struct host
     return 0;
 }
 
-/* Returns 1 if nothing is known of the name. */
+SUBPROGRAM __u32 lookup_searched_stem(struct lookup *lookup, const struct host_name *name) {
+    const struct agent_settings *host = settings_of(HOST_SLOT);
+
+    if (!lookup || !name || !host)
+        return 0;
+    match_name(&lookup->zone, host->ruleset, as_number(name->text), name->length);
+    /* A pod's first suffix has its namespace, which the host does not know. */
+    return lookup->zone.passed & HOST_LOCAL_ZONE ? 1 : lookup->zone.stems & 0xff;
+}
+
+/* Returns 1 if no rule has the name, and it is not quiet. */
 SUBPROGRAM int lookup_describe(struct lookup *lookup, __u32 slot, const struct dns_parser *query) {
     if (!lookup || !query)
         return 0;
@@ -144,7 +154,7 @@ SUBPROGRAM int lookup_describe(struct lookup *lookup, __u32 slot, const struct d
                is_own_host_name(text, query->name.length)) {
         decision->grant = GRANT_QUIET;
     }
-    return !decision->grant;
+    return decision->grant != GRANT_QUIET;
 }
 
 struct label_search {
@@ -182,9 +192,12 @@ SUBPROGRAM int lookup_judge(struct lookup *lookup, __u32 slot, const struct dns_
         return 0;
     /* apt, gRPC and browsers ask for a name's service records unbidden, and do without them. */
     lookup_match(lookup, slot, &query->name, skipped);
-    lookup->opens = 0;
-    if (lookup->match.rule && !(lookup->match.grant & GRANT_TRIPWIRE))
+    if (lookup->match.rule && !(lookup->match.grant & GRANT_TRIPWIRE)) {
         lookup->decision.grant = GRANT_QUIET;
+        lookup->decision.endpoint.port = 0;
+    }
+    lookup->opens = lookup->has_namespace = 0;
+    lookup->is_local = lookup->decision.endpoint.port == NAME_IN_CLUSTER_ZONE;
     return 0;
 }
 

@@ -10,6 +10,7 @@
 struct lookup {
     struct decision decision;
     struct name_match match, zone; /* in the agent's rules and in the host's */
+    __u32 goes_upstream;           /* set by the caller: the resolver that is asked does not have the cluster's zone */
     __u32 opens;                   /* the name rule under which its answers open addresses, or 0 */
     __u32 stem;                    /* the name's length without its search suffix */
     __u32 is_local;                /* no rule names it, but it is in the cluster's zone, which a pod may ask */
@@ -31,6 +32,9 @@ static __always_inline bool lookup_has_stem(const struct lookup *lookup, __u32 l
         found |= one_if_equal(lookup->zone.stems >> 8 * i & 0xff, length);
     return found;
 }
+
+/* 0 if the name has no search suffix. Otherwise that begins at the first dot from the returned place on. */
+__u32 lookup_searched_stem(struct lookup *lookup, const struct host_name *name);
 
 /* Describes the decision on a question. */
 int lookup_judge(struct lookup *lookup, __u32 slot, const struct dns_parser *query);

@@ -7,6 +7,7 @@ SUBPROGRAM __u32 site_grant_as_written(struct site_work *work, const struct host
 
     if (!agent || !name)
         return 0;
+    work->lookup.goes_upstream = 0;
     lookup_match(&work->lookup, work->slot, name, 0);
     if (work->on_any_port)
         return work->lookup.opens ? work->lookup.match.grant : 0;
@@ -17,6 +18,7 @@ struct completion {
     const struct host_name *name;
     struct host_name *full_name;
     __u64 asked;
+    __u16 asked_length, stem;
     __u8 has_dot, differs, in_suffix;
 };
 
@@ -35,31 +37,63 @@ static long copy_suffix(__u32 at, struct completion *completion) {
     __u8 byte = 0;
 
     read_kernel(&byte, 1, completion->asked + at);
-    if (byte == '.' && (!completion->has_dot || at == completion->name->length))
+    if (byte == '.' && at >= completion->stem && !completion->in_suffix) {
         completion->in_suffix = 1;
+        completion->differs |= at != completion->name->length;
+    }
     if (completion->in_suffix && !host_name_append(completion->full_name, byte))
         completion->full_name->odd = 1;
     return 0;
 }
 
+static __always_inline const struct learned_address *find_server(const struct site_work *work) {
+    struct address_key key = address_key_of(work->slot, work->server.address);
+
+    return address_find(&key);
+}
+
 /*
- * Gives the name the suffix of the latest query that led to the server. Returns 0 if it cannot have had that one.
+ * Gives the name the search suffix of the latest query that had one and led to the server. Returns 0 if there is none.
  *
  * That query may have been for another short name at the same address. But a name with a dot can be anybody's, and
- * would fit a wildcard once it had the suffix. So such a name must be the very one that was asked.
+ * would fit a wildcard once it had the suffix. So such a name is a guess, unless it is the very one that was asked.
  */
 SUBPROGRAM int site_complete_name(struct site_work *work, const struct host_name *name) {
     if (!work || !name)
         return 0;
-    struct address_key key = address_key_of(work->slot, work->server.address);
-    const struct learned_address *learned = address_find(&key);
+    const struct learned_address *learned = find_server(work);
 
-    if (!learned)
+    work->is_one_word = 0;
+    if (!learned || name->odd)
+        return 0;
+    struct completion completion = {.name = name,
+                                    .full_name = &work->full_name,
+                                    .asked = as_number(learned->name),
+                                    .asked_length = learned->name_length};
+
+    if (learned->searched_length) {
+        completion.asked += SEARCHED_NAME_AT;
+        completion.asked_length = learned->searched_length;
+        completion.stem = learned->searched_stem;
+    }
+    host_name_clear(&work->full_name);
+    bpf_loop(name->length, copy_name, &completion, 0);
+    if (completion.has_dot && !completion.differs)
+        completion.stem = name->length;
+    bpf_loop(completion.asked_length, copy_suffix, &completion, 0);
+    work->is_one_word = !completion.has_dot;
+    work->is_guess = completion.has_dot && completion.differs;
+    return completion.in_suffix;
+}
+
+SUBPROGRAM int site_is_latest_name(struct site_work *work, const struct host_name *name) {
+    const struct learned_address *learned = work ? find_server(work) : 0;
+
+    if (!learned || !name || learned->name_length != name->length)
         return 0;
     struct completion completion = {.name = name, .full_name = &work->full_name, .asked = as_number(learned->name)};
 
     host_name_clear(&work->full_name);
     bpf_loop(name->length, copy_name, &completion, 0);
-    bpf_loop(learned->query_length, copy_suffix, &completion, 0);
-    return completion.in_suffix && !(completion.has_dot && completion.differs);
+    return !completion.differs;
 }

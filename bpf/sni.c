@@ -45,9 +45,9 @@ SUBPROGRAM int read_hello(struct __sk_buff *buffer, const struct packet *packet,
     return reading.event;
 }
 
-/* `name` is null where the stream has none to be read. */
+/* `name` is null where the stream has none to be read. `is_recorded` says that the connection's record has it. */
 SUBPROGRAM int judge_server_name(struct packet *packet, struct socket_state *state, const struct host_name *name,
-                                 __u32 grant) {
+                                 __u32 grant, __u32 is_recorded) {
     if (!packet || !state)
         return 0;
     struct decision *decision = packet_decision(packet, &state->peer, DECISION_ANY_TASK | DECISION_RESETS);
@@ -68,8 +68,12 @@ SUBPROGRAM int judge_server_name(struct packet *packet, struct socket_state *sta
     enum tier needs = lesser(decision_tier(decision), state->needs_unnamed);
     if (needs > state->needs)
         state->needs = needs;
-    if ((tier_of(slot).tier >= needs || (is_learning(slot) && learning_answer(decision) != LEARNING_WITHHOLDS)) &&
-        !(decision->grant & GRANT_TRIPWIRE))
+    if (tier_of(slot).tier >= needs && !(decision->grant & GRANT_TRIPWIRE))
+        return 1;
+    /* `policy suggest` needs a record: of the name, or else of the address, which is what a nameless client needs. */
+    if (is_learning(slot))
+        decision->reason = REASON_LISTED;
+    if (decision_is_learnt(decision) && (is_recorded || decide(decision)))
         return 1;
     state->needs = TIER_NONE;
     socket_set(state, SOCKET_CUT);
@@ -90,7 +94,10 @@ static __always_inline bool name_passes(struct packet *packet, struct site_work 
     work->slot = packet->slot;
     work->on_any_port = hello_is_in_proxy_form(hello);
     work->server = state->peer;
-    return judge_server_name(packet, state, &hello->parser.name, site_grant(work, &hello->parser.name));
+    __u32 grant = site_grant(work, &hello->parser.name);
+
+    return judge_server_name(packet, state, &hello->parser.name, grant,
+                             is_learning(work->slot) && site_is_latest_name(work, &hello->parser.name));
 }
 
 SUBPROGRAM int sni_segment_leaves(struct __sk_buff *buffer, struct packet *packet, struct site_work *work,
@@ -104,7 +111,7 @@ SUBPROGRAM int sni_segment_leaves(struct __sk_buff *buffer, struct packet *packe
         bpf_sk_storage_delete(&hellos, socket);
     struct hello *hello = socket_storage(&hellos, socket, packet_opens(packet));
     if (!hello)
-        return !packet_opens(packet) && judge_server_name(packet, state, 0, 0);
+        return !packet_opens(packet) && judge_server_name(packet, state, 0, 0, 0);
     if (packet_opens(packet))
         hello->next = packet->sequence;
     if (state->peer.port == TLS_PORT)
@@ -124,7 +131,7 @@ SUBPROGRAM int sni_segment_leaves(struct __sk_buff *buffer, struct packet *packe
         return 0;
     if (event == HELLO_NEEDS_MORE)
         return 1;
-    if (event != HELLO_END && !asks_a_proxy(state, hello) && !judge_server_name(packet, state, 0, 0))
+    if (event != HELLO_END && !asks_a_proxy(state, hello) && !judge_server_name(packet, state, 0, 0, 0))
         return 0;
     socket_clear(state, SOCKET_AWAITS_SNI);
     bpf_sk_storage_delete(&hellos, socket);

@@ -125,8 +125,9 @@ enum access {
  * The host has a ruleset of its own, which says what agents' hooks need to know of it. On addresses, for every TCP
  * port:
  */
-#define HOST_RESOLVER (1U << 16) /* port 53 only */
-#define HOST_NODE (1U << 17)     /* the node's own address */
+#define HOST_RESOLVER (1U << 16)          /* port 53 only */
+#define HOST_NODE (1U << 17)              /* the node's own address */
+#define HOST_UPSTREAM_RESOLVER (1U << 20) /* not the cluster's, so it would send names in that zone on */
 /* On names, and all below them: */
 #define HOST_LOCAL_ZONE (1U << 18) /* queries there go no further than the resolver */
 #define HOST_QUIET_ZONE (1U << 19) /* reverse lookups, and localhost */

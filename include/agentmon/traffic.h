@@ -56,6 +56,8 @@ struct order_key {
 
 #define KEY_BITS(key) (8 * (sizeof(key) - sizeof(__u32)))
 
+#define SEARCHED_NAME_AT 128
+
 struct learned_address {
     __u64 serial;
     __u64 number; /* the value of `addresses_learned` when it took its place in the order */
@@ -65,7 +67,9 @@ struct learned_address {
     } names[RULES_PER_ADDRESS];
     __u32 name_length;
     char name[MAX_HOST_NAME + 3]; /* the latest, for the record */
-    __u32 query_length;           /* of the same with its search suffix */
+    /* Of the latest query that had a search suffix, which is kept at SEARCHED_NAME_AT while both names fit; or 0. */
+    __u16 searched_length;
+    __u16 searched_stem; /* its suffix begins at the first dot from here on */
 };
 
 _Static_assert(sizeof(struct learned_address) == 344, "no holes");

@@ -29,6 +29,8 @@ void network_configure(struct daemon *daemon) {
     if (kubernetes && !kubernetes->has_resolvers && slot_has_rules(daemon->kernel, HOST_SLOT))
         return;
     network_facts_read(&found);
+    size_t own = found.resolver_count;
+
     for (size_t i = 0; kubernetes && i < kubernetes->resolver_count; i++)
         *array_append(found.resolvers, found.resolver_count) = kubernetes->resolvers[i];
     for (size_t i = 0; i < options->resolver_count; i++)
@@ -37,7 +39,8 @@ void network_configure(struct daemon *daemon) {
         *array_append(found.search, found.search_count) = must(strdup(options->search[i]));
     host_compile(&(struct host_facts){found.resolvers, found.node_addresses, found.search, found.resolver_count,
                                       found.node_address_count, found.search_count,
-                                      kubernetes ? kubernetes->cluster_domain : NULL},
+                                      kubernetes ? kubernetes->cluster_domain : NULL, found.resolvers + own,
+                                      kubernetes ? found.resolver_count - own : 0},
                  &ruleset);
 
     int r = rules_load(daemon->kernel, &ruleset, &settings.ruleset);

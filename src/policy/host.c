@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "agentmon/address.h"
 #include "base/memory.h"
 #include "policy/domain.h"
 
@@ -16,12 +17,28 @@ static void add_addresses(struct tree *tree, const struct endpoint *addresses, s
     }
 }
 
+static bool is_among(const struct endpoint *address, const struct endpoint *addresses, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (memcmp(address->address, addresses[i].address, sizeof(address->address)) == 0)
+            return true;
+    return false;
+}
+
+/* A node-local cache has an address of the node, and some installers name it in the node's resolv.conf too. */
+static bool is_upstream(const struct host_facts *facts, const struct endpoint *resolver) {
+    return facts->cluster_resolver_count > 0 &&
+           !is_among(resolver, facts->cluster_resolvers, facts->cluster_resolver_count) &&
+           (address_is_loopback(resolver) || !is_among(resolver, facts->node_addresses, facts->node_address_count));
+}
+
 void host_compile(const struct host_facts *facts, struct ruleset *ret) {
     cleanup(tree_release) struct tree tree = {0};
     const char *domain = facts->cluster_domain ?: DEFAULT_CLUSTER_DOMAIN;
     cleanup(freep) char *services = format("svc.%s", domain);
 
-    add_addresses(&tree, facts->resolvers, facts->resolver_count, (struct ports){53, 53, PROTOCOL_TCP}, HOST_RESOLVER);
+    for (size_t i = 0; i < facts->resolver_count; i++)
+        add_addresses(&tree, &facts->resolvers[i], 1, (struct ports){53, 53, PROTOCOL_TCP},
+                      HOST_RESOLVER | (is_upstream(facts, &facts->resolvers[i]) ? HOST_UPSTREAM_RESOLVER : 0));
     add_addresses(&tree, facts->node_addresses, facts->node_address_count, (struct ports){0, UINT16_MAX, PROTOCOL_TCP},
                   HOST_NODE);
     tree_add_name(&tree, domain, false, 0)->grant |= GRANT_SUFFIX | HOST_LOCAL_ZONE;

@@ -181,7 +181,7 @@ scenario_an_answer_opens_nothing_for_another_agent() {
 
 serve_on_loopback() {
     python3 -IS -c 'import socket, time
-servers = [socket.create_server(("::", port), family=socket.AF_INET6, dualstack_ipv6=True) for port in (8001, 8002)]
+servers = [socket.create_server(("::", port), family=socket.AF_INET6, dualstack_ipv6=True) for port in (8001, 8002, 8003)]
 print("listening", flush=True)
 time.sleep(600)' >server.log &
     eventually file_has server.log listening
@@ -197,8 +197,10 @@ scenario_a_name_does_not_open_loopback() {
 }
 
 scenario_a_rule_for_one_address_of_localhost_makes_the_other_no_signal() {
-    client_policy "leashed: {destinations: ['127.0.0.1:8001', '[::1]:8002'], limits: {maxDestinations: 2}}"
+    client_policy "leashed: {destinations: ['127.0.0.1:8001', '[::1]:8002'], limits: {maxDestinations: 2}}" \
+        "live: {destinations: ['127.0.0.1:8003', '[::1]:8003']}"
     start_client coder leashed
+    start_client other leashed
     serve_on_loopback
     expect EPERM coder connect ::1 8001
     expect ok coder connect 127.0.0.1 8001
@@ -208,6 +210,9 @@ scenario_a_rule_for_one_address_of_localhost_makes_the_other_no_signal() {
     expect_untroubled coder leashed
     expect EPERM coder connect 127.0.0.2 8002
     expect_tier coder practice
+    expect_tier other leashed
+    expect EPERM other connect 127.0.0.1 8003
+    expect_tier other practice
 }
 
 scenario_a_name_that_does_not_resolve_affects_only_itself() {

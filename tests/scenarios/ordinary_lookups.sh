@@ -8,7 +8,7 @@ before_each() {
     ensure_daemon
     install_musl_lookup
     client_policy "leashed: {destinations: ['model.test:80'], limits: {connectsPerMinute: 5}}" \
-        "live: {destinations: ['api.team:80', 'shadowed.test:80', 'db:8080']}"
+        "live: {destinations: ['api.team:80', 'shadowed.test:80', 'db:8080', '_sip._tcp.model.test:5060']}"
 }
 
 search_like_a_pod() {
@@ -113,6 +113,12 @@ scenario_service_records_of_a_listed_name_are_refused_quietly_and_at_once() {
     expect_never_asked model.test
     expect ok coder ask-for $RESOLVER model.test $text
     expect_record target=_http._tcp.model.test verdict=deny reason=quiet
+    start_client caller live
+    expect ok caller ask-for $RESOLVER _sip._tcp.model.test $service
+    expect EPERM caller ask-for $RESOLVER _sip._tcp.model.test $https
+    expect_exit 1 run_agent apt leashed -- musl_lookup _http._tcp.model.test.
+    expect_in "$ERR" _http._tcp.model.test
+    expect_not_in "$ERR" destinations:
     expect_untroubled coder leashed
     expect EPERM coder ask-for $RESOLVER _http._tcp.stranger.test $service
     expect_tier coder practice

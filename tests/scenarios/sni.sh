@@ -153,11 +153,33 @@ scenario_a_host_may_have_a_search_suffix_more_or_less_than_its_rule() {
     resolv_conf "nameserver $RESOLVER" 'search corp.test'
     start_client coder live
     for name in docs chat; do expect $SHARED_HOST coder lookup $name; done
-    for name in docs chat docs.corp.test; do expect 200 coder say $SHARED_HOST 80 "GET / HTTP/1.1|Host: $name"; done
+    expect $SHARED_HOST coder ask $RESOLVER git.test
+    for name in docs chat docs.corp.test git.test; do expect 200 coder say $SHARED_HOST 80 "GET / HTTP/1.1|Host: $name"; done
+    expect_record target=$SHARED_HOST:80 name=git.test verdict=allow
+    # It may be short for tenant.test.corp.test.
     expect ECONNABORTED coder say $SHARED_HOST 80 'GET / HTTP/1.1|Host: tenant.test'
+    expect_record name=tenant.test verdict=deny reason=quiet
     expect 10.99.20.8 coder ask $RESOLVER api.team.svc.cluster.local
     for name in api.team{,.svc,.svc.cluster.local}; do expect 200 coder say 10.99.20.8 80 "GET / HTTP/1.1|Host: $name"; done
     expect ECONNABORTED coder say 10.99.20.8 80 'GET / HTTP/1.1|Host: db.team.svc'
+    start_visitor other leashed
+    expect ECONNABORTED other say $SHARED_HOST 80 'GET / HTTP/1.1|Host: docs'
+    expect_untroubled other leashed
+}
+
+scenario_a_name_that_passes_while_learning_is_suggested() {
+    start_visitor coder leashed --learn 10m
+    expect ok coder hello $SHARED_HOST first.test
+    for name in git.test second.test; do expect 200 coder say $SHARED_HOST 8080 "GET / HTTP/1.1|Host: $name"; done
+    expect 200 coder get $SHARED_HOST 80 /
+    expect ok coder ask-for $RESOLVER _http._tcp.mirror.test 33
+    expect_record target=_http._tcp.mirror.test reason=learn
+    for name in first.test second.test; do expect_decisions 1 name=$name verdict=allow reason=learn; done
+    expect_decisions 2 target=$SHARED_HOST:8080 name=git.test
+    expect_exit 0 agentmon policy suggest "$WORKSPACE/coder"
+    expect_in "$OUT" first.test:443 second.test:8080 $SHARED_HOST:80 mirror.test:443
+    expect_not_in "$OUT" _http
+    expect_untroubled coder leashed
 }
 
 scenario_a_name_of_a_higher_tier_is_refused() {

@@ -180,10 +180,18 @@ scenario_lookups_in_the_clusters_zone_are_recorded_and_capped() {
     expect ok coder connect "ledger.$NAMESPACE" 8080
     for number in {1..12}; do expect ok coder resolve "unlisted.$zone."; done
     eventually record_has 12 ".target == \"unlisted.$zone\" and .reason == \"cluster-zone\""
+    expect unresolved coder resolve "_grpc_config.ledger.$zone."
+    eventually record_has 1 '.reason == "quiet" and .action == "resolve"'
     record_has 0 '.type == "tier"'
     for number in {1..30}; do expect unresolved coder resolve "data$number.cluster.local."; done
     eventually agent_has coder tier practice
     record_has 1 '.action == "resolve" and .reason == "connect-cap" and .signal'
+    expect unresolved coder resolve "_grpc_config.ledger.$zone."
+    eventually record_has 2 '.reason == "quiet" and .action == "resolve"'
+    # The node's resolver would send the name on.
+    POD_FIELDS='dnsPolicy: Default' start_pod stray leashed
+    expect unresolved stray resolve stray.cluster.local.
+    eventually record_has 1 '.target == "stray.cluster.local" and (.reason | startswith("unlisted"))'
 }
 
 peer_reaches() {

@@ -22,6 +22,22 @@ Test(policy_host, addresses_are_marked_by_role) {
     cr_expect_eq(endpoint_grant("10.0.0.2", 53, PROTOCOL_TCP), 0);
 }
 
+Test(policy_host, only_the_clusters_resolvers_and_a_node_local_cache_have_the_zone) {
+    struct endpoint all[] = {endpoint_of("192.0.2.53"), endpoint_of("127.0.0.1"), endpoint_of("169.254.20.10"),
+                             endpoint_of("10.96.0.10")};
+
+    enforce_host(&(struct host_facts){.resolvers = all,
+                                      .resolver_count = 4,
+                                      .node_addresses = all + 1,
+                                      .node_address_count = 2,
+                                      .cluster_resolvers = all + 3,
+                                      .cluster_resolver_count = 1});
+    cr_expect_eq(endpoint_grant("192.0.2.53", 53, PROTOCOL_TCP), HOST_RESOLVER | HOST_UPSTREAM_RESOLVER);
+    cr_expect_eq(endpoint_grant("127.0.0.1", 53, PROTOCOL_TCP), HOST_RESOLVER | HOST_UPSTREAM_RESOLVER | HOST_NODE);
+    cr_expect_eq(endpoint_grant("169.254.20.10", 53, PROTOCOL_TCP), HOST_RESOLVER | HOST_NODE);
+    cr_expect_eq(endpoint_grant("10.96.0.10", 53, PROTOCOL_TCP), HOST_RESOLVER);
+}
+
 Test(policy_host, search_suffixes_give_stems) {
     char *search[] = {"Corp.Example.", ".", "", "bad..name", "team.svc.cluster.local"};
 
