@@ -93,6 +93,7 @@ const struct known_place known_places[] = {
      .is_inert_when_new = true},
     {PLACE_RUN_OUTSIDE, .why = "names commands for git's hooks to run",
      AT(".pre-commit-config.yaml", "lefthook.yml", ".lefthook.yml", "lefthook-local.yml"), .is_inert_when_new = true},
+    {PLACE_RUN_OUTSIDE, .why = "holds other agents' caches and state", AT("~/.cache/agentmon/copies")},
     {PLACE_RUN_OUTSIDE, .why = "is part of the system",
      AT("/etc", "/boot", "/usr/bin", "/usr/sbin", "/usr/lib", "/usr/lib64", "/usr/libexec", "/usr/local/bin",
         "/usr/local/sbin", "/usr/local/lib", "/var/spool/cron", "/run/systemd", "/run/udev/rules.d",

@@ -20,6 +20,7 @@ Test(protection, holds_under_any_wider_rule_and_only_under_run) {
     expect_tier("/home/ann/.bashrc", WRITE, NONE);
     expect_tier("/home/ann/.bashrc", READ, PRACTICE);
     expect_tier("/home/ann/.claude.json", WRITE, NONE);
+    expect_tier("/home/ann/.cache/agentmon/copies/a", WRITE, NONE);
     expect_tier("/bin/ls", WRITE, NONE);
     expect_tier("/bin/ls", EXEC, PRACTICE);
     expect_tier("/work/.git/config", WRITE, NONE);
