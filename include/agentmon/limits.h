@@ -16,7 +16,7 @@
 #define MAX_LABEL_BYTES 63
 #define MAX_LEARNED_ADDRESSES 1024 /* for each agent */
 
-#define MAX_RULE_NODES 262144 /* of all policies in force together */
+#define MAX_RULE_NODES 524288 /* of all policies in force together */
 #define MAX_STORM_TARGETS 128
 #define MAX_EXCUSED_TARGETS 16
 

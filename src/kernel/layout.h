@@ -7,7 +7,7 @@
 #include "agentmon/inheritance.h"
 
 /* Raise it whenever a pinned map's shape or meaning changes, so that earlier releases keep their hands off. */
-#define LAYOUT 6
+#define LAYOUT 7
 
 static const struct {
     const char *name;

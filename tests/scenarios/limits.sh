@@ -20,9 +20,9 @@ scenario_a_cgroup_may_be_31_levels_deep_and_no_more() {
     trip deep
 }
 
-# many_rules STEM: about 150,000 entries.
+# many_rules STEM: about 300,000 entries.
 many_rules() {
-    usual_policy "practice: {$PUPPET_NEEDS, read: [$(printf "/$1/%s/$(printf '%s/' {1..98})x, " {1..1500})/$1]}"
+    usual_policy "practice: {$PUPPET_NEEDS, read: [$(printf "/$1/%s/$(printf '%s/' {1..98})x, " {1..3000})/$1]}"
 }
 
 scenario_rules_past_the_kernels_room_are_refused_and_those_in_force_stay() {

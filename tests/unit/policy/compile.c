@@ -139,5 +139,5 @@ Test(policy_compile, more_than_the_kernel_holds_is_refused) {
     struct problem problem;
 
     cr_assert_eq(compile_result(text, &plain_place, &problem), -EINVAL);
-    cr_expect_not_null(strstr(problem.text, "262144 entries"));
+    cr_expect_not_null(strstr(problem.text, "524288 entries"));
 }
