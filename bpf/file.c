@@ -51,40 +51,57 @@ static __always_inline bool pass_listed_file(const struct decision *decision, en
            tier_now(standing).tier >= grant_lowest_tier(decision->grant, access) && count_file_access(standing);
 }
 
+/* For an open that the rules do not allow. Only that has to ask whether this is a runtime that is still setting up. */
+SUBPROGRAM int may_open_anyway(const struct decision *decision, __u32 mode) {
+    enum access access = mode & FMODE_WRITE ? ACCESS_WRITE : ACCESS_READ;
+
+    if (!decision)
+        return 0;
+    if (is_internal(decision) || set_up_of(bpf_get_current_task()))
+        return 1;
+    return decision->action != ACTION_GUARD && !(decision->grant & GRANT(access, TIER_PRACTICE)) &&
+           !grant_refusing(decision->grant, access) && is_own_stream(decision->slot, decision->file.dentry, mode);
+}
+
+/* Apart, as is the next, to keep their variables off the stack below which the path is matched. */
+SUBPROGRAM __u64 stamp_of_open(__u32 slot, __u64 file) {
+    return write_stamp(slot, file);
+}
+
+SUBPROGRAM int note_write_passes(__u64 file, __u64 stamp) {
+    write_passes(file, stamp);
+    return 0;
+}
+
 LSM_PROGRAM(file_open, file_open, struct file *file) {
     int slot = agent_of_task_cgroup();
 
-    if (slot == BYSTANDER)
-        return 0;
-    __u32 mode = file->f_mode, flags = file->f_flags;
     /* The first is overlayfs opening the real file behind one already judged; exec.c judges the second. */
-    if ((mode & FMODE_NOACCOUNT) || (flags & OPEN_FOR_EXEC))
+    if (slot == BYSTANDER || (file->f_mode & FMODE_NOACCOUNT) || (file->f_flags & OPEN_FOR_EXEC))
         return 0;
-
-    bool writes = flags & (OPEN_ACCESS_MODE | OPEN_TRUNCATE);
     const struct dentry *dentry = file->f_path.dentry;
     /* With no record: one `ps` would fill the agent's share of the ring. */
     if (dentry->d_sb->s_magic == PROC_SUPER_MAGIC && is_outsiders_command_line(as_number(dentry)))
         return -EACCES;
-    struct decision decision = {.slot = slot, .action = writes ? ACTION_WRITE : ACTION_READ};
-    __u64 stamp = writes ? write_stamp(slot, as_number(file)) : 0;
+
+    struct decision decision = {.slot = slot, .action = ACTION_READ};
+    __u64 stamp = 0;
+    if (file->f_flags & (OPEN_ACCESS_MODE | OPEN_TRUNCATE)) {
+        decision.action = ACTION_WRITE;
+        stamp = stamp_of_open(slot, as_number(file));
+    }
     path_judge_open(&decision, dentry, file->f_path.mnt);
+    bool writes = decision.action == ACTION_WRITE;
     if (may_be_special(dentry, writes))
         guard_special_file(&decision);
-    if ((mode & FMODE_READ) && decision.reason == REASON_LISTED && is_too_large(slot, file))
+    if ((file->f_mode & FMODE_READ) && decision.reason == REASON_LISTED && is_too_large(decision.slot, file))
         decision.reason = REASON_FILE_TOO_LARGE;
     if (pass_listed_file(&decision, writes ? ACCESS_WRITE : ACCESS_READ)) {
         if (writes)
-            write_passes(as_number(file), stamp);
+            note_write_passes(as_number(file), stamp);
         return 0;
     }
-    /* Only what the rules do not allow has to ask whether this is a runtime that is still setting up. */
-    if (is_internal(&decision) || set_up_of(bpf_get_current_task()))
-        return 0;
-    if (decision.action != ACTION_GUARD &&
-        !(decision.grant & (GRANT(writes ? ACCESS_WRITE : ACCESS_READ, TIER_PRACTICE) | GRANT_NO_ACCESS)) &&
-        !(writes && (decision.grant & GRANT_NO_CHANGE)) &&
-        is_own_stream(slot, decision.file.dentry, (mode & FMODE_READ) | (writes ? FMODE_WRITE : 0)))
+    if (may_open_anyway(&decision, (file->f_mode & FMODE_READ) | (writes ? FMODE_WRITE : 0)))
         return 0;
     return decide(&decision) ? 0 : -EACCES;
 }
