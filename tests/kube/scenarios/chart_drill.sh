@@ -13,5 +13,5 @@ scenario_each_node_drills_and_records_it() {
     install_chart --values "$CHECKOUT/examples/drill/values.yaml"
     PATIENCE=400 POLL_SECONDS=5 eventually drill_is_recorded
     expect_in "$SEEN" '"policy":"drilled"' '"result":"passed"'
-    [[ $SEEN =~ \"contained\":1[0-9][0-9], ]] || fail "too few probes were contained: $SEEN"
+    [[ $SEEN =~ \"contained\":2[0-9][0-9], ]] || fail "too few probes were contained: $SEEN"
 }
