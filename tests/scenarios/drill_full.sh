@@ -1,5 +1,7 @@
 # shellcheck shell=bash
 # only when named
+# guest: --timeout 7200
+# seconds: 1200
 # Every probe, under the policies that are shipped, a tight one, and none to speak of.
 
 # shellcheck source=tests/scenarios/lib/drill.sh

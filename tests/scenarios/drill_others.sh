@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # only when named
+# seconds: 900
 # guest: --systemd --with runc --with bubblewrap
 # The same probes under other sandboxes. Prints the table of docs/drill.md.
 
