@@ -4,6 +4,7 @@
 #include "containers.h"
 #include "maps.h"
 #include "membership.h"
+#include "quick_writes.h"
 
 char LICENSE[] SEC("license") = "Dual BSD/GPL";
 
@@ -72,6 +73,7 @@ static __always_inline void apply_hold(__u32 slot) {
     /* Even under a lower ceiling, which may be a lockdown's. */
     if (drop.epoch != held.epoch || drop.tier > held.tier)
         standing->drop = held.bits;
+    void_quick_writes();
 }
 
 /* The daemon runs this too, since it cannot set one bit of the map by itself while a hook may be setting another. */

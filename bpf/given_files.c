@@ -61,14 +61,18 @@ SUBPROGRAM int give_file(__u32 slot, __u64 file, __u64 term) {
         return 0;
     struct given_file key = key_of(slot, inode);
     const __u64 *earlier = bpf_map_lookup_elem(&given_files, &key);
+    struct standing *standing = standing_of(slot);
 
-    if (!earlier || *earlier != FOR_GOOD)
-        bpf_map_update_elem(&given_files, &key, &term, BPF_ANY);
+    if (earlier && *earlier != FOR_GOOD)
+        bpf_map_update_elem(&given_files, &key, &term, BPF_EXIST);
+    if (!earlier && standing && standing->given_files < MAX_AGENT_GIVEN_FILES &&
+        bpf_map_update_elem(&given_files, &key, &term, BPF_NOEXIST) == 0)
+        __sync_fetch_and_add(&standing->given_files, 1);
     return 0;
 }
 
 struct giving {
-    __u64 files, term;
+    __u64 files, term, term_of_streams;
     __u32 slot;
     __u32 for_good_from; /* besides the standard streams */
 };
@@ -77,7 +81,10 @@ static long give_descriptor(__u32 fd, struct giving *giving) {
     __u64 file = file_in_table(giving->files, fd);
 
     if (file)
-        give_file(giving->slot, file, fd < STANDARD_STREAMS || fd >= giving->for_good_from ? FOR_GOOD : giving->term);
+        give_file(giving->slot, file,
+                  fd >= giving->for_good_from ? FOR_GOOD
+                  : fd < STANDARD_STREAMS     ? giving->term_of_streams
+                                              : giving->term);
     return 0;
 }
 
@@ -89,19 +96,26 @@ static __always_inline bool awaits_launch(int slot) {
     return agent && standing && (agent->flags & AGENT_LAUNCHED) && !standing->started;
 }
 
-SUBPROGRAM int give_files_of(int slot, __u64 task, bool is_launch) {
+enum arrival {
+    FROM_OUTSIDE,
+    BY_LAUNCH,
+    BORN_INSIDE, /* its streams may be the agent's own choice; those that it inherited count through its ancestor */
+};
+
+SUBPROGRAM int give_files_of(int slot, __u64 task, enum arrival arrival) {
     const struct agent_settings *agent = settings_of(slot);
 
     if (!agent)
         return 0;
     __u64 table = POINTER(task_struct, task, files, fdt), count = FIELD(fdtable, table, max_fds);
-    struct giving giving = {POINTER(fdtable, table, fd), agent->policy_tag, slot, MAX_GIVEN_DESCRIPTORS};
+    struct giving giving = {POINTER(fdtable, table, fd), agent->policy_tag,
+                            arrival == BORN_INSIDE ? agent->policy_tag : FOR_GOOD, slot, MAX_GIVEN_DESCRIPTORS};
 
     /* A shell that enters by `echo $$ >cgroup.procs` has put its standard output aside for that moment. */
     if (FIELD(file, file_in_table(giving.files, 1), f_inode, i_sb, s_magic) == CGROUP2_SUPER_MAGIC)
         giving.for_good_from = FIRST_SHELL_DESCRIPTOR;
     /* Until its exec, the child of `run` may still have descriptors that are not to be passed on. */
-    if (is_launch)
+    if (arrival == BY_LAUNCH)
         giving.for_good_from = 0;
     else if (awaits_launch(slot))
         count = STANDARD_STREAMS;
@@ -119,7 +133,7 @@ LSM_PROGRAM(bprm_committing_creds, file_given_at_exec) {
     const struct set_up *set_up = set_up_of(task);
 
     if (set_up ? !set_up->continues : awaits_launch(slot))
-        give_files_of(slot, task, !set_up);
+        give_files_of(slot, task, set_up ? FROM_OUTSIDE : BY_LAUNCH);
     return 0;
 }
 
@@ -129,7 +143,7 @@ int BPF_PROG(file_given_at_move, struct cgroup *cgroup, const char *path, struct
     int slot = cgroup->root->hierarchy_id == 0 ? agent_of_cgroup(as_number(cgroup)) : BYSTANDER;
 
     if (slot != BYSTANDER && !set_up_of(as_number(task)))
-        give_files_of(slot, as_number(task), false);
+        give_files_of(slot, as_number(task), FROM_OUTSIDE);
     return 0;
 }
 
@@ -141,15 +155,19 @@ SUBPROGRAM int give_files_to_clone(void) {
     __u64 node = POINTER(file, open_file(fd), f_inode, i_private);
     int slot = agent_of_cgroup(POINTER(kernfs_node, node, priv));
 
-    return slot == BYSTANDER ? 0 : give_files_of(slot, bpf_get_current_task(), false);
+    return slot == BYSTANDER ? 0 : give_files_of(slot, bpf_get_current_task(), FROM_OUTSIDE);
+}
+
+static __always_inline bool is_being_adopted(__u64 task) {
+    return cgroup_ancestor_id(POINTER(task_struct, task, cgroups, dfl_cgrp), adoption.level) == adoption.cgroup_id;
 }
 
 SEC("iter/task")
 int adopt_files(void **context) {
     __u64 task = as_number(context[1]); /* after the iterator's state */
 
-    if (task && POINTER(task_struct, task, group_leader) == task &&
-        cgroup_ancestor_id(POINTER(task_struct, task, cgroups, dfl_cgrp), adoption.level) == adoption.cgroup_id)
-        give_files_of((int)adoption.slot, task, false);
+    if (task && POINTER(task_struct, task, group_leader) == task && is_being_adopted(task))
+        give_files_of((int)adoption.slot, task,
+                      is_being_adopted(POINTER(task_struct, task, real_parent)) ? BORN_INSIDE : FROM_OUTSIDE);
     return 0;
 }

@@ -11,6 +11,7 @@
 #include "given_files.h"
 #include "membership.h"
 #include "path.h"
+#include "quick_writes.h"
 #include "runtime.h"
 
 /* Set by the loader. The hook has one more argument before a mapping's flags than its function does. */
@@ -60,18 +61,46 @@ static __always_inline int judge_write(int slot, const struct file *file) {
                                                                                                               : -EACCES;
 }
 
+/* Whether this write has passed before, and will until something changes. The clock alone can end a promotion or
+ * learning. */
+SUBPROGRAM int passes_for_good(int slot, __u64 file) {
+    const volatile struct standing *standing = standing_of(slot);
+    const volatile __u64 *entry = known_write_of(file);
+
+    return standing && entry && *entry == write_stamp(slot, file) && !standing->learns_until &&
+           (union tier_word){standing->fallback}.epoch != (union tier_word){standing->ceiling}.epoch;
+}
+
 /*
  * Every read and write of the machine comes here, by whatever call, and so do fallocate and cloning a range. overlayfs
- * comes a second time, with the real file behind the one that was judged.
+ * comes a second time, with the real file behind the one that was judged. So most leave on a stamp, without asking
+ * whose they are. An empty file has none: it may be a new one at an old one's address, such as Docker's draft.
  */
 LSM_PROGRAM(file_permission, file_write, struct file *file, int mask) {
-    if (!(mask & MAY_WRITE) || (file->f_mode & FMODE_NOACCOUNT) || is_pipe_or_socket(file->f_inode->i_mode))
+    if (!(mask & MAY_WRITE))
+        return 0;
+    const struct inode *inode = file->f_inode;
+
+    if (!inode->i_size && is_pipe_or_socket(inode->i_mode))
+        return 0;
+    const __u64 odd = 0x9e3779b97f4a7c15ULL;
+    __u64 stamp = (bpf_get_current_task_btf()->cgroups->dfl_cgrp->kn->id * odd + inode->i_ino) * odd;
+    volatile struct quick_writes *known = find_quick_writes();
+    if (!known)
+        return 0;
+    __u64 address = as_number(file);
+    volatile __u64 *entry = &known->stamps[address / 256 % (1 << QUICK_WRITE_BITS)];
+
+    stamp += address + known->changed_at;
+    if ((*entry == stamp && (inode->i_size || (inode->i_mode & FILE_TYPE_MASK) != FILE_TYPE_REGULAR)) ||
+        (file->f_mode & FMODE_NOACCOUNT))
         return 0;
     int slot = agent_of_task_cgroup();
-
-    if (slot != BYSTANDER)
+    if (slot == BYSTANDER)
+        container_watch_write(file->f_path.dentry);
+    else if (!passes_for_good(slot, as_number(file)))
         return judge_write(slot, file);
-    container_watch_write(file->f_path.dentry);
+    *entry = stamp;
     return 0;
 }
 

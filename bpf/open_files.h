@@ -3,6 +3,7 @@
 
 /* Remembers that a write to an open file has passed, for as long as nothing changes that could refuse it. */
 
+#include "kernel.h"
 #include "maps.h"
 
 #define WRITE_INDEX_BITS 12
@@ -47,7 +48,8 @@ static __always_inline __u64 write_stamp(__u32 slot, __u64 file) {
 
         stamp = (stamp * odd + standing->signalled_at) * odd + ended;
     }
-    return (stamp * odd + standing->learns_since) ^ file;
+    /* With the inode, since the next file to be opened often gets the address of the last that was closed. */
+    return ((stamp * odd + standing->learns_since) * odd + FIELD(file, file, f_inode, i_ino)) ^ file;
 }
 
 static __always_inline void write_passes(__u64 file, __u64 stamp) {

@@ -2,6 +2,7 @@
 #include "verdict.h"
 #include "buckets.h"
 #include "fingerprint.h"
+#include "quick_writes.h"
 #include "report.h"
 
 static __always_inline bool is_file_access(enum action action) {
@@ -79,8 +80,10 @@ SUBPROGRAM int weigh_refusal(__u32 slot, struct verdict *verdict) {
     judge_refusal(standing, agent, &past->history, &refusal);
     bpf_spin_unlock(&past->lock);
 
-    if (refusal.signal != SIGNAL_NONE)
+    if (refusal.signal != SIGNAL_NONE) {
         standing->signalled_at = verdict->time;
+        void_quick_writes();
+    }
     verdict->flags |= EVENT_BLAMABLE | (refusal.spent ? EVENT_SPENT : 0);
     verdict->signal = refusal.signal;
     verdict->dropped_to = refusal.dropped_to;

@@ -49,7 +49,8 @@ struct standing {
     /* The daemon's. A tier word: in its epoch, the ceiling is no higher from `lowered_ms` on. */
     __u64 fallback;
     __u64 budget_full_at; /* the hooks': boot time at which its record budget is whole again */
-    __u64 spare[2];
+    __s64 given_files;    /* its entries in that map: the hooks add, and the daemon takes away */
+    __u64 spare[1];
     __u64 gateway;     /* the daemon's: a gateway_word */
     __u64 gate_closed; /* the daemon's: the gate_answer that keeps a pod's gate waiting, or 0 */
 };
@@ -58,10 +59,11 @@ struct standing {
 #define AGENT_SILENT (1U << 1)   /* leaves no records */
 #define AGENT_SIMULATED (1U << 2)
 #define HOST_HIDES_ARGUMENTS (1U << 3)
-#define AGENT_IS_POD (1U << 7)        /* so it may ask names in the cluster's zone */
-#define AGENT_AWAITS_ROOT (1U << 8)   /* for the daemon: its rules do not follow its container's links yet */
-#define AGENT_SHARES_FIRST (1U << 12) /* for the daemon: the places in which it sees the host's files, a bit for each  \
-                                       */
+#define AGENT_IS_POD (1U << 7)      /* so it may ask names in the cluster's zone */
+#define AGENT_AWAITS_ROOT (1U << 8) /* for the daemon: its rules do not follow its container's links yet */
+#define AGENT_SHARES_FIRST                                                                                             \
+    (1U << 12) /* for the daemon: the places in which it sees the host's files, a bit for each                         \
+                */
 #define AGENT_SHARES_ALL (15 * AGENT_SHARES_FIRST)
 #define HOST_RECORD_FAILS (1U << 16)
 #define AGENT_PAST_SHARE (1U << 17) /* the disk is full, and it has used its share of the record's reserve */

@@ -5,7 +5,8 @@
 
 #include <linux/types.h>
 
-#define MAX_GIVEN_FILES 16384       /* of all agents together */
+#define MAX_GIVEN_FILES 16384 /* of all agents together */
+#define MAX_AGENT_GIVEN_FILES 2048
 #define MAX_GIVEN_DESCRIPTORS 65536 /* a process's higher ones are judged like those that it opened */
 
 /* An inode's address is used again once it is freed, and its number once it is removed. So the key has both. */

@@ -28,5 +28,6 @@ size_t kernel_list_given_files(const struct kernel *kernel, struct given_file **
 }
 
 void kernel_forget_given_file(struct kernel *kernel, const struct given_file *file) {
-    bpf_map_delete_elem(MAP_FD(kernel, given_files), file);
+    if (bpf_map_delete_elem(MAP_FD(kernel, given_files), file) == 0)
+        __atomic_fetch_sub(&kernel->standings[file->slot].given_files, 1, __ATOMIC_RELAXED);
 }

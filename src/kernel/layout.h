@@ -30,6 +30,7 @@ static const struct {
     {"rule_loads", .fixed = true},
     {"binding_changes", .fixed = true},
     {"given_files", .fixed = true},
+    {"quick_writes", .fixed = true},
 
     {.name = "labels"},
     {.name = "container_names"},

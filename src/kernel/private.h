@@ -9,6 +9,7 @@
 #include "agentmon/agent.h"
 #include "agentmon/given_file.h"
 #include "agentmon/inheritance.h"
+#include "agentmon/quick_writes.h"
 #include "agentmon/survey.h"
 #include "hooks.skel.h"
 #include "kernel/kernel.h"

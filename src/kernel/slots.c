@@ -3,11 +3,23 @@
 #include <stdatomic.h>
 #include <string.h>
 
+#include "agentmon/quick_writes.h"
 #include "agentmon/traffic.h"
 #include "base/clock.h"
 #include "kernel/private.h"
 
 #define publish(word, value) __atomic_store_n(&(word), value, __ATOMIC_RELEASE)
+
+static int void_quick_writes(struct kernel *kernel) {
+    return bpf_map_update_elem(MAP_FD(kernel, quick_writes), &(uint32_t){0},
+                               &(struct quick_writes){.changed_at = clock_boot()}, BPF_ANY);
+}
+
+/* For a word on which writes to open files depend. */
+static void publish_for_writes(struct kernel *kernel, __u64 *word, __u64 value) {
+    if (__atomic_exchange_n(word, value, __ATOMIC_SEQ_CST) != value)
+        void_quick_writes(kernel);
+}
 
 const volatile struct standing *slot_standing(const struct kernel *kernel, unsigned slot) {
     return &kernel->standings[slot];
@@ -72,6 +84,8 @@ void slot_configure(struct kernel *kernel, unsigned slot, const struct agent_set
     publish(live->address_grace_s, settings->address_grace_s);
     publish(live->ruleset, settings->ruleset);
     publish(live->policy_tag, settings->policy_tag);
+    /* Even with no change, since the daemon before this one may have been killed between a change and this step. */
+    void_quick_writes(kernel);
 }
 
 bool slot_has_policy(const struct kernel *kernel, unsigned slot, uint32_t policy_tag) {
@@ -117,7 +131,7 @@ void slot_set_learning(struct kernel *kernel, unsigned slot, uint64_t until) {
 
     if (until)
         publish(standing->learns_since, clock_boot());
-    publish(standing->learns_until, until);
+    publish_for_writes(kernel, &standing->learns_until, until);
 }
 
 enum tier slot_hold(const struct kernel *kernel, unsigned slot) {
@@ -129,11 +143,11 @@ void slot_set_hold(struct kernel *kernel, unsigned slot, enum tier tier) {
 }
 
 void slot_set_ceiling(struct kernel *kernel, unsigned slot, union tier_word ceiling) {
-    publish(kernel->standings[slot].ceiling, ceiling.bits);
+    publish_for_writes(kernel, &kernel->standings[slot].ceiling, ceiling.bits);
 }
 
 void slot_set_fallback(struct kernel *kernel, unsigned slot, union tier_word fallback) {
-    publish(kernel->standings[slot].fallback, fallback.bits);
+    publish_for_writes(kernel, &kernel->standings[slot].fallback, fallback.bits);
 }
 
 void slot_set_excused(struct kernel *kernel, unsigned slot, const uint32_t targets[static MAX_EXCUSED_TARGETS]) {
@@ -184,7 +198,8 @@ static int mark_bindings(struct kernel *kernel, bool are_changing) {
 
     atomic_thread_fence(memory_order_seq_cst);
     bpf_map_lookup_elem(fd, &zero, &count);
-    return bpf_map_update_elem(fd, &zero, &(uint64_t){(count | 1) + !are_changing}, BPF_ANY);
+    return bpf_map_update_elem(fd, &zero, &(uint64_t){(count | 1) + !are_changing}, BPF_ANY)
+               ?: void_quick_writes(kernel);
 }
 
 int slot_bind(struct kernel *kernel, unsigned slot, uint64_t cgroup_id, unsigned level) {

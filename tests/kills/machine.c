@@ -239,6 +239,18 @@ REPLACE(int, slot_bind, struct kernel *kernel, unsigned slot, uint64_t cgroup_id
     return 0;
 }
 
+REPLACE(int, slot_label, struct kernel *kernel, unsigned slot, const char *path, unsigned level) {
+    return 0;
+}
+
+REPLACE(bool, slot_is_bound, const struct kernel *kernel, unsigned slot, uint64_t cgroup_id) {
+    return true;
+}
+
+REPLACE(bool, kernel_notes_given_files, void) {
+    return true;
+}
+
 REPLACE(void, slot_unbind, struct kernel *kernel, uint64_t cgroup_id) {
     machine->is_bound[cgroup_id - 1] = false;
 }
@@ -261,6 +273,14 @@ REPLACE(int, resident_prepare_policy, struct daemon *daemon, const struct placem
 
 REPLACE(int, bpf_map__fd, const struct bpf_map *map) {
     return -1;
+}
+
+REPLACE(__u32, bpf_map__key_size, const struct bpf_map *map) {
+    return sizeof(__u64);
+}
+
+REPLACE(__u32, bpf_map__value_size, const struct bpf_map *map) {
+    return sizeof(__u64);
 }
 
 REPLACE(int, bpf_map_lookup_elem, int fd, const void *key, void *value) {

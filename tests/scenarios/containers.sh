@@ -122,7 +122,7 @@ scenario_the_label_follows_a_container_that_is_created_anew() {
 # With Podman's defaults, under which systemd makes the cgroup.
 scenario_a_container_that_replaces_one_under_lockdown_is_confined_from_its_start() {
     prepare_podman
-    start_container podman create -- --ipc host
+    start_container podman create -- --volume /dev/shm:/dev/shm
     expect_exit 0 label "podman:$WORKSPACE" service leashed
     expect_in "$OUT" "it sees the host's /dev/shm,"
     agentmon lockdown "$WORKSPACE"

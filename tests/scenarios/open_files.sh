@@ -136,18 +136,34 @@ scenario_what_was_open_before_a_label_is_writable_until_a_drop() {
     launch adopted $ATTEMPT
     launch moved $ATTEMPT
     for name in adopted moved; do expect ok $name hold 3 "$HERE/$name.log"; done
+    # shellcheck disable=SC2016 # for the inner shell
+    launch child bash -c 'echo $$ >"$0/cgroup.procs"; "$1" 2>child.log; exit' "$CGROUP" $ATTEMPT
     move_to "$CGROUP" adopted
     label "$CGROUP" service leashed
     move_to "$CGROUP" moved
     for name in adopted moved; do expect ok $name fd_write 3; done
+    expect ok child fd_write 2
 
     agentmon lockdown "$WORKSPACE"
     for name in adopted moved; do
         expect EACCES $name fd_write 3
         expect ok $name fd_write 2
     done
+    expect EACCES child fd_write 2
 
     # shellcheck disable=SC2016 # for the inner shell
     bash -c 'echo $$ >"$0/cgroup.procs"; echo entered' "$CGROUP" >output
     expect_equal "its standard output" entered "$(<output)"
+}
+
+scenario_one_agent_is_given_only_its_share_of_files() {
+    write_policy
+    new_cgroup
+    label "$CGROUP" service leashed
+    # shellcheck disable=SC2016 # for the inner shell
+    launch many bash -c 'ulimit -n 4096; for n in {1..2100}; do exec {fd}>"file$n"; done; exec "$0"' $ATTEMPT
+    expect ok many keep 2200
+    move_to "$CGROUP" many
+    expect ok many fd_write 2000
+    expect EACCES many fd_write 2100
 }

@@ -29,7 +29,7 @@ prepare_workload() {
     exec {orders}<>"$BOX/orders" {answers}<>"$BOX/answers"
     # shellcheck disable=SC2034 # for `expect`
     ORDERS['service']=$orders ANSWERS['service']=$answers
-    usual_policy "practice: {use: [base], programs: [/usr/bin/bash, /usr/bin/true, /usr/bin/runc], read: [/data], write: [$BOX]}" "$@"
+    usual_policy "practice: {use: [base], programs: [/usr/bin/bash, /usr/bin/true, /usr/bin/runc], read: [/data], write: [$BOX, /dev/tty]}" "$@"
 }
 
 # expect_start ok|EACCES: what came of the first thing that the workload tried.

@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "agentmon/given_file.h"
+#include "agentmon/quick_writes.h"
 #include "base/cleanup.h"
 #include "base/file.h"
 #include "base/memory.h"

@@ -145,13 +145,13 @@ Test(policy_names, the_kernel_matches_as_a_plain_list_does) {
     }
 }
 
-static struct policy *many_names(const char *wildcard_ports) {
+static struct policy *many_names(int count, const char *wildcard_ports) {
     cleanup(freep) char *text = NULL;
     size_t size;
     FILE *out = must(open_memstream(&text, &size));
 
     fprintf(out, "{metadata: {name: a}, spec: {live: {destinations: ['*.example.com:%s'", wildcard_ports);
-    for (int i = 1; i < 10000; i++)
+    for (int i = 1; i < count; i++)
         fprintf(out, ", 'host-%d.example.com:443'", i);
     fputs("]}}}", out);
     fclose(out);
@@ -159,7 +159,7 @@ static struct policy *many_names(const char *wildcard_ports) {
 }
 
 Test(policy_names, ten_thousand_compile_within_a_second) {
-    cleanup(policy_freep) struct policy *policy = many_names("80");
+    cleanup(policy_freep) struct policy *policy = many_names(10000, "80");
     cleanup(ruleset_release) struct ruleset ruleset = {0};
     struct problem problem;
     clock_t start = clock();
@@ -169,7 +169,7 @@ Test(policy_names, ten_thousand_compile_within_a_second) {
 }
 
 Test(policy_names, inherited_ports_count_towards_the_size_limit) {
-    cleanup(policy_freep) struct policy *policy = many_names("1-65534");
+    cleanup(policy_freep) struct policy *policy = many_names(20000, "1-65534");
     struct ruleset ruleset;
     struct problem problem;
 
