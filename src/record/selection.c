@@ -9,8 +9,8 @@
 
 #define LEAD_UP (10 * MINUTE) /* the refusals that add up to a swarm or a storm come before it */
 #define MAX_KEY_BYTES 1024
-#define NEAR_RUN_LINES 10 /* on each side of an incident: enough for the start and the end of the run that raised it   \
-                           */
+/* On each side of an incident: enough for the start and the end of the run that raised it. */
+#define NEAR_RUN_LINES 10
 
 /* The time at which an incident was opened. */
 struct opening {

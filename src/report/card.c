@@ -53,7 +53,8 @@ void report_write_card(FILE *out, json_object *report) {
     html(out,
          "<h2>What is not stopped</h2><p>Kernel exploits and side channels. What an allowed interpreter computes. Data "
          "sent to an allowed destination, wildcard zone or proxy, and domain fronting. Reading from files that were "
-         "open at a demotion, and programs that were running. Work handed to something outside, such as a cron file or a shared volume.</p>"
+         "open at a demotion, and programs that were running. Work handed to something outside, such as a cron file or "
+         "a shared volume.</p>"
          "<footer>Made ");
     html_time(out, json_text(report, "generated"));
     html(out, " UTC by agentmon %s, from one host's record.</footer>\n", json_text(report, "agentmon"));
