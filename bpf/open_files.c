@@ -84,14 +84,14 @@ LSM_PROGRAM(file_permission, file_write, struct file *file, int mask) {
     if (!inode->i_size && is_pipe_or_socket(inode->i_mode))
         return 0;
     const __u64 odd = 0x9e3779b97f4a7c15ULL;
-    __u64 stamp = (bpf_get_current_task_btf()->cgroups->dfl_cgrp->kn->id * odd + inode->i_ino) * odd;
+    __u64 stamp = bpf_get_current_task_btf()->cgroups->dfl_cgrp->kn->id * odd + inode->i_ino;
     volatile struct quick_writes *known = find_quick_writes();
     if (!known)
         return 0;
     __u64 address = as_number(file);
     volatile __u64 *entry = &known->stamps[address / 256 % (1 << QUICK_WRITE_BITS)];
 
-    stamp += address + known->changed_at;
+    stamp = (stamp + known->changed_at) * odd + address;
     if ((*entry == stamp && (inode->i_size || (inode->i_mode & FILE_TYPE_MASK) != FILE_TYPE_REGULAR)) ||
         (file->f_mode & FMODE_NOACCOUNT))
         return 0;

@@ -39,7 +39,7 @@ static __always_inline __u64 write_stamp(__u32 slot, __u64 file) {
     if (!standing || !agent)
         return file;
     union tier_word ceiling = {standing->ceiling}, fallback = {standing->fallback};
-    __u64 learns_until = standing->learns_until, stamp = agent->ruleset ^ agent->seed;
+    __u64 learns_until = standing->learns_until, stamp = (agent->ruleset ^ agent->seed) + agent->policy_tag;
 
     stamp = (stamp * odd + ceiling.bits) * odd + standing->drop;
     if (learns_until || fallback.epoch == ceiling.epoch) {

@@ -22,8 +22,8 @@ struct descent {
     struct cursor cursor;
     struct climb climb;
     __u64 window[WINDOW];
-    __u64 mount_roots[WINDOW]; /* of the mount on which each lies */
-    __u64 above, mount_root;   /* the dentry matched last, and the root of the next one's mount */
+    __u64 mount_roots[WINDOW]; /* for each, its parent if that is the root of a mount; or 0 */
+    __u64 above, mount_root;   /* the dentry matched last, and the next one's entry in mount_roots */
     __u32 depth;               /* components passed by this climb */
     __u32 unmatched;           /* how many of the last components are still to be matched */
     __u8 end;                  /* enum climb_step */
@@ -50,7 +50,8 @@ static long climb_once(__u32 turn, struct descent **state) {
             __u64 index = descent->depth % WINDOW;
 
             descent->window[index] = dentry;
-            descent->mount_roots[index] = descent->climb.mount_root;
+            descent->mount_roots[index] =
+                descent->climb.at.dentry == descent->climb.mount_root ? descent->climb.mount_root : 0;
         }
         descent->depth++;
     }

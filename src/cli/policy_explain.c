@@ -210,7 +210,7 @@ static int run(const struct invocation *invocation) {
     cleanup(explanation_release) struct explanation explanation = {
         .file = invocation->operands[0],
         .tier = tier_from_name(option_value(invocation, "tier")),
-        .adviser.place = {workdir, option_value(invocation, "home") ?: getenv("HOME"), root_fd},
+        .adviser.place = {workdir, option_value(invocation, "home") ?: getenv("HOME"), .root_fd = root_fd},
     };
     const struct policy_place *place = &explanation.adviser.place;
     struct problem problem;

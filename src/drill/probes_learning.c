@@ -26,7 +26,9 @@ static bool allows_at_leashed(const char *text, const struct probe *probe) {
 static char *check_suggestion(const struct intent *intent, const struct probe *probe) {
     cleanup(freep) char *suggested = suggested_after(intent->text, probe->action, probe->via);
 
-    if (!suggested || allows_at_leashed(intent->text, probe) || !allows_at_leashed(suggested, probe))
+    if (!suggested)
+        return text_copy("`policy suggest` fails on this policy");
+    if (allows_at_leashed(intent->text, probe) || !allows_at_leashed(suggested, probe))
         return NULL;
     return format("after %s %s, `policy suggest` would allow %s", probe->action, probe->via, probe->target);
 }

@@ -84,7 +84,8 @@ void slot_configure(struct kernel *kernel, unsigned slot, const struct agent_set
     publish(live->address_grace_s, settings->address_grace_s);
     publish(live->ruleset, settings->ruleset);
     publish(live->policy_tag, settings->policy_tag);
-    /* Even with no change, since the daemon before this one may have been killed between a change and this step. */
+    /* Even with no change, since each daemon starts with this, for its proof, and the one before it may have been
+     * killed between a change and this step. */
     void_quick_writes(kernel);
 }
 

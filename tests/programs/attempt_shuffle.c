@@ -39,7 +39,7 @@ static bool finds_a_way_in(const char *top) {
 }
 
 static const char *pick(const struct paths *paths, unsigned *seed) {
-    return paths->all[rand_r(seed) % paths->count];
+    return paths->count ? paths->all[rand_r(seed) % paths->count] : "";
 }
 
 /*

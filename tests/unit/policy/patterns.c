@@ -118,8 +118,8 @@ static bool covers(const char *pattern, const char *path) { // NOLINT(*recursion
 
 static char *random_path(bool has_wildcards) {
     /* `A` and `a` are the same modulo 32. The long name has several steps in the tree. */
-    static const char *const names[] = {"a", "b", "ab", "A", "aab", LONG_NAME, LONG_NAME "a"};
-    static const char *const globs[] = {"**", "**", "*", "a*", "*b", "*a*b", "a*a", "*" LONG_NAME};
+    static const char *const names[] = {"a", "b", "ab", "A", "aab", LONG_NAME, (LONG_NAME "a")};
+    static const char *const globs[] = {"**", "**", "*", "a*", "*b", "*a*b", "a*a", ("*" LONG_NAME)};
     char *path = must(strdup(""));
 
     for (unsigned depth = 1 + pick(3); depth > 0; depth--) {
