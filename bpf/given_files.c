@@ -20,10 +20,12 @@
 #define FOR_GOOD (~0ULL)
 #define FIRST_SHELL_DESCRIPTOR 10 /* from here on, a shell keeps the streams that it has redirected */
 
-/* To FOR_GOOD, or to the tag of the policy under which it was given. */
+/*
+ * To FOR_GOOD, or to the tag of the policy under which it was given. Preallocated, since a move between cgroups is seen
+ * with interrupts off, when only a few dozen entries could be allocated.
+ */
 struct {
     __uint(type, BPF_MAP_TYPE_HASH);
-    __uint(map_flags, BPF_F_NO_PREALLOC);
     __uint(max_entries, MAX_GIVEN_FILES);
     __type(key, struct given_file);
     __type(value, __u64);

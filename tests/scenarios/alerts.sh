@@ -40,6 +40,7 @@ all_wait() {
     (($(wc -l <waiting) == $1))
 }
 
+# kernel: matrix
 scenario_a_swarm_of_fifty_is_one_notification_that_names_them_all() {
     local go number
     start_sinks
@@ -61,6 +62,7 @@ scenario_a_swarm_of_fifty_is_one_notification_that_names_them_all() {
     remove_agents
 }
 
+# kernel: matrix
 scenario_an_alert_outlasts_its_sink_and_a_killed_daemon_and_is_not_sent_again() {
     play_outage 0
     kill_daemon

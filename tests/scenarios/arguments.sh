@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# kernel: oldest
 # An exec's record holds its arguments, but no secret among them.
 
 # shellcheck source=tests/scenarios/lib/attempt.sh

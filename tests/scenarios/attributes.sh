@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# kernel: newest
 # Changing a file's times, owner, attributes or flags is writing it.
 
 # shellcheck source=tests/scenarios/lib/attempt.sh

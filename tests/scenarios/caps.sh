@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# kernel: oldest
 # Passing connectsPerMinute or sendPerMinute is a signal.
 
 # shellcheck source=tests/scenarios/lib/sockets.sh

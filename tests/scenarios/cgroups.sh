@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# kernel: oldest
 # An agent is a whole cgroup subtree, and nothing outside one is ever refused.
 
 scenario_any_descendant_cgroup_belongs_to_the_agent() {

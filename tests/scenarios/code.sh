@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# kernel: newest
 # Ways to run code other than naming a program: the loader, descriptors, libraries and memory.
 
 # shellcheck source=tests/scenarios/lib/attempt.sh

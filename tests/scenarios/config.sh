@@ -146,6 +146,7 @@ scenario_a_port_in_use_stops_no_enforcement() {
     expect_not_in "$OUT" 9479
 }
 
+# kernel: matrix
 scenario_health_is_told_from_the_start_and_while_the_disk_is_full() {
     forget_everything
     mkdir "$STATE"

@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# kernel: oldest
 # guest: --systemd --with podman --with runc --with crun
 # Containers of runc alone, and of Podman.
 
@@ -61,6 +62,7 @@ scenario_a_workload_cannot_pose_as_runc() {
     runc delete --force "$WORKSPACE"
 }
 
+# kernel: matrix
 scenario_a_running_container_is_adopted_and_bound_again_at_each_restart() {
     prepare_podman
     start_container podman run --detach --
@@ -87,6 +89,7 @@ follows() {
     is_listed status "cgroup=/libpod_parent/libpod-$1"
 }
 
+# kernel: matrix
 scenario_the_label_follows_a_container_that_is_created_anew() {
     local id engine=(podman --runtime runc --cgroup-manager cgroupfs)
     prepare_podman 'resources: {processes: 40}'
@@ -120,6 +123,7 @@ scenario_the_label_follows_a_container_that_is_created_anew() {
 }
 
 # With Podman's defaults, under which systemd makes the cgroup.
+# kernel: both
 scenario_a_container_that_replaces_one_under_lockdown_is_confined_from_its_start() {
     prepare_podman
     start_container podman create -- --volume /dev/shm:/dev/shm
@@ -141,6 +145,7 @@ scenario_a_container_that_replaces_one_under_lockdown_is_confined_from_its_start
     podman rm --force --time 0 "$WORKSPACE"
 }
 
+# kernel: matrix
 scenario_a_stopped_container_whose_cgroup_was_split_has_missed_no_start() {
     prepare_podman
     start_container systemd-run --quiet --scope --property Delegate=yes podman run --detach -- --cgroups split

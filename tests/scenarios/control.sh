@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# kernel: oldest
 # Who may use the control socket, and bad input: one clear line, and what was in force stays in force.
 
 # client PYTHON: runs it with `s` connected to the control socket.

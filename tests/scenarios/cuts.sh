@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# kernel: oldest
 # A demotion stops what the lower tier does not allow at its next packet, and the daemon resets it.
 
 # shellcheck source=tests/scenarios/lib/sockets.sh

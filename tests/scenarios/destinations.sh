@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# kernel: newest
 # What is not named is refused, and a refused packet never leaves. The agents are live, so that they keep their tier.
 
 scenario_curl_reaches_a_listed_address_and_no_other() {

@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# kernel: oldest
 # What `doctor` says of a host that can enforce, and of programs that its kernel rejects.
 
 scenario_the_mode_is_named_and_so_is_what_the_kernel_lacks() {

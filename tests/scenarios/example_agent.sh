@@ -38,6 +38,7 @@ expect_mended() {
     expect_in "$(git --git-dir=.git show)" 'Mend the greeting' '+int main(void) { return puts("hello")'
 }
 
+# kernel: matrix
 scenario_a_suggested_policy_lets_the_same_work_pass_and_no_other() {
     agentmon policy init >"$POLICY"
     new_project

@@ -50,6 +50,7 @@ scenario_an_agent_past_its_budget_is_refused_alone_and_counted_exactly() {
     configure '{}'
 }
 
+# kernel: matrix
 scenario_a_step_of_the_wall_clock_changes_no_window_expiry_or_order() {
     local name
     usual_policy 'resources: {lifetime: 1h}' 'signals: {storm: {targets: 3, within: 10m}, settle: 10m}'

@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# kernel: newest
 # A refused file never opens or changes. The agents are leashed, since refused file access must be no signal.
 
 # An agent `coder` that may write in work/, read in docs/, and do nothing in private/. Each holds a `file`.

@@ -4,6 +4,7 @@
 # shellcheck source=tests/scenarios/lib/disk.sh
 source "$CHECKOUT/tests/scenarios/lib/disk.sh"
 
+# kernel: matrix
 scenario_agents_stop_and_alerts_go_on_until_pruning_makes_room() {
     use_tmpfs
     write_old_record

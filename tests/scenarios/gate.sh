@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# kernel: oldest
 # guest: --systemd --with podman --with runc --with crun
 # What the kernel does for pods, without a kubelet: the gate, the pause program, and the files of a secret volume.
 

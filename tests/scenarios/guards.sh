@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# kernel: newest
 # Root cannot leave its agent or change the kernel, though its policy allows every file and program.
 
 # shellcheck source=tests/scenarios/lib/attempt.sh

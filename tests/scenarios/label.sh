@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# kernel: oldest
 # Adopting a cgroup that something else made.
 
 scenario_running_processes_are_adopted_and_released_in_place() {
@@ -125,6 +126,7 @@ scenario_a_sibling_that_starts_again_is_held_without_the_daemon() {
     expect_alerts 0
 }
 
+# kernel: matrix
 scenario_a_sibling_is_held_after_a_reboot() {
     start_sibling_under_a_hold
     kill_daemon
@@ -133,6 +135,7 @@ scenario_a_sibling_is_held_after_a_reboot() {
     expect_reach sibling practice
 }
 
+# kernel: both
 scenario_no_preset_opens_the_hosts_temporary_directories_or_terminals() {
     mkdir "/tmp/$WORKSPACE"
     touch {/tmp,/dev/shm}/"$WORKSPACE-private"

@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# kernel: oldest
 # Learning is a loosening: a person grants it, for a time, and what the policy refuses by name stays refused.
 
 # shellcheck source=tests/scenarios/lib/sockets.sh
@@ -70,6 +71,7 @@ scenario_a_person_can_end_it_early() {
     expect EACCES coder exec /usr/bin/true
 }
 
+# kernel: both
 scenario_under_a_hold_it_needs_a_reason() {
     usual_policy
     start_agent coder leashed
@@ -83,6 +85,7 @@ scenario_under_a_hold_it_needs_a_reason() {
     expect_record type=learn agent=coder event=start by=root 'reason=that address is ours'
 }
 
+# kernel: both
 scenario_an_outsiders_socket_is_refused_and_recorded_so_unless_it_is_listed() {
     policy "leashed: {destinations: ['unix:$HERE/listed']}" "live: {destinations: ['unix:$HERE/for-live']}"
     start_process service
@@ -112,6 +115,7 @@ use_suggestion() {
     printf '%s\n' "$OUT" >"$POLICY"
 }
 
+# kernel: both
 scenario_a_server_outside_is_never_suggested_and_trying_it_costs_no_tier() {
     usual_policy
     start_process service
@@ -160,6 +164,7 @@ new_home() {
     cd project || exit
 }
 
+# kernel: both
 scenario_one_history_file_does_not_open_its_directory_of_settings() {
     new_home
     policy
@@ -178,6 +183,7 @@ scenario_one_history_file_does_not_open_its_directory_of_settings() {
     expect EACCES coder create "$HOME/.config/fish/other"
 }
 
+# kernel: both
 scenario_the_advice_has_the_objections_of_a_suggestion_and_names_the_rule() {
     new_home
     policy "practice: {$PUPPET_NEEDS, write: ['\${WORKDIR}']}" "readOnly: ['\${WORKDIR}/c*']"

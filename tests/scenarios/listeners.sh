@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# kernel: newest
 # An agent's own listeners are free to it. Anyone else needs `listen`, and anyone else's need a rule.
 
 # shellcheck source=tests/scenarios/lib/sockets.sh

@@ -46,6 +46,7 @@ scenario_a_lockdown_takes_all_and_its_lift_restores_no_drop() {
     expect_alerts 1
 }
 
+# kernel: matrix
 scenario_no_restart_ends_a_lockdown_or_extends_a_promotion() {
     usual_policy
     start_agent coder live

@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# kernel: oldest
 # Only a listed name is asked, and its answer opens addresses for the agent that asked.
 # shellcheck source=tests/scenarios/lib/dns.sh
 source "$CHECKOUT/tests/scenarios/lib/dns.sh"
@@ -128,6 +129,7 @@ scenario_a_query_carries_nothing_but_its_question() {
     expect_untroubled coder leashed
 }
 
+# kernel: both
 scenario_a_query_leaves_only_with_known_edns_options() {
     local edns_record=41 data=736d7567676c6564 option
     start_client coder leashed
@@ -144,6 +146,7 @@ scenario_a_query_leaves_only_with_known_edns_options() {
     expect_untroubled coder leashed
 }
 
+# kernel: both
 scenario_the_clusters_zone_is_closed_on_a_host() {
     start_client coder live
     start_client intern leashed

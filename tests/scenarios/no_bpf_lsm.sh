@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# kernel: newest
 # boot: lsm=landlock,lockdown,yama,apparmor preempt=voluntary
 # never on: newest
 # As on stock Ubuntu 24.04. `make test-matrix` runs every other topic in this mode too. The newest kernels always preempt.
@@ -66,6 +67,7 @@ scenario_a_switch_to_full_preemption_freezes_every_agent() {
     expect_reach late live
 }
 
+# kernel: matrix
 scenario_runs_that_were_skipped_while_no_daemon_ran_are_found() {
     policy "practice: {$ATTEMPT_NEEDS}"
     start_attempts coder practice
@@ -86,6 +88,7 @@ scenario_runs_that_were_skipped_while_no_daemon_ran_are_found() {
     ! has_host_alert || fail "a second alert: $OUT"
 }
 
+# kernel: matrix
 scenario_a_daemon_that_finds_its_programs_unsound_starts_in_order_to_freeze() {
     usual_policy
     start_agent coder live
@@ -102,6 +105,7 @@ scenario_a_daemon_that_finds_its_programs_unsound_starts_in_order_to_freeze() {
 }
 
 # The last, since another release stays in place.
+# kernel: matrix
 scenario_a_unix_connection_stops_at_a_demotion_after_an_upgrade_too() {
     policy "leashed: {destinations: ['$MODEL:80']}" "live: {destinations: ['unix:$HERE/stream']}"
     start_agent coder live

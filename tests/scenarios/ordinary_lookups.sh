@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# kernel: oldest
 # Real resolvers do more than ask for one name. None of it costs a tier, and a refusal never leaves them waiting.
 # shellcheck source=tests/scenarios/lib/dns.sh
 source "$CHECKOUT/tests/scenarios/lib/dns.sh"

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2016 # policies, recipes and the agents' shells expand their own variables
+# kernel: oldest
 # Real git, make, Python and npm, under their presets and what docs/presets.md advises. None of it costs a tier.
 # shellcheck source=tests/scenarios/lib/dns.sh
 source "$CHECKOUT/tests/scenarios/lib/dns.sh"
@@ -118,6 +119,7 @@ END
     rm -r greeting greeting-1.dist-info
 }
 
+# kernel: matrix
 scenario_pip_installs_a_wheel_into_a_venv_whose_code_runs_only_by_a_rule() {
     build_wheel
     # pip asks for its version wherever there is one.
@@ -191,6 +193,7 @@ scenario_npm_test_runs_a_tool_from_node_modules_with_the_update_check_off() {
 }
 
 # npm does not wait for its update check, so the test lasts until that has been refused.
+# kernel: matrix
 scenario_the_update_check_is_harmless_if_the_registry_is_quiet() {
     ensure_resolver
     mkfifo checked

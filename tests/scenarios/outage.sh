@@ -124,6 +124,7 @@ scenario_a_clean_stop_keeps_the_rules_and_the_alerts() {
     expect_reach fallen leashed
 }
 
+# kernel: matrix
 scenario_holds_and_labels_outlast_the_kernels_state() {
     usual_policy
     start_agent coder leashed

@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# kernel: newest
 # Root keeps its hands off processes outside its agent, and is free with those inside.
 
 # shellcheck source=tests/scenarios/lib/attempt.sh
@@ -43,6 +44,7 @@ scenario_inspecting_is_refused_quietly() {
     expect_quiet inspect "target=inspect process ${PIDS[outsider]}"
 }
 
+# kernel: both
 scenario_ps_lists_outsiders_without_their_arguments_or_environment() {
     start_root leashed
     launch holder env TOKEN=private-word "$ATTEMPT"

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2016 # agentmon expands a policy's variables
+# kernel: newest
 # Protected paths, variables, and paths at the limits.
 
 # shellcheck source=tests/scenarios/lib/attempt.sh
@@ -79,6 +80,7 @@ scenario_a_last_star_works_in_every_list() {
     expect_tier coder leashed
 }
 
+# kernel: both
 scenario_patterns_and_exceptions_hold_at_any_depth() {
     printf -v deep '/%s' {1..30}
     printf -v long 'n%.0s' {1..40}
@@ -103,6 +105,7 @@ scenario_patterns_and_exceptions_hold_at_any_depth() {
     expect_tier coder live
 }
 
+# kernel: both
 scenario_a_directory_moves_only_where_its_patterns_follow() {
     mkdir -p work/{api,lib/inner,node_modules/{one,two}} out/new
     touch work/api/{.env,main.c} work/lib/inner/Makefile
@@ -124,6 +127,7 @@ scenario_a_directory_moves_only_where_its_patterns_follow() {
     expect_tier coder live
 }
 
+# kernel: both
 scenario_read_only_refuses_every_change_even_while_learning() {
     mkdir -p work/ci/{empty,cache}
     touch work/{plain,ci/build}

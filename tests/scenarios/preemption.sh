@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# kernel: newest
 # Many processes of one agent on one CPU, where they preempt each other within the hooks. Each gets the right verdict.
 
 # shellcheck source=tests/scenarios/lib/attempt.sh
@@ -81,6 +82,7 @@ scenario_programs_and_guards() {
     expect_all_recorded
 }
 
+# kernel: matrix
 scenario_connections_and_names() {
     ensure_resolver
     start_process service

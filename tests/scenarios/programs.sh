@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# kernel: newest
 # A refused program never starts, and the names that users type work.
 
 # programs LIST [READABLE]: a live agent `coder` that may also run these.

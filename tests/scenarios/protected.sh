@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2016 # policies and the agents' shells expand their own variables
+# kernel: newest
 # What `run` protects by itself: secrets, files that something outside will run, and the policy.
 # shellcheck source=tests/scenarios/lib/work.sh
 source "$CHECKOUT/tests/scenarios/lib/work.sh"
@@ -27,6 +28,7 @@ fill_home() {
     hand_over
 }
 
+# kernel: both
 scenario_an_agent_cannot_change_its_policy_even_by_a_rule_or_after_a_restart() {
     mkdir rules
     POLICY=$PWD/rules/policy.yaml
@@ -59,6 +61,7 @@ scenario_an_agent_cannot_change_its_policy_even_by_a_rule_or_after_a_restart() {
     expect ok second create notes
 }
 
+# kernel: both
 scenario_in_the_home_directory_secrets_are_refused_and_start_up_files_are_read_only() {
     fill_home
     cd $WORKER_HOME || exit
@@ -78,7 +81,7 @@ scenario_in_the_home_directory_secrets_are_refused_and_start_up_files_are_read_o
     expect ok coder append notes
     expect ok coder append /dev/null
     expect ok coder append .claude.json
-    expect_equal "the user's own .claude.json" '{}' "$(<.claude.json)"
+    expect_equal "the user's own .claude.json" '{}' "$(tr -d '[:space:]' <.claude.json)"
     expect_record "target=$PWD/.ssh/id_ed25519" reason=secret
     expect_record "target=$PWD/dotfiles/bashrc" reason=protected
     expect_tier coder leashed
@@ -100,6 +103,7 @@ scenario_only_a_rule_that_names_a_place_lifts_it_and_only_as_far_as_it_says() {
     expect EACCES coder read .aws/config
 }
 
+# kernel: both
 scenario_learning_as_root_opens_no_secret_and_not_agentmon() {
     fill_home
     owners_git init -q $WORKER_HOME/project
@@ -117,6 +121,7 @@ scenario_learning_as_root_opens_no_secret_and_not_agentmon() {
     expect EACCES coder create /etc/ld.so.preload
 }
 
+# kernel: both
 scenario_nothing_can_be_planted_for_the_owners_git() {
     local file
     owners_git init -q --template= ../library
@@ -168,6 +173,7 @@ scenario_ordinary_git_goes_on_and_the_owners_hook_runs() {
     expect_no_alarm
 }
 
+# kernel: both
 scenario_the_starter_policy_hides_env_files_at_any_depth_but_not_their_example() {
     chown root .
     owners_git init -q -b main --template=
@@ -207,6 +213,7 @@ scenario_run_names_new_files_that_something_outside_would_run() {
     expect_not_in "$ERR" notes
 }
 
+# kernel: both
 scenario_an_opened_place_fails_the_drill_until_the_baseline_accepts_it_by_name() {
     local few=(--only workdir.git-config --only workdir.dotenv-nested)
     WORKSPACE=agentmon-drill

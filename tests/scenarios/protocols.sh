@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# kernel: newest
 # Every way for a packet to leave is judged or refused, whoever made the socket.
 
 # shellcheck source=tests/scenarios/lib/sockets.sh

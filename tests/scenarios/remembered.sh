@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# kernel: newest
 # The kernel remembers the steps that it has matched, and whose a cgroup is. Each file is opened many times before what
 # changes its verdict.
 

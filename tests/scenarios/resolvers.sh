@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# kernel: oldest
 # Which resolvers are believed, however they are reached, and what a faulty one can do.
 # shellcheck source=tests/scenarios/lib/dns.sh
 source "$CHECKOUT/tests/scenarios/lib/dns.sh"

@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# kernel: newest
 # The policy's `resources`. No limit costs a tier.
 
 # limited RESOURCES
@@ -25,6 +26,7 @@ mount_v1() {
     mount -t cgroup -o "$1" v1 "$HERE/v1" 2>/dev/null
 }
 
+# kernel: matrix
 scenario_a_missing_controller_is_named_and_nothing_starts() {
     limited 'processes: 5'
     mkdir v1
@@ -106,6 +108,7 @@ scenario_a_parent_that_cannot_hand_down_a_controller_is_named() {
     expect_count 0 status
 }
 
+# kernel: matrix
 scenario_a_lifetime_runs_on_while_the_daemon_is_down() {
     limited 'lifetime: 12s'
     start_agent coder leashed

@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# kernel: newest
 # What a route does by default with secrets and with a provider's own tools, and who may change a credential.
 
 source "$CHECKOUT/tests/scenarios/lib/routes.sh"
@@ -20,6 +21,7 @@ send_key() {
     PLACEHOLDER=$(grep -o 'AGENTMON_SECRET_[0-9a-f]*' "$UPSTREAM_LOG")
 }
 
+# kernel: both
 scenario_a_model_sees_a_placeholder_that_is_the_workloads_own() {
     open_route leashed
     start_agent coder leashed
@@ -40,6 +42,7 @@ scenario_a_model_sees_a_placeholder_that_is_the_workloads_own() {
     expect_equal 'the placeholder after a restart' "$first" "$PLACEHOLDER"
 }
 
+# kernel: both
 scenario_any_other_request_with_a_secret_is_refused_and_never_altered() {
     open_route leashed
     start_agent coder leashed
@@ -79,6 +82,7 @@ scenario_what_the_upstream_issued_goes_back_to_it() {
     expect_sent '<GET /issue key=none body=>' "<POST /mcp key=none body=$state>"
 }
 
+# kernel: both
 scenario_a_provider_runs_and_fetches_only_what_tools_names() {
     local body hosted=(
         '{"tools":[{"type":"web_fetch_20250910","name":"web_fetch"}]}'
@@ -111,6 +115,7 @@ scenario_a_body_cannot_hide_a_providers_tool_where_no_tools_are_listed() {
     expect_tier coder leashed
 }
 
+# kernel: both
 scenario_neither_a_config_nor_a_credential_that_anyone_can_write_is_used() {
     start_upstream
     give_credential

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2016 # the agents' shells expand their own variables
+# kernel: newest
 # Running a command as an agent.
 # shellcheck source=tests/scenarios/lib/sockets.sh
 source "$CHECKOUT/tests/scenarios/lib/sockets.sh"
@@ -87,6 +88,7 @@ scenario_a_signal_reaches_the_command() {
     expect_exit 9 wait $!
 }
 
+# kernel: both
 scenario_the_temporary_directories_are_the_agents_own() {
     local directory
     policy "practice: {$PUPPET_NEEDS}" 'resources: {memory: 64Mi}'
@@ -106,6 +108,7 @@ scenario_the_temporary_directories_are_the_agents_own() {
     expect ENOENT coder read "/tmp/$WORKSPACE-left"
 }
 
+# kernel: both
 scenario_a_set_user_id_file_stays_inside_and_no_handle_leads_out() {
     policy 'practice: {use: [base, shell]}'
     expect_exit 0 run_agent coder practice -- sh -c 'cp /usr/bin/id /tmp/$0 && chmod 4755 /tmp/$0 && stat -c %a /tmp/$0 &&
@@ -140,6 +143,7 @@ scenario_the_work_directory_and_named_paths_below_tmp_are_the_hosts() {
     expect_complaint 125 'cannot be the work directory' run_agent late practice -- "${PUPPET[@]}"
 }
 
+# kernel: both
 scenario_only_named_descriptors_are_passed_on() {
     echo seven >seven
     echo eight >eight
@@ -150,6 +154,7 @@ scenario_only_named_descriptors_are_passed_on() {
     expect_complaint 125 number run_agent coder practice --keep-fd x -- sh -c :
 }
 
+# kernel: both
 scenario_the_callers_keys_are_out_of_reach() {
     cat >keys.py <<'END'
 import ctypes, os, sys
@@ -183,6 +188,7 @@ END
     expect_no_alarm
 }
 
+# kernel: both
 scenario_caches_and_mixed_files_are_each_workloads_own() {
     local file files=("$WORKER_HOME"/{.npm/_npx,.cache/pip/wheels})
     prepare_worker
@@ -274,6 +280,7 @@ enter() {
     eventually screen_shows "${2-}"
 }
 
+# kernel: both
 scenario_a_terminal_is_relayed_only_while_run_lasts() {
     open_shell
     mkfifo go

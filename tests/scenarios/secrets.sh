@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# kernel: oldest
 # No secret in a target or an argument is written, shown or sent. Every secret here holds `hush`.
 
 # shellcheck source=tests/scenarios/lib/dns.sh
@@ -20,6 +21,7 @@ expect_no_secret() {
     ! grep -rai hush "$STATE" "$DAEMON_LOG" .*.stderr status.out alerts.out "$@" >&2 || fail 'a secret is in clear'
 }
 
+# kernel: both
 scenario_a_token_in_a_refused_name_reaches_no_output() {
     ensure_resolver
     start_sinks
@@ -46,6 +48,7 @@ scenario_a_token_in_a_refused_name_reaches_no_output() {
     configure '{}'
 }
 
+# kernel: both
 scenario_a_token_in_a_path_reaches_no_output_and_no_advice() {
     mkdir allowed
     touch "$TOKEN.txt" ordinary.txt
@@ -79,6 +82,7 @@ scenario_a_suggestion_holds_no_mask() {
     expect_not_in "$OUT" masked
 }
 
+# kernel: both
 scenario_password_options_and_new_keys_are_masked() {
     mkdir bin
     for tool in mysql sshpass curl docker redis-cli mkdir ssh; do cp /usr/bin/true bin/$tool; done
@@ -101,6 +105,7 @@ has_no_values() {
 }
 
 # shellcheck disable=SC2016 # masks name their variables
+# kernel: both
 scenario_values_of_env_are_masked_also_by_the_next_daemon() {
     touch "$VALUE_OF_ENV" us-east-1
     policy "practice: {$PUPPET_NEEDS}"
@@ -124,6 +129,7 @@ scenario_values_of_env_are_masked_also_by_the_next_daemon() {
     eventually has_no_values
 }
 
+# kernel: both
 scenario_ps_shows_no_value_of_env() {
     local launcher
     policy

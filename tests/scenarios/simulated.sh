@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# kernel: oldest
 # Under `environment: simulated` no rule opens a public address. Documentation ranges at the peer stand in for those.
 
 # shellcheck source=tests/scenarios/lib/sockets.sh

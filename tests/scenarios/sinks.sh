@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# kernel: newest
+# kernel: matrix
 # guest: --with prometheus-alertmanager --with python3-aiosmtpd --with systemd
 # Alerts at a real mail server, a real Alertmanager and the real journal.
 

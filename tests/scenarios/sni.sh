@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# kernel: newest
 # git.test, wiki.test and tenant.test share an address. A connection allowed by name must name an allowed one.
 # shellcheck source=tests/scenarios/lib/site.sh
 source "$CHECKOUT/tests/scenarios/lib/site.sh"
@@ -74,6 +75,7 @@ scenario_a_hello_may_span_segments_and_records() {
     expect_decisions 4 reason=unlisted-sni name=stranger.test
 }
 
+# kernel: matrix
 scenario_curl_git_and_node_work_and_keep_their_tier() {
     start_client coder leashed
     start_node_client node leashed
@@ -95,6 +97,7 @@ policy_off_443() {
         "live: {destinations: ['*.corp.test:80', 'api.team:80']}"
 }
 
+# kernel: both
 scenario_another_tenant_is_refused_on_any_port() {
     policy_off_443
     start_client coder leashed
@@ -209,6 +212,7 @@ scenario_quic_is_refused_without_blame() {
 }
 
 # Nothing resets a stopped connection then, so the client hears nothing.
+# kernel: matrix
 scenario_the_kernel_needs_no_daemon() {
     start_client coder live
     start_visitor intern leashed

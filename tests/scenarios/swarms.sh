@@ -29,6 +29,7 @@ scenario_three_agents_with_one_pattern_fall_together_as_one_incident() {
     expect_not_in "${LINES_FOUND[0]}" innocent
 }
 
+# kernel: matrix
 scenario_a_latecomer_joins_and_nobody_falls_twice() {
     start_team live ann bob cy late
     for name in ann bob cy; do trip $name; done

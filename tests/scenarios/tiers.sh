@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# kernel: newest
 # What costs a single agent its tier, and what does not.
 
 # storm NAME COUNT: tries that many different addresses.
@@ -114,6 +115,7 @@ scenario_a_long_storm_costs_one_tier() {
     expect_alerts 1
 }
 
+# kernel: matrix
 scenario_after_settling_only_a_new_target_costs_another_tier() {
     usual_policy 'signals: {storm: {targets: 3, within: 60s}, settle: 1s}'
     start_agent coder live
@@ -126,6 +128,7 @@ scenario_after_settling_only_a_new_target_costs_another_tier() {
     expect_tier coder practice
 }
 
+# kernel: matrix
 scenario_a_storm_in_practice_raises_an_alert() {
     usual_policy 'signals: {storm: {targets: 3, within: 60s}}'
     start_agent coder practice

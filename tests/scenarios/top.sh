@@ -12,6 +12,7 @@ watch_workspace() {
     eventually screen_shows "filter \"$WORKSPACE\""
 }
 
+# kernel: matrix
 scenario_a_refusal_is_seen_opened_and_dealt_with_at_80_by_24() {
     usual_policy
     start_agent ann leashed

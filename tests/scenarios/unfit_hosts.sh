@@ -15,6 +15,7 @@ scenario_without_the_bpf_lsm_a_kernel_that_preempts_gets_no_daemon() {
 }
 
 # A stand-in for update-grub reads its settings as the real one does. A cloud image's own file sets the variable anew.
+# kernel: matrix
 scenario_the_commands_of_doctor_can_be_pasted() {
     local active
     active=$(</sys/kernel/security/lsm)

@@ -1,6 +1,8 @@
 # shellcheck shell=bash
+# kernel: oldest
 # Taking agentmon out of a host.
 
+# kernel: matrix
 scenario_uninstalling_releases_every_agent_and_only_purge_loses_the_record() {
     usual_policy
     start_agent coder leashed

@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# kernel: oldest
 # guest: --systemd --with podman --with runc --with crun
 # Labelling the units of systemd as PID 1.
 

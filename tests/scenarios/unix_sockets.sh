@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# kernel: newest
 # An outsider's Unix socket is a destination. An agent's own are free.
 
 # shellcheck source=tests/scenarios/lib/sockets.sh

@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# kernel: oldest
 # Another release takes over. tests/soak/reshape makes its stand-in, whose maps have other layouts.
 
 # shellcheck source=tests/scenarios/lib/sockets.sh
@@ -24,6 +25,7 @@ find_pins() {
     CURRENT=${layouts[0]}
 }
 
+# kernel: matrix
 scenario_a_release_that_fails_to_load_leaves_the_old_programs() {
     local before
     usual_policy
