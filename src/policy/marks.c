@@ -17,7 +17,9 @@ static int gather_exceptions(const struct policy *policy, struct ruleset *ret, s
     cleanup(tree_release) struct tree tree = {0};
     struct path path;
 
-    for (const struct policy_rule *rule = policy->rules; rule < policy->rules + policy->rule_count; rule++) {
+    for (size_t i = 0; i < policy->rule_count; i++) {
+        const struct policy_rule *rule = &policy->rules[i];
+
         if (!rule->is_exception || !expand_mark(rule, &path))
             continue;
         tree_add_path(&tree, &path, policy_rule_grant(rule));
