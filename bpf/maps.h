@@ -4,6 +4,7 @@
 /* src/kernel/layout.h lists each of these, and says which may change. */
 
 #include "agentmon/agent.h"
+#include "agentmon/identity.h"
 #include "agentmon/rules.h"
 #include "agentmon/traffic.h"
 #include "portable.h"
@@ -82,6 +83,15 @@ struct {
     __uint(type, BPF_MAP_TYPE_RINGBUF);
     __uint(max_entries, RING_BYTES);
 } ring __weak SEC(".maps");
+
+/* By slot. */
+struct {
+    __uint(type, BPF_MAP_TYPE_HASH);
+    __uint(map_flags, BPF_F_NO_PREALLOC);
+    __uint(max_entries, MAX_AGENTS);
+    __type(key, __u32);
+    __type(value, struct identity);
+} identities __weak SEC(".maps");
 
 /* The daemon's bookmark in the ring. No program uses it; it is a map so that it lasts exactly as long as the ring. */
 struct {

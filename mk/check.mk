@@ -5,7 +5,7 @@ TEST_FLAGS = $(SOURCE_FLAGS) -I. -Itests/unit
 UNIT_SOURCES := $(wildcard tests/unit/*.c tests/unit/*/*.c) \
 	$(filter-out src/cli/main.c src/cli/commands.c src/kernel/% src/daemon/% src/cli/daemon.c src/cli/doctor.c src/cli/uninstall.c \
 		src/cli/drill.c src/cli/drill_start.c,$(SOURCES)) \
-	src/kernel/shape.c
+	src/kernel/shape.c src/kernel/pinned_tier.c
 UNIT_OBJECTS := $(UNIT_SOURCES:%.c=$(BUILD)/sanitized/%.o)
 
 $(BUILD)/sanitized/%.o: %.c

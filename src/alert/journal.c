@@ -9,6 +9,8 @@
 #include "alert/wording.h"
 #include "base/memory.h"
 
+#define JOURNAL_SOCKET "/run/systemd/journal/socket"
+
 /* Published, for people to select by. */
 #define ALERT_MESSAGE_ID "6c1f0b7e52a94d0c9b3e8a41d7f2c596"
 
@@ -53,6 +55,14 @@ static void send_entries(struct transfer *transfer) {
     }
 }
 
+bool journal_is_there(void) {
+    return access(JOURNAL_SOCKET, F_OK) == 0;
+}
+
+static void fail_for_want_of_journald(struct transfer *transfer) {
+    transfer->error = text_copy("journald is not running, so alerts reach nobody; add a webhook or mail to the config");
+}
+
 struct transfer *journal_transfer(const struct message *message) {
     struct transfer *transfer = allocate(struct transfer);
     FILE *out = must(open_memstream(&transfer->body, &transfer->size));
@@ -65,6 +75,7 @@ struct transfer *journal_transfer(const struct message *message) {
         add_entry(out, &part);
     }
     fclose(out);
-    transfer->perform = send_entries;
+    /* libsystemd reports success where there is no journal. */
+    transfer->perform = message->count || journal_is_there() ? send_entries : fail_for_want_of_journald;
     return transfer;
 }

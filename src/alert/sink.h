@@ -28,6 +28,7 @@ const char *sink_kind_name(enum sink_kind kind);
 struct transfer *sink_send(const struct sink *sink, const struct message *message);
 
 /* journal.c, mail.c and webhook.c: each gives a transfer that has yet to start. */
+bool journal_is_there(void);
 struct transfer *journal_transfer(const struct message *message);
 struct transfer *mail_transfer(const struct alert_settings *settings, const struct message *message);
 struct transfer *webhook_transfer(const struct webhook_settings *webhook, const struct message *message);

@@ -9,9 +9,14 @@ void trial_start(struct trial *trial, const struct alert_settings *settings, con
     cleanup(freep) struct sink *sinks = sinks_list(settings, &count);
 
     trial_release(trial);
-    for (size_t i = 0; i < count; i++)
-        *array_append(trial->attempts, trial->count) =
-            (struct trial_attempt){sinks[i].name, sinks[i].kind, sink_send(&sinks[i], &message)};
+    for (size_t i = 0; i < count; i++) {
+        /* The journal is on by default, so its absence is a fault only where alerts have no other way. */
+        if (sinks[i].kind == SINK_JOURNAL && count > 1 && !journal_is_there())
+            free(sinks[i].name);
+        else
+            *array_append(trial->attempts, trial->count) =
+                (struct trial_attempt){sinks[i].name, sinks[i].kind, sink_send(&sinks[i], &message)};
+    }
 }
 
 bool trial_has_ended(const struct trial *trial) {

@@ -12,6 +12,8 @@
 /* Long, so that a dead daemon does not pass for an acknowledgement. */
 #define FIRING_TIME (7 * DAY)
 #define TRIAL_FIRING_TIME (2 * MINUTE)
+/* Alertmanager keeps the later end of an alert, unless the new one has passed by its own clock. */
+#define CLOCK_SKEW (10 * MINUTE)
 
 static void set_time(json_object *object, const char *key, uint64_t wall) {
     char text[TIME_TEXT_SIZE];
@@ -95,7 +97,7 @@ static json_object *alertmanager_alert(const struct message *message) {
     json_set_text(labels, "node", json_text(item->notification, "node"));
     json_set_text(labels, "workspace", json_text(item->notification, "workspace"));
     json_set_text(labels, "incident", json_text(item->notification, "id"));
-    set_time(alert, "endsAt", message->time + (item->resolved ? 0 : FIRING_TIME));
+    set_time(alert, "endsAt", item->resolved ? message->time - CLOCK_SKEW : message->time + FIRING_TIME);
     /* An end before the start is refused, and the clock may have been set back. */
     if (strcmp(json_text(item->notification, "time"), json_text(alert, "endsAt")) < 0)
         json_set_text(alert, "startsAt", json_text(item->notification, "time"));

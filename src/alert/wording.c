@@ -21,7 +21,8 @@ static json_object *element(json_object *notification, const char *key, size_t i
 static const char *fault_without_agents(json_object *notification) {
     if (field_is(notification, "trigger", "drill"))
         return "a drill failed";
-    if (field_is(notification, "trigger", "record") || field_is(notification, "trigger", "unconfined"))
+    if (field_is(notification, "trigger", "record") || field_is(notification, "trigger", "unconfined") ||
+        field_is(notification, "trigger", "state"))
         return json_text(notification, "pattern");
     return field_is(notification, "trigger", "enforcement") ? "every agent is frozen" : NULL;
 }

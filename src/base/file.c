@@ -2,7 +2,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <string.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
 
 #include "base/cleanup.h"
 #include "base/memory.h"
@@ -29,4 +32,39 @@ int file_write(const char *path, const char *text) {
     cleanup(closep) int fd = open(path, O_WRONLY | O_CLOEXEC);
 
     return fd < 0 || write(fd, text, strlen(text)) < 0 ? -errno : 0;
+}
+
+int file_replace(const char *path, const char *bytes, size_t size) {
+    cleanup(freep) char *draft = format("%s.new", path);
+    cleanup(closep) int fd = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
+
+    errno = ENOSPC; /* a short write sets none */
+    if (fd >= 0 && write(fd, bytes, size) == (ssize_t)size && fsync(fd) == 0 && rename(draft, path) == 0)
+        return file_sync_entry(path);
+    int r = -errno;
+    unlink(draft);
+    return r;
+}
+
+bool file_has_moved(int fd, int directory_fd, const char *path) {
+    struct stat opened, named;
+
+    if (fstatat(directory_fd, path, &named, 0) < 0)
+        return errno == ENOENT || errno == ENOTDIR;
+    return fstat(fd, &opened) == 0 && (opened.st_ino != named.st_ino || opened.st_dev != named.st_dev);
+}
+
+int file_copy(int from, int to) {
+    ssize_t size;
+
+    while ((size = sendfile(to, from, NULL, 1 << 30)) > 0)
+        continue;
+    return size < 0 ? -errno : 0;
+}
+
+int file_sync_entry(const char *path) {
+    cleanup(freep) char *copy = text_copy(path);
+    cleanup(closep) int fd = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+    return fd < 0 || fsync(fd) < 0 ? -errno : 0;
 }

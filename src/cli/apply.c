@@ -2,7 +2,8 @@
 #include "cli/request.h"
 
 static int apply(const struct invocation *invocation) {
-    scoped_json *request = request_new("apply");
+    /* A request of its own, since a daemon that knew no such flag would apply the policy. */
+    scoped_json *request = request_new(option_value(invocation, "dry-run") ? "rehearse" : "apply");
 
     request_copy_options(request, invocation, (const char *const[]){"reason", NULL});
     return request_set_policy(request, invocation->operands[0]) < 0 ? EXIT_USAGE : request_perform(request);
@@ -14,6 +15,10 @@ const struct command policy_apply_command = {
     .summary = "Switch every agent under a policy of this name to the file",
     .min_operands = 1,
     .max_operands = 1,
-    .options = {{.name = "reason", .value = "TEXT", .help = "Why, for the record; needed if it loosens anything"}},
+    .options =
+        {
+            {.name = "reason", .value = "TEXT", .help = "Why, for the record; needed if it loosens anything"},
+            {.name = "dry-run", .help = "Name the agents that would switch, and change nothing"},
+        },
     .run = apply,
 };

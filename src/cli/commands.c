@@ -14,7 +14,7 @@ extern const struct command report_command, daemon_command, run_command, label_c
     ack_command, log_command, log_verify_command, policy_init_command, policy_check_command, policy_explain_command,
     policy_suggest_command, stage_list_command, stage_diff_command, stage_commit_command, stage_discard_command,
     doctor_command, uninstall_command, kube_inject_command, kube_await_uninstall_command, gateway_command;
-extern const struct command note_command, drill_command, policy_prompt_command;
+extern const struct command note_command, backup_command, drill_command, policy_prompt_command;
 extern const struct command approvals_command, approve_command, credential_list_command, credential_revoke_command,
     credential_restore_command;
 static const struct command completion_command, manual_command;
@@ -56,6 +56,7 @@ const struct command *const commands[] = {
     &kube_await_uninstall_command,
     &drill_command,
     &doctor_command,
+    &backup_command,
     &uninstall_command,
     &completion_command,
     &manual_command,

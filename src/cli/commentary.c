@@ -112,11 +112,11 @@ void commentary_update(struct commentary *commentary) {
     tell_all(commentary);
 }
 
-void commentary_finish(struct commentary *commentary) {
-    struct client *answered = ask(commentary, "finish");
+bool commentary_finish(struct commentary *commentary) {
+    cleanup(client_closep) struct client *answered = ask(commentary, "finish");
 
-    client_closep(&answered);
     tell_all(commentary);
+    return answered != NULL;
 }
 
 void commentary_release(struct commentary *commentary) {

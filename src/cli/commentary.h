@@ -20,6 +20,6 @@ struct commentary {
 /* Connects if need be, and prints what has come. */
 void commentary_update(struct commentary *commentary);
 
-/* Lets the daemon know that the command has ended, and prints the last of it. */
-void commentary_finish(struct commentary *commentary);
+/* Lets the daemon know that the command has ended, and prints the last of it. Returns whether a daemon answered. */
+bool commentary_finish(struct commentary *commentary);
 void commentary_release(struct commentary *commentary);

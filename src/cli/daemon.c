@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "config/describe.h"
+#include "daemon/last_config.h"
 #include "host/network.h"
 #include "policy/domain.h"
 
@@ -44,10 +45,13 @@ static int run_daemon(const struct invocation *invocation) {
     for (size_t i = 0; i < invocation->option_count; i++)
         if (!read_option(&invocation->options[i], &flags))
             return EXIT_USAGE;
-    if (config_load(&flags, &config, &error) < 0)
-        return log_error(EXIT_USAGE, "%s", error);
+    if (config_load(&flags, &config, &error) < 0) {
+        log_line("%s", error);
+        if (option_value(invocation, "check") || last_config_load(&flags, &config) < 0)
+            return EXIT_USAGE;
+    }
     if (!option_value(invocation, "check"))
-        return daemon_run(&flags, take_ptr(config));
+        return daemon_run(&flags, take_ptr(config), take_ptr(error));
     log_line("%s%s", config->file ?: "there is no " DEFAULT_CONFIG_FILE,
              config->file ? " is valid" : ", so the defaults apply");
     config_describe(stdout, config);

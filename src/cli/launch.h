@@ -6,6 +6,7 @@
 
 #include "cli/command.h"
 #include "cli/handout.h"
+#include "cli/run_drops.h"
 #include "sandbox/copies.h"
 #include "sandbox/job.h"
 
@@ -32,6 +33,7 @@ struct launch {
     char **settings;        /* the copies that launch_hide_values has made */
     size_t setting_count;
     struct handout handout;
+    struct drop_watch drops;
 };
 
 #define LAUNCH_EMPTY ((struct launch){.gate = -1, .job = JOB_EMPTY, .handout = HANDOUT_EMPTY})

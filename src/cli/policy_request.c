@@ -54,6 +54,7 @@ int request_choose_policy(json_object *request, const char *choice) {
 
     if (strchr(choice, '/') || (stat(choice, &info) == 0 && !S_ISDIR(info.st_mode)))
         return request_set_policy(request, choice) ?: check_unambiguous(request, choice);
+    json_object_object_del(request, "policy"); /* the option's own text, where all options were copied */
     json_set_text(request, "policyFile", choice);
     return 0;
 }

@@ -33,6 +33,7 @@ static int start_agent(const struct invocation *invocation, json_object *request
     const char *workspace = json_text(call.done, "workspace"), *tier = json_text(call.done, "tier");
     launch->variables = json_object_get(json_field(call.done, "environment", json_type_object));
     commentary->serial = json_number(call.done, "serial");
+    launch->drops = (struct drop_watch){.slot = json_number(call.done, "slot"), .serial = commentary->serial};
     commentary->agent = format("%s/%s", workspace, json_text(call.done, "name"));
     if (json_flag(call.done, "lockedDown"))
         log_line("%s starts at %s: its workspace is under lockdown; see `agentmon status`", commentary->agent, tier);
@@ -85,11 +86,14 @@ static int wait_for_command(struct launch *launch, int signals, struct commentar
         job_tend(job, of_job);
         if (!job->has_ended && (sources[1].revents || clock_boot() >= next_update)) {
             commentary_update(commentary);
+            if (!commentary->watch)
+                drop_watch_look(&launch->drops, false);
             next_update = clock_boot() + RECONNECT_MS * MILLISECOND;
         }
     }
     handout_finish(&launch->handout);
-    commentary_finish(commentary);
+    if (!commentary_finish(commentary))
+        drop_watch_look(&launch->drops, true);
     return WIFEXITED(job->status) ? WEXITSTATUS(job->status) : 128 + WTERMSIG(job->status);
 }
 

@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "base/log.h"
 #include "cli/request.h"
 #include "cli/table.h"
 #include "top/frame.h"
@@ -48,7 +49,8 @@ static int status(const struct invocation *invocation) {
         print_remarks(call.items);
         print_warnings(call.done);
     }
-    return EXIT_DONE;
+    const char *problem = json_text(call.done, "checkError");
+    return problem ? log_error(EXIT_NO, "not ready: %s", problem) : EXIT_DONE;
 }
 
 const struct command status_command = {

@@ -66,7 +66,8 @@ static int run_uninstall(const struct invocation *invocation) {
 
     if (geteuid() != 0)
         return log_error(EXIT_NO, "uninstalling needs root; try again with sudo");
-    cleanup(closep) int lock = daemon_lock();
+    cleanup(own_files_release) struct own_files files = OWN_FILES_EMPTY;
+    int lock = own_files_lock(&files);
     if (lock == -EBUSY)
         return log_error(EXIT_NO, "a daemon is running; stop it first, as with `systemctl disable --now agentmon`");
     if (lock < 0 || (purges && uninstall_check_stages() < 0) || kernel_uninstall() < 0)

@@ -39,6 +39,7 @@ void config_free(struct config *config) {
     alert_settings_release(&config->alerts);
     gateway_settings_release(&config->gateway);
     free(config->file);
+    free(config->text);
     free(config);
 }
 
@@ -78,6 +79,8 @@ int config_parse(const char *text, size_t size, const char *file, struct config 
     if (config->alerts.email.server && !mail_has_recipients(&config->alerts))
         return problem_at(problem, NOWHERE, "email would reach nobody; give it `to`, or give a workspace `owners`");
     config->file = must(strdup(file));
+    config->text = memcpy(must(malloc(size + 1)), text, size);
+    config->size = size;
     *ret = take_ptr(config);
     return 0;
 }
@@ -121,6 +124,15 @@ static void apply_flags(const struct config_flags *flags, struct config *config)
     if (flags->has_address_grace)
         network->address_grace = given->address_grace;
     config->hides_arguments |= flags->hides_arguments;
+}
+
+int config_load_text(const struct config_flags *flags, const char *text, size_t size, struct config **ret) {
+    struct problem problem;
+    int r = config_parse(text, size, flags->file ?: DEFAULT_CONFIG_FILE, ret, &problem);
+
+    if (r >= 0)
+        apply_flags(flags, *ret);
+    return r;
 }
 
 int config_load(const struct config_flags *flags, struct config **ret, char **ret_error) {

@@ -23,6 +23,9 @@ struct network_settings {
 
 struct config {
     char *file; /* NULL if none was read */
+    char *text; /* of that file */
+    size_t size;
+    bool is_makeshift; /* it stands in for one that was refused, and of which there is no good copy */
     struct network_settings network;
     bool hides_arguments;
     unsigned records_per_minute; /* of each agent */
@@ -44,6 +47,9 @@ struct config_flags {
 
 /* `ret_error` is one line with the file and the place, and never quotes a secret. */
 int config_load(const struct config_flags *flags, struct config **ret, char **ret_error);
+
+/* As if the file held this text. */
+int config_load_text(const struct config_flags *flags, const char *text, size_t size, struct config **ret);
 
 /* `file` is where the text is from: the files that it names are found from there. */
 int config_parse(const char *text, size_t size, const char *file, struct config **ret, struct problem *problem);

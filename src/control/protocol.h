@@ -17,6 +17,8 @@
 #define CONTROL_SOCKET RUNTIME_DIRECTORY "/control.sock"
 #define VERIFIER_LOG RUNTIME_DIRECTORY "/verifier.log"
 #define STATE_DIRECTORY "/var/lib/agentmon"
+#define STORE_FILE STATE_DIRECTORY "/state.db"
+#define HOST_KEY_FILE STATE_DIRECTORY "/placeholder.key"
 #define RECORD_DIRECTORY STATE_DIRECTORY "/record"
 
 #define MAX_REQUEST_BYTES (16 << 20) /* holds the largest policy, encoded */

@@ -334,15 +334,25 @@ static int on_caller(sd_event_source *source, int listener, uint32_t events, voi
     return 0;
 }
 
-int server_start(sd_event *loop, int fd, request_handler_fn *handler, void *context, struct server **ret) {
-    cleanup(freep) struct server *server = allocate(struct server);
-    int r = sd_event_add_io(loop, &server->listener, fd, EPOLLIN, on_caller, server);
+int server_listen(struct server *server, sd_event *loop, int fd) {
+    sd_event_source *listener;
+    int r = sd_event_add_io(loop, &listener, fd, EPOLLIN, on_caller, server);
 
     if (r < 0) {
         close(fd);
         return log_error(r, "cannot watch the control socket: %s", strerror(-r));
     }
-    sd_event_source_set_io_fd_own(server->listener, true);
+    sd_event_source_set_io_fd_own(listener, true);
+    sd_event_source_disable_unref(take_value(server->listener, listener));
+    return 0;
+}
+
+int server_start(sd_event *loop, int fd, request_handler_fn *handler, void *context, struct server **ret) {
+    cleanup(freep) struct server *server = allocate(struct server);
+    int r = server_listen(server, loop, fd);
+
+    if (r < 0)
+        return r;
     server->handler = handler;
     server->context = context;
     *ret = take_ptr(server);

@@ -16,6 +16,10 @@ typedef void request_handler_fn(void *context, struct connection *connection, js
 
 /* Takes over `fd`, a socket that listens. */
 int server_start(sd_event *loop, int fd, request_handler_fn *handler, void *context, struct server **ret);
+
+/* Takes over another listener, in place of the one that it has. Its connections go on. */
+int server_listen(struct server *server, sd_event *loop, int fd);
+
 void server_stop(struct server *server);
 
 const struct ucred *connection_peer(const struct connection *connection);

@@ -1,5 +1,6 @@
 #include "daemon/approvals.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 
 #include "alert/outbox.h"
@@ -47,12 +48,23 @@ static char *pattern_of(const struct transit *transit) {
     return format(request->tool_count == 1 ? "%s, tool %.256s" : "%s%.0s", transit->target, request->tools[0] ?: "");
 }
 
+/* Or the gateway could change what a person reads, or stall the daemon with a file that is no memory. */
+static bool is_sealed(int fd) {
+    const int needed = F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE, seals = fcntl(fd, F_GET_SEALS);
+
+    return seals >= 0 && (seals & needed) == needed;
+}
+
 void approvals_on_held(struct daemon *daemon, json_object *message, int *fd) {
     struct transit *transit = transit_of(daemon, message);
     const struct resident *resident = transit ? transit_resident(daemon, transit) : NULL;
 
     if (!resident || transit->state != TRANSIT_WAITING || transit->shown >= 0 || *fd < 0)
         return;
+    if (!is_sealed(*fd)) {
+        approval_refuse(daemon, transit, "cancelled", NULL, "it could not be shown");
+        return;
+    }
     cleanup(freep) char *pattern = pattern_of(transit);
     struct notification notification = {
         .id = transit->id,

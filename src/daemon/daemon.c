@@ -1,24 +1,22 @@
 #include "daemon/daemon.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <grp.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/un.h>
 #include <systemd/sd-daemon.h>
 
 #include "base/file.h"
 #include "base/log.h"
-#include "control/peer.h"
 #include "daemon/alerting.h"
 #include "daemon/approvals.h"
 #include "daemon/containers.h"
 #include "daemon/credentials.h"
 #include "daemon/gateway_keeper.h"
 #include "daemon/kubernetes.h"
+#include "daemon/last_config.h"
+#include "daemon/lost_drops.h"
 #include "daemon/metrics.h"
 #include "daemon/mode_watch.h"
 #include "daemon/network.h"
@@ -28,6 +26,7 @@
 #include "daemon/requests.h"
 #include "daemon/revocations.h"
 #include "daemon/secret_values.h"
+#include "daemon/self_check.h"
 #include "daemon/sync.h"
 #include "daemon/upkeep.h"
 #include "host/cgroup.h"
@@ -36,56 +35,8 @@
 #include "record/tail.h"
 
 #define BOOT_ID_FILE "/proc/sys/kernel/random/boot_id"
-#define LOCK_FILE RUNTIME_DIRECTORY "/daemon.lock"
-
-/* Members of group agentmon, where there is one, are people too. */
-static gid_t operators(void) {
-    const struct group *group = getgrnam("agentmon");
-
-    return group ? group->gr_gid : 0;
-}
-
-static int open_to_operators(const char *path, mode_t mode) {
-    gid_t group = operators();
-
-    if (chown(path, 0, group) < 0 || chmod(path, group ? mode : mode & ~S_IRWXG) < 0)
-        return log_error(-errno, "cannot set the rights of %s: %m", path);
-    return 0;
-}
-
-static int make_directory(const char *path, mode_t mode) {
-    if (mkdir(path, mode) < 0 && errno != EEXIST)
-        return log_error(-errno, "cannot make %s: %m%s", path, geteuid() ? "; the daemon needs root" : "");
-    return 0;
-}
-
-int daemon_lock(void) {
-    int r = make_directory(RUNTIME_DIRECTORY, 0755);
-    if (r < 0)
-        return r;
-    cleanup(closep) int fd = open(LOCK_FILE, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    if (fd < 0)
-        return log_error(-errno, "cannot open " LOCK_FILE ": %m");
-    /* A record lock, because flock would be inherited by the trial agent, which can outlive a killed daemon. */
-    return lockf(fd, F_TLOCK, 0) < 0 ? -EBUSY : take_fd(fd);
-}
-
-static int become_the_only_daemon(void) {
-    if (geteuid() != 0)
-        return log_error(-EPERM, "the daemon needs root; try again with sudo");
-    int lock = daemon_lock();
-    if (lock != -EBUSY)
-        return lock;
-    cleanup(freep) char *holder = lock_holder(LOCK_FILE);
-    return log_error(lock, "another agentmon daemon is already running: " LOCK_FILE " is held by %s", holder);
-}
 
 static int open_state(struct daemon *daemon) {
-    static const char *const directories[] = {STATE_DIRECTORY, RECORD_DIRECTORY};
-
-    for (size_t i = 0; i < COUNT_OF(directories); i++)
-        if (make_directory(directories[i], 0700) < 0 || open_to_operators(directories[i], 0750) < 0)
-            return -EIO;
     /* Before any program is replaced. */
     if (tail_is_newer(RECORD_DIRECTORY))
         return log_error(-EPROTONOSUPPORT, "cannot open the record in " RECORD_DIRECTORY ": a newer agentmon wrote it");
@@ -100,8 +51,7 @@ static int start_enforcing(struct daemon *daemon) {
     if (!cgroup_root() || kernel_load(KERNEL_LASTING, VERIFIER_LOG, &daemon->kernel) < 0 || open_state(daemon) < 0 ||
         kubernetes_open(daemon) < 0 || residents_restore(daemon) < 0 || network_start(daemon) < 0 ||
         kernel_attach(daemon->kernel, cgroup_root()) < 0 || kernel_commit(daemon->kernel) < 0 ||
-        kernel_guard_directory(daemon->kernel, OWN_STATE, STATE_DIRECTORY) < 0 ||
-        kernel_guard_directory(daemon->kernel, OWN_RUNTIME, RUNTIME_DIRECTORY) < 0)
+        own_files_guard(daemon->kernel) < 0)
         return -EIO;
     credentials_configure(daemon);
     secret_values_restore(daemon);
@@ -116,17 +66,9 @@ static int start_enforcing(struct daemon *daemon) {
 }
 
 static int start_serving(struct daemon *daemon) {
-    struct sockaddr_un address = {.sun_family = AF_UNIX, .sun_path = CONTROL_SOCKET};
-    cleanup(closep) int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    int fd = own_files_listen(&daemon->files);
 
-    unlink(CONTROL_SOCKET);
-    if (fd < 0 || bind(fd, (struct sockaddr *)&address, sizeof(address)) < 0)
-        return log_error(-errno, "cannot make " CONTROL_SOCKET ": %m");
-    if (open_to_operators(CONTROL_SOCKET, 0660) < 0)
-        return -EIO;
-    if (listen(fd, SOMAXCONN) < 0)
-        return log_error(-errno, "cannot listen on " CONTROL_SOCKET ": %m");
-    return server_start(daemon->loop, take_fd(fd), requests_handle, daemon, &daemon->server);
+    return fd < 0 ? fd : server_start(daemon->loop, fd, requests_handle, daemon, &daemon->server);
 }
 
 static int make_loop(struct daemon *daemon) {
@@ -196,31 +138,41 @@ static void daemon_release(struct daemon *daemon) {
     free(daemon->store_error);
     free(daemon->config_error);
     config_free(daemon->config);
+    self_check_stop(daemon);
+    own_files_release(&daemon->files);
 }
 
-int daemon_run(const struct config_flags *flags, struct config *config) {
+int daemon_run(const struct config_flags *flags, struct config *config, char *config_error) {
     umask(022);
     /* The heap or a thread's stack would otherwise, by chance of its address, take 2 MiB for a few pages in use. */
     prctl(PR_SET_THP_DISABLE, 1L, 0L, 0L, 0L);
-    cleanup(closep) int lock = become_the_only_daemon();
-    cleanup(daemon_release) struct daemon daemon = {.flags = flags, .config = config};
+    cleanup(daemon_release) struct daemon daemon = {
+        .flags = flags, .config = config, .config_error = config_error, .files = OWN_FILES_EMPTY};
 
     tiers_init(&daemon.tiers, notes_observer(&daemon));
-    if (lock < 0 || make_loop(&daemon) < 0 || reload_start(&daemon) < 0 || metrics_start(&daemon) < 0 ||
-        start_enforcing(&daemon) < 0 || kubernetes_start(&daemon) < 0)
+    if (own_files_claim(&daemon.files) < 0 || make_loop(&daemon) < 0 || reload_start(&daemon) < 0 ||
+        metrics_start(&daemon) < 0 || start_enforcing(&daemon) < 0 || kubernetes_start(&daemon) < 0)
         return EXIT_NO;
     note_daemon(daemon.recorder, "start", 0);
     approvals_start(&daemon);
+    last_config_review(&daemon);
+    recovery_tell(&daemon);
+    lost_drops_review(&daemon);
     /* Before anyone can ask: what the hooks did meanwhile becomes holds and alerts. */
     daemon_refresh(&daemon);
+    lost_drops_forget_notes(&daemon);
     mode_review(&daemon);
     if (sync_start(&daemon) < 0 || start_serving(&daemon) < 0 || metrics_ready(&daemon) < 0 ||
         start_watchdog(&daemon) < 0)
         return EXIT_NO;
+    self_check_start(&daemon);
     announce(&daemon);
     sd_notify(0, "READY=1");
 
     int r = sd_event_loop(daemon.loop);
+    /* Once the daemon has gone, only the pins keep the programs attached. */
+    self_check_all(&daemon);
+    lost_drops_note_shutdown(&daemon);
     keeper_stop(&daemon);
     alerting_finish(&daemon);
     note_daemon(daemon.recorder, "stop", 0);

@@ -4,6 +4,8 @@
 
 #include "config/config.h"
 #include "control/server.h"
+#include "daemon/own_files.h"
+#include "daemon/recovery.h"
 #include "host/engines.h"
 #include "kernel/kernel.h"
 #include "metrics/health.h"
@@ -13,12 +15,10 @@
 #include "store/store.h"
 #include "tiers/tiers.h"
 
-#define STORE_FILE STATE_DIRECTORY "/state.db"
-
 struct daemon {
     const struct config_flags *flags;
     struct config *config; /* a reload replaces it */
-    char *config_error;    /* why the last reload was refused */
+    char *config_error;    /* why the file was last refused, at the start or at a reload */
     uint64_t reloads, refused_reloads;
     struct network_watch *network_watch;
     struct engine_watch *engine_watches[FOLLOWED_ENGINES];
@@ -45,7 +45,9 @@ struct daemon {
     struct resident *residents[MAX_AGENTS]; /* by slot */
     unsigned slots_in_use;                  /* no resident has this slot or a later one */
     struct resident *residents_by_pod;
-    bool foreign[MAX_AGENTS]; /* slots that still confine agents of which the store knows nothing */
+    struct recovery recovery;
+    struct own_files files;
+    struct self_check *self_check; /* NULL until the daemon is ready */
     bool rules_may_be_unused;
     uint64_t keep_rules_until, sweep_rules_by;
     uint64_t count_given_files_at;
@@ -57,8 +59,8 @@ struct daemon {
     char *boot_id;
 };
 
-/* Gives a descriptor that keeps any daemon from starting. Logs every failure but -EBUSY: a daemon is running. */
-int daemon_lock(void);
-
-/* Runs until a signal stops it. Takes over the config, and gives the exit code. */
-int daemon_run(const struct config_flags *flags, struct config *config);
+/*
+ * Runs until a signal stops it, and returns the exit code. Takes over the config, and `config_error`: why that is not
+ * the one in the file, or NULL.
+ */
+int daemon_run(const struct config_flags *flags, struct config *config, char *config_error);

@@ -6,6 +6,8 @@
 #include "daemon/learning.h"
 #include "daemon/metrics.h"
 #include "daemon/recorder.h"
+#include "record/policies.h"
+#include "record/writer.h"
 #include "tiers/agents.h"
 #include "tiers/incidents.h"
 #include "tiers/lockdowns.h"
@@ -82,6 +84,8 @@ static void on_lockdown_changed(void *context, struct lockdown *lockdown, bool l
     fields_text(&fields, "event", lifted ? "lift" : lockdown->frozen ? "freeze" : "start");
     fields_text(&fields, "by", lockdown->by);
     fields_text(&fields, "reason", lockdown->reason);
+    if (lockdown->is_for_pods)
+        fields_flag(&fields, "pods", true);
     recorder_note(daemon->recorder, "lockdown", 0, &fields);
     lockdown->since = lockdown->since ?: clock_wall();
     for_each_resident (daemon, resident)
@@ -113,6 +117,7 @@ void note_agent(struct daemon *daemon, const struct resident *resident, const ch
     fields_text(&fields, "by", by ?: "daemon");
     if (reason)
         fields_text(&fields, "reason", reason);
+    kept_policy_touch(record_directory(recorder_record(daemon->recorder)), resident->placement.policy_hash);
     recorder_note(daemon->recorder, "agent", resident->placement.serial, &fields);
 }
 

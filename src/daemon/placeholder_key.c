@@ -13,7 +13,6 @@
 #include "base/memory.h"
 #include "control/protocol.h"
 
-#define HOST_KEY_FILE STATE_DIRECTORY "/placeholder.key"
 #define HOST_KEY_BYTES 32
 
 /* A file that a crash left short has keyed nothing yet, and is written anew. */

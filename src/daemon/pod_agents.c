@@ -10,6 +10,7 @@
 #include "daemon/notes.h"
 #include "daemon/pod_routes.h"
 #include "daemon/policy_source.h"
+#include "daemon/self_check.h"
 #include "daemon/sync.h"
 #include "host/cgroup.h"
 #include "host/namespaces.h"
@@ -119,7 +120,7 @@ struct resident *pod_admit(struct daemon *daemon, const struct pod *pod, const s
 
 static bool is_under(const struct daemon *daemon, const struct resident *resident, const char *hash) {
     return resident->policy_name && text_equal(resident->placement.policy_hash, hash) &&
-           slot_has_policy(daemon->kernel, resident->placement.slot, policy_tag(&resident->placement));
+           slot_has_policy(daemon->kernel, resident->placement.slot, policy_tag(hash));
 }
 
 /* New rules may allow more, so they count only once they are recorded and stored. Gives why they do not, or NULL. */
@@ -132,8 +133,9 @@ static char *switch_policy(struct daemon *daemon, struct resident *resident, con
 
     if (prepare(daemon, placement, resident->agent->workspace, plan->policy->text, &source, &settings, &problem) < 0)
         return format("the AgentPolicy '%s' cannot be put in force: %s", plan->policy_name, problem.text);
-    resident_take_policy(resident, source.policy);
+    resident_name_policy(resident, source.policy->name);
     if (!text_equal(placement->policy_hash, source.hash)) {
+        resident_publish_identity(daemon, resident, source.hash);
         free(take_value(placement->policy_hash, text_copy(source.hash)));
         note_agent(daemon, resident, "policy", approval.by ?: "kubernetes", approval.reason);
     }
@@ -143,6 +145,8 @@ static char *switch_policy(struct daemon *daemon, struct resident *resident, con
     if (sync_error(daemon))
         return format("the AgentPolicy '%s' cannot be stored: %s", plan->policy_name, sync_error(daemon));
     resident_switch_rules(daemon, resident, &settings);
+    resident_take_policy(resident, source.policy);
+    doors_reconcile(daemon);
     return NULL;
 }
 
@@ -167,6 +171,7 @@ static void follow_workload(struct daemon *daemon, struct resident *resident, co
     resident_refresh(daemon, resident);
     cluster_move_pod(daemon, resident->agent, workload);
     resident_name_in_record(resident);
+    resident_publish_identity(daemon, resident, resident->placement.policy_hash);
 }
 
 char *pod_follow(struct daemon *daemon, struct resident *resident, const struct pod *pod, const struct pod_plan *plan,
@@ -217,7 +222,7 @@ void pod_tend(struct daemon *daemon, struct resident *resident, bool may_loosen)
     }
     bool is_ready = slot_standing(daemon->kernel, slot)->gate_closed == GATE_NOT_YET && cluster_admits(daemon, agent) &&
                     may_loosen && kubernetes->has_resolvers && !agent->waiting && !sync_error(daemon) &&
-                    !daemon->mode_fault && !limits_apply(resident) && pod_routes_are_ready(daemon, resident);
+                    !self_check_fault(daemon) && !limits_apply(resident) && pod_routes_are_ready(daemon, resident);
     if (!is_ready)
         return;
     /* Its gate is a process, so it has counted as running, and a hold that came since has spared it. */

@@ -24,6 +24,17 @@ void policy_source_keep(struct daemon *daemon, const struct policy_source *sourc
     store_put_policy(daemon->store, source->hash, source->text, source->size);
 }
 
+void policy_sources_keep_again(struct daemon *daemon) {
+    for_each_resident (daemon, resident) {
+        const char *hash = resident->placement.policy_hash;
+        cleanup(freep) char *text = NULL;
+        size_t size;
+
+        if (store_has_policy(daemon->store, hash) && store_load_policy(daemon->store, hash, &text, &size) >= 0)
+            kept_policy_save(record_directory(recorder_record(daemon->recorder)), hash, text, size);
+    }
+}
+
 int policy_source_load(struct store *store, const char *hash, struct policy_source *ret, struct problem *problem) {
     *problem = (struct problem){.text = "the stored state lacks it"};
     ret->hash = must(strdup(hash));

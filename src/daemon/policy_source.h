@@ -20,4 +20,7 @@ bool request_reject_policy(const struct request *request, const struct problem *
 /* Puts its text in the store's transaction, and beside the record, where it outlasts the agents that use it. */
 void policy_source_keep(struct daemon *daemon, const struct policy_source *source);
 
+/* The same for every agent's, after the record's directory was deleted. */
+void policy_sources_keep_again(struct daemon *daemon);
+
 int policy_source_load(struct store *store, const char *hash, struct policy_source *ret, struct problem *problem);

@@ -102,6 +102,10 @@ static void note(struct pruner *pruner, struct daemon *daemon, struct kept kept)
     daemon_sync(daemon);
 }
 
+static bool is_stored(void *store, const char *hash) {
+    return store_has_policy(store, hash);
+}
+
 /* The line comes first, so that a kill leaves a record that verifies. But on a full disk it needs the room. */
 static void finish_once_recorded(struct pruner *pruner, struct daemon *daemon) {
     recorder_sync_disk(daemon->recorder);
@@ -110,6 +114,8 @@ static void finish_once_recorded(struct pruner *pruner, struct daemon *daemon) {
         return;
     pruner->last_kept = pruner->pruning.kept;
     pruner->has_pruned = true;
+    policies_prune(record_directory(recorder_record(daemon->recorder)), pruner->pruning.through, is_stored,
+                   daemon->store);
     record_prune(recorder_record(daemon->recorder), pruner->pruning.through);
     keeping_free(take_ptr(pruner->keeping));
     pruner->is_noted = false;

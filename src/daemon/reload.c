@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "daemon/alerting.h"
 #include "daemon/credentials.h"
+#include "daemon/last_config.h"
 #include "daemon/network.h"
 #include "daemon/recorder.h"
 #include "daemon/sync.h"
@@ -72,6 +73,7 @@ static int on_hangup(sd_event_source *source, const struct signalfd_siginfo *sen
     earlier = take_value(daemon->config, fresh);
     credentials_configure(daemon); /* before anything looks one up */
     daemon->reloads++;
+    last_config_review(daemon);
     note_reload(daemon, sender);
     apply(daemon);
     return log_error(0, "reloaded %s", fresh->file ?: "the defaults, as there is no " DEFAULT_CONFIG_FILE);

@@ -197,6 +197,7 @@ void handle_start(const struct request *request) {
     json_object_object_add(summary, "environment", door_environment(resident));
     json_object_object_add(summary, "subject", note_subject(resident));
     json_set_number(summary, "serial", resident->placement.serial);
+    json_set_number(summary, "slot", resident->placement.slot);
     json_set_text(summary, "name", resident->agent->name);
     json_set_text(summary, "workspace", resident->agent->workspace);
     json_set_text(summary, "workload", resident->agent->workload);

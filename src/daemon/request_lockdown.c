@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "daemon/mode_watch.h"
+#include "daemon/self_check.h"
 #include "daemon/sync.h"
 #include "tiers/lockdowns.h"
 
@@ -20,10 +21,11 @@ static const char *as_argument(const char *workspace) {
 
 bool request_is_enforceable(const struct request *request) {
     mode_review(request->daemon);
-    return !request->daemon->mode_fault ||
-           connection_fail(request->connection, EXIT_NO,
-                           "this host does not enforce, since %s; run `sudo agentmon doctor`",
-                           request->daemon->mode_fault);
+    self_check_all(request->daemon);
+    return !self_check_fault(request->daemon) ||
+           connection_fail(request->connection, EXIT_NO, "this host %s, since %s; run `sudo agentmon doctor`",
+                           request->daemon->mode_fault ? "does not enforce" : "is not ready",
+                           self_check_fault(request->daemon));
 }
 
 bool request_is_unlocked(const struct request *request, const char *workspace, const char *verb) {

@@ -11,9 +11,12 @@
 #include "daemon/sync.h"
 #include "policy/compare.h"
 
+#define LOOSENS_POLICY "this loosens the policy, so it needs --reason: %s"
+
 struct switchover {
     struct policy_source source;
     const char *reason;
+    bool is_dry_run, has_told_of_loosening;
     struct switching {
         struct resident *resident;
         struct agent_settings settings;
@@ -26,7 +29,7 @@ static void switchover_release(struct switchover *switchover) {
     free(switchover->agents);
 }
 
-static bool may_replace(const struct request *request, const struct switchover *switchover, const char *hash) {
+static bool may_replace(const struct request *request, struct switchover *switchover, const char *hash) {
     cleanup(policy_source_release) struct policy_source earlier = {0};
     struct problem why;
 
@@ -35,8 +38,25 @@ static bool may_replace(const struct request *request, const struct switchover *
          !policy_loosens(earlier.policy, switchover->source.policy, &why)))
         return true;
     cleanup(freep) char *detail = problem_format(json_text(request->body, "policyFile") ?: "policy", &why);
-    return connection_fail(request->connection, EXIT_USAGE, "this loosens the policy, so it needs --reason: %s",
-                           detail);
+    if (!switchover->is_dry_run)
+        return connection_fail(request->connection, EXIT_USAGE, LOOSENS_POLICY, detail);
+    if (!take_value(switchover->has_told_of_loosening, true))
+        connection_say(request->connection, LOOSENS_POLICY, detail);
+    return true;
+}
+
+/* `policy suggest` names its result after the workload, whatever the policy under which that has learned is called. */
+static bool is_concerned(const struct daemon *daemon, const struct resident *resident, const char *name) {
+    if (!resident->agent || resident_pod_uid(resident))
+        return false;
+    if (text_equal(resident->policy_name ?: "", name))
+        return true;
+    if (!text_equal(resident->agent->workload, name))
+        return false;
+    cleanup(freep) char *workload = format("%s/%s", resident->agent->workspace, name);
+    cleanup(freep) char *learned = store_learned_policy(daemon->store, workload);
+
+    return learned && text_equal(learned, resident->placement.policy_hash);
 }
 
 /* Builds every agent's rules aside. If one fails, none has changed. */
@@ -51,8 +71,13 @@ static bool prepare(const struct request *request, struct switchover *switchover
     for_each_resident (request->daemon, resident) {
         const char *hash = resident->placement.policy_hash;
 
-        if (!resident->agent || resident_pod_uid(resident) || !text_equal(resident->policy_name ?: "", policy->name))
+        if (!is_concerned(request->daemon, resident, policy->name))
             continue;
+        if (placement_keeps_rules(&resident->placement)) {
+            connection_say(request->connection, "%s/%s does not switch: " KEEPS_RULES, resident->agent->workspace,
+                           resident->agent->name);
+            continue;
+        }
         if (!text_equal(checked ?: "", hash) && !may_replace(request, switchover, checked = hash))
             return false;
         struct switching *switching = array_append(switchover->agents, switchover->agent_count);
@@ -80,13 +105,32 @@ static const char *store_switchover(struct daemon *daemon, const struct switchov
         struct placement placement = resident->placement;
 
         placement.policy_hash = source->hash;
+        resident_publish_identity(daemon, resident, source->hash);
         store_put_agent(store, resident->agent, &placement);
     }
-    return store_commit(store);
+    const char *error = store_commit(store);
+    for (size_t i = 0; error && i < switchover->agent_count; i++) {
+        const struct resident *resident = switchover->agents[i].resident;
+
+        resident_publish_identity(daemon, resident, resident->placement.policy_hash);
+    }
+    return error;
+}
+
+static void answer_dry_run(const struct request *request, const struct switchover *switchover) {
+    for (size_t i = 0; i < switchover->agent_count; i++) {
+        const struct agent *agent = switchover->agents[i].resident->agent;
+
+        connection_say(request->connection, "%s/%s would switch", agent->workspace, agent->name);
+    }
+    connection_say(request->connection, "nothing has changed; `--policy %s` would name it%s",
+                   switchover->source.policy->name, switchover->agent_count ? "" : ", and no agent would switch");
+    connection_done(request->connection, NULL);
 }
 
 void handle_apply(const struct request *request) {
-    cleanup(switchover_release) struct switchover switchover = {0};
+    cleanup(switchover_release) struct switchover switchover = {.is_dry_run =
+                                                                    field_is(request->body, "command", "rehearse")};
     const struct policy_source *source = &switchover.source;
     struct daemon *daemon = request->daemon;
 
@@ -95,6 +139,10 @@ void handle_apply(const struct request *request) {
     if (!request_reason(request, &switchover.reason) || !request_policy(request, &switchover.source) ||
         !prepare(request, &switchover))
         return;
+    if (switchover.is_dry_run) {
+        answer_dry_run(request, &switchover);
+        return;
+    }
 
     /* The record first: should the store then fail, its transaction leaves the earlier policy whole. */
     note_policy(daemon, source->policy->name, source->hash, switchover.agent_count, request->person, switchover.reason);

@@ -10,6 +10,7 @@
 #include "daemon/gateway_keeper.h"
 #include "daemon/recorder.h"
 #include "daemon/reserve.h"
+#include "daemon/self_check.h"
 #include "daemon/sync.h"
 #include "kernel/mode.h"
 #include "kernel/slots.h"
@@ -127,6 +128,7 @@ json_object *status_summary(const struct daemon *daemon) {
     json_set_text(summary, "version", AGENTMON_VERSION);
     json_set_text(summary, "mode", mode_name(kernel_mode(daemon->kernel)));
     json_set_text(summary, "modeError", daemon->mode_fault);
+    json_set_text(summary, "checkError", self_check_problem(daemon));
     json_object_object_add(summary, "lockdowns", lockdown_items(&daemon->tiers));
     json_set_number(summary, "agents", agents);
     json_set_number(summary, "alerts", alerts + approvals_count(daemon));
@@ -145,6 +147,7 @@ void handle_status(const struct request *request) {
     const char *name = json_text(request->body, "name");
     struct selection selection;
 
+    self_check_all(request->daemon);
     daemon_refresh(request->daemon);
     if (name) {
         if (!request_select(request, name, &selection))

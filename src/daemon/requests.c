@@ -29,6 +29,7 @@ static const struct {
 } handlers[] = {
     {"learn", handle_learn, LOOSENS},
     {"apply", handle_apply, LOOSENS},
+    {"rehearse", handle_apply, READS},
     {"policy", handle_policy, READS},
     {"start", handle_start, LOOSENS},
     {"finish", handle_finish, READS},

@@ -63,7 +63,7 @@ void resident_observe(struct daemon *daemon, const struct event *event) {
     resident_take_blame(daemon, resident, event, pattern, cause);
 }
 
-static void charge_lost_signal(struct daemon *daemon, struct agent *agent, uint64_t at, enum tier to) {
+void resident_charge_lost_signal(struct daemon *daemon, struct agent *agent, uint64_t at, enum tier to) {
     struct sighting sighting = {
         .at = at,
         .epoch = agent->epoch,
@@ -91,11 +91,11 @@ static void catch_up_on_drops(struct daemon *daemon, struct resident *resident, 
     /* No event is on its way for a ceiling that a killed daemon lowered, and the next sync would raise it again. */
     bool is_due = lowered_at <= settled || (ceiling.bits == standing->ceiling && ceiling.tier < agent->tier);
     if (now.epoch == agent->epoch && now.tier < agent_own_tier(agent) && is_due)
-        charge_lost_signal(daemon, agent, lowered_at, now.tier);
+        resident_charge_lost_signal(daemon, agent, lowered_at, now.tier);
     /* Under a lockdown a signal leaves only its time. The lockdown, and each signal paid for, has set `lowered_at`. */
     if (is_locked && agent->locked_from > TIER_PRACTICE && agent->lowered_at && signalled_at <= settled &&
         signalled_at > MAX(resident->signal_seen_at, agent->lowered_at + MILLISECOND))
-        charge_lost_signal(daemon, agent, signalled_at, agent->locked_from - 1);
+        resident_charge_lost_signal(daemon, agent, signalled_at, agent->locked_from - 1);
 }
 
 static void catch_up(struct daemon *daemon, struct resident *resident, uint64_t delay) {

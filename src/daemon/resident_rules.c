@@ -16,8 +16,8 @@
 #include "policy/host.h"
 #include "policy/withheld.h"
 
-uint32_t policy_tag(const struct placement *placement) {
-    return strtoul(strndupa(placement->policy_hash, 8), NULL, 16) | 1;
+uint32_t policy_tag(const char *policy_hash) {
+    return strtoul(strndupa(policy_hash, 8), NULL, 16) | 1;
 }
 
 static int compile_for_pod(const struct daemon *daemon, const char *cgroup, const char *namespace,
@@ -31,6 +31,8 @@ static int compile_for_pod(const struct daemon *daemon, const char *cgroup, cons
 
 int resident_prepare_policy(struct daemon *daemon, const struct placement *placement, const char *workspace,
                             const struct policy *policy, struct agent_settings *ret, struct problem *problem) {
+    if (placement_keeps_rules(placement))
+        return problem_at(problem, NOWHERE, KEEPS_RULES);
     bool is_container = engine_of(placement->source, NULL) != ENGINE_NONE;
     cleanup(closep) int root =
         is_container ? cgroup_open_container_root(placement->cgroup) : open("/", O_PATH | O_CLOEXEC);
@@ -53,7 +55,7 @@ int resident_prepare_policy(struct daemon *daemon, const struct placement *place
         return r;
     struct agent_settings settings = {
         .seed = placement->seed,
-        .policy_tag = policy_tag(placement),
+        .policy_tag = policy_tag(placement->policy_hash),
         .flags = shared | (placement->labelled || placement_is_drill(placement) ? 0 : AGENT_LAUNCHED) |
                  (policy->simulated ? AGENT_SIMULATED : 0) | (is_container && root < 0 ? AGENT_AWAITS_ROOT : 0) |
                  (placement_pod_uid(placement) ? AGENT_IS_POD : 0),
@@ -81,10 +83,13 @@ int resident_prepare_policy(struct daemon *daemon, const struct placement *place
     return 0;
 }
 
-void resident_take_policy(struct resident *resident, const struct policy *policy) {
-    free(resident->policy_name);
-    resident->policy_name = must(strdup(policy->name));
+void resident_name_policy(struct resident *resident, const char *name) {
+    free(take_value(resident->policy_name, text_copy(name)));
     resident_name_in_record(resident);
+}
+
+void resident_take_policy(struct resident *resident, const struct policy *policy) {
+    resident_name_policy(resident, policy->name);
     resident->agent->settle = policy->signals.settle;
     resident->agent->storm_within = policy->signals.storm_within;
     resident->agent->swarm_only_alerts = policy->signals.swarm_only_alerts;

@@ -14,6 +14,7 @@
 #include "daemon/network.h"
 #include "host/cgroup.h"
 #include "kernel/given_files.h"
+#include "kernel/identities.h"
 #include "kernel/slots.h"
 #include "record/tags.h"
 #include "tiers/agents.h"
@@ -41,6 +42,29 @@ void resident_name_in_record(struct resident *resident) {
     fields_run(&resident->identity, &resident->placement);
 }
 
+#define COPY_TEXT(to, text) snprintf(to, sizeof(to), "%s", (text) ?: "")
+
+void resident_publish_identity(struct daemon *daemon, const struct resident *resident, const char *policy_hash) {
+    const struct placement *placement = &resident->placement;
+    struct identity identity = {.serial = placement->serial, .is_labelled = placement->labelled};
+
+    COPY_TEXT(identity.workspace, resident->agent->workspace);
+    COPY_TEXT(identity.workload, resident->agent->workload);
+    COPY_TEXT(identity.name, resident->agent->name);
+    COPY_TEXT(identity.source, placement->source);
+    COPY_TEXT(identity.cgroup, placement->cgroup);
+    COPY_TEXT(identity.policy_hash, policy_hash);
+    slot_set_identity(daemon->kernel, placement->slot, &identity);
+}
+
+unsigned residents_free_slot(const struct daemon *daemon) {
+    unsigned slot = 0;
+
+    while (slot < MAX_AGENTS && daemon->residents[slot])
+        slot++;
+    return slot;
+}
+
 char *residents_make_room(struct daemon *daemon, const char *workload, struct placement *placement) {
     /* An ended sibling gives up its name, and a drop of its last moment becomes a hold. */
     for_each_resident (daemon, sibling)
@@ -48,9 +72,9 @@ char *residents_make_room(struct daemon *daemon, const char *workload, struct pl
             resident_refresh(daemon, sibling);
     network_refresh(daemon);
 
-    for (placement->slot = 0; daemon->residents[placement->slot] || daemon->foreign[placement->slot];)
-        if (++placement->slot == MAX_AGENTS)
-            return format("this host already has %d agents, the most it can", MAX_AGENTS);
+    placement->slot = residents_free_slot(daemon);
+    if (placement->slot == MAX_AGENTS)
+        return format("this host already has %d agents, the most it can", MAX_AGENTS);
     slot_reset(daemon->kernel, placement->slot, placement->serial);
     return NULL;
 }
@@ -213,6 +237,7 @@ int resident_bind(struct daemon *daemon, struct resident *resident) {
 
     if (!resident->agent)
         return 0;
+    resident_publish_identity(daemon, resident, placement->policy_hash);
     /* The label first, so that a cgroup made between these two steps is caught by one of them. */
     if (placement->labelled)
         r = slot_label(daemon->kernel, placement->slot, placement->cgroup, cgroup_level(placement->cgroup))

@@ -34,6 +34,7 @@ struct resident {
     bool is_unheeded;       /* the daemon acts on none of its signals, for a drill to show what the kernel does alone */
     char *image;            /* a pod's, once the API has named it */
     uint64_t newest_container; /* the cgroup id of the last of a pod's containers whose links were read */
+    bool was_forgotten;        /* by the kernel, while it ran: at a reboot, or with the pins */
     bool was_bound;            /* by this daemon */
     unsigned given_files_kept; /* how many were still open at the last look */
     struct missed_start missed_start;
@@ -58,6 +59,12 @@ void fields_run(struct fields *fields, const struct placement *placement);
 
 /* Sets `identity`. */
 void resident_name_in_record(struct resident *resident);
+
+/* Tells the kernel who it is, and the policy that it is to have. Call it before the store hears of another policy. */
+void resident_publish_identity(struct daemon *daemon, const struct resident *resident, const char *policy_hash);
+
+/* A slot that no resident has, or MAX_AGENTS. */
+unsigned residents_free_slot(const struct daemon *daemon);
 
 /* Gives it its serial and its seed. */
 void placement_draw(struct placement *placement);
@@ -103,7 +110,14 @@ struct resident *resident_of_event(const struct daemon *daemon, const struct eve
 
 /* resident_rules.c */
 
-uint32_t policy_tag(const struct placement *placement);
+uint32_t policy_tag(const char *policy_hash);
+
+/* New rules would lack what `run` protects for it. */
+#define KEEPS_RULES "the store lost what `run` protects for it, so it keeps its rules until it is started again"
+
+static inline bool placement_keeps_rules(const struct placement *placement) {
+    return placement->protection && !*placement->protection;
+}
 
 /* Puts the policy's rules in the kernel. They take effect when slot_configure is given `ret`. */
 int resident_prepare_policy(struct daemon *daemon, const struct placement *placement, const char *workspace,
@@ -116,6 +130,9 @@ void resident_switch_rules(struct daemon *daemon, const struct resident *residen
 /* Compiles its policy again, with the links that its containers have now. */
 void resident_follow_links(struct daemon *daemon, const struct resident *resident);
 
+/* From here on its lines have this name for its policy. */
+void resident_name_policy(struct resident *resident, const char *name);
+
 /* Keeps what the daemon itself needs of the policy. */
 void resident_take_policy(struct resident *resident, const struct policy *policy);
 
@@ -127,6 +144,9 @@ void resident_observe(struct daemon *daemon, const struct event *event);
 void resident_take_blame(struct daemon *daemon, struct resident *resident, const struct event *event,
                          const char *pattern, const char *cause);
 
+/* For a drop to that tier of which only the tier is known. */
+void resident_charge_lost_signal(struct daemon *daemon, struct agent *agent, uint64_t at, enum tier to);
+
 /* Takes in what no event told: losses, a drop whose event was lost, and that the agent has ended or started again. */
 void resident_refresh(struct daemon *daemon, struct resident *resident);
 
@@ -135,5 +155,8 @@ void resident_end(struct daemon *daemon, struct resident *resident, const char *
 
 /* restore.c */
 
-/* Rebuilds the residents from the store, and refills whichever maps came up empty. */
+/*
+ * Rebuilds the residents from the store, the record and the kernel, and refills whichever maps came up empty. Call
+ * recovery_tell once the record is open.
+ */
 int residents_restore(struct daemon *daemon);

@@ -83,7 +83,7 @@ static void note_credential(struct daemon *daemon, const char *name, const char 
     daemon->revocations->changed = true;
 }
 
-void revocations_revoke(struct daemon *daemon, const char *name, const char *by, const char *reason, uint64_t since) {
+void revocations_add(struct daemon *daemon, const char *name, const char *by, const char *reason, uint64_t since) {
     struct revocations *all = daemon->revocations;
 
     if (text_equal(name, all->restoring ?: ""))
@@ -92,6 +92,11 @@ void revocations_revoke(struct daemon *daemon, const char *name, const char *by,
         forget(all, find(all, name));
     *array_append(all->items, all->count) =
         (struct revocation){text_copy(name), text_copy(by), text_copy(reason), since};
+    all->changed = true;
+}
+
+void revocations_revoke(struct daemon *daemon, const char *name, const char *by, const char *reason, uint64_t since) {
+    revocations_add(daemon, name, by, reason, since);
     note_credential(daemon, name, "revoke", by, reason);
 }
 

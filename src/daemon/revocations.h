@@ -21,3 +21,6 @@ void revocations_mark_stored(struct daemon *daemon);
 void handle_credentials(const struct request *request);
 void handle_revoke(const struct request *request);
 void handle_restore(const struct request *request);
+
+/* As revocations_revoke, for one that the record already has. */
+void revocations_add(struct daemon *daemon, const char *name, const char *by, const char *reason, uint64_t since);

@@ -96,3 +96,9 @@ void secret_values_remove(const struct resident *resident) {
     if (path)
         unlink(path);
 }
+
+void secret_values_save_again(const struct daemon *daemon) {
+    for_each_resident (daemon, resident)
+        if (resident->secret_values.count)
+            save(resident);
+}

@@ -23,3 +23,6 @@ static inline const struct known_values *secret_values_of(const struct daemon *d
                                                           const struct resident *resident) {
     return resident ? &resident->secret_values : &daemon->credential_values;
 }
+
+/* For files that someone has deleted. */
+void secret_values_save_again(const struct daemon *daemon);

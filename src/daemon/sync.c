@@ -21,6 +21,7 @@
 #include "daemon/residents.h"
 #include "daemon/revocations.h"
 #include "daemon/secret_values.h"
+#include "daemon/self_check.h"
 #include "daemon/shared_places.h"
 #include "kernel/rules.h"
 #include "kernel/slots.h"
@@ -175,6 +176,7 @@ void daemon_sync(struct daemon *daemon) {
         publish_holds(daemon, false);
     transits_review(daemon);
     doors_reconcile(daemon);
+    self_check_files(daemon);
     recorder_write(daemon->recorder);
     for_each_resident (daemon, resident)
         if (take_value(resident->has_cut_sockets, false))
@@ -237,6 +239,7 @@ static int on_tick(sd_event_source *source, uint64_t now, void *context) {
 
     (void)now;
     recorder_beat(daemon->recorder);
+    self_check_all(daemon);
     daemon_refresh(daemon);
     mode_review(daemon);
     limits_tick(daemon);

@@ -166,6 +166,12 @@ int cgroup_move_process(const char *path, pid_t pid) {
     return cgroup_write(path, "cgroup.procs", number);
 }
 
+bool cgroup_is_frozen(const char *path) {
+    cleanup(freep) char *text = NULL;
+
+    return cgroup_read(path, "cgroup.freeze", &text) >= 0 && *text == '1';
+}
+
 int cgroup_freeze(const char *path, bool frozen) {
     return cgroup_write(path, "cgroup.freeze", frozen ? "1" : "0");
 }

@@ -23,6 +23,7 @@ bool cgroup_exists(const char *path);
 int cgroup_id(const char *path, uint64_t *ret);
 unsigned cgroup_level(const char *path);
 bool cgroup_is_populated(const char *path);
+bool cgroup_is_frozen(const char *path);
 
 /* Visits every thread of a subtree. One that is gone has none. A cgroup that cannot be read does not end the walk. */
 int cgroup_visit_threads(const char *path, void (*visit)(void *context, pid_t thread), void *context);

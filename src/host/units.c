@@ -1,6 +1,7 @@
 #include "host/units.h"
 
 #include <errno.h>
+#include <systemd/sd-daemon.h>
 
 #include "base/cleanup.h"
 #include "base/memory.h"
@@ -103,4 +104,13 @@ unsigned unit_shared_places(const char *name) {
         (const char *[]){"systemctl", "show", "--property=PrivateTmp,TemporaryFileSystem", "--", name, NULL}, &answer);
 
     return r < 0 ? ALL_COMMON_PLACES : unit_parse_shared_places(answer);
+}
+
+bool system_is_stopping(void) {
+    cleanup(freep) char *state = NULL;
+
+    return sd_booted() > 0 &&
+           tool_ask((const char *const[]){"systemctl", "show", "--property=SystemState", "--value", NULL}, &state) >=
+               0 &&
+           text_after(state, "stopping");
 }

@@ -18,3 +18,6 @@ unsigned unit_shared_places(const char *name);
 
 /* Reads the answer to that question. */
 unsigned unit_parse_shared_places(const char *answer);
+
+/* Whether systemd is shutting the machine down, or rebooting it. */
+bool system_is_stopping(void);

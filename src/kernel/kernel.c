@@ -116,7 +116,7 @@ int kernel_commit(struct kernel *kernel) {
 
     if (links_pin(kernel, links) < 0 || carry_all(kernel, carry_entries) < 0 || links_succeed(kernel, links) < 0 ||
         carry_all(kernel, carry_rest) < 0 || layout_pin_maps(kernel) < 0 || carry_all(kernel, carry_finish) < 0 ||
-        layout_remove_earlier(links) < 0)
+        layout_remove_earlier(links) < 0 || pins_hold(kernel) < 0)
         return -EIO;
     end_upgrade(kernel);
     mode_watch_pins(kernel);
@@ -137,6 +137,7 @@ int kernel_guard_directory(struct kernel *kernel, enum own_directory directory, 
 void kernel_free(struct kernel *kernel) {
     end_upgrade(kernel);
     mode_unwatch(kernel);
+    pins_release(kernel);
     for (size_t i = 0; i < kernel->lack_count; i++)
         free(kernel->lacks[i].text);
     free(kernel->lacks);

@@ -8,6 +8,9 @@
 #include "agentmon/guard.h"
 #include "base/cleanup.h"
 
+#define BPF_FS "/sys/fs/bpf"
+#define PIN_ROOT BPF_FS "/agentmon"
+
 struct kernel;
 
 enum kernel_use {
@@ -35,6 +38,15 @@ int kernel_attach(struct kernel *kernel, const char *cgroup_root);
 
 /* Pins the maps and the programs, and only then replaces or removes the earlier ones. */
 int kernel_commit(struct kernel *kernel);
+
+enum mending {
+    MENDED_NOTHING,
+    MENDED_PINS,  /* they were gone, but all stayed in force */
+    MENDED_LINKS, /* a program had been detached or replaced, and was not in force until now */
+};
+
+/* After the commit. Puts back the pins and programs that someone has taken away. Returns an enum mending. */
+int kernel_mend(struct kernel *kernel);
 
 /* Removes the pins of every release, and waits until their programs are detached. That releases every agent. */
 int kernel_uninstall(void);

@@ -28,7 +28,7 @@
 
 _Static_assert(COUNT_OF(pinned_maps) <= MAX_PINNED_MAPS, "room for all");
 
-static int mount_bpf_fs(void) {
+int layout_mount(void) {
     struct statfs info;
 
     if (statfs(BPF_FS, &info) == 0 && info.f_type == BPF_FS_MAGIC)
@@ -83,7 +83,7 @@ static int adopt_map(struct hooks *hooks, struct pinned_map *pinned, bool fixed,
 }
 
 int layout_adopt_maps(struct kernel *kernel) {
-    int r = mount_bpf_fs();
+    int r = layout_mount();
     long newest = newest_layout();
 
     if (newest > LAYOUT)
@@ -145,13 +145,18 @@ int layout_remove_earlier(const char *links) {
     return r < 0 ? r : remove_all_but(PIN_ROOT, LAYOUT_ROOT, LAYOUT_ROOT);
 }
 
-struct bpf_link_info layout_link_info(const char *pin) {
-    cleanup(closep) int fd = bpf_obj_get(pin);
+struct bpf_link_info link_info(int fd) {
     struct bpf_link_info info = {0};
 
     if (fd >= 0)
         bpf_obj_get_info_by_fd(fd, &info, &(uint32_t){sizeof(info)});
     return info;
+}
+
+struct bpf_link_info layout_link_info(const char *pin) {
+    cleanup(closep) int fd = bpf_obj_get(pin);
+
+    return link_info(fd);
 }
 
 /* Asks without opening the link, which would keep it. */

@@ -33,6 +33,7 @@ static const struct {
     {"quick_writes", .fixed = true},
 
     {.name = "labels"},
+    {.name = "identities"},
     {.name = "container_names"},
     {.name = "container_ids"},
     {.name = "rules"},

@@ -33,8 +33,10 @@ void links_skip_attached(const struct kernel *kernel) {
 
     bpf_object__for_each_program (program, kernel->hooks->obj) {
         cleanup(freep) char *pin = format("%s/%s", directory, bpf_program__name(program));
+        struct bpf_link_info link = layout_link_info(pin);
 
-        if (access(pin, F_OK) == 0)
+        /* A cgroup's link that someone has detached stays pinned, and has no cgroup. */
+        if (link.id && (link.type != BPF_LINK_TYPE_CGROUP || link.cgroup.cgroup_id))
             bpf_program__set_autoload(program, false);
     }
 }
@@ -46,10 +48,9 @@ static bool find_predecessor(struct kernel *kernel, const struct bpf_program *pr
     glob(pattern, 0, NULL, &pins);
     for (size_t i = 0; i < pins.gl_pathc; i++) {
         cleanup(closep) int fd = bpf_obj_get(pins.gl_pathv[i]);
-        struct bpf_link_info info = {0};
+        struct bpf_link_info info = link_info(fd);
 
-        if (fd < 0 || bpf_obj_get_info_by_fd(fd, &info, &(uint32_t){sizeof(info)}) < 0 ||
-            info.type != BPF_LINK_TYPE_CGROUP || info.cgroup.cgroup_id != cgroup_id ||
+        if (info.type != BPF_LINK_TYPE_CGROUP || info.cgroup.cgroup_id != cgroup_id ||
             info.cgroup.attach_type != bpf_program__expected_attach_type(program))
             continue;
         *array_append(kernel->successions, kernel->succession_count) =

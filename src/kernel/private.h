@@ -15,8 +15,6 @@
 #include "kernel/kernel.h"
 #include "kernel/mode.h"
 
-#define BPF_FS "/sys/fs/bpf"
-#define PIN_ROOT BPF_FS "/agentmon"
 #define PINNED_LINKS PIN_ROOT "/v*/links-*/*" /* of every release, as a pattern */
 
 #define MAX_PINNED_MAPS 48
@@ -37,6 +35,8 @@ struct kernel {
     size_t pinned_count;
     struct succession *successions; /* see links.c */
     size_t succession_count;
+    struct held_pin *held; /* see pins.c */
+    size_t held_count;
     struct lack *lacks;
     size_t lack_count;
     struct preemption_survey preemption; /* this and the next three are mode.c's */
@@ -54,6 +54,7 @@ void *map_into_memory(const struct bpf_map *map);
 void map_out_of_memory(const struct bpf_map *map, void *memory);
 
 /* layout.c */
+int layout_mount(void);
 int layout_adopt_maps(struct kernel *kernel);
 int layout_pin(int fd, const char *directory, const char *name);
 int layout_pin_maps(const struct kernel *kernel);
@@ -62,7 +63,8 @@ int layout_remove_earlier(const char *links);
 /* Where the programs of one build are pinned. */
 char *layout_links(const char *build);
 
-/* All zero if there is no such pin. */
+/* All zero if there is no such link. */
+struct bpf_link_info link_info(int fd);
 struct bpf_link_info layout_link_info(const char *pin);
 
 /* links.c */
@@ -78,6 +80,10 @@ enum mode mode_of_pins(void);
 /* Watches the programs that are pinned now, in place of those that it watched before. */
 void mode_watch_pins(struct kernel *kernel);
 void mode_unwatch(struct kernel *kernel);
+
+/* pins.c */
+int pins_hold(struct kernel *kernel);
+void pins_release(struct kernel *kernel);
 
 /* programs.c: the first comes before the load, the second after one that failed, the third after one that did not. */
 int programs_choose(struct kernel *kernel);

@@ -61,6 +61,7 @@ void slot_reset(struct kernel *kernel, unsigned slot, uint64_t serial) {
 
         keep_last_tier(kernel, slot);
         forget_traffic(kernel, slot);
+        bpf_map_delete_elem(MAP_FD(kernel, identities), &slot);
         map_sweep(kernel->hooks->maps.given_files, SLOT_IN_KEY, offsetof(struct given_file, slot), others.has);
     }
     kernel->standings[slot] = (struct standing){.serial = serial, .started_at = clock_boot()};
@@ -228,16 +229,6 @@ bool slot_is_bound(const struct kernel *kernel, unsigned slot, uint64_t cgroup_i
     uint32_t found;
 
     return bpf_map_lookup_elem(MAP_FD(kernel, bindings), &cgroup_id, &found) == 0 && found == slot;
-}
-
-void slots_bound(const struct kernel *kernel, bool bound[static SLOT_COUNT]) {
-    int fd = MAP_FD(kernel, bindings);
-    uint64_t id;
-    uint32_t slot;
-
-    for (void *previous = NULL; bpf_map_get_next_key(fd, previous, &id) == 0; previous = &id)
-        if (bpf_map_lookup_elem(fd, &id, &slot) == 0 && slot < SLOT_COUNT)
-            bound[slot] = true;
 }
 
 int slot_label(struct kernel *kernel, unsigned slot, const char *path, unsigned level) {

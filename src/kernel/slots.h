@@ -57,7 +57,6 @@ void slot_credit_losses(struct kernel *kernel, unsigned slot, uint64_t total);
 int slot_bind(struct kernel *kernel, unsigned slot, uint64_t cgroup_id, unsigned level);
 void slot_unbind(struct kernel *kernel, uint64_t cgroup_id);
 bool slot_is_bound(const struct kernel *kernel, unsigned slot, uint64_t cgroup_id);
-void slots_bound(const struct kernel *kernel, bool bound[static SLOT_COUNT]);
 
 /* From now on the kernel binds the cgroup at `path` whenever it is made. */
 int slot_label(struct kernel *kernel, unsigned slot, const char *path, unsigned level);

@@ -67,6 +67,7 @@ static int set_timer(CURLM *multi, long milliseconds, void *context) {
 struct transport *transport_new(sd_event *loop, transport_ended_fn *ended) {
     struct transport *transport = allocate(struct transport);
 
+    /* It is never undone, since the threads that send alerts use curl too. */
     curl_global_init(CURL_GLOBAL_DEFAULT);
     *transport = (struct transport){loop, must(curl_multi_init()), timer_new(loop, on_timer, transport), ended};
     curl_multi_setopt(transport->multi, CURLMOPT_SOCKETFUNCTION, poll_socket);
@@ -80,7 +81,6 @@ void transport_free(struct transport *transport) {
     curl_multi_cleanup(transport->multi);
     sd_event_source_disable_unref(transport->timer);
     free(transport);
-    curl_global_cleanup();
 }
 
 void transport_add(struct transport *transport, CURL *transfer) {

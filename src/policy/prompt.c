@@ -159,7 +159,10 @@ static void write_scope(const struct prompt *prompt) {
     fputs("\nA directory covers all that lies below it. In a path, `*` is any part of one name, and `**` any number of "
           "directories. Whatever is not listed is out of scope, even if it should turn out to work.",
           prompt->out);
-    fputs(prompt->setting->tier == TIER_PRACTICE ? " At this tier you have no network.\n" : "\n", prompt->out);
+    fputs(prompt->setting->tier == TIER_PRACTICE && !prompt->setting->is_learning
+              ? " At this tier you have no network.\n"
+              : "\n",
+          prompt->out);
     if (prompt->policy->route_count)
         fprintf(prompt->out,
                 "\nReach a route's upstream only through the gateway, which adds any key that it needs. If "

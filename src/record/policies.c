@@ -37,8 +37,10 @@ int kept_policy_save(int directory_fd, const char *hash, const char *text, size_
     cleanup(freep) char *name = format(KEPT_POLICIES "/%s", hash);
 
     /* A file that a crash or a full disk has damaged is written again. */
-    if (holds(directory_fd, name, text, size))
+    if (holds(directory_fd, name, text, size)) {
+        kept_policy_touch(directory_fd, hash);
         return 0;
+    }
     cleanup(closep) int fd = make_directory(directory_fd) ?: segment_create(directory_fd, name, O_TRUNC);
     return fd < 0 ? fd : write_at(fd, text, size, 0);
 }
@@ -60,4 +62,21 @@ int kept_policy_load(const char *directory, const char *hash, char **ret, size_t
     *ret = take_ptr(text);
     *ret_size = size;
     return 0;
+}
+
+void kept_policy_touch(int directory_fd, const char *hash) {
+    cleanup(freep) char *name = format(KEPT_POLICIES "/%s", hash);
+
+    utimensat(directory_fd, name, NULL, 0);
+}
+
+void kept_policies_visit(int directory_fd, kept_policy_fn *visit, void *context) {
+    cleanup(closep) int fd = openat(directory_fd, KEPT_POLICIES, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    cleanup(closedirp) DIR *directory = fd < 0 ? NULL : fdopendir(take_fd(fd));
+    struct stat status;
+
+    for (const struct dirent *entry; directory && (entry = readdir(directory));)
+        if (fstatat(dirfd(directory), entry->d_name, &status, 0) == 0 && S_ISREG(status.st_mode) &&
+            !visit(context, entry->d_name, &status))
+            unlinkat(dirfd(directory), entry->d_name, 0);
 }

@@ -9,6 +9,7 @@
 
 #define SEGMENTS_PER_LIMIT 8
 #define KEPT_PART_OF_LIMIT 4
+#define POLICIES_PART_OF_LIMIT 2 /* or those in use could push out every line */
 
 void retention_init(struct retention *retention, struct record *record, struct uptime uptime) {
     *retention = (struct retention){.record = record};
@@ -64,8 +65,9 @@ static struct pruning choose(const struct retention *retention, struct retention
     const struct segment_age *segments = retention->ages.items;
     size_t count = retention->ages.count, oldest = 0;
     cleanup(freep) uint64_t *sizes = must(calloc(count + 1, sizeof(*sizes)));
-    uint64_t total =
-        kept_bytes(record_directory(retention->record), limits) + rotation_bytes(retention->record, limits);
+    uint64_t total = kept_bytes(record_directory(retention->record), limits) +
+                     rotation_bytes(retention->record, limits) +
+                     MIN(retention->policies.bytes, limits.bytes / POLICIES_PART_OF_LIMIT);
     struct pruning pruning = {.after = retention->pruned_through, .through = retention->pruned_through};
 
     while (oldest < count && segments[oldest].first <= retention->pruned_through)
@@ -103,6 +105,7 @@ int retention_review(struct retention *retention, struct retention_limits limits
     if (limits.age && retention->ages.items[segments.count - 1].age >= MIN(limits.age / SEGMENTS_PER_LIMIT, DAY))
         record_end_segment(record);
 
+    policies_size(record_directory(record), &retention->policies);
     struct pruning pruning = choose(retention, limits, record_open_segment(record));
     if (pruning.segments == 0)
         return 0;

@@ -3,6 +3,7 @@
 /* Decides which segments go. The caller records that in a `prune` line, and only then calls record_prune. */
 
 #include "record/ages.h"
+#include "record/policy_pruning.h"
 #include "record/writer.h"
 
 /* 0 is no limit. */
@@ -21,6 +22,7 @@ struct pruning {
 struct retention {
     struct record *record;
     struct ages ages;
+    struct policy_total policies;
     uint64_t pruned_through;
 };
 

@@ -9,6 +9,7 @@
 #include <sys/statvfs.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/memory.h"
 #include "base/space.h"
 #include "record/archiver.h"
@@ -21,6 +22,8 @@
 #define TOP_UPS_PER_RESERVE 64
 
 struct record {
+    char *path;
+    enum record_damage damage; /* the worst that record_mend has yet to tell of */
     int directory_fd, fd;
     uint64_t first, size, segment_bytes;
     bool needs_sync, sync_failed, segment_ends;
@@ -137,6 +140,7 @@ int record_open(const char *directory, struct record **ret) {
     struct tail tail;
 
     *record = (struct record){.directory_fd = open_directory(directory), .fd = -1, .segment_bytes = SEGMENT_BYTES};
+    record->path = text_copy(directory);
     if (record->directory_fd < 0)
         return record->directory_fd;
     int r = tail_find(record->directory_fd, &tail);
@@ -162,6 +166,7 @@ void record_close(struct record *record) {
     closep(&record->directory_fd);
     fields_release(&record->buffer);
     fields_release(&record->unsynced);
+    free(record->path);
     free(record);
 }
 
@@ -218,13 +223,63 @@ void record_add(struct record *record, uint64_t wall_ns, const char *type, const
     chain_extend(&record->chain, buffer->text + start, buffer->size - start);
 }
 
+/* Its name is free, so the segment is copied there from the file that is still open. */
+static int restore_segment(struct record *record) {
+    cleanup(freep) char *again = format("/proc/self/fd/%d", record->fd);
+    cleanup(closep) int from = open(again, O_RDONLY | O_CLOEXEC);
+    cleanup(closep) int to = from < 0 ? -errno : segment_create(record->directory_fd, NEXT_FILE, O_TRUNC);
+    int r = to < 0 ? to : file_copy(from, to);
+
+    if (r >= 0 && (fdatasync(to) < 0 || renameat(record->directory_fd, NEXT_FILE, record->directory_fd,
+                                                 segment_name(record->first, false).text) < 0))
+        r = -errno;
+    if (r < 0)
+        remove_if_there(record->directory_fd, NEXT_FILE);
+    return r < 0 ? r : use_segment(record, record->first, record->size);
+}
+
+/* Lines that were written to a file that someone has taken away would reach nobody. Past a cut they would follow NULs.
+ */
+static int mend_segment(struct record *record) {
+    struct segment_name name = segment_name(record->first, false);
+    struct stat opened, named = {0};
+
+    if (record->has_next || record->sync_failed || fstat(record->fd, &opened) < 0)
+        return 0;
+    bool is_cut = (uint64_t)opened.st_size < record->size;
+    if (!is_cut && !file_has_moved(record->fd, record->directory_fd, name.text))
+        return 0;
+    fstatat(record->directory_fd, name.text, &named, 0);
+    /* Another file in its place is left for `log verify` to judge. logrotate leaves an empty one. */
+    bool can_restore = !is_cut && (named.st_size == 0 || record->size == 0);
+    if (can_restore && restore_segment(record) == 0) {
+        record->damage = MAX(record->damage, RECORD_RESTORED);
+        return 0;
+    }
+    record->damage = RECORD_BROKEN;
+    fdatasync(record->fd);
+    fields_reset(&record->unsynced);
+    return use_segment(record, record->written.seq + 1, 0);
+}
+
+int record_mend(struct record *record) {
+    if (file_has_moved(record->directory_fd, AT_FDCWD, record->path)) {
+        cleanup(closep) int fd = open_directory(record->path);
+
+        /* Under the same number, since the threads have borrowed it. */
+        if (fd < 0 || dup3(fd, record->directory_fd, O_CLOEXEC) < 0)
+            return fd < 0 ? fd : -errno;
+        record->damage = record->first > 1 ? RECORD_BROKEN : RECORD_RESTORED;
+    }
+    return mend_segment(record) ?: (int)take_value(record->damage, RECORD_INTACT);
+}
+
 static int rotate_if_due(struct record *record) {
     struct stat status;
 
     if (fstat(record->fd, &status) < 0)
         return -errno;
-    /* Lines written to a file that someone has deleted or replaced would reach nobody. */
-    if (record->buffer.size > 0 && (record->size >= record->segment_bytes || status.st_nlink == 0))
+    if (record->buffer.size > 0 && record->size >= record->segment_bytes)
         record->segment_ends = true;
     if (!record->segment_ends)
         return 0;
@@ -236,7 +291,7 @@ static int rotate_if_due(struct record *record) {
     if (r < 0)
         return r;
     /* On a full disk the open segment grows on, into its reserve. */
-    if (record->reserve && status.st_nlink > 0 && !record->has_next) {
+    if (record->reserve && !record->has_next) {
         r = create_with_reserve(record, record->written.seq + 1);
         record->cannot_rotate = is_out_of_space(r);
         if (r < 0)
@@ -256,7 +311,7 @@ int record_flush(struct record *record) {
     int r = record->sync_failed || record->unsynced.size > MAX_UNSYNCED_BYTES ? record_sync(record) : 0;
     if (r < 0 || (buffer->size == 0 && !record->segment_ends))
         return r;
-    r = rotate_if_due(record);
+    r = mend_segment(record) ?: rotate_if_due(record);
     if (r < 0 || buffer->size == 0)
         return r;
     r = write_at(record->fd, buffer->text, buffer->size, record->size);

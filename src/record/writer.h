@@ -21,6 +21,18 @@ int record_open(const char *directory, struct record **ret);
 void record_close(struct record *record);
 DEFINE_CLEANUP(struct record *, record_close)
 
+enum record_damage {
+    RECORD_INTACT,
+    RECORD_RESTORED, /* the open segment had been moved or deleted, and is back whole */
+    RECORD_BROKEN,   /* lines may be missing or changed; the chain goes on after them */
+};
+
+/*
+ * Goes on where readers look, if someone has moved, deleted, replaced or cut the directory or the open segment. Each
+ * flush does so for the segment. Returns the worst enum record_damage since the last call.
+ */
+int record_mend(struct record *record);
+
 /* The size of the torn line that record_open cut. */
 size_t record_repaired_bytes(const struct record *record);
 

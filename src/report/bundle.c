@@ -3,79 +3,17 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <sys/sendfile.h>
 #include <sys/stat.h>
 
 #include "base/directory.h"
 #include "base/log.h"
 #include "control/protocol.h"
+#include "record/copy.h"
 #include "record/policies.h"
-#include "record/progress.h"
 #include "report/items.h"
 #include "report/page.h"
 
 #define PRIVATE_DIRECTORY 0700
-
-/* A running daemon's last write can be half done. */
-static int cut_unfinished_line(int directory_fd, uint64_t first, int fd) {
-    cleanup(lines_closep) struct lines *lines = NULL;
-    struct line line;
-
-    int r = lines_open(directory_fd, first, &lines);
-    while (r >= 0 && lines_next(lines, &line) > 0)
-        continue;
-    return r >= 0 && lines_position(lines)->unfinished && ftruncate(fd, lines_position(lines)->offset) < 0 ? -errno : r;
-}
-
-/* Byte for byte, so that damage shows in the copy as it does in the record. */
-static int copy_file(int from, int to, uint64_t first, bool gzipped, bool is_last) {
-    struct segment_name name = segment_name(first, gzipped);
-    cleanup(closep) int source = openat(from, name.text, O_RDONLY | O_CLOEXEC);
-    ssize_t size;
-
-    if (source < 0)
-        return -errno;
-    cleanup(closep) int copy = segment_create(to, name.text, O_EXCL);
-    if (copy < 0)
-        return copy;
-    while ((size = sendfile(copy, source, NULL, 1 << 30)) > 0)
-        continue;
-    return size < 0 ? -errno : is_last && !gzipped ? cut_unfinished_line(to, first, copy) : 0;
-}
-
-/*
- * Copies the kept lines, and lists the segments that go with them: those must begin no later than the kept lines end,
- * and hold the `prune` line with their hash. So it tries again if segments were pruned meanwhile.
- */
-static int copy_kept(int from, int to, struct segments *segments) {
-    uint64_t oldest = 0;
-    int r;
-
-    while ((r = segments_list(from, segments)) >= 0 && segments->count > 0 && segments->firsts[0] != oldest) {
-        oldest = segments->firsts[0];
-        r = remove_if_there(to, segment_name(KEPT_SEGMENT, false).text)
-                ?: copy_file(from, to, KEPT_SEGMENT, false, false);
-        if (r < 0 && r != -ENOENT)
-            break;
-    }
-    return r;
-}
-
-static int copy_record(const char *record, int to) {
-    cleanup(closep) int from = open(record, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    cleanup(segments_release) struct segments segments = {0};
-
-    int r = from < 0 ? -errno : copy_kept(from, to, &segments);
-    progress_start();
-    for (size_t i = 0; r >= 0 && i < segments.count; i++) {
-        progress_show(i, segments.count);
-        r = copy_file(from, to, segments.firsts[i], false, i + 1 == segments.count);
-        if (r == -ENOENT)
-            r = copy_file(from, to, segments.firsts[i], true, false);
-    }
-    progress_clear();
-    return r;
-}
 
 static int copy_policies(const char *record, int to, json_object *report) {
     for_each_item (list_in(report, "policies"), policy) {
@@ -149,7 +87,7 @@ static int fill(const char *directory, struct report_order *order, json_object *
     const char *record = take_value(order->directory, directory);
     scoped_json *report = NULL;
 
-    int r = to < 0 ? -errno : copy_record(record, to);
+    int r = to < 0 ? -errno : record_copy(record, to);
     if (r < 0)
         return log_error(EXIT_NO, "cannot copy the record from %s to %s: %s", record, directory, strerror(-r));
     int code = report_build(order, &report);

@@ -8,7 +8,10 @@
 #include "base/text.h"
 #include "store/spares.h"
 
-#define DAMAGE_ADVICE "restore a copy, or move it away and lose its labels, holds and alerts"
+#define DAMAGE_ADVICE "restore a backup, or move it away, and the daemon rebuilds what the kernel and the record know"
+
+/* Nothing is written before the commit, so that any other change to the file is known to be someone else's. */
+#define FILE_SETTINGS "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_spill = OFF"
 
 /* Entry N takes the schema from version N to N + 1. Add to the end, and never edit one. */
 static const char *const migrations[] = {
@@ -100,54 +103,78 @@ static int inspect(sqlite3 *database, const char *path) {
     return version;
 }
 
-int store_open(const char *path, struct store **ret) {
-    cleanup(store_closep) struct store *store = allocate(struct store);
-
-    if (sqlite3_open(path, &store->database) != SQLITE_OK)
-        return refuse_file(store->database, path);
-    store->has_reserve = spares_use(sqlite3_db_filename(store->database, "main"));
-    int version = inspect(store->database, path);
+int database_open_file(struct store *store) {
+    database_drop_foreign_log(store->path);
+    if (sqlite3_open(store->path, &store->file) != SQLITE_OK)
+        return refuse_file(store->file, store->path);
+    store->has_reserve = spares_use(sqlite3_db_filename(store->file, "main"));
+    int version = inspect(store->file, store->path);
     if (version < 0)
         return version;
+    store->is_new = version == 0;
 
-    int r = sqlite3_exec(store->database, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL", NULL, NULL, NULL);
+    int r = sqlite3_exec(store->file, FILE_SETTINGS, NULL, NULL, NULL);
     for (; r == SQLITE_OK && version < (int)COUNT_OF(migrations); version++) {
         cleanup(freep) char *step =
             format("BEGIN; %s PRAGMA user_version = %d; COMMIT", migrations[version], version + 1);
-        r = sqlite3_exec(store->database, step, NULL, NULL, NULL);
+        r = sqlite3_exec(store->file, step, NULL, NULL, NULL);
     }
-    if (r != SQLITE_OK)
+    /* The first read in that mode makes the log. */
+    if (r != SQLITE_OK || sqlite3_exec(store->file, "PRAGMA user_version", NULL, NULL, NULL) != SQLITE_OK)
+        return refuse_file(store->file, store->path);
+    store->is_changed_by_others = false;
+    memset(store->versions, 0, sizeof(store->versions));
+    database_note_file(store);
+    return 0;
+}
+
+int store_open(const char *path, struct store **ret) {
+    cleanup(store_closep) struct store *store = allocate(struct store);
+
+    store->path = text_copy(path);
+    int r = database_open_file(store);
+    if (r < 0)
+        return r;
+    if (sqlite3_open(":memory:", &store->database) != SQLITE_OK ||
+        database_copy(store->file, store->database) != SQLITE_OK)
         return refuse_file(store->database, path);
     *ret = take_ptr(store);
     return 0;
 }
 
+bool store_is_new(const struct store *store) {
+    return store->is_new;
+}
+
 void store_close(struct store *store) {
-    if (store->has_reserve)
-        spares_keep(sqlite3_db_filename(store->database, "main"));
+    if (store->file && store->has_reserve)
+        spares_keep(sqlite3_db_filename(store->file, "main"));
+    sqlite3_close(store->file);
     sqlite3_close(store->database);
+    free(store->path);
     free(store);
 }
 
-static void check(struct store *store, bool succeeded) {
-    if (!succeeded && !store->failed) {
-        snprintf(store->error, sizeof(store->error), "%s", sqlite3_errmsg(store->database));
-        store->failed = true;
-    }
+static void fail(struct store *store, const char *error) {
+    if (!take_value(store->failed, true))
+        snprintf(store->error, sizeof(store->error), "%s", error);
 }
 
-void database_change(struct store *store, const char *sql, const char *types, ...) {
+static void execute(struct store *store, const char *sql) {
+    sqlite3 *both[] = {store->file, store->database};
+
+    if (!store->failed && !database_file_is_intact(store))
+        fail(store, "another program has changed its file");
+    for (size_t i = 0; i < COUNT_OF(both) && !store->failed; i++)
+        if (sqlite3_exec(both[i], sql, NULL, NULL, NULL) != SQLITE_OK)
+            fail(store, sqlite3_errmsg(both[i]));
+}
+
+static void change(struct store *store, sqlite3 *database, const char *sql, const char *types, va_list values) {
     scoped_statement *statement = NULL;
-    va_list values;
 
-    if (!store->failed && sqlite3_get_autocommit(store->database))
-        check(store, sqlite3_exec(store->database, "BEGIN", NULL, NULL, NULL) == SQLITE_OK);
-    if (store->failed)
-        return;
-    check(store, sqlite3_prepare_v2(store->database, sql, -1, &statement, NULL) == SQLITE_OK);
-
-    va_start(values, types);
-    for (int i = 1; *types; i++, types++) {
+    sqlite3_prepare_v2(database, sql, -1, &statement, NULL);
+    for (int i = 1; statement && *types; i++, types++) {
         if (*types == 'n') {
             sqlite3_bind_int64(statement, i, va_arg(values, uint64_t));
         } else if (*types == 't') {
@@ -157,8 +184,21 @@ void database_change(struct store *store, const char *sql, const char *types, ..
             sqlite3_bind_blob64(statement, i, bytes, va_arg(values, size_t), SQLITE_STATIC);
         }
     }
-    va_end(values);
-    check(store, sqlite3_step(statement) == SQLITE_DONE);
+    if (!statement || sqlite3_step(statement) != SQLITE_DONE)
+        fail(store, sqlite3_errmsg(database));
+}
+
+void database_change(struct store *store, const char *sql, const char *types, ...) {
+    sqlite3 *both[] = {store->file, store->database};
+    va_list values;
+
+    if (sqlite3_get_autocommit(store->database))
+        execute(store, "BEGIN");
+    for (size_t i = 0; i < COUNT_OF(both) && !store->failed; i++) {
+        va_start(values, types);
+        change(store, both[i], sql, types, values);
+        va_end(values);
+    }
 }
 
 bool store_has_changes(const struct store *store) {
@@ -166,10 +206,13 @@ bool store_has_changes(const struct store *store) {
 }
 
 const char *store_commit(struct store *store) {
-    if (!store->failed && !sqlite3_get_autocommit(store->database))
-        check(store, sqlite3_exec(store->database, "COMMIT", NULL, NULL, NULL) == SQLITE_OK);
-    if (!take_value(store->failed, false))
+    if (!store_has_changes(store))
         return NULL;
-    sqlite3_exec(store->database, "ROLLBACK", NULL, NULL, NULL);
-    return store->error;
+    execute(store, "COMMIT");
+    if (store->failed && store->file)
+        sqlite3_exec(store->file, "ROLLBACK", NULL, NULL, NULL);
+    if (store->failed)
+        sqlite3_exec(store->database, "ROLLBACK", NULL, NULL, NULL);
+    database_note_file(store);
+    return take_value(store->failed, false) ? store->error : NULL;
 }

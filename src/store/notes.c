@@ -34,3 +34,10 @@ int store_load_notes(struct store *store, void (*loaded)(void *context, struct n
         return log_error(-EIO, "cannot read the stored record lines: %s", sqlite3_errmsg(store->database));
     return 0;
 }
+
+uint64_t store_last_note(struct store *store) {
+    scoped_statement *row = NULL;
+
+    sqlite3_prepare_v2(store->database, "SELECT max(seq) FROM notes", -1, &row, NULL);
+    return sqlite3_step(row) == SQLITE_ROW ? sqlite3_column_int64(row, 0) : 0;
+}

@@ -7,6 +7,8 @@
 #include "base/memory.h"
 #include "store/database.h"
 
+#define MAX_LEARNED_POLICIES 1024
+
 void store_put_policy(struct store *store, const char *hash, const char *text, size_t size) {
     database_change(store, "INSERT OR IGNORE INTO policies VALUES (?, ?)", "tb", hash, text, size);
 }
@@ -24,6 +26,10 @@ void store_put_applied_policy(struct store *store, const char *name, const char 
 
 void store_put_learned_policy(struct store *store, const char *workspace, const char *workload, const char *hash) {
     database_change(store, "REPLACE INTO learned_policies VALUES (?, ?, ?)", "ttt", workspace, workload, hash);
+    database_change(store,
+                    "DELETE FROM learned_policies WHERE rowid NOT IN"
+                    " (SELECT rowid FROM learned_policies ORDER BY rowid DESC LIMIT ?)",
+                    "n", (uint64_t)MAX_LEARNED_POLICIES);
 }
 
 static char *find_hash(struct store *store, const char *sql, const char *name) {
@@ -43,6 +49,12 @@ char *store_learned_policy(struct store *store, const char *name) {
                      "SELECT policy FROM learned_policies WHERE ? IN (workload, workspace || '/' || workload)"
                      " ORDER BY rowid DESC",
                      name);
+}
+
+bool store_has_policy(struct store *store, const char *hash) {
+    cleanup(freep) char *found = find_hash(store, "SELECT hash FROM policies WHERE hash = ?", hash);
+
+    return found != NULL;
 }
 
 int store_load_policy(struct store *store, const char *hash, char **ret_text, size_t *ret_size) {

@@ -50,17 +50,24 @@ static int measure(sqlite3 *database, uint64_t *ret_page_bytes, uint64_t *ret_us
     return 0;
 }
 
-int store_reserve(struct store *store, uint64_t bytes) {
-    const char *path = sqlite3_db_filename(store->database, "main");
+static int reserve(struct store *store, uint64_t bytes) {
+    const char *path = sqlite3_db_filename(store->file, "main");
     uint64_t page_bytes, used;
 
     store->has_reserve = true;
     /* A temporary file would need room too. */
-    sqlite3_exec(store->database, "PRAGMA temp_store = MEMORY", NULL, NULL, NULL);
-    int r = measure(store->database, &page_bytes, &used);
+    sqlite3_exec(store->file, "PRAGMA temp_store = MEMORY", NULL, NULL, NULL);
+    int r = measure(store->file, &page_bytes, &used);
     if (r < 0)
         return r;
     uint64_t step = roundup(bytes / TOP_UPS_PER_RESERVE, page_bytes);
-    r = reserve_log(store->database, path, bytes, page_bytes);
-    return reserve_pages(store->database, path, roundup(used + bytes, step)) ?: r;
+    r = reserve_log(store->file, path, bytes, page_bytes);
+    return reserve_pages(store->file, path, roundup(used + bytes, step)) ?: r;
+}
+
+int store_reserve(struct store *store, uint64_t bytes) {
+    int r = database_file_is_intact(store) ? reserve(store, bytes) : -ESTALE;
+
+    database_note_file(store);
+    return r;
 }

@@ -18,7 +18,8 @@ struct placement {
     uint64_t seed;
     char *source;     /* what was labelled, such as podman:NAME; may be NULL */
     char *tags;       /* a JSON object, as the record spells it; may be NULL */
-    char *protection; /* a JSON object, as policy/protection.h describes it; NULL unless `run` started it */
+    char *protection; /* a JSON object, as policy/protection.h describes it; NULL unless `run` started it,
+                         and empty if it was lost with an earlier store */
     bool is_to_learn; /* not stored: its rules are to mark what is withheld from learning */
     unsigned
         shared_places; /* not stored: the common places that a container or a pod is known to share with the host */
@@ -30,9 +31,13 @@ int store_open(const char *path, struct store **ret);
 void store_close(struct store *store);
 DEFINE_CLEANUP(struct store *, store_close)
 
+/* Whether store_open found no store, and made this one. */
+bool store_is_new(const struct store *store);
+
 /* Takes over the placement. */
 typedef int agent_loaded_fn(void *context, struct agent *agent, struct placement *placement);
 int store_load(struct store *store, struct tiers *tiers, agent_loaded_fn *loaded, void *context);
+bool store_has_policy(struct store *store, const char *hash);
 int store_load_policy(struct store *store, const char *hash, char **ret_text, size_t *ret_size);
 
 /* Each gives a policy's hash, or NULL. The second takes [WORKSPACE/]WORKLOAD, and gives what it last learned under. */

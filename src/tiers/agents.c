@@ -141,8 +141,7 @@ void agent_apply_hold(struct tiers *tiers, struct agent *agent, uint64_t now) {
 
     if (hold)
         set_lower_tier(tiers, agent, agent_hold_tier(tiers, agent),
-                       &(struct cause){.by = "daemon", .reason = "its workload is on hold", .incident = hold->incident},
-                       now);
+                       &(struct cause){.by = "daemon", .reason = HOLD_REASON, .incident = hold->incident}, now);
 }
 
 void agent_set_waiting(struct tiers *tiers, struct agent *agent, bool waiting, uint64_t now) {
@@ -220,8 +219,7 @@ void agent_expire_loan(struct tiers *tiers, struct agent *agent, uint64_t now) {
 
     agent->granted = loan.granted;
     agent->changed = true;
-    set_lower_tier(tiers, agent, loan.tier, &(struct cause){.by = "daemon", .reason = "its promotion has run out"},
-                   loan.until);
+    set_lower_tier(tiers, agent, loan.tier, &(struct cause){.by = "daemon", .reason = EXPIRY_REASON}, loan.until);
 }
 
 void agent_end(struct tiers *tiers, struct agent *agent, uint64_t now) {

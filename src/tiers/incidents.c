@@ -12,7 +12,7 @@
 static const char *const trigger_names[] = {
     [TRIGGER_SIGNAL] = "signal",         [TRIGGER_STORM] = "storm",           [TRIGGER_SWARM] = "swarm",
     [TRIGGER_SLOW_STORM] = "slow-storm", [TRIGGER_DRILL] = "drill",           [TRIGGER_ENFORCEMENT] = "enforcement",
-    [TRIGGER_RECORD] = "record",         [TRIGGER_UNCONFINED] = "unconfined",
+    [TRIGGER_RECORD] = "record",         [TRIGGER_UNCONFINED] = "unconfined", [TRIGGER_STATE] = "state",
 };
 
 const char *trigger_name(enum trigger trigger) {

@@ -92,7 +92,7 @@ static void move_to(struct tiers *tiers, struct agent *agent, enum tier to, cons
 
 static size_t impose(struct tiers *tiers, struct lockdown *lockdown, bool freeze, const struct cause *cause,
                      uint64_t now) {
-    cleanup(freep) char *reason = format("lockdown: %s", cause->reason);
+    cleanup(freep) char *reason = format(LOCKDOWN_REASON "%s", cause->reason);
     struct agent *agent;
     size_t count = 0;
 
@@ -128,7 +128,7 @@ size_t pod_lockdown_impose(struct tiers *tiers, const char *workspace, bool free
 
 /* No new epoch begins, so every drop that the hooks have made stays in force. */
 size_t lockdown_lift(struct tiers *tiers, struct lockdown *lockdown, const struct cause *cause, uint64_t now) {
-    cleanup(freep) char *reason = format("lockdown lifted: %s", cause->reason);
+    cleanup(freep) char *reason = format(LIFT_REASON "%s", cause->reason);
     struct agent *agent;
     size_t count = 0;
 

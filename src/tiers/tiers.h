@@ -27,6 +27,7 @@ enum trigger {
     TRIGGER_ENFORCEMENT, /* the host itself can no longer be relied on */
     TRIGGER_RECORD,      /* its disk is full or failing, or pruning took evidence */
     TRIGGER_UNCONFINED,  /* a labelled unit or container ran before it was confined */
+    TRIGGER_STATE,       /* agentmon's own files, pins or config were lost or changed */
 };
 
 /* What an incident cost one agent: from its tier before the first drop to its tier after the last. */
@@ -125,6 +126,12 @@ struct agent {
     void *owner; /* the caller's */
     struct agent *prev, *next;
 };
+
+/* The reasons for changes of tier that are neither drops nor promotions. The first two go on with a person's words. */
+#define LOCKDOWN_REASON "lockdown: "
+#define LIFT_REASON "lockdown lifted: "
+#define HOLD_REASON "its workload is on hold"
+#define EXPIRY_REASON "its promotion has run out"
 
 struct cause {
     const char *by, *reason;

@@ -48,6 +48,8 @@ json_object *node_warnings(json_object *node) {
 
     if (json_text(node, "modeError"))
         add(lines, format("NOT ENFORCING: %s; run `sudo agentmon doctor`", json_text(node, "modeError")));
+    if (json_text(node, "checkError"))
+        add(lines, format("NOT READY: %s; see `agentmon alerts`", json_text(node, "checkError")));
     if (json_text(node, "recordError"))
         add(lines, format("NOT RECORDING: %s", json_text(node, "recordError")));
     else if (json_flag(node, "diskFull"))

@@ -189,6 +189,10 @@ REPLACE(int, record_open, const char *directory, struct record **ret) {
     return __real_record_open(RECORD, ret);
 }
 
+REPLACE(void, replay_read, const char *directory, uint64_t after, struct replay *ret) {
+    __real_replay_read(RECORD, after, ret);
+}
+
 /* Three steps: before it, in the middle of its last line, and after it. */
 REPLACE(int, write_at, int fd, const char *data, size_t size, uint64_t offset) {
     if (machine->record_fails)
@@ -264,8 +268,10 @@ REPLACE(void, network_reset_cut, struct daemon *daemon, const struct resident *r
 
 REPLACE(int, resident_prepare_policy, struct daemon *daemon, const struct placement *placement, const char *workspace,
         const struct policy *policy, struct agent_settings *ret, struct problem *problem) {
-    *ret = (struct agent_settings){
-        .storm_targets = 20, .storm_within_ms = 10000, .settle_ms = 30000, .policy_tag = policy_tag(placement)};
+    *ret = (struct agent_settings){.storm_targets = 20,
+                                   .storm_within_ms = 10000,
+                                   .settle_ms = 30000,
+                                   .policy_tag = policy_tag(placement->policy_hash)};
     return 0;
 }
 

@@ -80,7 +80,7 @@ Test(store_reserve, a_log_that_a_close_leaves_behind_keeps_its_commits) {
 
     cr_assert_eq(store_reserve(store, BYTES), 0);
     add_policy(store);
-    sqlite3_db_config(store->database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    sqlite3_db_config(store->file, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
     store_close(store);
     store_close(open_with(1));
 }

@@ -160,7 +160,7 @@ Test(store, a_failed_commit_stores_nothing_and_its_retry_everything) {
     static const char filler[100000];
 
     prepare_copy();
-    sqlite3_exec(store->database, "PRAGMA max_page_count = 1", NULL, NULL, NULL);
+    sqlite3_exec(store->file, "PRAGMA max_page_count = 1", NULL, NULL, NULL);
     put_all(filler, sizeof(filler));
     cr_expect_str_eq(store_commit(store), "database or disk is full");
 
@@ -169,7 +169,7 @@ Test(store, a_failed_commit_stores_nothing_and_its_retry_everything) {
     cr_assert(store_open("copy.db", &reader) == 0 && store_load(reader, &stored, keep_placement, NULL) == 0);
     cr_expect(!stored.holds && !stored.agents && !stored.incidents);
 
-    sqlite3_exec(store->database, "PRAGMA max_page_count = 1000", NULL, NULL, NULL);
+    sqlite3_exec(store->file, "PRAGMA max_page_count = 1000", NULL, NULL, NULL);
     put_all(filler, sizeof(filler));
     cr_assert_null(store_commit(store));
     load("copy.db");

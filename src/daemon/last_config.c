@@ -1,0 +1,65 @@
+#include "daemon/last_config.h"
+
+#include "base/file.h"
+#include "base/log.h"
+#include "base/memory.h"
+#include "policy/document.h"
+#include "survey/found.h"
+#include "tiers/incidents.h"
+
+/* The path of the config on one line, and then its text. */
+#define COPY_FILE STATE_DIRECTORY "/config.last-good"
+#define MAX_COPY_BYTES (2 * MAX_POLICY_BYTES)
+
+static char *first_line(const struct config_flags *flags) {
+    cleanup(freep) char *here = getcwd(NULL, 0), *path = found_path(here ?: "/", flags->file ?: DEFAULT_CONFIG_FILE);
+
+    return format("%s\n", path);
+}
+
+int last_config_load(const struct config_flags *flags, struct config **ret) {
+    cleanup(freep) char *line = first_line(flags), *copy = NULL;
+    size_t size = 0;
+    const char *text = file_read(COPY_FILE, MAX_COPY_BYTES, &copy, &size) < 0 ? NULL : text_after(copy, line);
+
+    if (own_files_are_locked() || access(STORE_FILE, F_OK) < 0 || (!text && flags->file))
+        return -ENOENT;
+    if (text && config_load_text(flags, text, size - strlen(line), ret) >= 0)
+        return 0;
+    /* The config may have kept arguments out of the record. */
+    const char defaults[] = "record: {arguments: false}";
+    int r = config_load_text(flags, defaults, strlen(defaults), ret);
+
+    if (r >= 0)
+        (*ret)->is_makeshift = true;
+    return r;
+}
+
+static void keep_copy(const struct daemon *daemon) {
+    cleanup(freep) char *line = first_line(daemon->flags), *earlier = NULL;
+    size_t length = strlen(line), size = length + daemon->config->size, earlier_size = 0;
+    cleanup(freep) char *copy = memcpy(must(malloc(size + 1)), line, length + 1);
+
+    memcpy(copy + length, daemon->config->text ?: "", daemon->config->size);
+    if (file_read(COPY_FILE, MAX_COPY_BYTES, &earlier, &earlier_size) >= 0 && earlier_size == size &&
+        memcmp(earlier, copy, size) == 0)
+        return;
+    int r = file_replace(COPY_FILE, copy, size);
+    if (r < 0)
+        log_line("cannot keep a copy of the config in " COPY_FILE ": %s", strerror(-r));
+}
+
+void last_config_review(struct daemon *daemon) {
+    bool is_makeshift = daemon->config->is_makeshift;
+
+    health_set(&daemon->health, "config", is_makeshift ? daemon->config_error : NULL);
+    if (!daemon->config_error) {
+        keep_copy(daemon);
+        return;
+    }
+    cleanup(freep) char *reason =
+        format("%s. The daemon runs on %s: mend the file, and reload", daemon->config_error,
+               is_makeshift ? "the defaults, with no arguments in the record" : "the last good one");
+
+    incident_without_agents(&daemon->tiers, ALL_WORKSPACES, TRIGGER_STATE, "the config is not valid", reason);
+}

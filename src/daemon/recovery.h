@@ -1,0 +1,30 @@
+#pragma once
+
+/* Makes up for a store that is older than the kernel's state or the record, or new. Nothing here loosens. */
+
+#include "agentmon/identity.h"
+#include "store/replay.h"
+#include "store/store.h"
+
+struct daemon;
+
+/* What the store lacked. */
+struct recovery {
+    unsigned agents, holds, lockdowns, credentials, policies;
+    bool was_missing; /* though the record tells of agents */
+};
+
+/* Takes in the holds, lockdowns, revocations and applied policies that only the record has. */
+void recovery_take_record(struct daemon *daemon, const struct replay *replay);
+
+/* Puts the agent under the lockdown that covers it, if it is not, at no higher a tier than the record has for it. */
+void recovery_lock(struct daemon *daemon, struct agent *agent, const struct replay *replay);
+
+/* For an agent that both know: takes the kernel's word for its cgroup, and for a policy that is newer. */
+void recovery_take_identity(struct daemon *daemon, struct placement *placement);
+
+/* Describes the agent that only the kernel knows at this slot. NULL if its cgroup cannot be found. */
+struct agent *recovery_adopt(struct daemon *daemon, unsigned slot, struct placement *ret);
+
+/* Raises the alert, if anything was lacking. */
+void recovery_tell(struct daemon *daemon);

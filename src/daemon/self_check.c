@@ -1,0 +1,162 @@
+#include "daemon/self_check.h"
+
+#include "base/log.h"
+#include "base/memory.h"
+#include "daemon/policy_source.h"
+#include "daemon/recorder.h"
+#include "daemon/secret_values.h"
+#include "record/writer.h"
+#include "store/file.h"
+#include "tiers/incidents.h"
+
+/* Or one that cannot be mended would fill the log. */
+#define RETRY_DELAY (5 * SECOND)
+
+static void tell(struct daemon *daemon, const char *pattern, const char *reason) {
+    struct fields fields = {0};
+    cleanup(freep) char *both = format("%s: %s", pattern, reason);
+
+    fields_text(&fields, "event", "check");
+    fields_text(&fields, "version", AGENTMON_VERSION);
+    fields_text(&fields, "reason", both);
+    recorder_note(daemon->recorder, "daemon", 0, &fields);
+    incident_without_agents(&daemon->tiers, ALL_WORKSPACES, TRIGGER_STATE, pattern, reason);
+}
+
+static int check_kernel(struct daemon *daemon) {
+    int r = kernel_mend(daemon->kernel);
+
+    if (r == MENDED_PINS)
+        tell(daemon, "agentmon's pins were removed",
+             "they are back, and every rule stayed in force. To release the agents, use `agentmon uninstall`");
+    if (r == MENDED_LINKS)
+        tell(daemon, "a network program was detached",
+             "it is attached again. Until then, agents' traffic may have passed unjudged and unrecorded. Find what "
+             "detaches programs from the root cgroup");
+    return r;
+}
+
+static int check_lock(struct daemon *daemon) {
+    int r = own_files_mend_directories(&daemon->files, daemon->kernel);
+
+    if (r >= 0)
+        r = own_files_mend_locks(&daemon->files);
+    /* As if killed, since the files are the other's now. */
+    if (r == -EBUSY)
+        _exit(log_error(EXIT_NO, "another daemon has taken over, since this one's locks were deleted"));
+    if (r > 0) {
+        secret_values_save_again(daemon);
+        tell(daemon, "the daemon's lock was removed", "it is back, and no other daemon has started");
+    }
+    return r;
+}
+
+static int check_socket(struct daemon *daemon) {
+    if (!own_files_lack_socket(&daemon->files))
+        return 0;
+    int fd = own_files_listen(&daemon->files), r = fd < 0 ? fd : server_listen(daemon->server, daemon->loop, fd);
+
+    if (r >= 0)
+        tell(daemon, "the control socket was removed", "it is back");
+    return r;
+}
+
+static int check_store(struct daemon *daemon) {
+    int r = store_mend(daemon->store);
+
+    if (r > 0)
+        tell(daemon, "the store was removed or changed",
+             "the daemon has written it anew, and nothing is lost. Any file that stood in its place is now " STORE_FILE
+                 REPLACED_SUFFIX ". To restore a backup, stop the daemon first");
+    return r;
+}
+
+static int check_record(struct daemon *daemon) {
+    int r = record_mend(recorder_record(daemon->recorder));
+
+    if (r > 0)
+        policy_sources_keep_again(daemon);
+    if (r == RECORD_RESTORED)
+        tell(daemon, "the record was moved or deleted",
+             "its open segment is back whole. Keep log rotation away from it: record.maxSize bounds it");
+    if (r == RECORD_BROKEN)
+        tell(daemon, "the record was cut, changed or deleted",
+             "it goes on, and `agentmon log verify` names what is missing. Keep log rotation away from it: "
+             "record.maxSize bounds it");
+    return r;
+}
+
+enum part {
+    KERNEL,
+    FIRST_OF_FILES,
+};
+
+static const struct {
+    const char *subject, *remedy;
+    int (*check)(struct daemon *daemon);
+} parts[] = {
+    [KERNEL] = {"its programs and their pins in " PIN_ROOT, "do not stop the daemon before that is mended",
+                check_kernel},
+    {"its directories and locks", "make room for " RUNTIME_DIRECTORY " and " STATE_DIRECTORY, check_lock},
+    {CONTROL_SOCKET, "remove what is in its way", check_socket},
+    {STORE_FILE, "make its directory writable, with room for it", check_store},
+    {RECORD_DIRECTORY, "make it a writable directory", check_record},
+};
+
+struct self_check {
+    char *problems[COUNT_OF(parts)];
+    uint64_t retry_at[COUNT_OF(parts)];
+};
+
+static void check(struct daemon *daemon, size_t part) {
+    struct self_check *state = daemon->self_check;
+
+    if (clock_boot() < state->retry_at[part])
+        return;
+    int r = parts[part].check(daemon);
+    cleanup(freep) char *earlier = take_ptr(state->problems[part]);
+
+    if (r < 0) {
+        state->problems[part] = format("the daemon cannot put back %s (%s)", parts[part].subject, strerror(-r));
+        state->retry_at[part] = earlier ? clock_boot() + RETRY_DELAY : 0;
+    }
+    if (r < 0 && !earlier) {
+        cleanup(freep) char *reason = format("no agent starts meanwhile; %s", parts[part].remedy);
+
+        tell(daemon, state->problems[part], reason);
+    }
+    if (r < 0 || earlier)
+        health_set(&daemon->health, "self-check", self_check_problem(daemon));
+}
+
+void self_check_files(struct daemon *daemon) {
+    for (size_t part = FIRST_OF_FILES; daemon->self_check && part < COUNT_OF(parts); part++)
+        check(daemon, part);
+}
+
+void self_check_all(struct daemon *daemon) {
+    if (daemon->self_check)
+        check(daemon, KERNEL);
+    self_check_files(daemon);
+}
+
+const char *self_check_problem(const struct daemon *daemon) {
+    for (size_t part = 0; daemon->self_check && part < COUNT_OF(parts); part++)
+        if (daemon->self_check->problems[part])
+            return daemon->self_check->problems[part];
+    return NULL;
+}
+
+const char *self_check_fault(const struct daemon *daemon) {
+    return daemon->mode_fault ?: self_check_problem(daemon);
+}
+
+void self_check_start(struct daemon *daemon) {
+    daemon->self_check = allocate(struct self_check);
+}
+
+void self_check_stop(struct daemon *daemon) {
+    for (size_t part = 0; daemon->self_check && part < COUNT_OF(parts); part++)
+        free(daemon->self_check->problems[part]);
+    free(take_ptr(daemon->self_check));
+}
