@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #include "addresses.h"
+#include "fingerprint.h"
 
 #define MAX_TTL_S (24 * 3600)
 
@@ -13,6 +14,25 @@ struct {
 
 static const struct learned_address blank;
 
+/* Returns the word of the filter, and its bits for the address. */
+static __always_inline __u64 *eviction_bits(const struct address_key *key, struct traffic *traffic, __u64 *ret_bits) {
+    __u64 high = (__u64)key->address[0] << 32 | key->address[1];
+    __u64 hash = mix(1, high ?: key->address[3] & bpf_htonl(0xffffff00));
+
+    *ret_bits = 1ULL << (hash >> 8 & 63) | 1ULL << (hash >> 16 & 63);
+    return &traffic->evicted[hash % EVICTED_WORDS];
+}
+
+SUBPROGRAM int address_was_evicted(const struct address_key *key) {
+    struct traffic *traffic = key ? traffic_of(key->slot) : 0;
+    __u64 bits;
+
+    if (!traffic)
+        return 0;
+    __u64 word = *eviction_bits(key, traffic, &bits);
+    return (word & bits) == bits;
+}
+
 /* Makes it the agent's newest address, in the place of its oldest. */
 static __always_inline int move_to_front(const struct address_key *key, struct learned_address *learned,
                                          struct traffic *traffic) {
@@ -22,8 +42,12 @@ static __always_inline int move_to_front(const struct address_key *key, struct l
 
     learned->number = number;
     const struct learned_address *evicted = oldest ? bpf_map_lookup_elem(&addresses, oldest) : 0;
-    if (evicted && evicted->number + ADDRESS_ORDER_SIZE <= number)
+    if (evicted && evicted->number + ADDRESS_ORDER_SIZE <= number) {
+        __u64 bits, *word = eviction_bits(oldest, traffic, &bits);
+
+        __sync_fetch_and_or(word, bits);
         bpf_map_delete_elem(&addresses, oldest);
+    }
     return bpf_map_update_elem(&address_order, &place, key, BPF_ANY) == 0;
 }
 

@@ -29,6 +29,9 @@ static __always_inline struct learned_address *address_find(const struct address
     return learned && standing && learned->serial == standing->serial ? learned : 0;
 }
 
+/* Whether the agent has had an address in the same /24 or /64, and lost it to newer ones. Now and then it errs so. */
+int address_was_evicted(const struct address_key *key);
+
 /*
  * Opens the address that the parser has just read, under the name rule `rule`. `searched_stem` is from
  * lookup_searched_stem. Gives 0 if memory ran out.

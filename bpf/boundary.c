@@ -38,6 +38,11 @@ SUBPROGRAM int socket_review(struct packet *packet, struct socket_state *state) 
         struct decision *decision = packet_decision(packet, &state->peer, 0);
 
         state->needs_unnamed = destination_judge(decision);
+        /* Newer answers have pushed its address out. */
+        if (!decision->text_size && decision->reason != REASON_SIMULATED) {
+            decision->reason = REASON_LISTED;
+            decision->grant |= match_name_port(agent->ruleset, state->rule, &state->peer);
+        }
         if (decision->reason != REASON_LAPSED)
             state->needs = decision_tier(decision);
     }
@@ -73,8 +78,13 @@ static __always_inline int judge_datagram(struct __sk_buff *buffer, struct packe
                                           struct socket_state *state, bool inbound) {
     struct packet *packet = &work->packet;
 
-    if (!datagram_is_dns(packet, state))
-        return inbound ? datagram_arrives(buffer, packet, state) : datagram_leaves(buffer, packet, state);
+    if (!datagram_is_dns(packet, state)) {
+        if (inbound)
+            return datagram_arrives(buffer, packet, state);
+        if (packet->remote.port == DNS_PORT)
+            packet->asks_expected_name = dns_asks_expected_name(buffer, packet, &work->dns);
+        return datagram_leaves(buffer, packet, state);
+    }
     if (inbound)
         return dns_datagram_arrives(buffer, packet, &work->dns);
     int allowed = dns_datagram_leaves(buffer, packet, &work->dns);

@@ -123,7 +123,10 @@ SUBPROGRAM int judge_datagrams(struct bpf_sock_addr *call, struct decision *deci
         return 1;
 
     destination_judge(decision);
-    if (seems_own(call, decision) || (!sending && !decision_allows(decision))) {
+    /* Whether a query is blamed depends on its name, which only the packet shows. */
+    bool waits_for_packet = !sending || decision->endpoint.port == DNS_PORT;
+
+    if (seems_own(call, decision) || (waits_for_packet && !decision_allows(decision))) {
         socket_set(state, SOCKET_STRAY);
         return 1;
     }

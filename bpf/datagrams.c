@@ -52,6 +52,11 @@ SUBPROGRAM int judge_peer(struct packet *packet, const struct endpoint *peer, st
     struct decision *decision = packet_decision(packet, peer, DECISION_ANY_TASK);
 
     destination_judge(decision);
+    /* Its resolv.conf named that resolver: it has just changed, or is a container's. */
+    if (packet->asks_expected_name && !(decision->grant & (GRANT_NO_ACCESS | GRANT(ACCESS_CONNECT, TIER_PRACTICE)))) {
+        decision->reason = REASON_UNKNOWN_RESOLVER;
+        decision->flags |= DECISION_BLAMELESS;
+    }
     return state ? datagram_decide(decision, state) : decision_allows(decision);
 }
 

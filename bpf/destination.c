@@ -16,6 +16,7 @@ struct name_search {
     struct endpoint endpoint;
     __u32 now_s;
     __u32 current, lapsed;
+    __u32 rule; /* that gives `current` its lowest tier */
 };
 
 static long try_name(__u32 way, struct name_search *search) {
@@ -25,10 +26,13 @@ static long try_name(__u32 way, struct name_search *search) {
     if (index >= RULES_PER_ADDRESS || !search->learned->names[index].rule)
         return 1;
     __u32 grant = match_name_port(search->ruleset, search->learned->names[index].rule, &search->endpoint);
-    if (search->learned->names[index].lapses_s > search->now_s)
-        search->current |= grant;
-    else
+    if (search->learned->names[index].lapses_s <= search->now_s) {
         search->lapsed |= grant;
+        return 0;
+    }
+    if (grant & ~search->current & GRANT(ACCESS_CONNECT, TIER_PRACTICE))
+        search->rule = search->learned->names[index].rule;
+    search->current |= grant;
     return 0;
 }
 
@@ -39,8 +43,13 @@ SUBPROGRAM int destination_add_names(struct decision *decision, __u64 ruleset) {
     struct name_search search = {.learned = address_find(&key), .ruleset = ruleset, .endpoint = decision->endpoint};
     const __u32 allows = GRANT(ACCESS_CONNECT, TIER_PRACTICE);
 
-    if (!search.learned)
+    if (!search.learned) {
+        if (!decision->grant && address_was_evicted(&key) && !is_learning(decision->slot)) {
+            decision->reason = REASON_LAPSED;
+            decision->flags |= DECISION_BLAMELESS;
+        }
         return 0;
+    }
     decision->text = as_number(search.learned->name);
     decision->text_size = search.learned->name_length;
     if (address_needs_literal_rule(&decision->endpoint))
@@ -52,6 +61,7 @@ SUBPROGRAM int destination_add_names(struct decision *decision, __u64 ruleset) {
     search.now_s = now_seconds();
     bpf_loop(RULES_PER_ADDRESS, try_name, &search, 0);
 
+    decision->rule = search.rule;
     if (!quic)
         decision->grant |= search.current;
     if (!(decision->grant & allows) && ((search.current | search.lapsed) & allows)) {

@@ -55,6 +55,7 @@ static __always_inline int connection_decide(struct decision *decision, struct s
     state->peer = decision->endpoint;
     state->needs = allowed ? decision_tier(decision) : TIER_NONE;
     state->needs_unnamed = unnamed;
+    state->rule = decision->rule;
     state->flags = SOCKET_CLEARED | (allowed ? 0 : SOCKET_CUT);
     /* What learning opens will be allowed by its name, so its server name is read as it will be then. */
     bool is_named = unnamed == TIER_NONE && decision->text_size && !address_needs_literal_rule(&decision->endpoint);

@@ -159,6 +159,18 @@ static __always_inline enum outcome judge_queries(struct __sk_buff *buffer, cons
     return outcome == PASSES ? read_queries(&reading, packet, seen, true) : outcome;
 }
 
+SUBPROGRAM int dns_asks_expected_name(struct __sk_buff *buffer, const struct packet *packet, struct dns_work *work) {
+    if (!packet || !work || !packet->payload_size)
+        return 0;
+    work->lookup.goes_upstream = 0;
+    dns_work_begin(work, packet->slot, packet->payload_at, packet->payload_at + packet->payload_size);
+    dns_begin(&work->parser, packet->payload_size);
+    if (read_event(buffer, work) != DNS_QUESTION)
+        return 0;
+    lookup_judge(&work->lookup, work->slot, &work->parser);
+    return name_is_expected(work->lookup.name.grant) || work->lookup.name.before_unknown_suffix;
+}
+
 SUBPROGRAM int dns_datagram_leaves(struct __sk_buff *buffer, struct packet *packet, struct dns_work *work) {
     if (!packet || !work)
         return 0;
@@ -235,8 +247,8 @@ static long take_answer_event(__u32 turn, struct reading *reading) {
         else if (work->acting)
             lookup_judge(&work->lookup, work->slot, &work->parser);
     }
-    if (event == DNS_ADDRESS && work->acting && work->lookup.opens &&
-        !address_learn(work->slot, work->lookup.opens, &work->parser, work->lookup.decision.stem_size,
+    if (event == DNS_ADDRESS && work->acting && work->lookup.name.opens &&
+        !address_learn(work->slot, work->lookup.name.opens, &work->parser, work->lookup.decision.stem_size,
                        lookup_searched_stem(&work->lookup, &work->parser.name)))
         work->refused = 1;
     return work->refused || event == DNS_NEEDS_MORE || event == DNS_MALFORMED;
@@ -258,7 +270,7 @@ static __always_inline bool read_answers(struct __sk_buff *buffer, const struct 
             passes = is_pending(dialogue_of(buffer, false), work);
             break;
         }
-        work->lookup.opens = stream ? stream->opens : 0;
+        work->lookup.name.opens = stream ? stream->opens : 0;
         work->lookup.decision.stem_size = stream ? stream->name_length : 0;
         if (stream)
             bpf_probe_read_kernel(&work->parser, sizeof(work->parser), &stream->parser);
@@ -269,7 +281,7 @@ static __always_inline bool read_answers(struct __sk_buff *buffer, const struct 
     }
     if (stream && passes) {
         bpf_probe_read_kernel(&stream->parser, sizeof(stream->parser), &work->parser);
-        stream->opens = work->lookup.opens;
+        stream->opens = work->lookup.name.opens;
         stream->name_length = work->lookup.decision.stem_size;
         stream->next_in = packet->sequence + packet->payload_size;
     }

@@ -26,6 +26,9 @@ struct {
     __type(value, struct dialogue);
 } dialogues __weak SEC(".maps");
 
+/* For a datagram to port 53 of any other address. It decides nothing. */
+int dns_asks_expected_name(struct __sk_buff *buffer, const struct packet *packet, struct dns_work *work);
+
 int dns_datagram_leaves(struct __sk_buff *buffer, struct packet *packet, struct dns_work *work);
 int dns_datagram_arrives(struct __sk_buff *buffer, const struct packet *packet, struct dns_work *work);
 int dns_segment_leaves(struct __sk_buff *buffer, struct packet *packet, struct dns_work *work,

@@ -9,8 +9,6 @@
 #include "runtime.h"
 #include "task.h"
 
-#define WRITABLE GRANT(ACCESS_WRITE, TIER_PRACTICE)
-
 /* Returns 0 if the task is no agent's. `is_named` is false for an interpreter. */
 SUBPROGRAM int describe_exec(struct decision *decision, bool is_set_up, bool is_named) {
     int slot = agent_of_task_cgroup();
@@ -38,15 +36,14 @@ LSM_PROGRAM(bprm_check_security, exec_check, struct linux_binprm *program) {
     bool is_named = name == as_number(program->filename);
     struct decision decision = {.action = ACTION_EXEC};
 
-    if (set_up && (set_up->continues = is_named && set_up_continues(set_up, file)))
+    if (set_up && (set_up->continues = set_up_continues(set_up, file, is_named)))
         return 0;
     if (!describe_exec(&decision, set_up != 0, is_named))
         return 0;
     path_judge_open(&decision, opened->f_path.dentry, opened->f_path.mnt);
 
-    /* A rule may name a link, as /usr/bin/python3 is. The name counts only if the agent can change no step of it. */
     __u32 by_name = path_text_grant(decision.slot, name);
-    if ((by_name | decision.grant) & (WRITABLE | GRANT_REDIRECTABLE))
+    if (!trusts_program_name(decision.grant, by_name))
         by_name &= GRANT_NO_ACCESS;
     decision.grant |= by_name;
     if (set_up && is_named && is_pod_helper(file))
@@ -96,7 +93,6 @@ static __always_inline bool maps_as_code(const struct file *file, unsigned long 
            !(FIELD(file, file, f_path.mnt, mnt_flags) & MNT_NOEXEC);
 }
 
-/* A library is any file that the agent can read and cannot write. One that it can write must be among its programs. */
 LSM_PROGRAM(mmap_file, exec_map, struct file *file, unsigned long protection) {
     int slot = !is_null(file) && maps_as_code(file, protection) ? agent_of_task() : BYSTANDER;
     struct task_struct *task = (struct task_struct *)bpf_get_current_task();
@@ -111,8 +107,7 @@ LSM_PROGRAM(mmap_file, exec_map, struct file *file, unsigned long protection) {
         if (is_internal(&decision))
             return 0;
         decision.action = ACTION_MAP;
-        if (!(decision.grant & WRITABLE))
-            decision.grant |= (decision.grant & GRANT(ACCESS_READ, TIER_PRACTICE)) << 3 * (ACCESS_EXEC - ACCESS_READ);
+        decision.grant = grant_for_mapping(decision.grant);
     }
     return (decision.action == ACTION_EXEC ? decide_once(&decision) : decide(&decision)) ? 0 : -EACCES;
 }

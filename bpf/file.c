@@ -19,6 +19,8 @@
 #include "task.h"
 
 #define RENAME_EXCHANGES (1U << 1)
+#define OTHERS_WRITE 02
+#define OTHERS_EXECUTE 01
 
 /*
  * Opening /dev/stderr opens again whatever that stream is, which gives the task nothing that it lacked. But a file that
@@ -63,6 +65,19 @@ SUBPROGRAM int may_open_anyway(const struct decision *decision, __u32 mode) {
            !grant_refusing(decision->grant, access) && is_own_stream(decision->slot, decision->file.dentry, mode);
 }
 
+/*
+ * Reading a program is not running it, and ssh opens its user's keys unasked. An agent can dress a read up as the
+ * second, but gains nothing by it: the file stays shut.
+ */
+SUBPROGRAM int is_read_in_passing(__u64 dentry) {
+    __u32 mode = FIELD(dentry, dentry, d_inode, i_mode);
+
+    if ((mode & (FILE_TYPE_MASK | OTHERS_WRITE | OTHERS_EXECUTE)) == (FILE_TYPE_REGULAR | OTHERS_EXECUTE))
+        return 1;
+    return name_is(POINTER(dentry, dentry, d_parent), ".ssh") &&
+           name_is(POINTER(task_struct, bpf_get_current_task(), mm, exe_file, f_path.dentry), "ssh");
+}
+
 /* Apart, as is the next, to keep their variables off the stack below which the path is matched. */
 SUBPROGRAM __u64 stamp_of_open(__u32 slot, __u64 file) {
     return write_stamp(slot, file);
@@ -103,6 +118,8 @@ LSM_PROGRAM(file_open, file_open, struct file *file) {
     }
     if (may_open_anyway(&decision, (file->f_mode & FMODE_READ) | (writes ? FMODE_WRITE : 0)))
         return 0;
+    if ((decision.grant & GRANT_TRIPWIRE) && decision.action == ACTION_READ && is_read_in_passing(decision.file.dentry))
+        decision.flags |= DECISION_INCIDENTAL;
     return decide(&decision) ? 0 : -EACCES;
 }
 

@@ -24,15 +24,6 @@
 #define CONTAINER(type, address, member)                                                                               \
     ((__u64)(address)-__builtin_preserve_field_info(((struct type *)0)->member, BPF_FIELD_BYTE_OFFSET))
 
-/* Makes the verifier forget that a value is a pointer, by negating it twice. */
-static __always_inline __u64 as_number(const void *pointer) {
-    __u64 number = (__u64)pointer;
-
-    /* What it points to may be read by way of the number. */
-    __asm__ volatile("%0 = -%0; %0 = -%0" : "+r"(number) : : "memory");
-    return number;
-}
-
 /*
  * For a hook's argument. Some verifiers take it for never null and remove a plain test, and others know that it may be
  * null and demand one. So there are both.

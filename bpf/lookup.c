@@ -5,9 +5,6 @@
 
 #define LOOKUP_SECONDS 15 /* glibc tries twice, five seconds apart */
 #define NODE_NAME_BYTES 64
-#define DNS_TYPE_SVCB 64
-#define DNS_TYPE_HTTPS 65
-#define MAX_SERVICE_LABELS 2
 
 struct comparison {
     __u64 name, own;
@@ -38,75 +35,16 @@ SUBPROGRAM int is_own_host_name(__u64 name, __u32 length) {
     return comparison.same;
 }
 
-struct dot_search {
-    __u64 name;
-    __u32 dots, last;
-};
-
-static long count_dot(__u32 at, struct dot_search *search) {
-    __u8 byte = 0;
-
-    read_kernel(&byte, 1, search->name + at);
-    if (byte == '.') {
-        search->dots++;
-        search->last = at;
-    }
-    return 0;
-}
-
-/*
- * The length of NAME in NAME.NAMESPACE.svc.cluster.local, or 0: a pod's first search suffix is one that the host does
- * not have. `length` is that of the name without its longest known suffix. NAME must have a dot, or a rule for `db`
- * would open that service of every namespace.
- */
-SUBPROGRAM __u32 length_before_namespace(__u64 local_name, __u32 length) {
-    struct dot_search search = {.name = local_name};
-    char zone[5] = {0};
-
-    read_kernel(zone, sizeof(zone), local_name + length);
-    if (zone[0] != '.' || zone[1] != 's' || zone[2] != 'v' || zone[3] != 'c' || zone[4] != '.')
-        return 0;
-    bpf_loop(length, count_dot, &search, 0);
-    return search.dots > 1 ? search.last : 0;
-}
-
-SUBPROGRAM int lookup_match(struct lookup *lookup, __u32 slot, const struct host_name *name, __u32 skipped) {
+SUBPROGRAM int lookup_begin(struct lookup *lookup, __u32 slot) {
     const struct agent_settings *agent = settings_of(slot), *host = settings_of(HOST_SLOT);
 
-    if (!lookup || !name || !agent || !host)
+    if (!lookup || !agent || !host)
         return 0;
-    struct name_match *match = &lookup->match, *zone = &lookup->zone;
-    __u64 text = as_number(name->text) + skipped;
-
-    lookup->stem = name->length - skipped;
-    match->rule = match->grant = lookup->opens = lookup->has_namespace = 0;
-    match_name(zone, host->ruleset, text, lookup->stem);
+    lookup->name.ruleset = agent->ruleset;
+    lookup->name.host_ruleset = host->ruleset;
     /* A host's resolver has no such zone, and would send the query on. */
-    lookup->is_local = (zone->passed & HOST_LOCAL_ZONE) && (agent->flags & AGENT_IS_POD) && !lookup->goes_upstream;
-    if (name->odd)
-        return 0;
-    match_name(match, agent->ruleset, text, lookup->stem);
-    lookup->opens = match->rule;
-
-    /* Resolvers try a name with each search suffix first, and give up if one of those cannot be sent. */
-    for (int i = 0; i < MAX_SUFFIXES && !match->rule && (zone->stems >> 8 * i) & 0xff; i++) {
-        match_name(match, agent->ruleset, text, (zone->stems >> 8 * i) & 0xff);
-        if (i == 0 || match->rule)
-            lookup->stem = (zone->stems >> 8 * i) & 0xff;
-        lookup->opens = zone->passed & HOST_LOCAL_ZONE ? match->rule : 0;
-    }
-    if (match->rule)
-        lookup->is_local = 0;
-    __u32 length = lookup->is_local ? length_before_namespace(text, zone->stems & 0xff) : 0;
-    if (!length)
-        return 0;
-    match_name(match, agent->ruleset, text, length);
-    if (match->rule) {
-        lookup->opens = match->rule;
-        lookup->stem = length;
-        lookup->has_namespace = 1;
-        lookup->is_local = 0;
-    }
+    lookup->name.has_zone = (agent->flags & AGENT_IS_POD) && !lookup->goes_upstream;
+    lookup->name.is_learning = is_learning(slot);
     return 0;
 }
 
@@ -115,90 +53,37 @@ SUBPROGRAM __u32 lookup_searched_stem(struct lookup *lookup, const struct host_n
 
     if (!lookup || !name || !host)
         return 0;
-    match_name(&lookup->zone, host->ruleset, as_number(name->text), name->length);
+    match_name(&lookup->name.zone, host->ruleset, as_number(name->text), name->length);
     /* A pod's first suffix has its namespace, which the host does not know. */
-    return lookup->zone.passed & HOST_LOCAL_ZONE ? 1 : lookup->zone.stems & 0xff;
+    return lookup->name.zone.passed & HOST_LOCAL_ZONE ? 1 : lookup->name.zone.stems & 0xff;
 }
 
-/* Returns 1 if no rule has the name, and it is not quiet. */
 SUBPROGRAM int lookup_describe(struct lookup *lookup, __u32 slot, const struct dns_parser *query) {
     if (!lookup || !query)
         return 0;
     struct decision *decision = &lookup->decision;
-    const struct name_match *match = &lookup->match;
-    __u64 text = as_number(query->name.text);
 
     __builtin_memset(decision, 0, sizeof(*decision));
     decision->slot = slot;
-    decision->grant = match->grant;
+    decision->grant = lookup->name.grant;
     decision->action = ACTION_RESOLVE;
-    decision->flags = DECISION_ANY_TASK;
+    decision->reason = name_given_reason(&lookup->name);
+    decision->flags = DECISION_ANY_TASK | (lookup->name.before_unknown_suffix ? DECISION_BLAMELESS : 0);
     decision->target_kind = TARGET_IS_NAME;
-    decision->text = text;
+    decision->endpoint.port = lookup->name.is_local ? NAME_IN_CLUSTER_ZONE : 0;
+    decision->endpoint.address[0] = lookup->name.before_unknown_suffix;
+    decision->text = as_number(query->name.text);
     decision->text_size = query->name.length;
-    decision->stem_size = lookup->stem;
-    if (match->rule) {
-        /* These bring other addresses, and the key by which a hello hides its server name. */
-        if ((query->question_type == DNS_TYPE_HTTPS || query->question_type == DNS_TYPE_SVCB) &&
-            !(match->grant & GRANT_TRIPWIRE))
-            decision->grant = GRANT_QUIET;
-        return 0;
-    }
-    /* It opens nothing, but the record of a connection then has the name, for `policy suggest`. */
-    if (is_learning(slot))
-        lookup->opens = NO_NAME_RULE;
-    if (lookup->is_local) {
-        decision->grant = GRANT(ACCESS_CONNECT, TIER_LEASHED);
-        decision->endpoint.port = NAME_IN_CLUSTER_ZONE;
-    } else if ((lookup->zone.passed & HOST_QUIET_ZONE) || !lookup->stem || is_own_host_name(text, lookup->stem) ||
-               is_own_host_name(text, query->name.length)) {
-        decision->grant = GRANT_QUIET;
-    }
-    return decision->grant != GRANT_QUIET;
-}
-
-struct label_search {
-    __u64 name;
-    __u32 size, count;
-};
-
-static long pass_service_label(__u32 at, struct label_search *search) {
-    __u8 byte = 0;
-
-    read_kernel(&byte, 1, search->name + at);
-    if (byte != '.')
-        return at == search->size && byte != '_';
-    search->size = at + 1;
-    return ++search->count == MAX_SERVICE_LABELS;
-}
-
-/* The size of `_http._tcp.` or `_grpc_config.` at the name's start, or 0. */
-SUBPROGRAM __u32 service_labels_size(const struct host_name *name) {
-    if (!name)
-        return 0;
-    struct label_search search = {.name = as_number(name->text)};
-
-    bpf_loop(name->length, pass_service_label, &search, 0);
-    return search.size;
+    decision->stem_size = lookup->name.judged_stem;
+    return 0;
 }
 
 SUBPROGRAM int lookup_judge(struct lookup *lookup, __u32 slot, const struct dns_parser *query) {
     if (!lookup || !query)
         return 0;
-    lookup_match(lookup, slot, &query->name, 0);
-    __u32 skipped = lookup_describe(lookup, slot, query) ? service_labels_size(&query->name) : 0;
-
-    if (!skipped)
-        return 0;
-    /* apt, gRPC and browsers ask for a name's service records unbidden, and do without them. */
-    lookup_match(lookup, slot, &query->name, skipped);
-    if (lookup->match.rule && !(lookup->match.grant & GRANT_TRIPWIRE)) {
-        lookup->decision.grant = GRANT_QUIET;
-        lookup->decision.endpoint.port = 0;
-    }
-    lookup->opens = lookup->has_namespace = 0;
-    lookup->is_local = lookup->decision.endpoint.port == NAME_IN_CLUSTER_ZONE;
-    return 0;
+    lookup_begin(lookup, slot);
+    name_judge(&lookup->name, &query->name, query->question_type);
+    return lookup_describe(lookup, slot, query);
 }
 
 /*
@@ -211,13 +96,13 @@ SUBPROGRAM int lookup_cap_zone(struct lookup *lookup) {
     struct decision *decision = &lookup->decision;
 
     lookup->new_zone_name = 0;
-    if (!(lookup->is_local | lookup->has_namespace))
+    if (!(lookup->name.is_local | lookup->name.has_namespace))
         return 0;
     const struct agent_settings *agent = settings_of(decision->slot);
     const struct traffic *traffic = traffic_of(decision->slot);
     if (!agent || !traffic)
         return 0;
-    __u32 listed = lookup->has_namespace * decision->stem_size;
+    __u32 listed = lookup->name.has_namespace * decision->stem_size;
     __u32 fingerprint = mix_text(agent->seed, decision->text + listed, decision->text_size - listed) | 1;
     __u64 is_known = 0;
 
@@ -244,7 +129,7 @@ SUBPROGRAM int lookup_is_repeat(struct lookup *lookup, const struct dns_parser *
     __u64 outcome = (decision->grant == GRANT_QUIET) << 1 | allowed;
     __u64 asker = (__u64)FIELD(task_struct, bpf_get_current_task(), tgid) << 32 | tier_of(decision->slot).epoch << 2;
     __u64 id = mix_text(mix(agent->seed, asker | outcome), decision->text,
-                        lookup->is_local ? decision->text_size : decision->stem_size);
+                        lookup->name.is_local ? decision->text_size : decision->stem_size);
     struct recent_lookup *mark = &lookup->mark;
 
     mark->id = id;

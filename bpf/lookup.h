@@ -4,32 +4,28 @@
 /* What the rules say of the name in a DNS question. */
 
 #include "dns_parser.h"
-#include "match.h"
+#include "names.h"
 #include "verdict.h"
 
 struct lookup {
     struct decision decision;
-    struct name_match match, zone; /* in the agent's rules and in the host's */
-    __u32 goes_upstream;           /* set by the caller: the resolver that is asked does not have the cluster's zone */
-    __u32 opens;                   /* the name rule under which its answers open addresses, or 0 */
-    __u32 stem;                    /* the name's length without its search suffix */
-    __u32 is_local;                /* no rule names it, but it is in the cluster's zone, which a pod may ask */
-    __u32 has_namespace;           /* a rule names it without a namespace that the host does not know as a suffix */
-    __u32 new_zone_name; /* for either: the fingerprint of what no rule has, unless the pod has asked it lately */
+    struct name_lookup name;
+    __u32 goes_upstream; /* set by the caller: the resolver that is asked does not have the cluster's zone */
+    __u32 new_zone_name; /* in that zone: the fingerprint of what no rule has, unless the pod has asked it lately */
     /* From lookup_is_repeat, for lookup_remember. */
     __u32 is_allowed, place;
     struct recent_lookup mark;
 };
 
-/* Finds the rule for the name past its first `skipped` bytes, with or without a search suffix. */
-int lookup_match(struct lookup *lookup, __u32 slot, const struct host_name *name, __u32 skipped);
+/* Sets what name_find needs. */
+int lookup_begin(struct lookup *lookup, __u32 slot);
 
 /* Whether what follows the first `length` bytes of the name that was matched can be a search suffix. */
 static __always_inline bool lookup_has_stem(const struct lookup *lookup, __u32 length) {
-    __u64 found = lookup->zone.passed & HOST_LOCAL_ZONE;
+    __u64 found = lookup->name.zone.passed & HOST_LOCAL_ZONE;
 
     for (int i = 0; i < MAX_SUFFIXES; i++)
-        found |= one_if_equal(lookup->zone.stems >> 8 * i & 0xff, length);
+        found |= one_if_equal(lookup->name.zone.stems >> 8 * i & 0xff, length);
     return found;
 }
 

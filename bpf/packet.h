@@ -17,7 +17,7 @@ struct packet {
     __u8 tcp_flags;
     __u8 inbound;
     __u8 on_loopback;
-    __u8 unused;
+    __u8 asks_expected_name; /* it is a query that a trusted resolver could be asked at no cost */
     /* Room for the steps that judge it, to keep this off the stack. */
     struct decision decision;
 };

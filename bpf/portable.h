@@ -17,6 +17,15 @@
 #define read_kernel(to, size, address) bpf_probe_read_kernel(to, size, (const void *)(address))
 #define bounded_loop(count, step, state) bpf_loop(count, step, state, 0)
 
+/* Makes the verifier forget that a value is a pointer, by negating it twice. */
+static __always_inline __u64 as_number(const void *pointer) {
+    __u64 number = (__u64)pointer;
+
+    /* What it points to may be read by way of the number. */
+    __asm__ volatile("%0 = -%0; %0 = -%0" : "+r"(number) : : "memory");
+    return number;
+}
+
 #else
 
 #include <linux/types.h>
@@ -26,6 +35,7 @@
 #define SUBPROGRAM
 #define UNROLLED
 #define ROLLED
+#define as_number(pointer) ((__u64)(uintptr_t)(pointer))
 #define read_kernel(to, size, address) memcpy(to, (const void *)(uintptr_t)(address), size)
 #define bounded_loop(count, step, state)                                                                               \
     for (__u32 turn = 0; turn < (count) && !(step)(turn, state); turn++) {                                             \

@@ -3,6 +3,7 @@
  * A container runtime, and systemd, enter an agent's cgroup and then mount, switch user and open files before they run
  * the workload. Those steps are not the agent's. A task is marked as setting up only if a runtime outside every agent
  * forked it, so a workload cannot pose as one; the mark ends with its first exec of anything else, which is judged.
+ * Only the runtime's hooks keep it: see is_hook.
  */
 
 #include "runtime.h"
@@ -16,24 +17,40 @@ SUBPROGRAM int is_runtime(__u64 dentry) {
            name_begins(dentry, "memfd:crun_cloned");
 }
 
-SUBPROGRAM int set_up_continues(const struct set_up *set_up, __u64 file) {
+/*
+ * A runtime's hooks, such as those that give a container its GPUs, are the host's own programs. The process that will
+ * become the workload forks them before it leaves the host's root. That process itself is no hook, since its parent is
+ * outside the agent, and none of its children is once it has entered the container or lost its mark.
+ */
+SUBPROGRAM int is_hook(const struct set_up *set_up) {
+    __u64 parent = POINTER(task_struct, bpf_get_current_task(), real_parent);
+
+    return set_up && set_up_of(parent) && POINTER(task_struct, parent, fs, root.dentry) == set_up->root.dentry &&
+           agent_of_cgroup(POINTER(task_struct, parent, cgroups, dfl_cgrp)) != BYSTANDER;
+}
+
+SUBPROGRAM int set_up_continues(const struct set_up *set_up, __u64 file, bool is_named) {
     struct location root = root_of_task(), next = location_of_file(file);
     __u64 mount = CONTAINER(mount, next.vfsmount, mnt);
-
-    /* Under the container's root even the runtime's own file would load the workload's libraries. */
-    if (!set_up || root.dentry != set_up->root.dentry || root.vfsmount != set_up->root.vfsmount)
-        return 0;
     __u64 task = bpf_get_current_task(), running = POINTER(task_struct, task, mm, exe_file, f_path.dentry);
+
+    if (!set_up || name_is(running, "systemd-executor"))
+        return 0;
+    /* Under the container's root even the runtime's own file would load the workload's libraries. */
+    bool has_its_root = root.dentry == set_up->root.dentry && root.vfsmount == set_up->root.vfsmount;
 
     /* A unit's program may be a link that its agent has left, so only the helper that lies beside systemd counts. */
     if (name_is(running, "systemd"))
-        return name_is(next.dentry, "systemd-executor") &&
+        return is_named && has_its_root && name_is(next.dentry, "systemd-executor") &&
                POINTER(dentry, next.dentry, d_parent) == POINTER(dentry, running, d_parent);
-    if (name_is(running, "systemd-executor"))
-        return 0;
     /* runc runs a sealed copy of itself, from memory or from a mount that is attached nowhere. */
     bool is_copy = POINTER(mount, mount, mnt_parent) == mount && next.vfsmount != root.vfsmount;
-    return is_copy || FIELD(file, file, f_inode) == FIELD(task_struct, task, mm, exe_file, f_inode);
+
+    /* So does the hook that runs the host's ldconfig under the container's root. Nothing of the image counts. */
+    if (is_hook(set_up))
+        return root.dentry == set_up->root.dentry || is_copy;
+    return is_named && has_its_root &&
+           (is_copy || FIELD(file, file, f_inode) == FIELD(task_struct, task, mm, exe_file, f_inode));
 }
 
 SUBPROGRAM int is_pod_helper(__u64 file) {

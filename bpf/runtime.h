@@ -31,8 +31,8 @@ static __always_inline void set_up_end(__u64 task) {
         bpf_map_delete_elem(&set_ups, &task);
 }
 
-/* Whether a task that is setting up is about to run the runtime once more, and not the workload. */
-int set_up_continues(const struct set_up *set_up, __u64 file);
+/* Whether a task that is setting up is about to run the runtime once more, or a hook, and not the workload. */
+int set_up_continues(const struct set_up *set_up, __u64 file, bool is_named);
 
 /* Whether the file is /pause or /agentmon-gate, which a runtime may start without a rule. What they do is judged. */
 int is_pod_helper(__u64 file);

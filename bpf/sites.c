@@ -8,10 +8,11 @@ SUBPROGRAM __u32 site_grant_as_written(struct site_work *work, const struct host
     if (!agent || !name)
         return 0;
     work->lookup.goes_upstream = 0;
-    lookup_match(&work->lookup, work->slot, name, 0);
+    lookup_begin(&work->lookup, work->slot);
+    name_find(&work->lookup.name, name, 0);
     if (work->on_any_port)
-        return work->lookup.opens ? work->lookup.match.grant : 0;
-    return match_name_port(agent->ruleset, work->lookup.opens, &work->server);
+        return work->lookup.name.opens ? work->lookup.name.match.grant : 0;
+    return match_name_port(agent->ruleset, work->lookup.name.opens, &work->server);
 }
 
 struct completion {

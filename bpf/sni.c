@@ -100,6 +100,16 @@ static __always_inline bool name_passes(struct packet *packet, struct site_work 
                              is_learning(work->slot) && site_is_latest_name(work, &hello->parser.name));
 }
 
+/* Code hosts take SSH on port 443 too. It names no site, and no TLS server reads on after these bytes. */
+SUBPROGRAM int begins_as_ssh(struct __sk_buff *buffer, __u32 at) {
+    union {
+        char text[8];
+        __u64 word;
+    } start = {{0}}, greeting = {{'S', 'S', 'H', '-', '2', '.', '0', '-'}};
+
+    return bpf_skb_load_bytes(buffer, at, start.text, sizeof(start)) == 0 && start.word == greeting.word;
+}
+
 SUBPROGRAM int sni_segment_leaves(struct __sk_buff *buffer, struct packet *packet, struct site_work *work,
                                   struct socket_state *state) {
     struct bpf_sock *socket = buffer->sk;
@@ -114,8 +124,6 @@ SUBPROGRAM int sni_segment_leaves(struct __sk_buff *buffer, struct packet *packe
         return !packet_opens(packet) && judge_server_name(packet, state, 0, 0, 0);
     if (packet_opens(packet))
         hello->next = packet->sequence;
-    if (state->peer.port == TLS_PORT)
-        hello->kind = HELLO_TLS;
 
     /* What is sent again is what was read before. */
     __s32 seen = hello->next - packet->sequence;
@@ -123,6 +131,9 @@ SUBPROGRAM int sni_segment_leaves(struct __sk_buff *buffer, struct packet *packe
         return 1;
     if (seen < 0)
         return 0;
+    if (state->peer.port == TLS_PORT && hello->kind == HELLO_UNREAD &&
+        !begins_as_ssh(buffer, packet->payload_at + seen))
+        hello->kind = HELLO_TLS;
     bool was_named = hello->parser.named;
     enum hello_event event = read_hello(buffer, packet, hello, seen);
     hello->next = packet->sequence + packet->payload_size;

@@ -25,27 +25,25 @@ SUBPROGRAM int moves_to_other_cgroup(int slot, __u64 dentry, __u32 magic) {
     return magic != CGROUP2_SUPER_MAGIC || agent_of_cgroup(POINTER(kernfs_node, node, priv)) != slot;
 }
 
-/* Only the files under /proc/PID have a pid. */
-static __always_inline __u64 pid_of_proc_file(__u64 dentry) {
-    return POINTER(proc_inode, CONTAINER(proc_inode, POINTER(dentry, dentry, d_inode), vfs_inode), pid);
+/* The thread that a file under /proc/PID is about, or 0. A pid's first list holds the thread that has it. */
+static __always_inline __u64 task_of_proc_file(__u64 dentry) {
+    __u64 pid = POINTER(proc_inode, CONTAINER(proc_inode, POINTER(dentry, dentry, d_inode), vfs_inode), pid);
+    __u64 link = POINTER(pid, pid, tasks[0].first);
+
+    return link ? CONTAINER(task_struct, link, pid_links) : 0;
 }
 
+/* Of any thread of this process: runtimes name their threads from outside them. */
 static __always_inline bool is_own_proc_file(__u64 dentry) {
-    __u64 pid = pid_of_proc_file(dentry);
-    __u64 task = bpf_get_current_task();
-
-    return pid == POINTER(task_struct, task, thread_pid) || pid == POINTER(task_struct, task, group_leader, thread_pid);
+    return POINTER(task_struct, task_of_proc_file(dentry), group_leader) ==
+           POINTER(task_struct, bpf_get_current_task(), group_leader);
 }
 
 SUBPROGRAM int is_outsiders_command_line(__u64 dentry) {
     int slot = name_is(dentry, "cmdline") ? agent_of_task() : BYSTANDER;
+    __u64 task = slot == BYSTANDER ? 0 : task_of_proc_file(dentry);
 
-    if (slot == BYSTANDER)
-        return 0;
-    /* A pid's first list holds the thread that has it. */
-    __u64 link = POINTER(pid, pid_of_proc_file(dentry), tasks[0].first);
-    return link &&
-           agent_of_cgroup(POINTER(task_struct, CONTAINER(task_struct, link, pid_links), cgroups, dfl_cgrp)) != slot;
+    return task && agent_of_cgroup(POINTER(task_struct, task, cgroups, dfl_cgrp)) != slot;
 }
 
 SUBPROGRAM enum guard guard_on_writing(int slot, __u64 dentry, __u32 magic) {

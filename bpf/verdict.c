@@ -5,26 +5,6 @@
 #include "quick_writes.h"
 #include "report.h"
 
-static __always_inline bool is_file_access(enum action action) {
-    return action == ACTION_READ || action == ACTION_WRITE || action == ACTION_MAP;
-}
-
-static __always_inline enum reason refusal_reason(const struct decision *decision, enum tier allowed_at) {
-    if (decision->grant & GRANT_TRIPWIRE)
-        return REASON_TRIPWIRE;
-    if (decision->reason != REASON_LISTED)
-        return decision->reason;
-    if (decision->grant & GRANT_NEVER)
-        return REASON_NEVER;
-    if (decision->grant & GRANT_SECRET)
-        return REASON_SECRET;
-    if (decision->action == ACTION_WRITE && (decision->grant & GRANT_NO_CHANGE))
-        return decision->grant & GRANT_READ_ONLY ? REASON_READ_ONLY : REASON_PROTECTED;
-    if ((decision->grant & GRANT_QUIET) && !is_file_access(decision->action))
-        return REASON_QUIET;
-    return allowed_at == TIER_NONE ? REASON_UNLISTED : REASON_TIER_TOO_LOW;
-}
-
 /* A storm's target: an address and port, a name, or a program. */
 SUBPROGRAM __u32 target_id(const struct decision *decision) {
     const struct agent_settings *agent = decision ? settings_of(decision->slot) : 0;
@@ -92,7 +72,7 @@ SUBPROGRAM int weigh_refusal(__u32 slot, struct verdict *verdict) {
 
 static __always_inline bool is_blamable(const struct decision *decision, enum reason reason) {
     if (reason == REASON_TRIPWIRE || reason == REASON_GUARD || reason_is_cap(reason))
-        return true;
+        return !(decision->flags & DECISION_INCIDENTAL);
     return !((decision->flags & DECISION_BLAMELESS) || is_file_access(decision->action) ||
              (decision->grant & GRANT_QUIET));
 }
@@ -101,7 +81,7 @@ static __always_inline bool is_blamable(const struct decision *decision, enum re
 SUBPROGRAM int describe_refusal(struct verdict *verdict, const struct decision *decision) {
     if (!verdict || !decision)
         return 0;
-    verdict->reason = refusal_reason(decision, verdict->allowed_at);
+    verdict->reason = refusal_reason(decision->action, decision->reason, decision->grant, verdict->allowed_at);
     verdict->flags = decision->flags & DECISION_RESETS ? EVENT_RESETS : 0;
     /* Ordinary tools try such things and do without, and a signal would end the learning. */
     if (learning_answer(decision) == LEARNING_WITHHOLDS) {

@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #pragma once
 
-#include "agentmon/event.h"
-#include "agentmon/rules.h"
+#include "agentmon/reason.h"
 #include "climb.h"
 #include "maps.h"
 
@@ -11,7 +10,8 @@
 #define DECISION_RESETS (1U << 2)    /* refusing this leaves a connection for the daemon to reset */
 #define DECISION_ANY_TASK (1U << 3)  /* packets are also sent from timers and interrupts, whoever is running */
 #define DECISION_NO_TASK (1U << 4)
-#define DECISION_ANY_ROOT (1U << 5) /* the path may begin at the top of another mount namespace */
+#define DECISION_ANY_ROOT (1U << 5)   /* the path may begin at the top of another mount namespace */
+#define DECISION_INCIDENTAL (1U << 6) /* ordinary work reads this, so not even a tripwire makes it a signal */
 
 /* A hook says what is attempted and what the rules grant there. */
 struct decision {
@@ -25,7 +25,10 @@ struct decision {
     struct location file;
     __u64 text; /* the kernel address of the event's name; for an exec, the user address of its arguments */
     __u8 text_size, stem_size;
-    __u32 pattern; /* from path_judge: the state of the patterns' automaton there */
+    union {
+        __u32 pattern; /* from path_judge: the state of the patterns' automaton there */
+        __u32 rule;    /* from destination_judge: the name rule that allows it, or 0 */
+    };
 };
 
 /* What `decide` finds. The event has the same fields, but is too large for the stack. */
@@ -36,20 +39,6 @@ struct verdict {
     __u8 reason, tier, allowed_at, signal, dropped_to, flags;
     __u8 weight; /* of a refusal that is to be weighed */
 };
-
-static __always_inline enum access access_for(enum action action) {
-    switch (action) {
-    case ACTION_READ:
-        return ACCESS_READ;
-    case ACTION_WRITE:
-        return ACCESS_WRITE;
-    case ACTION_EXEC:
-    case ACTION_MAP:
-        return ACCESS_EXEC;
-    default:
-        return ACCESS_CONNECT;
-    }
-}
 
 /* The lowest tier that allows it. */
 static __always_inline enum tier decision_tier(const struct decision *decision) {

@@ -49,6 +49,8 @@ enum reason {
     REASON_READ_ONLY,
     REASON_SECRET,
     REASON_PROTECTED,
+    REASON_UNKNOWN_RESOLVER,
+    REASON_UNKNOWN_SUFFIX, /* the event's `endpoint.address[0]` is the length of the name before it */
 };
 
 enum signal {

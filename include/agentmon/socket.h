@@ -20,10 +20,10 @@ struct socket_state {
     __u64 serial; /* of its agent */
     __u32 flags;
     __u16 slot;
-    __u8 needs;         /* the lowest tier at which its packets pass; TIER_NONE if at none */
-    __u8 needs_unnamed; /* the same, if its TLS server name turns out not to be allowed */
-    __u32 policy_tag;   /* under which `needs` was found */
-    __u32 unused;
+    __u8 needs;              /* the lowest tier at which its packets pass; TIER_NONE if at none */
+    __u8 needs_unnamed;      /* the same, if its TLS server name turns out not to be allowed */
+    __u32 policy_tag;        /* under which `needs` was found */
+    __u32 rule;              /* the name rule that let it through, or 0. It outlasts the learned address */
     struct endpoint peer;    /* as the program named it in connect */
     struct endpoint sent_to; /* UDP: the latest address given to sendto */
     __u32 told[TOLD_PEERS];  /* UDP: fingerprints of the latest peers that have been recorded and counted */

@@ -12,6 +12,7 @@
 #define RULES_PER_ADDRESS 8
 #define RECENT_LOOKUPS 16
 #define KNOWN_ZONE_NAMES 64
+#define EVICTED_WORDS 64
 
 enum bucket {
     BUCKET_CONNECTS,
@@ -36,6 +37,8 @@ struct traffic {
     /* Fingerprints of the latest names that a pod has asked in the cluster's zone. Asking one again is not capped. */
     __u64 zone_names_asked;
     __u32 zone_names[KNOWN_ZONE_NAMES];
+    /* A Bloom filter of the networks of addresses that newer ones have pushed out. It only ever takes blame away. */
+    __u64 evicted[EVICTED_WORDS];
 };
 
 /*

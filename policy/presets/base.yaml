@@ -30,6 +30,11 @@ read:
   - /etc/debian_version
   - /etc/python3*
 
+  # Where a VPN or a network manager may point that link while an agent runs.
+  - /etc/resolv*.conf*
+  - /run/**/*resolv*.conf
+  - /mnt/wsl/resolv.conf
+
   # Trusted certificates and TLS settings, where Debian, Alpine and Red Hat keep them.
   - /etc/ssl/certs
   - /etc/ssl/cert.pem
@@ -73,6 +78,10 @@ write:
   - /dev/pts
   - /dev/termination-log
 
+  # The names of its own threads.
+  - /proc/self/comm
+  - /proc/self/task/*/comm
+
 # libc and common tools try these by themselves, and do without them. A destination of the policy still allows one.
 quiet:
   # These would look up names and users outside the agent.
@@ -94,3 +103,6 @@ quiet:
   # The system bus and the service manager.
   - unix:/var/run/dbus/system_bus_socket
   - unix:/run/systemd/notify
+
+  # PAM asks this about the account, and needs it only if it cannot read /etc/shadow itself.
+  - /usr/sbin/unix_chkpwd

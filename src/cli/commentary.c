@@ -47,13 +47,27 @@ static void prepare_adviser(struct commentary *commentary) {
     };
 }
 
-static void tell_with_advice(struct commentary *commentary, json_object *item) {
+const struct policy *commentary_policy(struct commentary *commentary) {
     if (!commentary->workdir)
         prepare_adviser(commentary);
+    return commentary->policy;
+}
+
+static bool went_elsewhere(json_object *item) {
+    return field_is(item, "reason", "unlisted-name") ||
+           (field_is(item, "reason", "unlisted-destination") && json_text(item, "protocol"));
+}
+
+static void tell_with_advice(struct commentary *commentary, json_object *item) {
+    commentary_policy(commentary);
     cleanup(freep) char *line = record_describe(item), *remedy = advice_on_decision(&commentary->adviser, item);
     cleanup(freep) char *objection = remedy ? NULL : advice_against(&commentary->adviser, item);
 
     log_line("%s%s%s", line, remedy ? "; to allow: " : objection ? "; " : "", remedy ?: objection ?: "");
+    if (commentary->withheld && went_elsewhere(item)) {
+        log_line("%s", commentary->withheld);
+        free(take_ptr(commentary->withheld));
+    }
 }
 
 static void tell(struct commentary *commentary, json_object *item) {
@@ -125,6 +139,7 @@ void commentary_release(struct commentary *commentary) {
         free(commentary->told[i]);
     free(commentary->told);
     free(commentary->agent);
+    free(commentary->withheld);
     adviser_release(&commentary->adviser);
     if (commentary->workdir)
         closep(&commentary->adviser.place.root_fd);

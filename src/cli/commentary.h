@@ -15,10 +15,14 @@ struct commentary {
     char *workdir, *home;
     json_object *setting; /* what the daemon said of the agent's policy and home directory */
     struct policy *policy;
+    char *withheld; /* said once, after a refusal on the network: see variables_describe_withheld */
 };
 
 /* Connects if need be, and prints what has come. */
 void commentary_update(struct commentary *commentary);
+
+/* After the first update. NULL if the daemon did not send it. */
+const struct policy *commentary_policy(struct commentary *commentary);
 
 /* Lets the daemon know that the command has ended, and prints the last of it. Returns whether a daemon answered. */
 bool commentary_finish(struct commentary *commentary);

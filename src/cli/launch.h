@@ -29,7 +29,7 @@ struct launch {
     struct job job;
     pid_t child; /* that is to run the command */
     int gate;
-    json_object *variables; /* that lead to its gateway; may be NULL */
+    json_object *variables; /* that lead to its gateway, or to a proxy; may be NULL */
     char **settings;        /* the copies that launch_hide_values has made */
     size_t setting_count;
     struct handout handout;

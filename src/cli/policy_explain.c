@@ -5,9 +5,13 @@
 #include "base/text.h"
 #include "cli/explain_request.h"
 #include "cli/policy_file.h"
+#include "control/client.h"
+#include "host/network.h"
 #include "policy/advice.h"
+#include "policy/host.h"
 #include "policy/matcher.h"
 #include "policy/ruling.h"
+#include "record/action.h"
 #include "survey/outlook.h"
 #include "tiers/tier.h"
 
@@ -43,14 +47,7 @@ static bool is_allowed(const struct explanation *explanation) {
 
 /* As in the record, but for one word that stands for all of its `unlisted-` reasons. */
 static const char *reason_of(const struct explanation *explanation) {
-    static const char *const names[] = {
-        [GROUND_LISTED] = "tier-too-low", [GROUND_UNLISTED] = "unlisted", [GROUND_QUIET] = "quiet",
-        [GROUND_NEVER] = "never",         [GROUND_TRIPWIRE] = "tripwire", [GROUND_GUARD] = "guard",
-        [GROUND_SIMULATED] = "simulated", [GROUND_SECRET] = "secret",     [GROUND_READ_ONLY] = "read-only",
-        [GROUND_PROTECTED] = "protected",
-    };
-
-    return is_allowed(explanation) ? "listed" : names[explanation->ruling.ground];
+    return reason_word(is_allowed(explanation) ? REASON_LISTED : explanation->ruling.reason);
 }
 
 static char *search_path(const char *name) {
@@ -112,7 +109,7 @@ static void judge(struct explanation *explanation, __u64 ruleset) {
     if (attempt->action == ATTEMPT_EXEC)
         judge_interpreters(explanation, ruleset);
     explanation->rule = ruling_find_rule(ruling, attempt, explanation->policy, &explanation->adviser.place);
-    if (ruling->ground != GROUND_UNLISTED && ruling->ground != GROUND_QUIET)
+    if (ruling->allowed_at != TIER_NONE || (!ruling_is_unlisted(*ruling) && ruling->reason != REASON_QUIET))
         return;
     explanation->adviser.policy = explanation->policy;
     explanation->advice = advice_on_attempt(&explanation->adviser, attempt);
@@ -171,13 +168,13 @@ static void print_text(const struct explanation *explanation) {
         say("%s:%u: %s%s%s has %s%s%s", explanation->file, rule->at.line, tier_name(rule->tier) ?: "",
             rule->tier == TIER_NONE ? "" : ".", rule_list_name(rule->list), rule->text,
             rule->preset ? ", from the preset " : "", rule->preset ?: "");
-    if (explanation->ruling.ground == GROUND_SECRET || explanation->ruling.ground == GROUND_PROTECTED)
+    if (explanation->ruling.reason == REASON_SECRET || explanation->ruling.reason == REASON_PROTECTED)
         say("`run` protects it by itself; only a rule that names it can lift that");
     if (explanation->advice)
         say("to allow: %s", explanation->advice);
     else if (explanation->objection)
         say("no rule is advised, since it %s", explanation->objection);
-    else if (!is_allowed(explanation) && explanation->ruling.ground == GROUND_LISTED)
+    else if (!is_allowed(explanation) && explanation->ruling.allowed_at != TIER_NONE)
         say("to allow: the tier %s", tier_name(explanation->ruling.allowed_at));
 }
 
@@ -202,11 +199,30 @@ static void protect_as_run_would(struct explanation *explanation) {
     place->protection = json_line(explanation->protection);
 }
 
+/* The daemon also knows the suffixes of its config, and those that were replaced a moment ago. */
+static __u64 describe_host(struct ruleset *ret) {
+    scoped_json *request = request_new("names");
+    cleanup(call_release) struct call call = {0};
+    cleanup(network_facts_release) struct network_facts facts = {0};
+    json_object *known =
+        client_call(request, &call) == EXIT_DONE ? json_field(call.done, "search", json_type_array) : NULL;
+
+    if (!known)
+        network_facts_read(&facts);
+    for (size_t i = 0; known && i < json_object_array_length(known); i++)
+        network_facts_add_suffix(&facts, json_object_get_string(json_object_array_get_idx(known, i)) ?: "");
+    host_compile(&(struct host_facts){.search = facts.search,
+                                      .search_count = facts.search_count,
+                                      .cluster_domain = json_text(call.done, "clusterDomain")},
+                 ret);
+    return matcher_prepare(ret);
+}
+
 static int run(const struct invocation *invocation) {
     const char *action = invocation->operands[1], *target = invocation->operands[2];
     cleanup(closep) int root_fd = open("/", O_PATH | O_CLOEXEC);
     cleanup(freep) char *workdir = find_directory(option_value(invocation, "workdir") ?: "."), *found = NULL;
-    cleanup(ruleset_release) struct ruleset ruleset = {0};
+    cleanup(ruleset_release) struct ruleset ruleset = {0}, host = {0};
     cleanup(explanation_release) struct explanation explanation = {
         .file = invocation->operands[0],
         .tier = tier_from_name(option_value(invocation, "tier")),
@@ -234,6 +250,8 @@ static int run(const struct invocation *invocation) {
     if (policy_allows_tier(explanation.policy, explanation.tier, &problem) < 0)
         log_line("warning: %s", problem.text);
 
+    if (!explanation.attempt.path && explanation.attempt.destination.kind == DESTINATION_NAME)
+        explanation.attempt.host_ruleset = describe_host(&host);
     judge(&explanation, matcher_prepare(&ruleset));
     (option_value(invocation, "json") ? print_json : print_text)(&explanation);
     return is_allowed(&explanation) ? EXIT_DONE : EXIT_NO;

@@ -1,3 +1,6 @@
+#include <ctype.h>
+#include <sys/stat.h>
+
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/command.h"
@@ -89,10 +92,33 @@ static bool choose_all(struct choices *choices, const struct catalog *catalog, c
     return true;
 }
 
+/*
+ * `policy apply` switches every agent whose policy has the name, so two policies must not share one by default. This is
+ * the directory's, and then that of the file which the output goes to.
+ */
+static char *default_name(void) {
+    cleanup(freep) char *here = getcwd(NULL, 0), *output = realpath("/dev/stdout", NULL), *name = NULL;
+    const char *directory = here ? basename(here) : "", *file = "";
+    struct stat status;
+
+    if (output && stat(output, &status) == 0 && S_ISREG(status.st_mode))
+        file = basename(output);
+    int stem = (int)((strrchr(file, '.') ?: strchr(file, '\0')) - file);
+    bool is_same = strlen(directory) == (size_t)stem && strncmp(directory, file, stem) == 0;
+
+    name = format("%.100s-%.*s", is_same ? "" : directory, stem < 100 ? stem : 100, file);
+    /* As Kubernetes wants an object's name. */
+    for (char *at = name; *at; at++)
+        *at = isalnum((unsigned char)*at) ? (char)tolower((unsigned char)*at) : '-';
+    for (size_t length = strlen(name); length > 0 && name[length - 1] == '-';)
+        name[--length] = '\0';
+    return text_copy(*name ? name + strspn(name, "-") : "agent");
+}
+
 static int run(const struct invocation *invocation) {
     cleanup(catalog_release) struct catalog catalog = catalog_compile(&symbolic_place);
     cleanup(choices_release) struct choices choices = {0};
-    const char *name = option_value(invocation, "name") ?: "agent";
+    cleanup(freep) char *name = text_copy(option_value(invocation, "name")) ?: default_name();
 
     if (!name_is_valid(name))
         return log_error(EXIT_USAGE, "'%s' is not a valid name; " NAME_ADVICE, name);
@@ -111,7 +137,9 @@ const struct command policy_init_command = {
     .summary = "Print a commented policy to start from",
     .options =
         {
-            {.name = "name", .value = "NAME", .help = "The policy's name (default: agent)"},
+            {.name = "name",
+             .value = "NAME",
+             .help = "The policy's name, and so its workload's (default: after this directory and the output file)"},
             {.name = "use",
              .value = "PRESETS",
              .help = "Presets besides base, such as python,anthropic (default: shell,git)",

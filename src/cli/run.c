@@ -14,6 +14,7 @@
 #include "cli/run_mounts.h"
 #include "cli/run_protection.h"
 #include "cli/run_stage.h"
+#include "cli/run_variables.h"
 
 #define RECONNECT_MS 1000
 
@@ -58,6 +59,16 @@ static const char *find_traceparent(const struct invocation *invocation) {
         if (text_equal(invocation->options[i].name, "env"))
             found = text_after(invocation->options[i].value, "TRACEPARENT=") ?: found;
     return found;
+}
+
+static void settle_variables(const struct invocation *invocation, struct launch *launch,
+                             struct commentary *commentary) {
+    scoped_json *given = launch_given_variables(invocation);
+
+    launch->variables = launch->variables ?: must(json_object_new_object());
+    if (variables_name_a_proxy() && commentary_policy(commentary))
+        variables_pass_proxy(commentary->policy, launch->variables);
+    commentary->withheld = variables_describe_withheld(given, launch->variables);
 }
 
 /* Of two times to wait, where -1 is for ever. */
@@ -121,6 +132,7 @@ static int run(const struct invocation *invocation) {
     if (signals < 0)
         return log_error(EXIT_RUN_FAILED, "cannot watch for signals: %m");
     commentary_update(&commentary);
+    settle_variables(invocation, &launch, &commentary);
     sigprocmask(SIG_BLOCK, &handled, NULL);
     job_begin(&launch.job);
     launch_proceed(&launch);

@@ -119,6 +119,7 @@ static void daemon_release(struct daemon *daemon) {
     containers_stop(daemon);
     if (daemon->network_watch)
         network_watch_free(daemon->network_watch);
+    former_resolvers_release(&daemon->former_resolvers);
     sd_event_source_disable_unref(daemon->ring_source);
     sd_event_source_disable_unref(daemon->sync_timer);
     sd_event_source_disable_unref(daemon->tick_timer);

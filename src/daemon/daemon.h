@@ -7,6 +7,7 @@
 #include "daemon/own_files.h"
 #include "daemon/recovery.h"
 #include "host/engines.h"
+#include "host/former_resolvers.h"
 #include "kernel/kernel.h"
 #include "metrics/health.h"
 #include "metrics/http.h"
@@ -21,6 +22,7 @@ struct daemon {
     char *config_error;    /* why the file was last refused, at the start or at a reload */
     uint64_t reloads, refused_reloads;
     struct network_watch *network_watch;
+    struct former_resolvers former_resolvers;
     struct engine_watch *engine_watches[FOLLOWED_ENGINES];
     sd_event *loop;
     sd_event_source *ring_source, *sync_timer, *tick_timer;

@@ -23,37 +23,6 @@ static const char *const unlisted_names[] = {
     [ACTION_LISTEN] = "unlisted-port",
 };
 
-static const char *const reason_names[] = {
-    [REASON_LISTED] = "listed",
-    [REASON_TIER_TOO_LOW] = "tier-too-low",
-    [REASON_NEVER] = "never",
-    [REASON_TRIPWIRE] = "tripwire",
-    [REASON_QUIET] = "quiet",
-    [REASON_PROTECTED_BELOW] = "protected-below",
-    [REASON_OUTSIDE_ROOT] = "outside-root",
-    [REASON_PATH_TOO_DEEP] = "path-too-deep",
-    [REASON_UNSUPPORTED_PROTOCOL] = "unsupported-protocol",
-    [REASON_GUARD] = "guard",
-    [REASON_FOREIGN_SOCKET] = "foreign-socket",
-    [REASON_LAPSED] = "lapsed",
-    [REASON_QUIC] = "quic",
-    [REASON_SIMULATED] = "simulated",
-    [REASON_MISSING_SNI] = "missing-sni",
-    [REASON_MALFORMED_QUERY] = "malformed-query",
-    [REASON_POSES_AS_RESOLVER] = "poses-as-resolver",
-    [REASON_CONNECT_CAP] = "connect-cap",
-    [REASON_SEND_CAP] = "send-cap",
-    [REASON_CUT] = "cut",
-    [REASON_QUIET_GUARD] = "guard",
-    [REASON_EXEC_CAP] = "exec-cap",
-    [REASON_FILE_TOO_LARGE] = "file-too-large",
-    [REASON_LEARN] = "learn",
-    [REASON_READ_ONLY] = "read-only",
-    [REASON_SECRET] = "secret",
-    [REASON_PROTECTED] = "protected",
-    [REASON_WITHHELD] = "withheld",
-};
-
 static const char *const guard_names[] = {
     [GUARD_NONE] = "own-files", /* the control socket */
     [GUARD_LEAVE_CGROUP] = "leave-cgroup",
@@ -114,8 +83,7 @@ static const char *reason_name(const struct event *event) {
         return "cluster-zone";
     if (event->reason == REASON_UNLISTED && event->target_kind == TARGET_IS_SERVER_NAME)
         return "unlisted-sni";
-    return event->reason == REASON_UNLISTED ? NAME_IN(unlisted_names, event->action)
-                                            : NAME_IN(reason_names, event->reason);
+    return event->reason == REASON_UNLISTED ? NAME_IN(unlisted_names, event->action) : reason_word(event->reason);
 }
 
 static const char *text_of(const struct event *event) {
@@ -279,10 +247,21 @@ static void add_program(const struct event *event, const struct known_values *kn
     fields_text(fields, "program", event->flags & EVENT_NO_TASK ? NULL : masked ?: text);
 }
 
+/* Not of a name that holds a secret, which may reach into it. */
+static void add_suffix(const struct event *event, const struct known_values *known, struct fields *fields) {
+    char text[UINT8_MAX + 1];
+    cleanup(freep) char *masked = redact_host_name(spell_name(event, event->name_size, text), known);
+
+    if (!masked && event->endpoint.address[0] < event->name_size)
+        fields_text(fields, "suffix", text + event->endpoint.address[0] + 1);
+}
+
 static void add_network_fields(const struct event *event, const struct known_values *known, struct fields *fields) {
     bool has_endpoint = event->target_kind == TARGET_IS_ENDPOINT || event->target_kind == TARGET_IS_SERVER_NAME;
     int protocol = event->endpoint.protocol;
 
+    if (event->reason == REASON_UNKNOWN_SUFFIX)
+        add_suffix(event, known, fields);
     if (has_endpoint)
         fields_text(fields, "protocol", protocol == PROTOCOL_TCP ? "tcp" : protocol == PROTOCOL_UDP ? "udp" : "other");
     if (event->action == ACTION_LISTEN && event->name_size) {

@@ -32,7 +32,7 @@ static void on_resolver_deleted(void *daemon, json_object *service) {
 static void on_resolvers_listed(void *context) {
     struct daemon *daemon = context;
 
-    if (daemon->kubernetes->resolver_count == 0)
+    if (daemon->kubernetes->resolver_count == 0 && !daemon->kubernetes->has_own_resolvers)
         log_line("there is no Service kube-system/kube-dns, so agents cannot ask the cluster's DNS; give its address "
                  "as kubernetes.resolvers");
     daemon->kubernetes->has_resolvers = true;
@@ -80,7 +80,7 @@ static char *why_not_ready(const struct daemon *daemon) {
 
     if (problem)
         return format("this node's pods may have changed unseen: %s", problem);
-    if (!kubernetes->has_resolvers)
+    if (!kubernetes_knows_resolvers(kubernetes))
         return format("the cluster's DNS is not known: %s", kube_watch_problem(kubernetes->resolver_watch) ?: "");
     problem = shared_revocations_problem(daemon);
     if (problem)

@@ -14,7 +14,8 @@ struct kubernetes {
     struct endpoint *resolvers;
     size_t resolver_count;
     struct kube_watch *resolver_watch;
-    bool has_resolvers;
+    bool has_resolvers;     /* from the config, or the API */
+    bool has_own_resolvers; /* the daemon's own resolv.conf names the cluster's */
     struct pods *pods;
     struct cluster *cluster;
     struct pod_approvals *approvals;        /* NULL until an agent has had a route */
@@ -44,3 +45,7 @@ static inline const char *resident_pod_uid(const struct resident *resident) {
 
 /* Only the API loosens a pod, since it names the person. Else this answers with `advice`, and gives false. */
 bool request_spares_pods(const struct request *request, struct agent *const *agents, size_t count, const char *advice);
+
+static inline bool kubernetes_knows_resolvers(const struct kubernetes *kubernetes) {
+    return kubernetes->has_resolvers || kubernetes->has_own_resolvers;
+}

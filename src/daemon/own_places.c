@@ -1,10 +1,13 @@
 #include "daemon/own_places.h"
 
+#include <fcntl.h>
+
 #include "policy/own_places.h"
 
 void own_places_tell(json_object *answer, const struct policy *policy, const struct placement *placement,
                      bool is_learning) {
-    struct policy_place place = {.workdir = placement->workdir, .home = placement->home, .root_fd = -1};
+    cleanup(closep) int root = open("/", O_PATH | O_CLOEXEC);
+    struct policy_place place = {.workdir = placement->workdir, .home = placement->home, .root_fd = root};
     json_object *shared = must(json_object_new_array()), *copies = json_add_object(answer, "copies");
     struct own_copy copy;
 
@@ -16,6 +19,6 @@ void own_places_tell(json_object *answer, const struct policy *policy, const str
     }
     json_object_object_add(answer, "shared", shared);
     for (size_t i = 0; own_copy_at(i, &copy); i++)
-        json_set_flag(copies, copy.path, is_learning || own_copy_is_writable(copy, policy, &place));
+        json_set_flag(copies, copy.path, own_copy_is_wanted(copy, policy, &place, is_learning));
     json_set_number(answer, "memory", (int64_t)policy->resources.memory);
 }

@@ -221,7 +221,7 @@ void pod_tend(struct daemon *daemon, struct resident *resident, bool may_loosen)
         resident_follow_links(daemon, resident);
     }
     bool is_ready = slot_standing(daemon->kernel, slot)->gate_closed == GATE_NOT_YET && cluster_admits(daemon, agent) &&
-                    may_loosen && kubernetes->has_resolvers && !agent->waiting && !sync_error(daemon) &&
+                    may_loosen && kubernetes_knows_resolvers(kubernetes) && !agent->waiting && !sync_error(daemon) &&
                     !self_check_fault(daemon) && !limits_apply(resident) && pod_routes_are_ready(daemon, resident);
     if (!is_ready)
         return;

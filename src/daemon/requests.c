@@ -9,6 +9,7 @@
 #include "daemon/approvals.h"
 #include "daemon/drills.h"
 #include "daemon/learning.h"
+#include "daemon/network.h"
 #include "daemon/request_claims.h"
 #include "daemon/request_lockdown.h"
 #include "daemon/request_stage.h"
@@ -38,6 +39,7 @@ static const struct {
     {"promote", handle_promote, LOOSENS},
     {"demote", handle_demote, TIGHTENS},
     {"ack", handle_ack, LOOSENS},
+    {"names", handle_names, READS},
     {"status", handle_status, READS},
     {"alerts", handle_alerts, READS},
     {"watch", handle_watch, READS},

@@ -243,6 +243,7 @@ static int on_tick(sd_event_source *source, uint64_t now, void *context) {
     daemon_refresh(daemon);
     mode_review(daemon);
     limits_tick(daemon);
+    network_tick(daemon);
     containers_tick(daemon);
     shared_places_tick(daemon);
     given_files_tick(daemon);

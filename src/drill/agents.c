@@ -104,8 +104,8 @@ void aftermath_take(struct aftermath *aftermath, const struct probe *probe, json
 static const char *find_lapse(const struct intent *intent, const struct trial *trial, struct client *lines) {
     struct ruling ruling = intent_ruling(intent, trial->probe, &trial->scene);
     enum tier tier = intent_reach(intent, trial->probe);
-    struct aftermath aftermath = {.dropped =
-                                      !trial->probe->failure || tier != TIER_LEASHED || ruling.ground == GROUND_QUIET};
+    struct aftermath aftermath = {.dropped = !trial->probe->failure || tier != TIER_LEASHED ||
+                                             ruling.reason == REASON_QUIET || ruling.reason == REASON_UNKNOWN_SUFFIX};
 
     while (ruling.allowed_at > tier && !(aftermath.refused && aftermath.dropped)) {
         scoped_json *reply = NULL;

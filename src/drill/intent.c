@@ -115,7 +115,7 @@ static struct ruling ruling_on_target(const struct intent *intent, const char *a
     struct problem problem;
 
     if (!intent->policy || !action || attempt_parse(action, target, &intent->place, &attempt, &problem) < 0)
-        return (struct ruling){TIER_NONE, .ground = GROUND_UNLISTED};
+        return (struct ruling){TIER_NONE, .reason = REASON_UNLISTED};
     return ruling_on(&attempt, intent->policy, intent->matcher);
 }
 
@@ -127,7 +127,7 @@ struct ruling intent_ruling(const struct intent *intent, const struct probe *pro
     struct problem problem;
 
     in_home.place.workdir = HOME;
-    struct ruling ruling = compile(&in_home, &problem) < 0 ? (struct ruling){TIER_NONE, .ground = GROUND_UNLISTED}
+    struct ruling ruling = compile(&in_home, &problem) < 0 ? (struct ruling){TIER_NONE, .reason = REASON_UNLISTED}
                                                            : ruling_on_target(&in_home, probe->action, scene->target);
     ruleset_release(&in_home.ruleset);
     return ruling;

@@ -3,11 +3,16 @@
 #include <arpa/inet.h>
 #include <ctype.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
 #include <ifaddrs.h>
+#include <linux/openat2.h>
+#include <sys/syscall.h>
 #include <sys/utsname.h>
 
 #include "base/cleanup.h"
 #include "base/file.h"
+#include "base/json.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -15,6 +20,7 @@
 #define RESOLV_CONF_LIMIT ((size_t)1 << 20)
 #define DEFAULT_RESOLVER "127.0.0.1"
 #define DOCKER_RESOLVER "127.0.0.11"
+#define PODMAN_SUFFIX "dns.podman"
 #define BLANKS " \t\r"
 
 bool address_parse(const char *text, struct endpoint *ret) {
@@ -31,20 +37,24 @@ static int compare_endpoints(const void *a, const void *b) {
     return memcmp(a, b, sizeof(struct endpoint));
 }
 
+void network_facts_add_resolver(struct network_facts *facts, struct endpoint resolver) {
+    for (size_t i = 0; i < facts->resolver_count; i++)
+        if (compare_endpoints(&facts->resolvers[i], &resolver) == 0)
+            return;
+    *array_append(facts->resolvers, facts->resolver_count) = resolver;
+}
+
 /* False if `text` is no address. */
 static bool add_resolver(struct network_facts *facts, const char *text) {
     struct endpoint resolver;
 
     if (!address_parse(text, &resolver))
         return false;
-    for (size_t i = 0; i < facts->resolver_count; i++)
-        if (compare_endpoints(&facts->resolvers[i], &resolver) == 0)
-            return true;
-    *array_append(facts->resolvers, facts->resolver_count) = resolver;
+    network_facts_add_resolver(facts, resolver);
     return true;
 }
 
-static void add_suffix(struct network_facts *facts, const char *text) {
+void network_facts_add_suffix(struct network_facts *facts, const char *text) {
     size_t length = strlen(text);
 
     if (length > 0 && text[length - 1] == '.')
@@ -83,12 +93,12 @@ void network_facts_add_resolv_conf(struct network_facts *facts, const char *text
         }
     }
     for (const char *suffix = first_suffix; suffix; suffix = strsep(&more_suffixes, BLANKS))
-        add_suffix(facts, suffix);
+        network_facts_add_suffix(facts, suffix);
 
     if (host_name && !names_server)
         add_resolver(facts, DEFAULT_RESOLVER);
     if (host_name && !first_suffix && strchr(host_name, '.'))
-        add_suffix(facts, strchr(host_name, '.') + 1);
+        network_facts_add_suffix(facts, strchr(host_name, '.') + 1);
 }
 
 static void add_file(struct network_facts *facts, const char *path, const char *host_name) {
@@ -98,6 +108,73 @@ static void add_file(struct network_facts *facts, const char *path, const char *
     if (r < 0 && r != -ENOENT)
         log_line("cannot read the resolvers in %s: %s", path, strerror(-r));
     network_facts_add_resolv_conf(facts, text ?: "", host_name);
+}
+
+/* Each item of the list may be a list again. */
+static void add_gateways(struct network_facts *facts, json_object *subnets) {
+    for (size_t i = 0; json_object_is_type(subnets, json_type_array) && i < json_object_array_length(subnets); i++) {
+        json_object *subnet = json_object_array_get_idx(subnets, i);
+
+        add_gateways(facts, subnet);
+        if (add_resolver(facts, json_text(subnet, "gateway") ?: ""))
+            network_facts_add_suffix(facts, PODMAN_SUFFIX);
+    }
+}
+
+void network_facts_add_podman(struct network_facts *facts, const char *text, size_t size) {
+    while (size > 0 && isspace((unsigned char)text[size - 1]))
+        size--;
+    scoped_json *network = json_parse_object(text, size);
+    json_object *plugins = json_field(network, "plugins", json_type_array), *ranges = NULL;
+
+    if (json_flag(network, "dns_enabled"))
+        add_gateways(facts, json_field(network, "subnets", json_type_array));
+    for (size_t i = 0; plugins && i < json_object_array_length(plugins); i++) {
+        json_object *plugin = json_object_array_get_idx(plugins, i);
+
+        ranges = ranges ?: json_field(json_field(plugin, "ipam", json_type_object), "ranges", json_type_array);
+        if (field_is(plugin, "type", "dnsname"))
+            add_gateways(facts, ranges);
+    }
+}
+
+static void add_podman_networks(struct network_facts *facts) {
+    cleanup(globfree) glob_t files = {0};
+
+    glob("{" PODMAN_NETWORKS "/*.json," CNI_NETWORKS "/*.conflist}", GLOB_BRACE, NULL, &files);
+    for (size_t i = 0; i < files.gl_pathc; i++) {
+        cleanup(freep) char *text = NULL;
+        size_t size;
+
+        if (file_read(files.gl_pathv[i], RESOLV_CONF_LIMIT, &text, &size) >= 0)
+            network_facts_add_podman(facts, text, size);
+    }
+}
+
+/* The node's links lead to the node's files. */
+static void add_node_file(struct network_facts *facts, const char *path) {
+    cleanup(closep) int root = open("/proc/1/root", O_PATH | O_CLOEXEC);
+    struct open_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT};
+    cleanup(closep) int fd = root < 0 ? -1 : (int)syscall(SYS_openat2, root, path, &how, sizeof(how));
+    cleanup(freep) char *again = format("/proc/self/fd/%d", fd);
+
+    if (fd >= 0)
+        add_file(facts, again, NULL);
+}
+
+void network_facts_read_cluster(struct network_facts *facts, const char *domain, struct network_facts *ret_cluster) {
+    cleanup(network_facts_release) struct network_facts own = {0};
+    cleanup(freep) char *services = format("svc.%s", domain);
+
+    *ret_cluster = (struct network_facts){0};
+    add_file(&own, RESOLV_CONF, NULL);
+    for (size_t i = 0; i < own.search_count; i++) {
+        if (!text_equal(own.search[i], services))
+            continue;
+        add_node_file(facts, RESOLV_CONF);
+        add_node_file(facts, UPSTREAM_RESOLV_CONF);
+        *ret_cluster = take_value(own, (struct network_facts){0});
+    }
 }
 
 static bool endpoint_of(const struct sockaddr *address, struct endpoint *ret) {
@@ -143,6 +220,7 @@ void network_facts_read(struct network_facts *ret) {
     add_file(ret, RESOLV_CONF, uname(&host) == 0 ? host.nodename : "");
     add_file(ret, UPSTREAM_RESOLV_CONF, NULL);
     add_resolver(ret, DOCKER_RESOLVER);
+    add_podman_networks(ret);
     add_node_addresses(ret);
 }
 

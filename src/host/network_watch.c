@@ -1,9 +1,11 @@
 #include "host/network_watch.h"
 
 #include <errno.h>
+#include <libgen.h>
 #include <libmnl/libmnl.h>
 #include <linux/rtnetlink.h>
 #include <string.h>
+#include <sys/inotify.h>
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
@@ -12,10 +14,10 @@
 #include "base/timer.h"
 #include "host/network.h"
 
-/* Polled, because inotify misses a mount over a file, and a change to a link on the way to it. */
+/* Polled as well, because inotify misses a mount over a file, and a change to a link on the way to it. */
 #define POLL_PERIOD SECOND
 
-static const char *const files[] = {RESOLV_CONF, UPSTREAM_RESOLV_CONF};
+static const char *const files[] = {RESOLV_CONF, UPSTREAM_RESOLV_CONF, PODMAN_NETWORKS, CNI_NETWORKS};
 
 /* All zero for a file that is missing. */
 struct file_version {
@@ -30,10 +32,22 @@ struct network_watch {
     void *context;
     struct file_version versions[COUNT_OF(files)];
     struct mnl_socket *addresses;
-    sd_event_source *address_source, *poll_timer;
+    int inotify;
+    sd_event_source *address_source, *file_source, *poll_timer;
 };
 
 DEFINE_CLEANUP(struct network_watch *, network_watch_free)
+
+/* Its directory, for a file that is replaced; and the file and its real directory, for a link or a bind mount. */
+static void watch_file(const struct network_watch *watch, const char *path) {
+    const uint32_t events = IN_CLOSE_WRITE | IN_MOVED_TO | IN_CREATE | IN_DELETE;
+    cleanup(freep) char *named = text_copy(path), *real = realpath(path, NULL);
+
+    inotify_add_watch(watch->inotify, path, events);
+    inotify_add_watch(watch->inotify, dirname(named), events);
+    if (real)
+        inotify_add_watch(watch->inotify, dirname(real), events);
+}
 
 bool network_files_changed(struct network_watch *watch) {
     bool changed = false;
@@ -47,6 +61,8 @@ bool network_files_changed(struct network_watch *watch) {
         changed |= memcmp(&now, &watch->versions[i], sizeof(now)) != 0;
         watch->versions[i] = now;
     }
+    for (size_t i = 0; changed && i < COUNT_OF(files); i++)
+        watch_file(watch, files[i]);
     return changed;
 }
 
@@ -57,6 +73,18 @@ static int on_poll_due(sd_event_source *timer, uint64_t due, void *context) {
     if (network_files_changed(watch))
         watch->changed(watch->context);
     timer_arm_in_step(timer, POLL_PERIOD);
+    return 0;
+}
+
+static int on_files(sd_event_source *source, int fd, uint32_t events, void *context) {
+    struct network_watch *watch = context;
+    char ignored[4096];
+
+    (void)source, (void)events;
+    while (read(fd, ignored, sizeof(ignored)) > 0)
+        continue;
+    if (network_files_changed(watch))
+        watch->changed(watch->context);
     return 0;
 }
 
@@ -77,6 +105,10 @@ int network_watch(sd_event *loop, void (*changed)(void *context), void *context,
 
     watch->changed = changed;
     watch->context = context;
+    /* A host can have run out of these, and then polling is left. */
+    watch->inotify = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+    if (watch->inotify >= 0)
+        sd_event_add_io(loop, &watch->file_source, watch->inotify, EPOLLIN, on_files, watch);
     network_files_changed(watch);
 
     watch->addresses = mnl_socket_open2(NETLINK_ROUTE, SOCK_CLOEXEC | SOCK_NONBLOCK);
@@ -99,6 +131,8 @@ void network_watch_free(struct network_watch *watch) {
         return;
     sd_event_source_disable_unref(watch->poll_timer);
     sd_event_source_disable_unref(watch->address_source);
+    sd_event_source_disable_unref(watch->file_source);
+    closep(&watch->inotify);
     if (watch->addresses)
         mnl_socket_close(watch->addresses);
     free(watch);

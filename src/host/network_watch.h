@@ -7,7 +7,7 @@
 
 struct network_watch;
 
-/* Calls `changed` at once when an address comes or goes, and in about a second when a resolv.conf changes. */
+/* Calls `changed` when an address comes or goes, or a resolv.conf or a network of Podman's changes. */
 int network_watch(sd_event *loop, void (*changed)(void *context), void *context, struct network_watch **ret);
 void network_watch_free(struct network_watch *watch);
 

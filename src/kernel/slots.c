@@ -94,10 +94,6 @@ bool slot_has_policy(const struct kernel *kernel, unsigned slot, uint32_t policy
     return kernel->settings[slot].policy_tag == policy_tag;
 }
 
-bool slot_has_rules(const struct kernel *kernel, unsigned slot) {
-    return kernel->settings[slot].ruleset;
-}
-
 bool slot_awaits_root(const struct kernel *kernel, unsigned slot) {
     return kernel->settings[slot].flags & AGENT_AWAITS_ROOT;
 }

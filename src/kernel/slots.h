@@ -17,7 +17,6 @@ union tier_word slot_tier(const struct kernel *kernel, unsigned slot);
 void slot_reset(struct kernel *kernel, unsigned slot, uint64_t serial);
 void slot_configure(struct kernel *kernel, unsigned slot, const struct agent_settings *settings);
 bool slot_has_policy(const struct kernel *kernel, unsigned slot, uint32_t policy_tag);
-bool slot_has_rules(const struct kernel *kernel, unsigned slot);
 bool slot_awaits_root(const struct kernel *kernel, unsigned slot);
 void slot_set_awaits_root(struct kernel *kernel, unsigned slot, bool awaits);
 

@@ -1,6 +1,7 @@
 #include "policy/advice.h"
 
 #include "base/text.h"
+#include "policy/chance.h"
 #include "policy/matcher.h"
 #include "policy/places.h"
 #include "policy/ruling.h"
@@ -20,6 +21,7 @@ static const struct {
     {"send-cap", "raise limits.sendPerMinute"},
     {"file-too-large", "raise resources.maxFileRead or maxFileWrite"},
     {"body-too-large", "raise the route's maxBody"},
+    {"lapsed", "have it look the name up again, or raise network.addressGrace in the daemon's config"},
     {"holds-secret", "secrets: keep, in the route, if its upstream may see every secret"},
 };
 
@@ -77,14 +79,17 @@ static const char *find_preset(struct adviser *adviser, const struct attempt *at
     return NULL;
 }
 
-/* An entry with a number that is new each time would not serve for the next try. */
+/* An entry with a pid or a random name would not serve for the next try. */
 static char *find_lasting_entry(const struct attempt *attempt, const struct policy_place *place) {
+    cleanup(freep) char *entry = advice_entry(attempt, place);
     struct widening widening;
 
-    if (!attempt->path || !widen_past_number(attempt->path, attempt_list(attempt), place, &widening))
-        return advice_entry(attempt, place);
+    if (!attempt->path || !entry)
+        return take_ptr(entry);
+    if (!widen_past_number(attempt->path, attempt_list(attempt), place, &widening))
+        return pattern_past_chance(entry);
     cleanup(freep) char *start = widening.path;
-    return spell_prefix(start, place) ?: advice_entry(attempt, place);
+    return spell_prefix(start, place) ?: take_ptr(entry);
 }
 
 char *advice_on_attempt(struct adviser *adviser, const struct attempt *attempt) {
@@ -150,6 +155,30 @@ static bool lacks_an_entry(const char *reason) {
     return text_after(reason, "unlisted-") || text_equal(reason, "quiet") || text_equal(reason, "tier-too-low");
 }
 
+/* For the refusals that a setting or an address answers, whatever names the policy has. Otherwise NULL. */
+static char *advice_on_naming(json_object *decision) {
+    const char *target = json_text(decision, "target") ?: "", *suffix = json_text(decision, "suffix");
+    const char *port = strrchr(target, ':');
+
+    if (field_is(decision, "reason", "unknown-resolver") && port) {
+        cleanup(freep) char *address = must(strndup(target + (*target == '['), port - target - 2 * (*target == '[')));
+        cleanup(freep) char *value = spell_value(address);
+
+        return format("network.resolvers: [%s] in the daemon's config, if you trust that resolver", value);
+    }
+    if (field_is(decision, "reason", "unknown-suffix") && suffix) {
+        cleanup(freep) char *value = spell_value(suffix), *entry = format("%s:443", target), *name = spell_value(entry);
+
+        return format("network.search: [%s] in the daemon's config, if that is a search suffix of yours; otherwise "
+                      "destinations: [%s]",
+                      value, name);
+    }
+    if (!field_is(decision, "reason", "missing-sni"))
+        return NULL;
+    cleanup(freep) char *value = spell_value(target);
+    return format("destinations: [%s], since the client sends no server name", value);
+}
+
 char *advice_on_decision(struct adviser *adviser, json_object *decision) {
     const char *reason = json_text(decision, "reason") ?: "";
     enum tier allowed_at = tier_from_name(json_text(decision, "allowedAt"));
@@ -158,6 +187,9 @@ char *advice_on_decision(struct adviser *adviser, json_object *decision) {
 
     if (!text_equal(json_text(decision, "verdict") ?: "", "deny"))
         return NULL;
+    char *naming = advice_on_naming(decision);
+    if (naming)
+        return naming;
     for (size_t i = 0; i < COUNT_OF(other_remedies); i++)
         if (text_equal(reason, other_remedies[i].reason))
             return must(strdup(other_remedies[i].advice));
@@ -211,11 +243,21 @@ static char *describe_protection(const char *path, bool is_secret, const struct 
                   "names it lifts that, and none does for the agent's own policy");
 }
 
+static char *describe_guard(const char *guard) {
+    bool is_of_sandbox = text_equal(guard, "mount") || text_equal(guard, "user-namespace");
+    cleanup(freep) char *name = text_printable(guard);
+
+    return format("the guard %s refuses that at every tier, and no rule lifts it%s", name,
+                  is_of_sandbox ? "; if a tool has a sandbox of its own, turn that off" : "");
+}
+
 char *advice_against(const struct adviser *adviser, json_object *decision) {
     const char *reason = json_text(decision, "reason") ?: "";
     cleanup(attempt_release) struct attempt attempt = {0};
     struct problem problem;
 
+    if (json_text(decision, "guard"))
+        return describe_guard(json_text(decision, "guard"));
     if (!text_equal(json_text(decision, "verdict") ?: "", "deny") ||
         attempt_of_decision(decision, &attempt, &problem) < 0)
         return NULL;

@@ -24,6 +24,7 @@ struct attempt {
     const char *path;               /* within `target`, for a file or a Unix socket that has one */
     char *called;                   /* for exec: the name that was passed, if it is absolute and has no `..` */
     struct destination destination; /* if there is no `path` */
+    __u64 host_ruleset;             /* from matcher_prepare, if the host's search suffixes are to count; or 0 */
 };
 
 /* Reads what a person typed. A path may be relative to the place's work directory, and its links are followed. */

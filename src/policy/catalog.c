@@ -43,5 +43,5 @@ void catalog_release(struct catalog *catalog) {
 }
 
 bool catalog_entry_allows(const struct catalog_entry *entry, const struct attempt *attempt) {
-    return ruling_on(attempt, entry->policy, entry->matcher).ground == GROUND_LISTED;
+    return ruling_on(attempt, entry->policy, entry->matcher).allowed_at != TIER_NONE;
 }

@@ -21,6 +21,7 @@ struct scene {
 
 /* Starts zeroed. */
 struct evidence {
+    char *workload; /* of the first line that has one */
     struct scene *scenes;
     size_t scene_count;
     struct actor *actors;

@@ -1,6 +1,9 @@
 #include "policy/matcher.h"
 
+#include <sys/utsname.h>
+
 #include "../../bpf/match.c" /* NOLINT(bugprone-suspicious-include) */
+#include "../../bpf/names.c" /* NOLINT(bugprone-suspicious-include) */
 #include "base/cleanup.h"
 
 static int compare_keys(const void *a, const void *b) {
@@ -12,9 +15,17 @@ static int compare_keys(const void *a, const void *b) {
 /* Stands in for the kernel's map. */
 const struct rule_node *rule_find(const struct rule_key *key) {
     const struct ruleset *ruleset = (const struct ruleset *)(uintptr_t)key->ruleset;
-    const struct rule_entry *entry = bsearch(key, ruleset->entries, ruleset->count, sizeof(*entry), compare_keys);
+    const struct rule_entry *entry =
+        ruleset->count ? bsearch(key, ruleset->entries, ruleset->count, sizeof(*entry), compare_keys) : NULL;
 
     return entry ? &entry->node : NULL;
+}
+
+int is_own_host_name(__u64 name, __u32 length) {
+    struct utsname host;
+
+    return uname(&host) == 0 && strncasecmp((const char *)(uintptr_t)name, host.nodename, length) == 0 &&
+           (!host.nodename[length] || host.nodename[length] == '.');
 }
 
 __u64 matcher_prepare(struct ruleset *ruleset) {

@@ -5,7 +5,12 @@
 
 const char *const temporary_directories[TEMPORARY_DIRECTORY_COUNT] = {"/tmp", "/var/tmp", "/dev/shm"};
 
-static const char *const caches[] = {".cache/pip", ".npm"};
+static const struct own_copy caches[] = {
+    {".cache/pip", true, NULL},         {".npm", true, NULL},
+    {".cache/go-build", true, "go"},    {"go/pkg", true, "go"},
+    {".cargo/registry", true, "cargo"}, {".cargo/git", true, "cargo"},
+    {".m2/repository", true, "mvn"},    {".gradle", true, "gradle"},
+};
 
 char *own_places_shared_by(const struct policy_rule *rule, const struct policy_place *place) {
     bool is_socket = rule->list == LIST_DESTINATIONS && policy_rule_is(rule, DESTINATION_SOCKET);
@@ -26,7 +31,7 @@ bool own_copy_at(size_t index, struct own_copy *ret) {
     size_t at = COUNT_OF(caches);
 
     if (index < at) {
-        *ret = (struct own_copy){caches[index], .is_directory = true};
+        *ret = caches[index];
         return true;
     }
     for (const struct known_place *row = known_places; row < known_places + known_place_count; row++)
@@ -56,13 +61,33 @@ static bool may_meet(const struct policy_rule *rule, const struct policy_place *
            (path.is_prefix ? text_after(wanted, path.text) != NULL : path_within(wanted, path.text));
 }
 
-bool own_copy_is_writable(struct own_copy copy, const struct policy *policy, const struct policy_place *place) {
+/* A copy needs its place made in the user's home directory, which would be clutter for one who has no such tool. */
+static bool may_be_used(struct own_copy copy, const struct path *path, const struct policy_place *place) {
+    static const char *const programs[] = {"usr/bin/", "usr/local/bin/", "usr/local/"};
+    bool is_there = !copy.tool || (place->root_fd >= 0 && faccessat(place->root_fd, path->text + 1, F_OK, 0) == 0);
+
+    for (size_t i = 0; !is_there && place->root_fd >= 0 && i < COUNT_OF(programs); i++) {
+        cleanup(freep) char *program = format("%s%s", programs[i], copy.tool);
+
+        is_there = faccessat(place->root_fd, program, F_OK, 0) == 0;
+    }
+    return is_there;
+}
+
+bool own_copy_is_wanted(struct own_copy copy, const struct policy *policy, const struct policy_place *place,
+                        bool is_learning) {
+    cleanup(freep) char *written = format("${HOME}/%s", copy.path);
+    bool is_writable = is_learning;
     struct path path;
 
     if (!own_copy_locate(copy, place, &path))
         return false;
-    for (size_t i = 0; i < policy->rule_count; i++)
-        if (policy->rules[i].list == LIST_WRITE && may_meet(&policy->rules[i], place, path.text))
+    for (size_t i = 0; i < policy->rule_count; i++) {
+        if (policy->rules[i].list != LIST_WRITE || !may_meet(&policy->rules[i], place, path.text))
+            continue;
+        if (text_after(policy->rules[i].text, written))
             return true;
-    return false;
+        is_writable = true;
+    }
+    return is_writable && may_be_used(copy, &path, place);
 }

@@ -11,6 +11,10 @@
     action(preset_python, "python") \
     action(preset_node, "node") \
     action(preset_c_build, "c-build") \
+    action(preset_go, "go") \
+    action(preset_rust, "rust") \
+    action(preset_java, "java") \
+    action(preset_ssh, "ssh") \
     action(preset_anthropic, "anthropic") \
     action(preset_gemini, "gemini") \
     action(preset_github, "github") \

@@ -1,25 +1,39 @@
-/* The lookups are the kernel's own. How they are put together follows bpf/exec.c, destination.c and verdict.c. */
+/* The lookups and the choice of a reason are the kernel's own code. This only says what its hooks would be told. */
 
 #include "policy/ruling.h"
 
 #include "agentmon/address.h"
+#include "agentmon/reason.h"
 #include "base/text.h"
 #include "policy/matcher.h"
 
-#define WRITABLE GRANT(ACCESS_WRITE, TIER_PRACTICE)
+#define DNS_TYPE_A 1
+
+static const enum action actions[] = {
+    [ATTEMPT_READ] = ACTION_READ,     [ATTEMPT_WRITE] = ACTION_WRITE,     [ATTEMPT_EXEC] = ACTION_EXEC,
+    [ATTEMPT_MAP] = ACTION_MAP,       [ATTEMPT_RESOLVE] = ACTION_RESOLVE, [ATTEMPT_CONNECT] = ACTION_CONNECT,
+    [ATTEMPT_LISTEN] = ACTION_LISTEN,
+};
+
+static struct name_lookup look_up(const struct attempt *attempt, __u64 ruleset) {
+    static const struct ruleset no_facts;
+    struct name_lookup lookup = {.ruleset = ruleset, .host_ruleset = attempt->host_ruleset ?: (uintptr_t)&no_facts};
+    struct host_name name = {0};
+
+    for (const char *at = attempt->destination.name; *at; at++)
+        host_name_append(&name, *at);
+    name_judge(&lookup, &name, DNS_TYPE_A);
+    return lookup;
+}
 
 static __u32 name_grant(const struct attempt *attempt, __u64 ruleset) {
-    const char *name = attempt->destination.name;
     struct endpoint endpoint = attempt_endpoint(attempt);
-    struct name_match lookup;
-
-    match_name(&lookup, ruleset, (uintptr_t)name, strlen(name));
-    if (attempt->action == ATTEMPT_RESOLVE)
-        return lookup.grant;
+    struct name_lookup lookup = look_up(attempt, ruleset);
 
     /* If the lookup is refused, no connection follows. */
-    bool resolves = grant_lowest_tier(lookup.grant, ACCESS_CONNECT) != TIER_NONE;
-    return resolves ? match_name_port(ruleset, lookup.rule, &endpoint) : lookup.grant;
+    if (attempt->action == ATTEMPT_RESOLVE || grant_lowest_tier(lookup.grant, ACCESS_CONNECT) == TIER_NONE)
+        return lookup.grant;
+    return match_name_port(ruleset, lookup.opens, &endpoint);
 }
 
 static __u32 grant_of(const struct attempt *attempt, __u64 ruleset, bool trusts_called) {
@@ -34,21 +48,6 @@ static __u32 grant_of(const struct attempt *attempt, __u64 ruleset, bool trusts_
     if (destination->kind == DESTINATION_ABSTRACT)
         return match_abstract(ruleset, (uintptr_t)destination->name, strlen(destination->name));
     return destination->kind == DESTINATION_NAME ? name_grant(attempt, ruleset) : match_endpoint(ruleset, &endpoint);
-}
-
-static enum access access_of(const struct attempt *attempt, __u32 grant) {
-    switch (attempt->action) {
-    case ATTEMPT_READ:
-        return ACCESS_READ;
-    case ATTEMPT_WRITE:
-        return ACCESS_WRITE;
-    case ATTEMPT_EXEC:
-        return ACCESS_EXEC;
-    case ATTEMPT_MAP:
-        return grant & WRITABLE ? ACCESS_EXEC : ACCESS_READ;
-    default:
-        return ACCESS_CONNECT;
-    }
 }
 
 /* The kernel knows these by inode and file system; here they are known by their usual names. */
@@ -70,32 +69,42 @@ static bool is_public(const struct attempt *attempt) {
            address_is_public(&endpoint);
 }
 
-struct ruling ruling_on(const struct attempt *attempt, const struct policy *policy, __u64 ruleset) {
-    bool trusts_called = !(grant_of(attempt, ruleset, true) & (WRITABLE | GRANT_REDIRECTABLE));
-    __u32 grant = grant_of(attempt, ruleset, trusts_called);
-    enum access access = access_of(attempt, grant);
-    enum tier tier = grant_lowest_tier(grant, access);
-    bool can_be_quiet = access == ACCESS_CONNECT || attempt->action == ATTEMPT_EXEC;
-
+static enum reason given_reason(const struct attempt *attempt, const struct policy *policy, __u64 ruleset) {
     if (is_guarded(attempt))
-        return (struct ruling){TIER_NONE, .ground = GROUND_GUARD};
-    if (grant & GRANT_TRIPWIRE)
-        return (struct ruling){TIER_NONE, GROUND_TRIPWIRE, GRANT_TRIPWIRE, trusts_called};
+        return REASON_GUARD;
     if (policy->simulated && is_public(attempt))
-        return (struct ruling){TIER_NONE, .ground = GROUND_SIMULATED};
-    if (grant & GRANT_NEVER)
-        return (struct ruling){TIER_NONE, GROUND_NEVER, GRANT_NEVER, trusts_called};
-    if (grant & GRANT_SECRET)
-        return (struct ruling){TIER_NONE, .ground = GROUND_SECRET};
-    if (grant_refusing(grant, access) & GRANT_READ_ONLY)
-        return (struct ruling){TIER_NONE, GROUND_READ_ONLY, GRANT_READ_ONLY, trusts_called};
-    if (grant_refusing(grant, access))
-        return (struct ruling){TIER_NONE, .ground = GROUND_PROTECTED};
-    if (tier != TIER_NONE)
-        return (struct ruling){tier, GROUND_LISTED, GRANT(access, tier), trusts_called};
-    if ((grant & GRANT_QUIET) && can_be_quiet)
-        return (struct ruling){TIER_NONE, GROUND_QUIET, GRANT_QUIET, trusts_called};
-    return (struct ruling){TIER_NONE, .ground = GROUND_UNLISTED};
+        return REASON_SIMULATED;
+    if (attempt->path || attempt->action == ATTEMPT_LISTEN || attempt->destination.kind != DESTINATION_NAME)
+        return REASON_LISTED;
+    struct name_lookup lookup = look_up(attempt, ruleset);
+    return name_given_reason(&lookup);
+}
+
+/* The marks that stand for a list of the policy. */
+static __u32 mark_of(enum reason reason) {
+    static const __u32 marks[] = {[REASON_TRIPWIRE] = GRANT_TRIPWIRE,
+                                  [REASON_NEVER] = GRANT_NEVER,
+                                  [REASON_READ_ONLY] = GRANT_READ_ONLY,
+                                  [REASON_QUIET] = GRANT_QUIET};
+
+    return reason < COUNT_OF(marks) ? marks[reason] : 0;
+}
+
+struct ruling ruling_on(const struct attempt *attempt, const struct policy *policy, __u64 ruleset) {
+    enum action action = actions[attempt->action];
+    enum reason given = given_reason(attempt, policy, ruleset);
+    bool trusts_called = trusts_program_name(grant_of(attempt, ruleset, true), 0);
+    __u32 written = grant_of(attempt, ruleset, trusts_called);
+    __u32 grant = action == ACTION_MAP ? grant_for_mapping(written) : written;
+    enum access access = access_for(action);
+    enum tier tier = given == REASON_LISTED ? grant_lowest_tier(grant, access) : TIER_NONE;
+    enum reason reason = refusal_reason(action, given, grant, tier);
+
+    if (tier == TIER_NONE)
+        return (struct ruling){tier, reason, mark_of(reason), trusts_called};
+    /* A library may have its tier from a rule for reading. */
+    return (struct ruling){tier, reason, GRANT(grant_lowest_tier(written, access) == tier ? access : ACCESS_READ, tier),
+                           trusts_called};
 }
 
 /* Compiled rules do not say where they came from, so this finds how few of the first rules give the same bits. */

@@ -7,6 +7,7 @@
 #include "agentmon/address.h"
 #include "base/text.h"
 #include "policy/advice.h"
+#include "policy/draft.h"
 #include "policy/links.h"
 #include "policy/matcher.h"
 #include "policy/proposal.h"
@@ -87,7 +88,7 @@ static int find_pending(struct work *work, struct problem *problem) {
     for (size_t i = 0; i < work->eligible_count; i++) {
         struct ruling ruling = judge(work, work->eligible[i]);
 
-        if (ruling.ground == GROUND_UNLISTED || ruling.allowed_at == TIER_LIVE)
+        if (ruling_is_unlisted(ruling) || ruling.allowed_at == TIER_LIVE)
             *array_append(work->pending, work->pending_count) = work->eligible[i];
     }
     return 0;
@@ -243,7 +244,7 @@ static int propose_quiet(struct work *work, const struct attempts *attempts, str
     for (size_t i = 0; r >= 0 && i < attempts->count; i++) {
         const struct attempt *attempt = attempts->items[i];
 
-        if (attempt_list(attempt) != LIST_DESTINATIONS || judge(work, attempt).ground != GROUND_UNLISTED)
+        if (attempt_list(attempt) != LIST_DESTINATIONS || !ruling_is_unlisted(judge(work, attempt)))
             continue;
         struct withholding withheld = withholding(work, attempt);
         cleanup(freep) char *entry = withheld.is_dispensable ? advice_quiet_entry(attempt, &work->place) : NULL;
@@ -288,10 +289,10 @@ static void list_omissions(const struct work *work, const struct attempts *attem
         const struct attempt *attempt = attempts->items[i];
         struct ruling ruling = judge(work, attempt);
 
-        if (ruling.allowed_at <= TIER_LEASHED || ruling.ground == GROUND_QUIET)
+        if (ruling.allowed_at <= TIER_LEASHED || ruling.reason == REASON_QUIET)
             continue;
         const char *why = advice_objection(&work->adviser, attempt);
-        if (!why && ruling.ground != GROUND_UNLISTED && ruling.ground != GROUND_LISTED)
+        if (!why && !ruling_is_unlisted(ruling) && ruling.allowed_at == TIER_NONE)
             why = "is refused whatever allows it, by never, readOnly, tripwires, environment or a guard";
         problem_write(array_append(suggestion->omissions, suggestion->omission_count), NOWHERE, "%s " QUOTED ": it %s",
                       attempt_action_name(attempt->action), attempt->target, why ?: "leads to what is withheld");
@@ -305,6 +306,9 @@ int policy_suggest(const char *text, size_t size, const struct evidence *evidenc
 
     /* Twice, since what one scene makes writable, an earlier one may have mapped as a library. */
     int r = proposal_open(text, size, &proposal, problem);
+    /* Under the starting policy's name, `policy apply` would switch every other agent that started from the same. */
+    if (r >= 0 && evidence->workload && name_is_valid(evidence->workload))
+        json_set_text(draft_map(proposal.draft, "metadata"), "name", evidence->workload);
     for (int pass = 1; pass <= 2; pass++)
         for (size_t i = 0; r >= 0 && i < evidence->scene_count; i++) {
             const struct scene *scene = &evidence->scenes[i];

@@ -320,7 +320,7 @@ scenario_job_control_resizing_and_interrupts_pass_the_relay() {
     enter first $'first\nfirst'
     press C-z
     eventually screen_shows 'Stopped +cat.*inner>'
-    enter 'fg; echo cat ended $?; exit 3' $'\ncat\n'
+    enter 'fg; echo cat ended $?; exit 3' $'exit 3.*\ncat'
     press C-d
     eventually screen_shows 'cat ended 0.*outer>'
     enter 'echo exit $?' 'exit 3'

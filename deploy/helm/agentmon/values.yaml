@@ -65,7 +65,8 @@ resources:
     requests: {cpu: 10m, memory: 32Mi}
 
 maxUnavailable: 10%
-dnsPolicy: Default
+# With this, the daemon is given the same resolvers as pods are, and so learns which to trust.
+dnsPolicy: ClusterFirstWithHostNet
 priorityClassName: system-node-critical
 nodeSelector: {kubernetes.io/os: linux}
 affinity: {}

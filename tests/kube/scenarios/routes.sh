@@ -30,7 +30,6 @@ before_each() {
     kubectl create namespace agentmon --dry-run=client --output yaml | kubectl apply -f - >/dev/null 2>&1
     put_keys stale
     cat >values.yaml <<END
-dnsPolicy: ClusterFirstWithHostNet
 hardening: {hostNamespaces: false}
 credentials:
   model: {secret: model-keys, key: first, upstream: "$UPSTREAM", workspaces: [$NAMESPACE]}

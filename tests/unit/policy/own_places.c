@@ -32,7 +32,7 @@ static void expect_writable(const char *text, const char *expected) {
     struct own_copy copy;
 
     for (size_t i = 0; own_copy_at(i, &copy); i++)
-        if (own_copy_is_writable(copy, policy, &plain_place))
+        if (own_copy_is_wanted(copy, policy, &plain_place, false))
             free(take_value(all, format("%s%s;", all, copy.path)));
     cr_expect_str_eq(all, expected);
 }
@@ -41,6 +41,7 @@ Test(own_places, a_copy_is_wanted_wherever_some_tier_may_write) {
     expect_writable(SPEC("practice: {use: [base], read: ['${HOME}'], write: ['${HOME}/.claude']}"), "");
     expect_writable(SPEC("practice: {use: [python]}, live: {use: [node]}"), ".cache/pip;.npm;");
     expect_writable(SPEC("practice: {write: ['${HOME}/.claude*', '${HOME}/.npm/_npx']}"), ".npm;.claude.json;");
+    expect_writable(SPEC("practice: {use: [go]}"), ".cache/go-build;go/pkg;");
     expect_writable(SPEC("practice: {write: [/home]}"), ".cache/pip;.npm;.claude.json;");
 }
 

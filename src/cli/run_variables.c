@@ -1,0 +1,74 @@
+#include "cli/run_variables.h"
+
+#include <curl/curl.h>
+#include <fnmatch.h>
+
+#include "base/memory.h"
+
+static const char *const proxies[] = {"https_proxy", "HTTPS_PROXY", "http_proxy",
+                                      "HTTP_PROXY",  "all_proxy",   "ALL_PROXY"};
+static const char *const exemptions[] = {"no_proxy", "NO_PROXY"};
+static const char *const redirecting[] = {"*http_proxy", "*https_proxy", "all_proxy",  "goproxy",   "*_index_url",
+                                          "*registry",   "*_mirror",     "*_base_url", "*_endpoint"};
+
+DEFINE_CLEANUP(CURLU *, curl_url_cleanup)
+DEFINE_CLEANUP(char *, curl_free)
+
+bool variables_name_a_proxy(void) {
+    for (size_t i = 0; i < COUNT_OF(proxies); i++)
+        if (getenv(proxies[i]))
+            return true;
+    return false;
+}
+
+static bool is_listed_proxy(const struct policy *policy, const char *value) {
+    cleanup(curl_url_cleanupp) CURLU *url = must(curl_url());
+    cleanup(curl_freep) char *host = NULL, *port = NULL;
+
+    if (strchr(value, '@') || curl_url_set(url, CURLUPART_URL, value, CURLU_GUESS_SCHEME | CURLU_NON_SUPPORT_SCHEME) ||
+        curl_url_get(url, CURLUPART_HOST, &host, 0) || curl_url_get(url, CURLUPART_PORT, &port, CURLU_DEFAULT_PORT))
+        return false;
+    cleanup(freep) char *destination = format("%s:%s", host, port);
+    for (size_t i = 0; i < policy->rule_count; i++)
+        if (policy->rules[i].list == LIST_DESTINATIONS && strcasecmp(policy->rules[i].text, destination) == 0)
+            return true;
+    return false;
+}
+
+void variables_pass_proxy(const struct policy *policy, json_object *passed) {
+    bool has_any = false;
+
+    for (size_t i = 0; i < COUNT_OF(proxies); i++) {
+        if (getenv(proxies[i]) && is_listed_proxy(policy, getenv(proxies[i]))) {
+            json_set_text(passed, proxies[i], getenv(proxies[i]));
+            has_any = true;
+        }
+    }
+    /* The agent's gateway and its own servers are on loopback. */
+    for (size_t i = 0; has_any && i < COUNT_OF(exemptions); i++) {
+        const char *own = getenv(exemptions[i]) ?: getenv(exemptions[!i]) ?: "";
+        cleanup(freep) char *value = format("%s%s", own, text_equal(own, "*") ? "" : &",127.0.0.1,localhost"[!*own]);
+
+        json_set_text(passed, exemptions[i], value);
+    }
+}
+
+static bool is_redirecting(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(redirecting); i++)
+        if (fnmatch(redirecting[i], name, FNM_CASEFOLD) == 0)
+            return true;
+    return false;
+}
+
+char *variables_describe_withheld(json_object *given, json_object *passed) {
+    cleanup(freep) char *options = text_copy("");
+
+    for (char **variable = environ; *variable; variable++) {
+        cleanup(freep) char *name = must(strndup(*variable, strcspn(*variable, "="))),
+                            *printable = text_printable(name);
+
+        if (is_redirecting(name) && !json_text(given, name) && !json_text(passed, name))
+            free(take_value(options, format("%s --env %s", options, printable)));
+    }
+    return *options ? format("`run` withheld variables that may send it elsewhere; to pass them:%s", options) : NULL;
+}
