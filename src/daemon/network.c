@@ -79,7 +79,7 @@ void network_configure(struct daemon *daemon) {
 }
 
 void network_tick(struct daemon *daemon) {
-    if (former_resolvers_are_due(&daemon->former_resolvers, clock_boot()))
+    if (former_resolvers_are_due(&daemon->former_resolvers, clock_boot(), daemon->config->network.address_grace))
         network_configure(daemon);
 }
 

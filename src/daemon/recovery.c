@@ -86,14 +86,12 @@ void recovery_take_record(struct daemon *daemon, const struct replay *replay) {
     }
 }
 
-void recovery_lock(struct daemon *daemon, struct agent *agent, const struct replay *replay) {
+void recovery_lock(const struct daemon *daemon, struct agent *agent) {
     const struct lockdown *lockdown = lockdown_over(&daemon->tiers, agent->workspace);
-    const struct agent *recorded = agent_find(&replay->tiers, agent->workspace, agent->name);
 
     if (!lockdown)
         return;
-    /* A lockdown's ceiling hides any drop below the stored tier. */
-    agent->locked_from = tier_lower(agent_own_tier(agent), recorded ? recorded->tier : TIER_NONE);
+    agent->locked_from = agent_own_tier(agent);
     agent->tier = TIER_PRACTICE;
     agent->frozen |= lockdown->frozen && !agent->waiting && daemon->recovery.lockdowns;
 }

@@ -17,8 +17,8 @@ struct recovery {
 /* Takes in the holds, lockdowns, revocations and applied policies that only the record has. */
 void recovery_take_record(struct daemon *daemon, const struct replay *replay);
 
-/* Puts the agent under the lockdown that covers it, if it is not, at no higher a tier than the record has for it. */
-void recovery_lock(struct daemon *daemon, struct agent *agent, const struct replay *replay);
+/* Puts the agent under the lockdown that covers it, if it is not. */
+void recovery_lock(const struct daemon *daemon, struct agent *agent);
 
 /* For an agent that both know: takes the kernel's word for its cgroup, and for a policy that is newer. */
 void recovery_take_identity(struct daemon *daemon, struct placement *placement);

@@ -96,6 +96,12 @@ static void catch_up_on_drops(struct daemon *daemon, struct resident *resident, 
     if (is_locked && agent->locked_from > TIER_PRACTICE && agent->lowered_at && signalled_at <= settled &&
         signalled_at > MAX(resident->signal_seen_at, agent->lowered_at + MILLISECOND))
         resident_charge_lost_signal(daemon, agent, signalled_at, agent->locked_from - 1);
+    /* Only now, or a signal that both the record and the ring have would cost two tiers. */
+    enum tier recorded = take_value(resident->recorded_tier, TIER_NONE);
+    if (is_locked && recorded < agent->locked_from) {
+        agent->locked_from = recorded;
+        agent->changed = true;
+    }
 }
 
 static void catch_up(struct daemon *daemon, struct resident *resident, uint64_t delay) {

@@ -91,6 +91,7 @@ struct resident *resident_new(struct daemon *daemon, struct agent *agent, struct
     struct resident *resident = allocate(struct resident);
 
     resident->agent = agent;
+    resident->recorded_tier = TIER_NONE;
     resident->placement = take_value(*placement, (struct placement){0});
     resident->secret_values.also = &daemon->credential_values;
     agent->owner = resident;

@@ -108,7 +108,7 @@ static int restore_resident(struct restoring *restoring, struct row *row) {
     bool kernel_knows_it = is_known_to_kernel(daemon, placement);
     struct raise raise = store_find_raise(daemon->store, placement->serial);
 
-    recovery_lock(daemon, agent, &restoring->replay);
+    recovery_lock(daemon, agent);
     if (kernel_knows_it) {
         recovery_take_identity(daemon, placement);
         reconcile(agent, standing, raise);
@@ -127,6 +127,9 @@ static int restore_resident(struct restoring *restoring, struct row *row) {
         resident_drop_agent(daemon, resident);
         return 0;
     }
+    const struct agent *recorded = agent_find(&restoring->replay.tiers, agent->workspace, agent->name);
+
+    resident->recorded_tier = recorded ? recorded->tier : TIER_NONE;
     resident->was_forgotten = !kernel_knows_it && !agent->waiting;
     resident->is_frozen = kernel_knows_it && raise.thaws;
     resident->raised_at = kernel_knows_it && agent->epoch != ceiling.epoch ? raise.at : 0;

@@ -24,8 +24,8 @@ static void forget_oldest(struct former_resolvers *former) {
     memmove(former->earlier, former->earlier + 1, --former->count * sizeof(*former->earlier));
 }
 
-bool former_resolvers_are_due(const struct former_resolvers *former, uint64_t now) {
-    return former->count > 0 && former->earlier[0].until <= now;
+bool former_resolvers_are_due(const struct former_resolvers *former, uint64_t now, uint64_t grace) {
+    return former->count > 0 && former->earlier[0].replaced_at + grace <= now;
 }
 
 void former_resolvers_add(struct former_resolvers *former, struct network_facts *facts, uint64_t now, uint64_t grace) {
@@ -33,11 +33,11 @@ void former_resolvers_add(struct former_resolvers *former, struct network_facts 
         if (former->count == MAX_FORMER_SETTINGS)
             forget_oldest(former);
         former->earlier[former->count].facts = take_value(former->present, (struct network_facts){0});
-        former->earlier[former->count++].until = now + grace;
+        former->earlier[former->count++].replaced_at = now;
     }
     network_facts_release(&former->present);
     merge(&former->present, facts);
-    while (former_resolvers_are_due(former, now))
+    while (former_resolvers_are_due(former, now, grace))
         forget_oldest(former);
     for (size_t i = 0; i < former->count; i++)
         merge(facts, &former->earlier[i].facts);

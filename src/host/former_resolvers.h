@@ -13,7 +13,7 @@ struct former_resolvers {
     struct network_facts present;
     struct {
         struct network_facts facts;
-        uint64_t until;
+        uint64_t replaced_at;
     } earlier[MAX_FORMER_SETTINGS]; /* oldest first */
     size_t count;
 };
@@ -22,6 +22,6 @@ struct former_resolvers {
 void former_resolvers_add(struct former_resolvers *former, struct network_facts *facts, uint64_t now, uint64_t grace);
 
 /* Whether some of those have run out since. */
-bool former_resolvers_are_due(const struct former_resolvers *former, uint64_t now);
+bool former_resolvers_are_due(const struct former_resolvers *former, uint64_t now, uint64_t grace);
 
 void former_resolvers_release(struct former_resolvers *former);

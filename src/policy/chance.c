@@ -16,18 +16,23 @@
 static const char *const installed[] = {"/usr/",  "/lib",  "/opt/", "/etc/",     "/nix/",
                                         "/snap/", "/sys/", "/dev/", "/run/user/"};
 
-/* A word changes between letters, capitals and digits once or twice. Chance does so all the time. */
+/* A name has its digits in one place, and no two capitals in a row. Chance mixes them. */
 static bool looks_random(const char *word, size_t length) {
-    size_t changes = 0;
+    size_t to_digits = 0, to_capitals = 0;
+    bool has_twin_capitals = false, has_small = false;
 
     for (size_t i = 0; i < length; i++) {
         unsigned char now = word[i], before = word[i ? i - 1 : 0];
 
         if (!isalnum(now))
             return false;
-        changes += !isdigit(now) != !isdigit(before) || (i > 1 && !isupper(now) != !isupper(before));
+        to_digits += !isdigit(now) != !isdigit(before);
+        to_capitals += isupper(now) && !isupper(before);
+        has_twin_capitals |= i > 0 && isupper(now) && isupper(before);
+        has_small |= islower(now) != 0;
     }
-    return length >= SHORTEST_RANDOM && changes >= 3;
+    return length >= SHORTEST_RANDOM &&
+           (to_digits >= 3 || (to_digits && to_capitals) || (has_small && has_twin_capitals && to_capitals));
 }
 
 /* Where the part of the word that is due to chance begins, or `length`. */
@@ -49,7 +54,8 @@ static void put_component(FILE *out, const char *name, size_t length, bool is_in
         return;
     }
     for (size_t at = 0, word; at < length; at += word + 1) {
-        word = strcspn(name + at, SEPARATORS);
+        /* Python's temporary names have underscores in them. */
+        word = strcspn(name + at, text_after(name + at, "tmp") && isalnum((unsigned char)name[at + 3]) ? "/." : SEPARATORS);
         bool follows_tmp = at >= strlen("tmp.") && text_after(name + at - strlen("tmp."), "tmp");
         size_t kept = start_of_chance(name + at, word, follows_tmp);
 

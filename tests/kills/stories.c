@@ -389,11 +389,11 @@ Test(kills, a_signal_under_a_lockdown_outlasts_a_store_that_fails) {
                  "tier ann live leashed\n"
                  "incident 1 open\n"
                  "tier ann live leashed\n"
-                 "incident 1 open\n"
+                 "incident 2 open\n"
                  "lockdown lift\n"
                  "tier ann practice leashed\n"
                  "ann is leashed, held\n"
-                 "incident 1 counts 1\n");
+                 "incident 2 counts 1\n");
 }
 
 Test(kills, a_signal_under_a_lockdown_costs_one_tier_though_it_has_no_record) {

@@ -93,12 +93,15 @@ scenario_a_trial_goes_to_every_sink_and_says_which_failed() {
     start_sinks
     configure "alerts: {webhooks: [{name: ops, url: '$HOOKS/hook'}, {name: chat, url: '$HOOKS/chat', format: slack}]}"
     expect_exit 0 agentmon alerts --test
-    expect_equal output $'journal: sent\nops: sent\nchat: sent' "$OUT"
+    expect_equal output $'ops: sent\nchat: sent' "$OUT"
     expect_in "$(<hook.got)" '"type":"trial"'
     expect_in "$(<chat.got)" '{"text":"Trial alert from '
     configure "alerts: {journal: false, webhooks: [{name: ops, url: '$HOOKS/missing/hush'}]}"
     expect_exit 1 agentmon alerts --test --json
     expect_equal output '{"name":"ops","kind":"json","error":"the server answered 404"}' "$OUT"
+    configure '{}'
+    expect_exit 1 agentmon alerts --test
+    expect_in "$OUT" 'journal: failed: journald is not running'
     configure 'alerts: {journal: false}'
     expect_complaint 1 'no sink' agentmon alerts --test
 }

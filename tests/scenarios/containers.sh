@@ -16,10 +16,10 @@ prepare_bundle() {
     label "$CGROUP" service leashed
 }
 
-# run_bundle PROGRAM
+# run_bundle PROGRAM [HOOKS]
 run_bundle() {
     cat >config.json <<END
-{"ociVersion": "1.0.2", "root": {"path": "rootfs"}, "hostname": "container",
+{"ociVersion": "1.0.2", "root": {"path": "rootfs"}, "hostname": "container", "hooks": {${2-}},
  "process": {"args": ["$1", "$WORKLOAD", "$BOX"], "cwd": "/", "env": ["SHELL=/usr/bin/bash"], "user": {"uid": 0, "gid": 0}},
  "mounts": [{"destination": "/proc", "type": "proc", "source": "proc"},
             {"destination": "/dev", "type": "tmpfs", "source": "tmpfs"},
@@ -27,7 +27,34 @@ run_bundle() {
  "linux": {"cgroupsPath": "/${CGROUP##*/}", "maskedPaths": ["/proc/kcore"], "readonlyPaths": ["/proc/sys"],
            "namespaces": [{"type": "pid"}, {"type": "ipc"}, {"type": "uts"}, {"type": "mount"}, {"type": "cgroup"}]}}
 END
-    runc run --detach "$WORKSPACE"
+    "${RUNTIME:-runc}" run --detach "$WORKSPACE"
+}
+
+# Like those of NVIDIA's CDI, this one makes a namespace, mounts, and runs the host's programs on the container's files.
+check_hooks() {
+    prepare_bundle
+    printf '%s\n' '#!/bin/sh' "unshare --mount sh -c 'mount -t tmpfs none /mnt && echo driver >$PWD/rootfs/driver'" >hook
+    chmod +x hook
+    run_bundle /usr/bin/bash "\"createContainer\": [{\"path\": \"$PWD/hook\", \"env\": [\"PATH=/usr/bin\"]}]"
+    expect_start EACCES
+    expect_equal 'what the hook left' driver "$(<rootfs/driver)"
+    expect_silent_set_up 1
+    # The workload's children are no hooks, whatever they are called.
+    expect EACCES service exec /usr/bin/runc -c ': </etc/forbidden'
+    expect_tier service leashed
+    "$RUNTIME" delete --force "$WORKSPACE"
+
+    # This kind of hook is a program of the image.
+    if run_bundle /usr/bin/bash '"startContainer": [{"path": "/usr/bin/false"}]'; then fail 'the hook passed'; fi
+    expect_record action=exec target=/usr/bin/false verdict=deny
+}
+
+scenario_hooks_of_runc_count_as_its_set_up() {
+    RUNTIME=runc check_hooks
+}
+
+scenario_hooks_of_crun_count_as_its_set_up() {
+    RUNTIME=crun check_hooks
 }
 
 scenario_runc_sets_up_in_silence_and_what_it_starts_is_judged() {

@@ -164,6 +164,16 @@ def say(address, port, lines, write_size=65535):
     return exchange(address, port, f"{lines}||".replace("|", "\r\n").encode(), write_size).split()[1].decode()
 
 
+def hold(address, port):
+    global held
+    held = dial(address, port)
+
+
+def use_held(host):
+    held.send(f"HEAD / HTTP/1.1\r\nHost: {host}\r\n\r\n".encode())
+    return held.recv(512).split()[1].decode()
+
+
 def run(*arguments):
     """Answers with the words that it printed, sorted."""
     reader, writer = posix.pipe()
@@ -193,6 +203,8 @@ ACTIONS = {
     "send-urgently": send_urgently,
     "get": lambda address, port, path: say(address, port, f"GET {path} HTTP/1.0"),
     "say": say,
+    "hold": hold,
+    "use-held": use_held,
     "run": run,
     "patience": set_patience,
 }

@@ -108,9 +108,17 @@ remove_agents() {
     done
 }
 
+# The kernel would give them back to a daemon with a new store.
+remove_labels() {
+    local cgroup
+    for cgroup in $(agentmon status --json | sed -n 's|.*"cgroup":"\([^"]*\)".*|\1|p' | grep -v '^/agentmon/'); do
+        agentmon unlabel "$cgroup" --reason 'the topic is over' >/dev/null || return
+    done
+}
+
 # Loading the programs is the slowest step under emulation, so they stay if no agent and no event is left in the kernel.
 prepare_next_topic() {
-    if daemon_is_alive && resume_daemon && (remove_agents && stop_daemon) &&
+    if daemon_is_alive && resume_daemon && (remove_agents && remove_labels && stop_daemon) &&
         [[ $(bpftool --json map dump pinned "$PINS"/v*/maps/bindings) == '[]' ]]; then
         rm -rf "$STATE"
     else

@@ -236,7 +236,7 @@ Test(dispatcher, alertmanager_hears_again_each_minute_until_the_end) {
     sends_after(0);
     const char *end = strstr(answer(0, 0, "200 OK"), "\"endsAt\":\"");
     char present[TIME_TEXT_SIZE];
-    time_format(clock_wall(), present);
+    time_format(clock_wall() - MINUTE, present); /* by a clock that is behind the node's */
     cr_expect_leq(strncmp(end + strlen("\"endsAt\":\""), present, strlen(present)), 0);
     cr_expect_not(sends_after(DAY));
     outbox_mark_stored(&dispatcher.outbox);

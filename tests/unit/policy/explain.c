@@ -3,6 +3,7 @@
 #include "policy/advice.h"
 #include "policy/console.h"
 #include "policy/support.h"
+#include "policy/chance.h"
 
 TestSuite(policy_explain, .init = console_enter, .fini = console_leave);
 
@@ -111,7 +112,7 @@ Test(policy_explain, a_starter_policy_passes_a_strict_check) {
     put_file("p.yaml", printed);
     cr_expect_eq(agentmon(check, "--strict", "p.yaml"), EXIT_DONE, "%s", logged);
     cr_expect_eq(agentmon(explain, "p.yaml", "--tier", "practice", "exec", "sh"), EXIT_DONE);
-    cr_expect_eq(agentmon(init, "--use", "rust"), EXIT_USAGE);
+    cr_expect_eq(agentmon(init, "--use", "cobol"), EXIT_USAGE);
     cr_expect_eq(agentmon(init, "--name", "a\"b"), EXIT_USAGE);
 }
 
@@ -179,7 +180,7 @@ Test(policy_advice, it_has_the_objections_of_a_suggestion) {
                         "no rule is advised, since it is the upstream of a route, so a rule would lead round the "
                         "gateway; to refuse it at no cost: quiet: [api.openai.com]");
     expect_advice("'action': 'exec', 'target': '/tmp/go-build123456/b001/a.test', 'reason': 'unlisted-program'",
-                  "programs: [\"/tmp/go-build*\"]");
+                  "programs: [\"/tmp/go-build*\"], or use: [go]");
 }
 
 Test(policy_advice, it_offers_an_exception_to_a_pattern_of_never) {
@@ -206,4 +207,42 @@ Test(policy_advice, it_names_the_rule_that_refused_and_what_lifts_it) {
         "`run` protects ${WORKDIR}/.git/hooks, which is run by git; only a write rule that names it lifts that");
     expect_advice("'action': 'write', 'target': '/usr/bin/agentmon', 'reason': 'protected'",
                   "it is part of agentmon, and no rule lifts that protection");
+}
+
+Test(policy_advice, a_pid_or_a_random_name_becomes_a_pattern) {
+    static const char *const cases[][2] = {
+        {"/proc/71/task/72/stat", "/proc/*/task/*/stat"},
+        {"/srv/out/tmp.abcdefghij/a.txt", "/srv/out/tmp.*/a.txt"},
+        {"/srv/out/tmpab_cd9xy", "/srv/out/tmp*"},
+        {"/srv/out/cache-x7Kq2p.json", "/srv/out/cache-*.json"},
+        {"unix:/run/app/worker.31337.sock", "unix:/run/app/worker.*.sock"},
+        {"/srv/x86_64/python3.11/README.md", NULL},
+        {"/srv/data/31337", NULL},
+        {"/opt/tool-2024/lib", NULL},
+        {"${HOME}/src/getHostName.js", NULL},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        cleanup(freep) char *pattern = pattern_past_chance(cases[i][0]);
+
+        cr_expect_str_eq(pattern, cases[i][1] ?: cases[i][0], "%s gave %s", cases[i][0], pattern);
+    }
+}
+
+Test(policy_advice, it_names_the_setting_or_the_guard) {
+    expect_advice("'action': 'connect', 'target': '[fd00::1]:53', 'reason': 'unknown-resolver'",
+                  "network.resolvers: [\"fd00::1\"] in the daemon's config, if you trust that resolver");
+    expect_advice("'action': 'guard', 'target': 'CAP_SYS_NICE', 'guard': 'capability', 'reason': 'guard'",
+                  "the guard capability refuses that at every tier, and no rule lifts it");
+}
+
+Test(policy_explain, it_gives_the_kernels_reason_where_two_apply) {
+    put_file("q.yaml", "metadata: {name: test}\nspec: {tripwires: [/sys/kernel], quiet: [a.test],\n"
+                       "  live: {destinations: ['a.test:443', 'db.team:5432']}}\n");
+    cr_expect_eq(agentmon(explain, "q.yaml", "--tier", "live", "write", "/sys/kernel/x"), EXIT_NO);
+    expect_in(printed, "(tripwire)");
+    cr_expect_eq(agentmon(explain, "q.yaml", "--tier", "practice", "resolve", "a.test"), EXIT_NO);
+    expect_in(printed, "(quiet)");
+    expect_in(printed, "to allow: the tier live");
+    cr_expect_eq(agentmon(explain, "q.yaml", "--tier", "live", "connect", "db.team.svc.cluster.local:5432"), EXIT_DONE);
 }

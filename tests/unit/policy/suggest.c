@@ -288,10 +288,10 @@ Test(policy_suggest, a_projects_own_files_get_no_rule_that_names_them) {
 Test(policy_suggest, no_scratch_directory_becomes_a_root_of_programs) {
     put_line(START);
     saw("exec", "/tmp/a /tmp/b /tmp/c /tmp/d/1 /tmp/d/2 /tmp/d/3 /tmp/d/4 /tmp/tmp12345/a /var/tmp/a /dev/shm/a "
-                "/tmp/go-build123456/b001/a.test");
-    will_ask("exec", "/tmp/go-build777777/b001/a.test");
+                "/tmp/zig-test123456/b001/a.test");
+    will_ask("exec", "/tmp/zig-test777777/b001/a.test");
     suggest();
-    expect_in(logged, "widened: programs has '/tmp/go-build*'");
+    expect_in(logged, "widened: programs has '/tmp/zig-test*'");
     expect_all("practice", EXIT_DONE);
     cr_expect_eq(ask("practice", "exec", "/tmp/other"), EXIT_NO);
     cr_expect_eq(ask("practice", "exec", "/tmp/d/other"), EXIT_NO);

@@ -204,6 +204,32 @@ Test(writer, a_segment_replaced_under_the_writer) {
     expect_chain(4);
 }
 
+Test(writer, a_segment_that_is_taken_away_comes_back_whole) {
+    static const char *const mishaps[] = {"rm " SEGMENT_1, "mv " SEGMENT_1 " rotated && : > " SEGMENT_1, "rm -r " SCRATCH};
+    cleanup(record_closep) struct record *record = scratch_open();
+
+    for (size_t i = 0; i < COUNT_OF(mishaps); i++) {
+        scratch_add(record, 1);
+        cr_assert_eq(record_flush(record), 0);
+        shell(mishaps[i]);
+        cr_expect_eq(record_mend(record), RECORD_RESTORED, "%s", mishaps[i]);
+        cr_expect_eq(record_mend(record), RECORD_INTACT);
+    }
+    expect_chain(COUNT_OF(mishaps));
+}
+
+Test(writer, after_a_cut_it_goes_on_in_a_new_segment) {
+    cleanup(record_closep) struct record *record = scratch_open();
+
+    scratch_add(record, 3);
+    cr_assert_eq(record_flush(record), 0);
+    shell(": > " SEGMENT_1);
+    scratch_add(record, 1);
+    cr_assert_eq(record_flush(record), 0);
+    cr_expect_eq(record_mend(record), RECORD_BROKEN);
+    shell("grep -q '^{.v.:1,.seq.:4,' " SEGMENT_4);
+}
+
 Test(writer, no_line_is_too_long_to_read_back) {
     cleanup(record_closep) struct record *record = scratch_open();
     cleanup(freep) char *value = format("%*s", MAX_LINE_BYTES, "");
