@@ -55,5 +55,7 @@ enum exit_code request_list(const struct invocation *invocation, const struct li
         table_print_json(stdout, call.items);
     else
         table_print(stdout, listing, call.items);
+    if (listing->print_remarks && !option_value(invocation, "json"))
+        listing->print_remarks(stdout, call.items);
     return EXIT_DONE;
 }

@@ -175,6 +175,9 @@ static json_object *alert_item(const struct incident *incident) {
     fields_text(&fields, "pattern", incident->pattern);
     fields_text(&fields, "time", time);
     fields_number(&fields, "count", incident->count);
+    /* For a fault of the host, it says what to do. */
+    if (incident->agent_count == 0 && incident->reason)
+        fields_text(&fields, "reason", incident->reason);
     fields_enclose(&fields);
     return must(json_parse_object(fields.text, fields.size));
 }

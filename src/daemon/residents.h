@@ -34,7 +34,7 @@ struct resident {
     bool is_unheeded;       /* the daemon acts on none of its signals, for a drill to show what the kernel does alone */
     char *image;            /* a pod's, once the API has named it */
     uint64_t newest_container; /* the cgroup id of the last of a pod's containers whose links were read */
-    enum tier recorded_tier; /* by lines that the store lacks; TIER_NONE once that has been taken in */
+    enum tier recorded_tier;   /* by lines that the store lacks; TIER_NONE once that has been taken in */
     bool was_forgotten;        /* by the kernel, while it ran: at a reboot, or with the pins */
     bool was_bound;            /* by this daemon */
     unsigned given_files_kept; /* how many were still open at the last look */

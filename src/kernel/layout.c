@@ -108,10 +108,11 @@ char *layout_links(const char *build) {
 int layout_pin(int fd, const char *directory, const char *name) {
     static const char draft[] = LAYOUT_ROOT "/draft";
     cleanup(freep) char *path = format("%s/%s", directory, name);
+    const char *const levels[] = {PIN_ROOT, LAYOUT_ROOT, directory};
 
-    mkdir(PIN_ROOT, 0700);
-    mkdir(LAYOUT_ROOT, 0700);
-    mkdir(directory, 0700);
+    for (size_t i = 0; i < COUNT_OF(levels); i++)
+        if (mkdir(levels[i], 0700) < 0 && errno != EEXIST)
+            return log_error(-errno, "cannot make %s: %m", levels[i]);
     unlink(draft);
     if (bpf_obj_pin(fd, draft) < 0 || rename(draft, path) < 0)
         return log_error(-errno, "cannot pin %s: %m", path);

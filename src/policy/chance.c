@@ -55,7 +55,8 @@ static void put_component(FILE *out, const char *name, size_t length, bool is_in
     }
     for (size_t at = 0, word; at < length; at += word + 1) {
         /* Python's temporary names have underscores in them. */
-        word = strcspn(name + at, text_after(name + at, "tmp") && isalnum((unsigned char)name[at + 3]) ? "/." : SEPARATORS);
+        word = strcspn(name + at,
+                       text_after(name + at, "tmp") && isalnum((unsigned char)name[at + 3]) ? "/." : SEPARATORS);
         bool follows_tmp = at >= strlen("tmp.") && text_after(name + at - strlen("tmp."), "tmp");
         size_t kept = start_of_chance(name + at, word, follows_tmp);
 

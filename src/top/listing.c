@@ -38,7 +38,18 @@ const struct listing status_listing = {
         },
 };
 
+static void print_reasons(FILE *out, json_object *alerts) {
+    for (size_t i = 0; i < json_object_array_length(alerts); i++) {
+        json_object *alert = json_object_array_get_idx(alerts, i);
+        cleanup(freep) char *id = field_text(alert, "id"), *reason = field_text(alert, "reason");
+
+        if (json_text(alert, "reason"))
+            fprintf(out, "%s: %s\n", id, reason);
+    }
+}
+
 const struct listing alert_listing = {
+    .print_remarks = print_reasons,
     .when_empty = "No open alerts.",
     .columns =
         {

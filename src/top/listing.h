@@ -7,6 +7,7 @@
 #define MAX_COLUMNS 12
 
 struct listing {
+    void (*print_remarks)(FILE *out, json_object *items); /* below the table; may be NULL */
     const char *when_empty;
     struct column {
         const char *heading;

@@ -111,7 +111,7 @@ remove_agents() {
 # The kernel would give them back to a daemon with a new store.
 remove_labels() {
     local cgroup
-    for cgroup in $(agentmon status --json | sed -n 's|.*"cgroup":"\([^"]*\)".*|\1|p' | grep -v '^/agentmon/'); do
+    for cgroup in $(agentmon status --json | sed -n '\|"cgroup":"/agentmon/|d; s|.*"cgroup":"\([^"]*\)".*|\1|p'); do
         agentmon unlabel "$cgroup" --reason 'the topic is over' >/dev/null || return
     done
 }

@@ -1,8 +1,8 @@
 #include <criterion/criterion.h>
 
 #include "base/cleanup.h"
-#include "host/former_resolvers.h"
 #include "base/memory.h"
+#include "host/former_resolvers.h"
 
 static size_t count_after(struct former_resolvers *former, const char *text, uint64_t now) {
     cleanup(network_facts_release) struct network_facts facts = {0};

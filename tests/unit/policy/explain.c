@@ -1,9 +1,9 @@
 #include <sys/stat.h>
 
 #include "policy/advice.h"
+#include "policy/chance.h"
 #include "policy/console.h"
 #include "policy/support.h"
-#include "policy/chance.h"
 
 TestSuite(policy_explain, .init = console_enter, .fini = console_leave);
 

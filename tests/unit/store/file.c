@@ -20,8 +20,8 @@ static void add_policy(struct store *store, const char *hash) {
 }
 
 Test(store_file, whatever_is_done_to_it_nothing_is_lost) {
-    static const char *const mishaps[] = {"rm state.db", "rm state.db-wal", "mv state.db away", ": > state.db",
-                                          "cp old state.db", "cp old new && mv new state.db"};
+    static const char *const mishaps[] = {"rm state.db",  "rm state.db-wal", "mv state.db away",
+                                          ": > state.db", "cp old state.db", "cp old new && mv new state.db"};
     struct store *store = open_store("state.db");
 
     cr_assert_eq(store_back_up("state.db", "old"), 0);
