@@ -24,6 +24,7 @@ include mk/gateway.mk
 include mk/soak.mk
 include mk/drill.mk
 include mk/headroom.mk
+include mk/tools.mk
 
 clean:
 	rm -rf $(BUILD)

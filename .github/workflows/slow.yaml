@@ -23,6 +23,7 @@ jobs:
           - test-drill
           - test-docker
           - test-sdks
+          - test-tools
           - test-power
           - soak
           - test-kube

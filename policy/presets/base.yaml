@@ -106,3 +106,7 @@ quiet:
 
   # PAM asks this about the account, and needs it only if it cannot read /etc/shadow itself.
   - /usr/sbin/unix_chkpwd
+
+  # tmux and terminals would enter each window in the list of logins.
+  - /usr/lib/*/utempter/utempter
+  - /usr/libexec/utempter/utempter

@@ -22,3 +22,6 @@ read:
   - ${HOME}/.config/git/config
   - ${HOME}/.config/git/attributes
   - ${HOME}/.config/git/ignore
+
+# Git starts an editor for a message that it was not given. Without one it stops, and says how to give the message.
+quiet: [/usr/bin/editor, /usr/bin/vi]

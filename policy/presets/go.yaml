@@ -1,4 +1,8 @@
 # Go, from the system or from go.dev. It names no module proxy.
+
+# Go asks git for the revision that it builds, and compiles parts of its own library with the C compiler.
+use: [git, c-build]
+
 programs: [
   /usr/bin/go, /usr/bin/gofmt, "/usr/lib/go*", /usr/local/go, /usr/local/bin/go,
 
@@ -6,13 +10,10 @@ programs: [
   "/tmp/go-build*", "${HOME}/.cache/go-build",
 ]
 
-read:
-  - ${HOME}/.config/go/env
-
 write:
   - ${HOME}/.cache/go-build
   - ${HOME}/go/pkg
 
-# Go looks for a C compiler, and reports its use only if told to.
+# Go reports its use there, if the user has turned that on.
 quiet:
   - telemetry.go.dev

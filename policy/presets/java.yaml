@@ -5,9 +5,6 @@ use: [shell]
 
 programs: [
   /usr/lib/jvm, /opt/java, /usr/bin/mvn, /usr/share/maven/bin, /usr/bin/gradle, /usr/share/gradle/bin, /opt/gradle,
-
-  # Native libraries that they unpack.
-  "${HOME}/.gradle/native", "/tmp/jansi-*",
 ]
 
 # Not the user's settings.xml or gradle.properties, which hold passwords.
@@ -19,6 +16,7 @@ read:
   - /opt/gradle
   - /proc/cgroups
   - /proc/sys/net/core/somaxconn
+  - /sys/kernel/mm/hugepages
 
 write:
   - ${HOME}/.m2/repository

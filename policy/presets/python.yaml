@@ -4,8 +4,14 @@ programs: [
   /usr/local/bin/pip, "/usr/bin/pip3*", "/usr/local/bin/pip3*",
   "/usr/libexec/platform-python*",
 
+  # The test runner, as distributions and pip install it.
+  "/usr/bin/pytest*", /usr/local/bin/pytest,
+
   # The standard library asks these about the machine, and scripts begin with env.
   /usr/bin/env, /usr/bin/uname, /sbin/ldconfig, /sbin/ldconfig.real,
+
+  # uv asks the loader for the C library's version, and so does pip on Alpine. It starts only programs that are listed.
+  /lib64/ld-linux-x86-64.so.2, /lib/ld-linux-aarch64.so.1, "/lib/ld-musl-*",
 ]
 
 read:

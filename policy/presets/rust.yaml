@@ -1,7 +1,7 @@
 # Rust and Cargo, from the system, rustup or the official image. It names no registry.
 
-# rustc links with cc, and build scripts compile C.
-use: [c-build]
+# rustc links with cc, and build scripts compile C. Cargo stops if it cannot read git's configuration.
+use: [git, c-build]
 
 programs: [
   "/usr/bin/cargo*", "/usr/bin/rust*", /usr/bin/clippy-driver, /usr/lib/rustlib, "/usr/lib/rust-*",
@@ -11,15 +11,13 @@ programs: [
   "${WORKDIR}/**/target", "/tmp/rustdoctest*",
 ]
 
-# Not the user's credentials.toml.
+# Not the user's config.toml or credentials.toml, which can hold a token.
 read:
   - ${HOME}/.cargo/bin
-  - ${HOME}/.cargo/config
-  - ${HOME}/.cargo/config.toml
   - ${HOME}/.rustup
 
 write:
   - ${HOME}/.cargo/registry
   - ${HOME}/.cargo/git
-  - ${HOME}/.cargo/.package-cache*
-  - ${HOME}/.cargo/.global-cache*
+  - ${HOME}/.cargo/.package-cache
+  - ${HOME}/.cargo/.package-cache-mutate

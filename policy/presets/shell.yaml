@@ -32,7 +32,7 @@ programs: [
   # Processes, the terminal and the machine.
   /usr/bin/ps, /usr/bin/pgrep, /usr/bin/kill, /usr/bin/free, /usr/bin/uptime, /usr/bin/time, /usr/bin/flock,
   /usr/bin/setsid, /usr/bin/getopt, /usr/bin/getconf, /usr/bin/hostname, /usr/bin/locale, /usr/bin/tput,
-  /usr/bin/clear, /usr/bin/which, /usr/bin/which.debianutils, /usr/bin/run-parts,
+  /usr/bin/clear, /usr/bin/which, /usr/bin/which.debianutils, /usr/bin/run-parts, /usr/bin/findmnt,
 ]
 
 read:

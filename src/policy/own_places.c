@@ -6,10 +6,19 @@
 const char *const temporary_directories[TEMPORARY_DIRECTORY_COUNT] = {"/tmp", "/var/tmp", "/dev/shm"};
 
 static const struct own_copy caches[] = {
-    {".cache/pip", true, NULL},         {".npm", true, NULL},
-    {".cache/go-build", true, "go"},    {"go/pkg", true, "go"},
-    {".cargo/registry", true, "cargo"}, {".cargo/git", true, "cargo"},
-    {".m2/repository", true, "mvn"},    {".gradle", true, "gradle"},
+    {".cache/pip", true},
+    {".cache/uv", true},
+    {".npm", true},
+    {".cache/yarn", true},
+    {".cache/pnpm", true},
+    {".cache/go-build", true},
+    {"go/pkg", true},
+    {".m2/repository", true},
+    {".gradle", true},
+    {".cargo/registry", true},
+    {".cargo/git", true},
+    {".cargo/.package-cache", false},
+    {".cargo/.package-cache-mutate", false},
 };
 
 char *own_places_shared_by(const struct policy_rule *rule, const struct policy_place *place) {
@@ -61,16 +70,15 @@ static bool may_meet(const struct policy_rule *rule, const struct policy_place *
            (path.is_prefix ? text_after(wanted, path.text) != NULL : path_within(wanted, path.text));
 }
 
-/* A copy needs its place made in the user's home directory, which would be clutter for one who has no such tool. */
-static bool may_be_used(struct own_copy copy, const struct path *path, const struct policy_place *place) {
-    static const char *const programs[] = {"usr/bin/", "usr/local/bin/", "usr/local/"};
-    bool is_there = !copy.tool || (place->root_fd >= 0 && faccessat(place->root_fd, path->text + 1, F_OK, 0) == 0);
+/* A copy needs its place made in the user's home directory. Only Go's is in plain view, as clutter for one without Go.
+ */
+static bool may_be_used(struct own_copy copy, const struct policy_place *place) {
+    cleanup(freep) char *own = format("%s/go", place->home);
+    const char *const signs[] = {own, "/usr/bin/go", "/usr/local/go", "/snap/bin/go"};
+    bool is_there = *copy.path == '.';
 
-    for (size_t i = 0; !is_there && place->root_fd >= 0 && i < COUNT_OF(programs); i++) {
-        cleanup(freep) char *program = format("%s%s", programs[i], copy.tool);
-
-        is_there = faccessat(place->root_fd, program, F_OK, 0) == 0;
-    }
+    for (size_t i = 0; !is_there && place->root_fd >= 0 && i < COUNT_OF(signs); i++)
+        is_there = faccessat(place->root_fd, signs[i] + 1, F_OK, 0) == 0;
     return is_there;
 }
 
@@ -89,5 +97,5 @@ bool own_copy_is_wanted(struct own_copy copy, const struct policy *policy, const
             return true;
         is_writable = true;
     }
-    return is_writable && may_be_used(copy, &path, place);
+    return is_writable && may_be_used(copy, place);
 }

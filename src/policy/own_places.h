@@ -18,7 +18,6 @@ char *own_places_shared_by(const struct policy_rule *rule, const struct policy_p
 struct own_copy {
     const char *path; /* within the home directory */
     bool is_directory;
-    const char *tool; /* the program whose cache it is, unless nearly every machine has that */
 };
 
 /* False past the last. */
@@ -27,6 +26,6 @@ bool own_copy_at(size_t index, struct own_copy *ret);
 /* False if the place has no home directory. */
 bool own_copy_locate(struct own_copy copy, const struct policy_place *place, struct path *ret);
 
-/* Whether the agent may be able to write it. Below the place's root, it also looks whether the tool is in use. */
+/* Whether the agent may be able to write it. Below the place's root, it also looks whether Go is in use. */
 bool own_copy_is_wanted(struct own_copy copy, const struct policy *policy, const struct policy_place *place,
                         bool is_learning);

@@ -15,6 +15,7 @@
     action(preset_rust, "rust") \
     action(preset_java, "java") \
     action(preset_ssh, "ssh") \
+    action(preset_chromium, "chromium") \
     action(preset_anthropic, "anthropic") \
     action(preset_gemini, "gemini") \
     action(preset_github, "github") \

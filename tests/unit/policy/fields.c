@@ -181,7 +181,8 @@ Test(policy_fields, shipped_presets_and_examples_have_no_warnings) {
     for (const struct preset *preset = presets; preset->name; preset++) {
         cleanup(freep) char *text = format(SPEC("live: {use: %s}"), preset->name);
         cleanup(policy_freep) struct policy *policy = parsed(text);
-        cr_expect_eq(policy->warning_count, 0, "%s", preset->name);
+        /* `go test` runs what it has just built in /tmp, and the user is told so. */
+        cr_expect_eq(policy->warning_count, text_equal(preset->name, "go"), "%s", preset->name);
     }
     cr_assert_eq(glob("policy/examples/*.yaml", 0, NULL, &examples), 0);
     for (char **file = examples.gl_pathv; *file; file++) {

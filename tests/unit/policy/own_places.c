@@ -42,7 +42,9 @@ Test(own_places, a_copy_is_wanted_wherever_some_tier_may_write) {
     expect_writable(SPEC("practice: {use: [python]}, live: {use: [node]}"), ".cache/pip;.npm;");
     expect_writable(SPEC("practice: {write: ['${HOME}/.claude*', '${HOME}/.npm/_npx']}"), ".npm;.claude.json;");
     expect_writable(SPEC("practice: {use: [go]}"), ".cache/go-build;go/pkg;");
-    expect_writable(SPEC("practice: {write: [/home]}"), ".cache/pip;.npm;.claude.json;");
+    expect_writable(SPEC("practice: {write: [/home]}"),
+                    ".cache/pip;.cache/uv;.npm;.cache/yarn;.cache/pnpm;.cache/go-build;.m2/repository;.gradle;"
+                    ".cargo/registry;.cargo/git;.cargo/.package-cache;.cargo/.package-cache-mutate;.claude.json;");
 }
 
 Test(own_places, the_kernel_is_told_of_each_copy_and_only_under_run) {
