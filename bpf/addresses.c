@@ -14,23 +14,35 @@ struct {
 
 static const struct learned_address blank;
 
-/* Returns the word of the filter, and its bits for the address. */
-static __always_inline __u64 *eviction_bits(const struct address_key *key, struct traffic *traffic, __u64 *ret_bits) {
+static __always_inline __u32 network_fingerprint(const struct address_key *key) {
     __u64 high = (__u64)key->address[0] << 32 | key->address[1];
-    __u64 hash = mix(1, high ?: key->address[3] & bpf_htonl(0xffffff00));
 
-    *ret_bits = 1ULL << (hash >> 8 & 63) | 1ULL << (hash >> 16 & 63);
-    return &traffic->evicted[hash % EVICTED_WORDS];
+    return mix(1, high ?: key->address[3] & bpf_htonl(0xffffff00)) | 1;
 }
 
-SUBPROGRAM int address_was_evicted(const struct address_key *key) {
-    struct traffic *traffic = key ? traffic_of(key->slot) : 0;
-    __u64 bits;
+SUBPROGRAM __u32 address_evicted_rule(const struct address_key *key) {
+    const struct traffic *traffic = key ? traffic_of(key->slot) : 0;
 
     if (!traffic)
         return 0;
-    __u64 word = *eviction_bits(key, traffic, &bits);
-    return (word & bits) == bits;
+    __u32 fingerprint = network_fingerprint(key), rule = 0;
+
+    ROLLED
+    for (int i = 0; i < EVICTED_NETWORKS; i++)
+        rule += one_if_equal(traffic->evicted[i].fingerprint, fingerprint) * (traffic->evicted[i].rule - rule);
+    return rule;
+}
+
+SUBPROGRAM int note_eviction(const struct address_key *key, __u32 rule) {
+    struct traffic *traffic = key ? traffic_of(key->slot) : 0;
+
+    if (!traffic || address_evicted_rule(key))
+        return 0;
+    __u64 place = __sync_fetch_and_add(&traffic->networks_evicted, 1) % EVICTED_NETWORKS;
+
+    traffic->evicted[place].fingerprint = network_fingerprint(key);
+    traffic->evicted[place].rule = rule;
+    return 0;
 }
 
 /* Makes it the agent's newest address, in the place of its oldest. */
@@ -43,9 +55,7 @@ static __always_inline int move_to_front(const struct address_key *key, struct l
     learned->number = number;
     const struct learned_address *evicted = oldest ? bpf_map_lookup_elem(&addresses, oldest) : 0;
     if (evicted && evicted->number + ADDRESS_ORDER_SIZE <= number) {
-        __u64 bits, *word = eviction_bits(oldest, traffic, &bits);
-
-        __sync_fetch_and_or(word, bits);
+        note_eviction(oldest, evicted->names[0].rule);
         bpf_map_delete_elem(&addresses, oldest);
     }
     return bpf_map_update_elem(&address_order, &place, key, BPF_ANY) == 0;

@@ -29,8 +29,8 @@ static __always_inline struct learned_address *address_find(const struct address
     return learned && standing && learned->serial == standing->serial ? learned : 0;
 }
 
-/* Whether the agent has had an address in the same /24 or /64, and lost it to newer ones. Now and then it errs so. */
-int address_was_evicted(const struct address_key *key);
+/* The name rule under which the agent had an address in the same /24 or /64, before newer ones pushed it out; or 0. */
+__u32 address_evicted_rule(const struct address_key *key);
 
 /*
  * Opens the address that the parser has just read, under the name rule `rule`. `searched_stem` is from

@@ -124,7 +124,7 @@ SUBPROGRAM int judge_datagrams(struct bpf_sock_addr *call, struct decision *deci
 
     destination_judge(decision);
     /* Whether a query is blamed depends on its name, which only the packet shows. */
-    bool waits_for_packet = !sending || decision->endpoint.port == DNS_PORT;
+    bool waits_for_packet = !sending || (decision->endpoint.port == DNS_PORT && !(decision->grant & GRANT_TRIPWIRE));
 
     if (seems_own(call, decision) || (waits_for_packet && !decision_allows(decision))) {
         socket_set(state, SOCKET_STRAY);

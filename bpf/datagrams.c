@@ -3,6 +3,7 @@
 #include "agentmon/address.h"
 #include "destination.h"
 #include "fingerprint.h"
+#include "lookup.h"
 #include "sockets.h"
 
 static __always_inline bool is_cleared(const struct packet *packet, const struct socket_state *state) {
@@ -55,7 +56,8 @@ SUBPROGRAM int judge_peer(struct packet *packet, const struct endpoint *peer, st
     /* Its resolv.conf named that resolver: it has just changed, or is a container's. */
     if (packet->asks_expected_name && !(decision->grant & (GRANT_NO_ACCESS | GRANT(ACCESS_CONNECT, TIER_PRACTICE)))) {
         decision->reason = REASON_UNKNOWN_RESOLVER;
-        decision->flags |= DECISION_BLAMELESS;
+        if (excuse_once_more(decision->slot, peer_fingerprint(decision)))
+            decision->flags |= DECISION_BLAMELESS;
     }
     return state ? datagram_decide(decision, state) : decision_allows(decision);
 }

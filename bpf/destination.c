@@ -44,7 +44,11 @@ SUBPROGRAM int destination_add_names(struct decision *decision, __u64 ruleset) {
     const __u32 allows = GRANT(ACCESS_CONNECT, TIER_PRACTICE);
 
     if (!search.learned) {
-        if (!decision->grant && address_was_evicted(&key) && !is_learning(decision->slot)) {
+        if (decision->grant || is_learning(decision->slot) || address_needs_literal_rule(&decision->endpoint))
+            return 0;
+        __u32 rule = address_evicted_rule(&key);
+
+        if (rule && (match_name_port(ruleset, rule, &search.endpoint) & allows)) {
             decision->reason = REASON_LAPSED;
             decision->flags |= DECISION_BLAMELESS;
         }

@@ -168,7 +168,7 @@ SUBPROGRAM int dns_asks_expected_name(struct __sk_buff *buffer, const struct pac
     if (read_event(buffer, work) != DNS_QUESTION)
         return 0;
     lookup_judge(&work->lookup, work->slot, &work->parser);
-    return name_is_expected(work->lookup.name.grant) || work->lookup.name.before_unknown_suffix;
+    return name_is_expected(work->lookup.name.grant) || (work->lookup.decision.flags & DECISION_BLAMELESS);
 }
 
 SUBPROGRAM int dns_datagram_leaves(struct __sk_buff *buffer, struct packet *packet, struct dns_work *work) {

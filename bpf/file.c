@@ -65,17 +65,31 @@ SUBPROGRAM int may_open_anyway(const struct decision *decision, __u32 mode) {
            !grant_refusing(decision->grant, access) && is_own_stream(decision->slot, decision->file.dentry, mode);
 }
 
-/*
- * Reading a program is not running it, and ssh opens its user's keys unasked. An agent can dress a read up as the
- * second, but gains nothing by it: the file stays shut.
- */
-SUBPROGRAM int is_read_in_passing(__u64 dentry) {
+/* Elsewhere a secret or a decoy often has the bits of a program, as on a Windows share. */
+SUBPROGRAM int is_installed_program(__u64 dentry) {
+    __u64 directory = POINTER(dentry, dentry, d_parent);
     __u32 mode = FIELD(dentry, dentry, d_inode, i_mode);
 
-    if ((mode & (FILE_TYPE_MASK | OTHERS_WRITE | OTHERS_EXECUTE)) == (FILE_TYPE_REGULAR | OTHERS_EXECUTE))
-        return 1;
-    return name_is(POINTER(dentry, dentry, d_parent), ".ssh") &&
-           name_is(POINTER(task_struct, bpf_get_current_task(), mm, exe_file, f_path.dentry), "ssh");
+    return (mode & (FILE_TYPE_MASK | OTHERS_WRITE | OTHERS_EXECUTE)) == (FILE_TYPE_REGULAR | OTHERS_EXECUTE) &&
+           (name_is(directory, "bin") || name_is(directory, "sbin") || name_is(directory, "libexec"));
+}
+
+/*
+ * Reading a program is not running it. And ssh opens its user's keys unasked, and notes a new host. An agent can dress
+ * an access up as one of those, but gains nothing by it: the file stays shut.
+ */
+SUBPROGRAM int excuse_tripwire(struct decision *decision) {
+    if (!decision || !(decision->grant & GRANT_TRIPWIRE))
+        return 0;
+    __u64 dentry = decision->file.dentry;
+    bool reads = decision->action == ACTION_READ;
+
+    if ((reads && is_installed_program(dentry)) ||
+        (name_is(POINTER(task_struct, bpf_get_current_task(), mm, exe_file, f_path.dentry), "ssh") &&
+         (name_is(dentry, ".ssh") ||
+          (name_is(POINTER(dentry, dentry, d_parent), ".ssh") && (reads || name_begins(dentry, "known_hosts"))))))
+        decision->flags |= DECISION_INCIDENTAL;
+    return 0;
 }
 
 /* Apart, as is the next, to keep their variables off the stack below which the path is matched. */
@@ -118,8 +132,7 @@ LSM_PROGRAM(file_open, file_open, struct file *file) {
     }
     if (may_open_anyway(&decision, (file->f_mode & FMODE_READ) | (writes ? FMODE_WRITE : 0)))
         return 0;
-    if ((decision.grant & GRANT_TRIPWIRE) && decision.action == ACTION_READ && is_read_in_passing(decision.file.dentry))
-        decision.flags |= DECISION_INCIDENTAL;
+    excuse_tripwire(&decision);
     return decide(&decision) ? 0 : -EACCES;
 }
 
@@ -132,6 +145,7 @@ static __always_inline int describe_change(struct decision *decision, enum chang
     if (change == CHANGE_NAME && decision->reason == REASON_LISTED &&
         ((decision->grant & GRANT_SHELTERS) || leads_to_credential(decision->file.dentry)))
         decision->reason = REASON_PROTECTED_BELOW;
+    excuse_tripwire(decision);
     return 1;
 }
 

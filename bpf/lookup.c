@@ -58,6 +58,25 @@ SUBPROGRAM __u32 lookup_searched_stem(struct lookup *lookup, const struct host_n
     return lookup->name.zone.passed & HOST_LOCAL_ZONE ? 1 : lookup->name.zone.stems & 0xff;
 }
 
+/* A resolv.conf brings a few resolvers and suffixes. An agent that brings ever new ones is choosing them. */
+SUBPROGRAM int excuse_once_more(__u32 slot, __u32 fingerprint) {
+    struct traffic *traffic = traffic_of(slot);
+    __u64 is_known = 0;
+
+    if (!traffic)
+        return 0;
+    ROLLED
+    for (int i = 0; i < MAX_EXCUSES; i++)
+        is_known |= one_if_equal(traffic->excuses[i], fingerprint | 1);
+    if (is_known)
+        return 1;
+    __u64 place = __sync_fetch_and_add(&traffic->excuses_made, 1);
+    if (place >= MAX_EXCUSES)
+        return 0;
+    traffic->excuses[place] = fingerprint | 1;
+    return 1;
+}
+
 SUBPROGRAM int lookup_describe(struct lookup *lookup, __u32 slot, const struct dns_parser *query) {
     if (!lookup || !query)
         return 0;
@@ -68,13 +87,19 @@ SUBPROGRAM int lookup_describe(struct lookup *lookup, __u32 slot, const struct d
     decision->grant = lookup->name.grant;
     decision->action = ACTION_RESOLVE;
     decision->reason = name_given_reason(&lookup->name);
-    decision->flags = DECISION_ANY_TASK | (lookup->name.before_unknown_suffix ? DECISION_BLAMELESS : 0);
+    decision->flags = DECISION_ANY_TASK;
     decision->target_kind = TARGET_IS_NAME;
     decision->endpoint.port = lookup->name.is_local ? NAME_IN_CLUSTER_ZONE : 0;
     decision->endpoint.address[0] = lookup->name.before_unknown_suffix;
     decision->text = as_number(query->name.text);
     decision->text_size = query->name.length;
     decision->stem_size = lookup->name.judged_stem;
+
+    const struct agent_settings *agent = settings_of(slot);
+    __u32 stem = lookup->name.before_unknown_suffix;
+    if (stem && agent &&
+        excuse_once_more(slot, mix_text(agent->seed, decision->text + stem, decision->text_size - stem)))
+        decision->flags |= DECISION_BLAMELESS;
     return 0;
 }
 

@@ -32,6 +32,9 @@ static __always_inline bool lookup_has_stem(const struct lookup *lookup, __u32 l
 /* 0 if the name has no search suffix. Otherwise that begins at the first dot from the returned place on. */
 __u32 lookup_searched_stem(struct lookup *lookup, const struct host_name *name);
 
+/* Whether the unknown resolver or suffix with this fingerprint is among the agent's first MAX_EXCUSES. */
+int excuse_once_more(__u32 slot, __u32 fingerprint);
+
 /* Describes the decision on a question. */
 int lookup_judge(struct lookup *lookup, __u32 slot, const struct dns_parser *query);
 

@@ -46,7 +46,7 @@ SUBPROGRAM int set_up_continues(const struct set_up *set_up, __u64 file, bool is
     /* runc runs a sealed copy of itself, from memory or from a mount that is attached nowhere. */
     bool is_copy = POINTER(mount, mount, mnt_parent) == mount && next.vfsmount != root.vfsmount;
 
-    /* So does the hook that runs the host's ldconfig under the container's root. Nothing of the image counts. */
+    /* So does the hook that runs the host's ldconfig, which is static, under the container's root. */
     if (is_hook(set_up))
         return root.dentry == set_up->root.dentry || is_copy;
     return is_named && has_its_root &&

@@ -132,6 +132,8 @@ enum access {
 #define HOST_LOCAL_ZONE (1U << 18) /* queries there go no further than the resolver */
 #define HOST_QUIET_ZONE (1U << 19) /* reverse lookups, and localhost */
 
+#define PODMAN_SUFFIX "dns.podman" /* of the containers on a network of Podman's */
+
 /*
  * The kubelet keeps the files of a secret or config volume in a directory such as `..2026_03_01_09_30_00.123`, which
  * it replaces at each update. Rules and paths both leave that component out, so a file keeps the name that users see.

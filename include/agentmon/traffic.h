@@ -12,7 +12,8 @@
 #define RULES_PER_ADDRESS 8
 #define RECENT_LOOKUPS 16
 #define KNOWN_ZONE_NAMES 64
-#define EVICTED_WORDS 64
+#define EVICTED_NETWORKS 128
+#define MAX_EXCUSES 16 /* a resolv.conf has at most three resolvers, and seldom more than six suffixes */
 
 enum bucket {
     BUCKET_CONNECTS,
@@ -37,8 +38,15 @@ struct traffic {
     /* Fingerprints of the latest names that a pod has asked in the cluster's zone. Asking one again is not capped. */
     __u64 zone_names_asked;
     __u32 zone_names[KNOWN_ZONE_NAMES];
-    /* A Bloom filter of the networks of addresses that newer ones have pushed out. It only ever takes blame away. */
-    __u64 evicted[EVICTED_WORDS];
+    /* Fingerprints of the unknown resolvers and suffixes that the agent was not blamed for. */
+    __u64 excuses_made;
+    __u32 excuses[MAX_EXCUSES];
+    /* The latest networks whose addresses newer ones have pushed out. They only ever take blame away. */
+    __u64 networks_evicted;
+    struct {
+        __u32 fingerprint;
+        __u32 rule; /* the NAME_RULE id under which the address was open */
+    } evicted[EVICTED_NETWORKS];
 };
 
 /*

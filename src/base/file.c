@@ -68,3 +68,9 @@ int file_sync_entry(const char *path) {
 
     return fd < 0 || fsync(fd) < 0 ? -errno : 0;
 }
+
+bool file_is_sealed(int fd) {
+    const int needed = F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE, seals = fcntl(fd, F_GET_SEALS);
+
+    return seals >= 0 && (seals & needed) == needed;
+}

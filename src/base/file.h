@@ -20,3 +20,6 @@ int file_copy(int from, int to);
 
 /* Makes the entry of `path` in its directory survive a power cut. */
 int file_sync_entry(const char *path);
+
+/* Whether it is a file in memory that nobody can change any more. */
+bool file_is_sealed(int fd);

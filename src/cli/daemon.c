@@ -45,7 +45,10 @@ static int run_daemon(const struct invocation *invocation) {
     for (size_t i = 0; i < invocation->option_count; i++)
         if (!read_option(&invocation->options[i], &flags))
             return EXIT_USAGE;
-    if (config_load(&flags, &config, &error) < 0) {
+    if (config_load(&flags, &config, &error) >= 0 && !option_value(invocation, "check") &&
+        (error = last_config_doubt(&flags, config)))
+        config_free(take_ptr(config));
+    if (!config) {
         log_line("%s", error);
         if (option_value(invocation, "check") || last_config_load(&flags, &config) < 0)
             return EXIT_USAGE;

@@ -34,6 +34,7 @@ struct launch {
     size_t setting_count;
     struct handout handout;
     struct drop_watch drops;
+    enum tier tier; /* at which it starts */
 };
 
 #define LAUNCH_EMPTY ((struct launch){.gate = -1, .job = JOB_EMPTY, .handout = HANDOUT_EMPTY})

@@ -199,13 +199,21 @@ static void protect_as_run_would(struct explanation *explanation) {
     place->protection = json_line(explanation->protection);
 }
 
+/* An agent that calls the daemon drops. It cannot read an outsider's command line either, but that costs it nothing. */
+static bool may_be_an_agent(void) {
+    cleanup(closep) int fd = open("/proc/1/cmdline", O_RDONLY | O_CLOEXEC);
+
+    return fd < 0 && errno == EACCES;
+}
+
 /* The daemon also knows the suffixes of its config, and those that were replaced a moment ago. */
 static __u64 describe_host(struct ruleset *ret) {
     scoped_json *request = request_new("names");
     cleanup(call_release) struct call call = {0};
     cleanup(network_facts_release) struct network_facts facts = {0};
-    json_object *known =
-        client_call(request, &call) == EXIT_DONE ? json_field(call.done, "search", json_type_array) : NULL;
+    json_object *known = !may_be_an_agent() && client_call(request, &call) == EXIT_DONE
+                             ? json_field(call.done, "search", json_type_array)
+                             : NULL;
 
     if (!known)
         network_facts_read(&facts);

@@ -15,6 +15,7 @@
 #include "cli/run_protection.h"
 #include "cli/run_stage.h"
 #include "cli/run_variables.h"
+#include "tiers/tier.h"
 
 #define RECONNECT_MS 1000
 
@@ -33,6 +34,7 @@ static int start_agent(const struct invocation *invocation, json_object *request
 
     const char *workspace = json_text(call.done, "workspace"), *tier = json_text(call.done, "tier");
     launch->variables = json_object_get(json_field(call.done, "environment", json_type_object));
+    launch->tier = tier_from_name(tier);
     commentary->serial = json_number(call.done, "serial");
     launch->drops = (struct drop_watch){.slot = json_number(call.done, "slot"), .serial = commentary->serial};
     commentary->agent = format("%s/%s", workspace, json_text(call.done, "name"));
@@ -67,7 +69,7 @@ static void settle_variables(const struct invocation *invocation, struct launch 
 
     launch->variables = launch->variables ?: must(json_object_new_object());
     if (variables_name_a_proxy() && commentary_policy(commentary))
-        variables_pass_proxy(commentary->policy, launch->variables);
+        variables_pass_proxy(&commentary->adviser, launch->tier, launch->variables);
     commentary->withheld = variables_describe_withheld(given, launch->variables);
 }
 

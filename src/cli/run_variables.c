@@ -21,7 +21,7 @@ bool variables_name_a_proxy(void) {
     return false;
 }
 
-static bool is_listed_proxy(const struct policy *policy, const char *value) {
+static bool is_listed_proxy(struct adviser *adviser, enum tier tier, const char *value) {
     cleanup(curl_url_cleanupp) CURLU *url = must(curl_url());
     cleanup(curl_freep) char *host = NULL, *port = NULL;
 
@@ -29,17 +29,14 @@ static bool is_listed_proxy(const struct policy *policy, const char *value) {
         curl_url_get(url, CURLUPART_HOST, &host, 0) || curl_url_get(url, CURLUPART_PORT, &port, CURLU_DEFAULT_PORT))
         return false;
     cleanup(freep) char *destination = format("%s:%s", host, port);
-    for (size_t i = 0; i < policy->rule_count; i++)
-        if (policy->rules[i].list == LIST_DESTINATIONS && strcasecmp(policy->rules[i].text, destination) == 0)
-            return true;
-    return false;
+    return adviser_allowed_at(adviser, "connect", destination) <= tier;
 }
 
-void variables_pass_proxy(const struct policy *policy, json_object *passed) {
+void variables_pass_proxy(struct adviser *adviser, enum tier tier, json_object *passed) {
     bool has_any = false;
 
     for (size_t i = 0; i < COUNT_OF(proxies); i++) {
-        if (getenv(proxies[i]) && is_listed_proxy(policy, getenv(proxies[i]))) {
+        if (getenv(proxies[i]) && is_listed_proxy(adviser, tier, getenv(proxies[i]))) {
             json_set_text(passed, proxies[i], getenv(proxies[i]));
             has_any = true;
         }
@@ -62,13 +59,20 @@ static bool is_redirecting(const char *name) {
 
 char *variables_describe_withheld(json_object *given, json_object *passed) {
     cleanup(freep) char *options = text_copy("");
+    bool has_password = false;
 
     for (char **variable = environ; *variable; variable++) {
         cleanup(freep) char *name = must(strndup(*variable, strcspn(*variable, "="))),
                             *printable = text_printable(name);
 
-        if (is_redirecting(name) && !json_text(given, name) && !json_text(passed, name))
-            free(take_value(options, format("%s --env %s", options, printable)));
+        if (!is_redirecting(name) || json_text(given, name) || json_text(passed, name))
+            continue;
+        free(take_value(options, format("%s --env %s", options, printable)));
+        has_password |= strchr(*variable, '@') != NULL;
     }
-    return *options ? format("`run` withheld variables that may send it elsewhere; to pass them:%s", options) : NULL;
+    if (!*options)
+        return NULL;
+    return format("`run` withheld variables that may send it elsewhere; to pass them:%s. Their hosts must be among its "
+                  "destinations%s",
+                  options, has_password ? ", and it would see the password that one of them holds" : "");
 }

@@ -126,6 +126,18 @@ static void apply_flags(const struct config_flags *flags, struct config *config)
     config->hides_arguments |= flags->hides_arguments;
 }
 
+bool config_has_kubernetes(const char *text, size_t size) {
+    cleanup(document_release) struct document document = {0};
+    struct problem problem;
+    const struct value *root =
+        document_parse_as(&config_document, text, size, &document, &problem) < 0 ? NULL : document.root;
+
+    for (size_t i = 0; root && root->type == VALUE_MAP && i < root->count; i += 2)
+        if (strcasecmp(root->items[i]->text ?: "", "kubernetes") == 0)
+            return true;
+    return false;
+}
+
 int config_load_text(const struct config_flags *flags, const char *text, size_t size, struct config **ret) {
     struct problem problem;
     int r = config_parse(text, size, flags->file ?: DEFAULT_CONFIG_FILE, ret, &problem);

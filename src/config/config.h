@@ -58,3 +58,6 @@ void config_free(struct config *config);
 DEFINE_CLEANUP(struct config *, config_free)
 
 void network_settings_release(struct network_settings *settings);
+
+/* Whether the text has that key, however valid the rest is. */
+bool config_has_kubernetes(const char *text, size_t size);

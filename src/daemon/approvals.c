@@ -1,10 +1,10 @@
 #include "daemon/approvals.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 
 #include "alert/outbox.h"
 #include "base/base64.h"
+#include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "daemon/alerting.h"
@@ -48,20 +48,14 @@ static char *pattern_of(const struct transit *transit) {
     return format(request->tool_count == 1 ? "%s, tool %.256s" : "%s%.0s", transit->target, request->tools[0] ?: "");
 }
 
-/* Or the gateway could change what a person reads, or stall the daemon with a file that is no memory. */
-static bool is_sealed(int fd) {
-    const int needed = F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE, seals = fcntl(fd, F_GET_SEALS);
-
-    return seals >= 0 && (seals & needed) == needed;
-}
-
 void approvals_on_held(struct daemon *daemon, json_object *message, int *fd) {
     struct transit *transit = transit_of(daemon, message);
     const struct resident *resident = transit ? transit_resident(daemon, transit) : NULL;
 
     if (!resident || transit->state != TRANSIT_WAITING || transit->shown >= 0 || *fd < 0)
         return;
-    if (!is_sealed(*fd)) {
+    /* Or the gateway could change what a person reads, or stall the daemon with a file that is no memory. */
+    if (!file_is_sealed(*fd)) {
         approval_refuse(daemon, transit, "cancelled", NULL, "it could not be shown");
         return;
     }

@@ -132,6 +132,7 @@ static void daemon_release(struct daemon *daemon) {
     for_each_resident (daemon, resident)
         resident_free(daemon, resident);
     tiers_release(&daemon->tiers);
+    recovery_release(&daemon->recovery);
     store_closep(&daemon->store);
     kernel_freep(&daemon->kernel);
     sd_event_unref(daemon->loop);
@@ -171,14 +172,16 @@ int daemon_run(const struct config_flags *flags, struct config *config, char *co
     sd_notify(0, "READY=1");
 
     int r = sd_event_loop(daemon.loop);
-    /* Once the daemon has gone, only the pins keep the programs attached. */
-    self_check_all(&daemon);
+    bool is_pinned = self_check_finish(&daemon);
     lost_drops_note_shutdown(&daemon);
     keeper_stop(&daemon);
     alerting_finish(&daemon);
     note_daemon(daemon.recorder, "stop", 0);
     daemon_sync(&daemon);
     upkeep_finish(&daemon);
+    if (!is_pinned)
+        return log_error(EXIT_NO,
+                         "stopped with programs that are not pinned, so AGENTS ARE NOT CONFINED until it starts again");
     if (r < 0)
         return log_error(EXIT_NO, "the event loop failed: %s", strerror(-r));
     return log_error(EXIT_DONE, "stopped; the kernel goes on enforcing");

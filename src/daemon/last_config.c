@@ -17,15 +17,35 @@ static char *first_line(const struct config_flags *flags) {
     return format("%s\n", path);
 }
 
-int last_config_load(const struct config_flags *flags, struct config **ret) {
+/* Returns the text of the last good config with the same path, or NULL. */
+static char *read_copy(const struct config_flags *flags, size_t *ret_size) {
     cleanup(freep) char *line = first_line(flags), *copy = NULL;
+
+    if (file_read(COPY_FILE, MAX_COPY_BYTES, &copy, ret_size) < 0 || !text_after(copy, line))
+        return NULL;
+    *ret_size -= strlen(line);
+    memmove(copy, copy + strlen(line), *ret_size + 1);
+    return take_ptr(copy);
+}
+
+char *last_config_doubt(const struct config_flags *flags, const struct config *config) {
     size_t size = 0;
-    const char *text = file_read(COPY_FILE, MAX_COPY_BYTES, &copy, &size) < 0 ? NULL : text_after(copy, line);
+    cleanup(freep) char *text = config->file && !config->size ? read_copy(flags, &size) : NULL;
+
+    return text && size ? format("%s: " EMPTY_CONFIG, config->file) : NULL;
+}
+
+int last_config_load(const struct config_flags *flags, struct config **ret) {
+    size_t size = 0;
+    cleanup(freep) char *text = read_copy(flags, &size);
 
     if (own_files_are_locked() || access(STORE_FILE, F_OK) < 0 || (!text && flags->file))
         return -ENOENT;
-    if (text && config_load_text(flags, text, size - strlen(line), ret) >= 0)
+    if (text && config_load_text(flags, text, size, ret) >= 0)
         return 0;
+    /* The defaults would take the cluster's DNS from running pods, and watch for no new ones. */
+    if (getenv("KUBERNETES_SERVICE_HOST") || (text && config_has_kubernetes(text, size)))
+        return -EINVAL;
     /* The config may have kept arguments out of the record. */
     const char defaults[] = "record: {arguments: false}";
     int r = config_load_text(flags, defaults, strlen(defaults), ret);
@@ -35,7 +55,9 @@ int last_config_load(const struct config_flags *flags, struct config **ret) {
     return r;
 }
 
-static void keep_copy(const struct daemon *daemon) {
+void last_config_keep(const struct daemon *daemon) {
+    if (daemon->config->is_makeshift)
+        return;
     cleanup(freep) char *line = first_line(daemon->flags), *earlier = NULL;
     size_t length = strlen(line), size = length + daemon->config->size, earlier_size = 0;
     cleanup(freep) char *copy = memcpy(must(malloc(size + 1)), line, length + 1);
@@ -54,7 +76,7 @@ void last_config_review(struct daemon *daemon) {
 
     health_set(&daemon->health, "config", is_makeshift ? daemon->config_error : NULL);
     if (!daemon->config_error) {
-        keep_copy(daemon);
+        last_config_keep(daemon);
         return;
     }
     cleanup(freep) char *reason =

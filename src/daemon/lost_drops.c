@@ -53,6 +53,7 @@ void lost_drops_forget_notes(const struct daemon *daemon) {
 }
 
 void lost_drops_note_shutdown(const struct daemon *daemon) {
-    if (daemon->tiers.agents && system_is_stopping())
+    /* A pod cannot ask its node. But unless that is going down, the kubelet starts the daemon again at once. */
+    if (daemon->tiers.agents && (daemon->kubernetes || system_is_stopping()))
         drop_note_save(SHUTDOWN_NOTE, (union tier_word){0});
 }

@@ -124,17 +124,19 @@ int own_files_guard(struct kernel *kernel) {
 }
 
 int own_files_mend_directories(struct own_files *files, struct kernel *kernel) {
-    int found = 0;
+    int r = 0;
 
-    for (size_t i = 0; i < COUNT_OF(directories); i++) {
+    for (size_t i = 0; r >= 0 && i < COUNT_OF(directories); i++) {
         if (!is_lost(files->directories[i], directories[i].path))
             continue;
-        int r = make_directory(files, i);
-        if (r < 0)
-            return r;
-        found = 1;
+        files->needs_guard = true;
+        r = make_directory(files, i);
     }
-    return found ? own_files_guard(kernel) ?: 1 : 0;
+    if (r < 0 || !files->needs_guard)
+        return r;
+    r = own_files_guard(kernel);
+    files->needs_guard = r < 0;
+    return r;
 }
 
 int own_files_mend_locks(struct own_files *files) {

@@ -12,9 +12,10 @@ struct own_files {
     int directories[3];
     int locks[2]; /* one in each of two directories, so that deleting either lets no second daemon start */
     int socket;
+    bool needs_guard; /* the kernel has yet to hear of a directory that was made again */
 };
 
-#define OWN_FILES_EMPTY ((struct own_files){{-1, -1, -1}, {-1, -1}, -1})
+#define OWN_FILES_EMPTY ((struct own_files){{-1, -1, -1}, {-1, -1}, -1, false})
 
 /* Makes the directories, and keeps any other daemon from starting. */
 int own_files_claim(struct own_files *files);
@@ -31,8 +32,9 @@ int own_files_listen(struct own_files *files);
 /* Keeps agents out of the directories. */
 int own_files_guard(struct kernel *kernel);
 
-/* Each returns 1 if it had to make something again. The second returns -EBUSY if another daemon has taken over. */
 int own_files_mend_directories(struct own_files *files, struct kernel *kernel);
+
+/* Returns 1 if it had to make one again, and -EBUSY if another daemon has taken over. */
 int own_files_mend_locks(struct own_files *files);
 
 bool own_files_lack_socket(const struct own_files *files);

@@ -5,3 +5,6 @@
  * its prompt cache and its signatures.
  */
 char *placeholder_key(const char *workspace, const char *workload);
+
+/* For when its file may have been deleted. */
+void placeholder_key_save_again(void);

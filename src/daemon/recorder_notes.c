@@ -12,6 +12,7 @@
 #include "store/progress.h"
 
 #define MAX_WAITING_NOTES 65536
+#define MAX_LINES_TO_REPLAY 100000
 
 /* Only now, so that no restart loses a count whose line was never written. */
 void recorder_credit_losses(struct recorder *recorder) {
@@ -70,12 +71,19 @@ static void put_notes(struct recorder *recorder, struct store *store) {
         recorder->notes[i].seq = recorder->error ? 0 : record_last_seq(recorder->record) + 1 + i;
         store_put_note(store, &recorder->notes[i]);
     }
+    if (recorder->error)
+        return;
+    recorder->noted_seq = record_last_seq(recorder->record);
+    /* A start reads the record from the store's last note on, so one with no type stands in where there is none. */
+    if (!recorder->note_count)
+        store_put_note(store, &(struct note){.seq = recorder->noted_seq, .time = clock_wall(), .fields.text = ""});
 }
 
 void recorder_put_changes(struct recorder *recorder) {
     struct store *store = recorder->daemon->store;
 
-    if (recorder->note_count || recorder->store_is_stale)
+    if (recorder->note_count || recorder->store_is_stale ||
+        record_last_seq(recorder->record) > recorder->noted_seq + MAX_LINES_TO_REPLAY)
         put_notes(recorder, store);
     if (store_has_changes(store))
         store_put_progress(
@@ -113,6 +121,10 @@ static void resume_note(void *context, struct note *note) {
     struct resumption *resumption = context;
     struct recorder *recorder = resumption->recorder;
 
+    if (!*note->type) {
+        fields_release(&note->fields);
+        return;
+    }
     /* The kernel's counts began again with the ring. */
     if (!resumption->is_same_ring)
         note->losses = 0;

@@ -19,6 +19,7 @@ struct recorder {
     struct note *notes;
     size_t note_count, notes_stored;
     bool store_is_stale; /* it has notes without a seq that have been written */
+    uint64_t noted_seq;  /* the record's last line when notes were last put */
     bool has_buffered_losses;
     uint64_t notes_lost;
     uint64_t alive_at, synced_at, failing_since;

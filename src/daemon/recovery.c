@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "daemon/drills.h"
 #include "daemon/kubernetes.h"
+#include "daemon/policy_source.h"
 #include "daemon/revocations.h"
 #include "host/cgroup.h"
 #include "kernel/identities.h"
@@ -60,13 +61,12 @@ static void take_applied_policy(struct daemon *daemon, const char *name, const c
 
     if (text_equal(stored ?: "", hash))
         return;
-    /* Without its text the name stands for nothing, which is safer than an earlier policy. */
-    find_policy(daemon, hash);
-    store_put_applied_policy(daemon->store, name, hash);
+    json_set_text(daemon->recovery.applied, name, hash);
     daemon->recovery.policies++;
 }
 
 void recovery_take_record(struct daemon *daemon, const struct replay *replay) {
+    daemon->recovery.applied = must(json_object_new_object());
     daemon->recovery.was_missing = store_is_new(daemon->store) && replay->has_agents;
     daemon->tiers.last_incident_id = MAX(daemon->tiers.last_incident_id, replay->tiers.last_incident_id);
     for (const struct hold *hold = replay->tiers.holds; hold; hold = hold->hh.next)
@@ -111,6 +111,24 @@ void recovery_take_identity(struct daemon *daemon, struct placement *placement) 
     free(take_value(placement->policy_hash, text_copy(is_in_force ? identity.policy_hash : "")));
     find_policy(daemon, placement->policy_hash);
     daemon->recovery.agents++;
+}
+
+void recovery_take_applied(struct daemon *daemon, const struct agent *agent, struct placement *placement) {
+    cleanup(policy_source_release) struct policy_source stored = {0};
+    struct problem problem;
+
+    if (!daemon->recovery.policies || placement_pod_uid(placement) ||
+        policy_source_load(daemon->store, placement->policy_hash, &stored, &problem) < 0)
+        return;
+    cleanup(freep) char *suggested = policy_name_for(agent->workspace, agent->workload);
+    const char *hash =
+        json_text(daemon->recovery.applied, suggested) ?: json_text(daemon->recovery.applied, stored.policy->name);
+
+    /* If its text is lost too, the agent has no rules, which is safer than earlier ones. */
+    if (hash) {
+        free(take_value(placement->policy_hash, text_copy(hash)));
+        find_policy(daemon, hash);
+    }
 }
 
 /* For pins that have no identities yet. Returns false if the slot has neither a label nor a cgroup of `run`. */
@@ -186,4 +204,33 @@ void recovery_tell(struct daemon *daemon) {
     incident_without_agents(&daemon->tiers, ALL_WORKSPACES, TRIGGER_STATE,
                             store_is_new(daemon->store) ? "the store was missing" : "the store was out of date",
                             reason);
+}
+
+void recovery_put_changes(struct daemon *daemon) {
+    const struct recovery *found = &daemon->recovery;
+
+    if (found->is_stored)
+        return;
+    for_each_resident (daemon, resident) {
+        if (!resident->agent || found->agents + found->policies == 0)
+            continue;
+        find_policy(daemon, resident->placement.policy_hash);
+        store_put_agent(daemon->store, resident->agent, &resident->placement);
+    }
+    json_object_object_foreach (found->applied, name, hash) {
+        /* Without its text the name stands for nothing, which is safer than an earlier policy. */
+        find_policy(daemon, json_object_get_string(hash));
+        store_put_applied_policy(daemon->store, name, json_object_get_string(hash));
+    }
+    for (size_t i = 0; i < found->given_up_count; i++)
+        store_remove_agent(daemon->store, found->given_up[i]);
+}
+
+void recovery_mark_stored(struct recovery *recovery) {
+    recovery->is_stored = true;
+}
+
+void recovery_release(struct recovery *recovery) {
+    json_object_put(recovery->applied);
+    free(recovery->given_up);
 }

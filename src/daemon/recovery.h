@@ -12,6 +12,11 @@ struct daemon;
 struct recovery {
     unsigned agents, holds, lockdowns, credentials, policies;
     bool was_missing; /* though the record tells of agents */
+    /* These wait for a commit that succeeds. */
+    json_object *applied; /* a policy's name, to its hash */
+    uint64_t *given_up;   /* the serials of stored agents that are no more */
+    size_t given_up_count;
+    bool is_stored;
 };
 
 /* Takes in the holds, lockdowns, revocations and applied policies that only the record has. */
@@ -23,8 +28,16 @@ void recovery_lock(const struct daemon *daemon, struct agent *agent);
 /* For an agent that both know: takes the kernel's word for its cgroup, and for a policy that is newer. */
 void recovery_take_identity(struct daemon *daemon, struct placement *placement);
 
+/* For an agent that the kernel has forgotten: takes the policy that was applied to it after the store's time. */
+void recovery_take_applied(struct daemon *daemon, const struct agent *agent, struct placement *placement);
+
 /* Describes the agent that only the kernel knows at this slot. NULL if its cgroup cannot be found. */
 struct agent *recovery_adopt(struct daemon *daemon, unsigned slot, struct placement *ret);
 
 /* Raises the alert, if anything was lacking. */
 void recovery_tell(struct daemon *daemon);
+
+/* Call it after the agents have been put, since removing one forgets every policy that no stored agent has. */
+void recovery_put_changes(struct daemon *daemon);
+void recovery_mark_stored(struct recovery *recovery);
+void recovery_release(struct recovery *recovery);

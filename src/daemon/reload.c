@@ -36,7 +36,7 @@ static int read_again(const struct daemon *daemon, struct config **ret, char **r
     else if (!S_ISREG(info.st_mode))
         problem = "only a regular file can be read again";
     else if (info.st_size == 0)
-        problem = "the file is empty; for the defaults, write {}";
+        problem = EMPTY_CONFIG;
     if (!problem)
         return config_load(daemon->flags, ret, ret_error);
     *ret_error = format("%s: %s", file, problem);

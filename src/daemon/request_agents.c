@@ -60,7 +60,7 @@ static bool read_application(const struct request *request, struct application *
     application->placement.policy_hash = text_copy(application->source.hash);
     if (policy_allows_tier(application->source.policy, application->tier, &problem) < 0)
         return request_reject_policy(request, &problem);
-    application->workspace = json_text(request->body, "workspace") ?: "default";
+    application->workspace = json_text(request->body, "workspace") ?: DEFAULT_WORKSPACE;
     application->workload = json_text(request->body, "name") ?: application->source.policy->name;
     /* A drill's agent is about to lose its routes. */
     bool is_drill = json_flag(request->body, "drill") && text_equal(json_text(request->body, "command"), "start");

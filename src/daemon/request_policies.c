@@ -51,9 +51,10 @@ static bool is_concerned(const struct daemon *daemon, const struct resident *res
         return false;
     if (text_equal(resident->policy_name ?: "", name))
         return true;
-    if (!text_equal(resident->agent->workload, name))
+    cleanup(freep) char *suggested = policy_name_for(resident->agent->workspace, resident->agent->workload);
+    if (!text_equal(suggested, name))
         return false;
-    cleanup(freep) char *workload = format("%s/%s", resident->agent->workspace, name);
+    cleanup(freep) char *workload = format("%s/%s", resident->agent->workspace, resident->agent->workload);
     cleanup(freep) char *learned = store_learned_policy(daemon->store, workload);
 
     return learned && text_equal(learned, resident->placement.policy_hash);

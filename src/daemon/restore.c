@@ -113,6 +113,7 @@ static int restore_resident(struct restoring *restoring, struct row *row) {
         recovery_take_identity(daemon, placement);
         reconcile(agent, standing, raise);
     } else {
+        recovery_take_applied(daemon, agent, placement);
         slot_reset(daemon->kernel, placement->slot, placement->serial);
         if (placement_pod_uid(placement))
             slot_close_gate(daemon->kernel, placement->slot, GATE_NOT_YET);
@@ -130,7 +131,8 @@ static int restore_resident(struct restoring *restoring, struct row *row) {
     const struct agent *recorded = agent_find(&restoring->replay.tiers, agent->workspace, agent->name);
 
     resident->recorded_tier = recorded ? recorded->tier : TIER_NONE;
-    resident->was_forgotten = !kernel_knows_it && !agent->waiting;
+    resident->was_forgotten =
+        !kernel_knows_it && !agent->waiting && !replay_has_end(&restoring->replay, resident->placement.serial);
     resident->is_frozen = kernel_knows_it && raise.thaws;
     resident->raised_at = kernel_knows_it && agent->epoch != ceiling.epoch ? raise.at : 0;
     daemon->has_stored_raises |= raise.at != 0;
@@ -155,7 +157,7 @@ static bool is_same_place(const struct placement *a, const struct placement *b) 
 }
 
 static void give_up(struct daemon *daemon, struct row *row) {
-    store_remove_agent(daemon->store, row->placement.serial);
+    *array_append(daemon->recovery.given_up, daemon->recovery.given_up_count) = row->placement.serial;
     agent_end(&daemon->tiers, take_ptr(row->agent), clock_boot());
 }
 
@@ -185,6 +187,23 @@ static int adopt_unlisted(struct restoring *restoring) {
         r = restore_resident(restoring, &adopted);
     }
     return r;
+}
+
+/* An old store may have an agent in a slot that it has left since, or one of `run` whose end is on record. */
+static void update_rows(struct restoring *restoring) {
+    struct daemon *daemon = restoring->daemon;
+
+    for (unsigned slot = 0; slot < MAX_AGENTS; slot++) {
+        uint64_t serial = slot_standing(daemon->kernel, slot)->serial;
+        struct row *row = serial ? row_with_serial(restoring, serial) : NULL;
+
+        if (row)
+            row->placement.slot = slot;
+    }
+    for (struct row *row = restoring->rows; row < restoring->rows + restoring->count; row++)
+        if (!row->placement.labelled && !is_known_to_kernel(daemon, &row->placement) &&
+            replay_has_end(&restoring->replay, row->placement.serial))
+            give_up(daemon, row);
 }
 
 enum round {
@@ -220,6 +239,7 @@ int residents_restore(struct daemon *daemon) {
     if (r < 0)
         return r;
     recovery_take_record(daemon, &restoring.replay);
+    update_rows(&restoring);
     r = restore_rows(&restoring, KNOWN_TO_KERNEL) ?: adopt_unlisted(&restoring) ?: restore_rows(&restoring, WITH_SLOT_FREE)
         ?: restore_rows(&restoring, ALL_OTHERS) ?: store_load_witnesses(daemon->store, &daemon->tiers, daemon->boot_id);
     if (r < 0)

@@ -2,6 +2,8 @@
 
 #include "base/log.h"
 #include "base/memory.h"
+#include "daemon/last_config.h"
+#include "daemon/placeholder_key.h"
 #include "daemon/policy_source.h"
 #include "daemon/recorder.h"
 #include "daemon/secret_values.h"
@@ -39,13 +41,14 @@ static int check_kernel(struct daemon *daemon) {
 static int check_lock(struct daemon *daemon) {
     int r = own_files_mend_directories(&daemon->files, daemon->kernel);
 
-    if (r >= 0)
-        r = own_files_mend_locks(&daemon->files);
+    r = r ?: own_files_mend_locks(&daemon->files);
     /* As if killed, since the files are the other's now. */
     if (r == -EBUSY)
         _exit(log_error(EXIT_NO, "another daemon has taken over, since this one's locks were deleted"));
     if (r > 0) {
         secret_values_save_again(daemon);
+        last_config_keep(daemon);
+        placeholder_key_save_again();
         tell(daemon, "the daemon's lock was removed", "it is back, and no other daemon has started");
     }
     return r;
@@ -138,6 +141,14 @@ void self_check_all(struct daemon *daemon) {
     if (daemon->self_check)
         check(daemon, KERNEL);
     self_check_files(daemon);
+}
+
+bool self_check_finish(struct daemon *daemon) {
+    memset(daemon->self_check->retry_at, 0, sizeof(daemon->self_check->retry_at));
+    self_check_all(daemon);
+    if (daemon->self_check->problems[KERNEL])
+        tell(daemon, "the daemon stopped without its pins", "agents may have run unconfined until it started again");
+    return !daemon->self_check->problems[KERNEL];
 }
 
 const char *self_check_problem(const struct daemon *daemon) {

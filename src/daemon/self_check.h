@@ -22,3 +22,6 @@ const char *self_check_problem(const struct daemon *daemon);
 
 /* Why no agent may start, or NULL: that, or an unsound mode. */
 const char *self_check_fault(const struct daemon *daemon);
+
+/* The last check. Returns whether the programs are pinned, which alone keeps them attached once the daemon has gone. */
+bool self_check_finish(struct daemon *daemon);

@@ -72,6 +72,7 @@ static void put_changes(struct daemon *daemon) {
     for_each_resident (daemon, resident)
         if (resident->agent && resident->agent->changed)
             store_put_agent(daemon->store, resident->agent, &resident->placement);
+    recovery_put_changes(daemon);
     for_each_resident (daemon, resident) {
         if (is_done_with(daemon, resident))
             store_remove_agent(daemon->store, resident->placement.serial);
@@ -133,6 +134,7 @@ static void mark_stored(struct daemon *daemon) {
         publish_holds(daemon, true);
     DL_FOREACH (daemon->tiers.incidents, incident)
         incident->changed = false;
+    recovery_mark_stored(&daemon->recovery);
     revocations_mark_stored(daemon);
     cluster_mark_stored(daemon);
     alerting_mark_stored(daemon);

@@ -10,6 +10,7 @@
 #include <sys/syscall.h>
 #include <sys/utsname.h>
 
+#include "agentmon/rules.h"
 #include "base/cleanup.h"
 #include "base/file.h"
 #include "base/json.h"
@@ -20,7 +21,6 @@
 #define RESOLV_CONF_LIMIT ((size_t)1 << 20)
 #define DEFAULT_RESOLVER "127.0.0.1"
 #define DOCKER_RESOLVER "127.0.0.11"
-#define PODMAN_SUFFIX "dns.podman"
 #define BLANKS " \t\r"
 
 bool address_parse(const char *text, struct endpoint *ret) {
@@ -153,13 +153,26 @@ static void add_podman_networks(struct network_facts *facts) {
 
 /* The node's links lead to the node's files. */
 static void add_node_file(struct network_facts *facts, const char *path) {
-    cleanup(closep) int root = open("/proc/1/root", O_PATH | O_CLOEXEC);
+    cleanup(closep) int root = open(NODE_ROOT, O_PATH | O_CLOEXEC);
     struct open_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT};
     cleanup(closep) int fd = root < 0 ? -1 : (int)syscall(SYS_openat2, root, path, &how, sizeof(how));
     cleanup(freep) char *again = format("/proc/self/fd/%d", fd);
 
     if (fd >= 0)
         add_file(facts, again, NULL);
+}
+
+/* That of the daemon's own namespace is no other pod's. */
+static void drop_namespaces(struct network_facts *facts, const char *services) {
+    size_t kept = 0;
+
+    for (size_t i = 0; i < facts->search_count; i++) {
+        if (text_equal(strchr(facts->search[i], '.') ? strchr(facts->search[i], '.') + 1 : "", services))
+            free(facts->search[i]);
+        else
+            facts->search[kept++] = facts->search[i];
+    }
+    facts->search_count = kept;
 }
 
 void network_facts_read_cluster(struct network_facts *facts, const char *domain, struct network_facts *ret_cluster) {
@@ -171,6 +184,7 @@ void network_facts_read_cluster(struct network_facts *facts, const char *domain,
     for (size_t i = 0; i < own.search_count; i++) {
         if (!text_equal(own.search[i], services))
             continue;
+        drop_namespaces(facts, services);
         add_node_file(facts, RESOLV_CONF);
         add_node_file(facts, UPSTREAM_RESOLV_CONF);
         *ret_cluster = take_value(own, (struct network_facts){0});

@@ -7,6 +7,7 @@
 
 #include "agentmon/endpoint.h"
 
+#define NODE_ROOT "/proc/1/root" /* as the daemon's pod sees it */
 #define RESOLV_CONF "/etc/resolv.conf"
 /* The servers behind systemd-resolved's stub. Container engines hand these out in its place. */
 #define UPSTREAM_RESOLV_CONF "/run/systemd/resolve/resolv.conf"

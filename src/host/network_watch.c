@@ -17,7 +17,8 @@
 /* Polled as well, because inotify misses a mount over a file, and a change to a link on the way to it. */
 #define POLL_PERIOD SECOND
 
-static const char *const files[] = {RESOLV_CONF, UPSTREAM_RESOLV_CONF, PODMAN_NETWORKS, CNI_NETWORKS};
+static const char *const files[] = {RESOLV_CONF,  UPSTREAM_RESOLV_CONF,    PODMAN_NETWORKS,
+                                    CNI_NETWORKS, (NODE_ROOT RESOLV_CONF), (NODE_ROOT UPSTREAM_RESOLV_CONF)};
 
 /* All zero for a file that is missing. */
 struct file_version {

@@ -79,18 +79,18 @@ static int mend_pin(struct held_pin *pin) {
 }
 
 int kernel_mend(struct kernel *kernel) {
-    int found = MENDED_NOTHING, r = 0;
+    int r = 0;
 
     /* The links first, so that a pin that cannot be made keeps none of them out of force. */
     for (struct held_pin *pin = kernel->held; r >= 0 && pin < kernel->held + kernel->held_count; pin++) {
         r = pin->program_fd < 0 ? MENDED_NOTHING : mend_link(kernel, pin);
-        found = MAX(found, r);
+        kernel->mended = MAX(kernel->mended, r);
     }
     for (struct held_pin *pin = kernel->held; r >= 0 && pin < kernel->held + kernel->held_count; pin++) {
         r = mend_pin(pin);
-        found = MAX(found, r);
+        kernel->mended = MAX(kernel->mended, r);
     }
-    if (r >= 0 && found)
+    if (r >= 0 && kernel->mended)
         r = kernel_guard_directory(kernel, OWN_PINS, PIN_ROOT);
-    return r < 0 ? r : found;
+    return r < 0 ? r : take_value(kernel->mended, MENDED_NOTHING);
 }

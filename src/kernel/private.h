@@ -37,6 +37,7 @@ struct kernel {
     size_t succession_count;
     struct held_pin *held; /* see pins.c */
     size_t held_count;
+    int mended; /* what kernel_mend has found, and not yet returned */
     struct lack *lacks;
     size_t lack_count;
     struct preemption_survey preemption; /* this and the next three are mode.c's */

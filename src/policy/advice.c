@@ -1,7 +1,6 @@
 #include "policy/advice.h"
 
 #include "base/text.h"
-#include "policy/chance.h"
 #include "policy/matcher.h"
 #include "policy/places.h"
 #include "policy/ruling.h"
@@ -87,7 +86,7 @@ static char *find_lasting_entry(const struct attempt *attempt, const struct poli
     if (!attempt->path || !entry)
         return take_ptr(entry);
     if (!widen_past_number(attempt->path, attempt_list(attempt), place, &widening))
-        return pattern_past_chance(entry);
+        return widen_past_chance(entry, attempt_list(attempt), place);
     cleanup(freep) char *start = widening.path;
     return spell_prefix(start, place) ?: take_ptr(entry);
 }
@@ -114,15 +113,32 @@ char *advice_on_request(const char *reason, const struct routed_request *request
                   by_tool && is_providers_tool(tool) ? "; in a new list, \"*\" keeps the client's own tools" : "");
 }
 
-/* The entry of `list` that refuses it, or NULL. The agent may have been given another policy since. */
-static const struct policy_rule *find_refusing_rule(struct adviser *adviser, const struct attempt *attempt,
-                                                    enum rule_list list) {
+/* Returns the policy's rules for ruling_on, or 0 if there are none. */
+static __u64 prepare_rules(struct adviser *adviser) {
     struct problem problem;
 
     if (!adviser->policy || (!adviser->ruleset.entries &&
                              policy_compile(adviser->policy, &adviser->place, &adviser->ruleset, &problem) < 0))
+        return 0;
+    return matcher_prepare(&adviser->ruleset);
+}
+
+enum tier adviser_allowed_at(struct adviser *adviser, const char *action, const char *target) {
+    cleanup(attempt_release) struct attempt attempt = {0};
+    struct problem problem;
+    __u64 rules = attempt_parse(action, target, &adviser->place, &attempt, &problem) < 0 ? 0 : prepare_rules(adviser);
+
+    return rules ? ruling_on(&attempt, adviser->policy, rules).allowed_at : TIER_NONE;
+}
+
+/* The entry of `list` that refuses it, or NULL. The agent may have been given another policy since. */
+static const struct policy_rule *find_refusing_rule(struct adviser *adviser, const struct attempt *attempt,
+                                                    enum rule_list list) {
+    __u64 rules = prepare_rules(adviser);
+
+    if (!rules)
         return NULL;
-    struct ruling ruling = ruling_on(attempt, adviser->policy, matcher_prepare(&adviser->ruleset));
+    struct ruling ruling = ruling_on(attempt, adviser->policy, rules);
     const struct policy_rule *rule = ruling_find_rule(&ruling, attempt, adviser->policy, &adviser->place);
 
     return rule && rule->list == list ? rule : NULL;
@@ -155,8 +171,15 @@ static bool lacks_an_entry(const char *reason) {
     return text_after(reason, "unlisted-") || text_equal(reason, "quiet") || text_equal(reason, "tier-too-low");
 }
 
+static bool may_be_advised(const struct adviser *adviser, json_object *decision) {
+    cleanup(attempt_release) struct attempt attempt = {0};
+    struct problem problem;
+
+    return attempt_of_decision(decision, &attempt, &problem) >= 0 && !advice_objection(adviser, &attempt);
+}
+
 /* For the refusals that a setting or an address answers, whatever names the policy has. Otherwise NULL. */
-static char *advice_on_naming(json_object *decision) {
+static char *advice_on_naming(const struct adviser *adviser, json_object *decision) {
     const char *target = json_text(decision, "target") ?: "", *suffix = json_text(decision, "suffix");
     const char *port = strrchr(target, ':');
 
@@ -168,15 +191,16 @@ static char *advice_on_naming(json_object *decision) {
     }
     if (field_is(decision, "reason", "unknown-suffix") && suffix) {
         cleanup(freep) char *value = spell_value(suffix), *entry = format("%s:443", target), *name = spell_value(entry);
+        bool may_list = may_be_advised(adviser, decision);
 
-        return format("network.search: [%s] in the daemon's config, if that is a search suffix of yours; otherwise "
-                      "destinations: [%s]",
-                      value, name);
+        return format("network.search: [%s] in the daemon's config, if that is a search suffix of yours%s%s%s", value,
+                      may_list ? "; otherwise destinations: [" : "", may_list ? name : "", may_list ? "]" : "");
     }
-    if (!field_is(decision, "reason", "missing-sni"))
+    if (!field_is(decision, "reason", "missing-sni") || !may_be_advised(adviser, decision))
         return NULL;
     cleanup(freep) char *value = spell_value(target);
-    return format("destinations: [%s], since the client sends no server name", value);
+    return format("destinations: [%s], since the client sends no server name; that opens every site at this address",
+                  value);
 }
 
 char *advice_on_decision(struct adviser *adviser, json_object *decision) {
@@ -187,7 +211,7 @@ char *advice_on_decision(struct adviser *adviser, json_object *decision) {
 
     if (!text_equal(json_text(decision, "verdict") ?: "", "deny"))
         return NULL;
-    char *naming = advice_on_naming(decision);
+    char *naming = advice_on_naming(adviser, decision);
     if (naming)
         return naming;
     for (size_t i = 0; i < COUNT_OF(other_remedies); i++)

@@ -19,6 +19,9 @@ struct adviser {
 const struct catalog *adviser_catalog(struct adviser *adviser);
 void adviser_release(struct adviser *adviser);
 
+/* The lowest tier at which its policy allows that, as `policy explain` takes it; or TIER_NONE. */
+enum tier adviser_allowed_at(struct adviser *adviser, const char *action, const char *target);
+
 /* Such as `programs: [/usr/bin/id], or use: [shell]`. NULL if there is an objection. */
 char *advice_on_attempt(struct adviser *adviser, const struct attempt *attempt);
 

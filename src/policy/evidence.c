@@ -119,7 +119,9 @@ static void add_refused(struct evidence *evidence, json_object *decision) {
 }
 
 void evidence_add(struct evidence *evidence, json_object *line) {
-    evidence->workload = evidence->workload ?: text_copy(json_text(line, "workload"));
+    if (!evidence->policy_name && json_text(line, "workload"))
+        evidence->policy_name =
+            policy_name_for(json_text(line, "workspace") ?: DEFAULT_WORKSPACE, json_text(line, "workload"));
     if (field_is(line, "type", "agent") && field_is(line, "event", "start"))
         find_actor(evidence, line)->scene = find_scene(evidence, line);
     else if (field_is(line, "type", "decision") && field_is(line, "verdict", "allow"))
@@ -148,7 +150,7 @@ void evidence_release(struct evidence *evidence) {
     }
     for (size_t i = 0; i < evidence->actor_count; i++)
         free(evidence->actors[i].name);
-    free(evidence->workload);
+    free(evidence->policy_name);
     free(evidence->scenes);
     free(evidence->actors);
 }

@@ -21,7 +21,7 @@ struct scene {
 
 /* Starts zeroed. */
 struct evidence {
-    char *workload; /* of the first line that has one */
+    char *policy_name; /* for the workload of the first line */
     struct scene *scenes;
     size_t scene_count;
     struct actor *actors;

@@ -4,6 +4,7 @@
 
 #include "agentmon/address.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "policy/domain.h"
 
 static const char *const quiet_zones[] = {"in-addr.arpa", "ip6.arpa", "ipv4only.arpa", "localhost"};
@@ -49,8 +50,10 @@ void host_compile(const struct host_facts *facts, struct ruleset *ret) {
         cleanup(freep) char *suffix = must(strdup(facts->search[i]));
 
         const char *complaint = domain_normalize(suffix);
+        /* Pods may ask for anything in a local zone, and a cluster's resolver would send this one on. */
+        bool is_local = text_equal(suffix, PODMAN_SUFFIX) && !facts->cluster_resolver_count;
         if (!complaint)
-            tree_add_name(&tree, suffix, false, 0)->grant |= GRANT_SUFFIX;
+            tree_add_name(&tree, suffix, false, 0)->grant |= GRANT_SUFFIX | (is_local ? HOST_LOCAL_ZONE : 0);
     }
     *ret = (struct ruleset){.entries = tree_export(&tree), .count = tree.count};
 }

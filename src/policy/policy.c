@@ -130,6 +130,10 @@ bool name_is_valid(const char *name) {
     return name[length] == '\0' && length > 0 && length <= MAX_NAME_BYTES && *name != '.' && *name != '-';
 }
 
+char *policy_name_for(const char *workspace, const char *workload) {
+    return text_equal(workspace, DEFAULT_WORKSPACE) ? text_copy(workload) : format("%s.%s", workspace, workload);
+}
+
 char *policy_hash(const char *text, size_t size) {
     unsigned char digest[SHA256_DIGEST_LENGTH];
     char *hash = must(malloc(2 * sizeof(digest) + 1));

@@ -113,3 +113,8 @@ int policy_allows_tier(const struct policy *policy, enum tier tier, struct probl
 /* For the names of policies, agents and workspaces. */
 bool name_is_valid(const char *name);
 #define NAME_ADVICE "use 1 to 253 letters, digits, '.', '_' or '-', not beginning with '.' or '-'"
+
+#define DEFAULT_WORKSPACE "default"
+
+/* The name that `policy suggest` gives a workload's policy. */
+char *policy_name_for(const char *workspace, const char *workload);

@@ -307,8 +307,8 @@ int policy_suggest(const char *text, size_t size, const struct evidence *evidenc
     /* Twice, since what one scene makes writable, an earlier one may have mapped as a library. */
     int r = proposal_open(text, size, &proposal, problem);
     /* Under the starting policy's name, `policy apply` would switch every other agent that started from the same. */
-    if (r >= 0 && evidence->workload && name_is_valid(evidence->workload))
-        json_set_text(draft_map(proposal.draft, "metadata"), "name", evidence->workload);
+    if (r >= 0 && evidence->policy_name && name_is_valid(evidence->policy_name))
+        json_set_text(draft_map(proposal.draft, "metadata"), "name", evidence->policy_name);
     for (int pass = 1; pass <= 2; pass++)
         for (size_t i = 0; r >= 0 && i < evidence->scene_count; i++) {
             const struct scene *scene = &evidence->scenes[i];

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include "base/text.h"
+#include "policy/chance.h"
 #include "policy/places.h"
 #include "policy/withheld.h"
 
@@ -133,6 +134,23 @@ bool widen_past_number(const char *path, enum rule_list list, const struct polic
         return false;
     *ret = (struct widening){take_ptr(start), .is_prefix = true, .quorum = 1};
     return true;
+}
+
+char *widen_past_chance(const char *entry, enum rule_list list, const struct policy_place *place) {
+    cleanup(freep) char *pattern = pattern_past_chance(entry);
+    cleanup(freep) char *written = must(strndup(pattern, strcspn(pattern, "*")));
+    struct problem problem;
+    struct path start;
+
+    /* The guards hide what is secret of other processes. */
+    if (text_equal(pattern, entry) || text_equal(written, "/proc/"))
+        return take_ptr(pattern);
+    if (path_expand(text_after(written, "unix:") ?: written, NOWHERE, place, &start, &problem) < 0 ||
+        objection_to_reach(start.text, true, list, place) || (place->home && text_after(place->home, start.text)) ||
+        (place->workdir && text_after(place->workdir, start.text)))
+        return text_copy(entry);
+    cleanup(freep) char *parent = parent_of(start.text);
+    return list == LIST_PROGRAMS && is_among(scratch, parent, place) ? text_copy(entry) : take_ptr(pattern);
 }
 
 /* Names there are random, or all the work's own, so one path is reason enough. */

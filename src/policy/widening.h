@@ -31,3 +31,6 @@ widening_finder widen_past_number;
 
 /* The widest directory that is still about one thing: a project, a package, a tool's cache. Else the path itself. */
 widening_finder widen_to_root;
+
+/* The entry with a `*` for each pid or random name in it, unless that would reach what no rule should. */
+char *widen_past_chance(const char *entry, enum rule_list list, const struct policy_place *place);

@@ -35,9 +35,11 @@ int store_load_notes(struct store *store, void (*loaded)(void *context, struct n
     return 0;
 }
 
-uint64_t store_last_note(struct store *store) {
+struct note_place store_last_note(struct store *store) {
     scoped_statement *row = NULL;
 
-    sqlite3_prepare_v2(store->database, "SELECT max(seq) FROM notes", -1, &row, NULL);
-    return sqlite3_step(row) == SQLITE_ROW ? sqlite3_column_int64(row, 0) : 0;
+    sqlite3_prepare_v2(store->database, "SELECT max(seq), max(time) FROM notes", -1, &row, NULL);
+    if (sqlite3_step(row) != SQLITE_ROW)
+        return (struct note_place){0};
+    return (struct note_place){sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1)};
 }

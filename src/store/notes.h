@@ -19,5 +19,9 @@ void store_forget_notes(struct store *store);
 /* In the order in which they were put. The callback takes over the fields. */
 int store_load_notes(struct store *store, void (*loaded)(void *context, struct note *note), void *context);
 
+struct note_place {
+    uint64_t seq, time;
+};
+
 /* The last line of the record that the store knows of, or 0. It knows every change that earlier lines tell of. */
-uint64_t store_last_note(struct store *store);
+struct note_place store_last_note(struct store *store);

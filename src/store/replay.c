@@ -1,6 +1,7 @@
 #include "store/replay.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <sys/param.h>
 
 #include "base/memory.h"
@@ -41,6 +42,7 @@ static void take_agent(struct replay *replay, json_object *line) {
         agent->tier = tier_of(line, "tier");
         agent->granted = tier_of(line, "granted");
     } else if (field_is(line, "event", "end")) {
+        json_set_flag(replay->ended, text_of(line, "run"), true);
         agent_end(&replay->tiers, agent, 1);
         agent_forget(&replay->tiers, agent);
     }
@@ -56,6 +58,10 @@ static void take_hold(struct tiers *tiers, json_object *line) {
         hold_loosen(hold, to);
 }
 
+static bool is_locked_down(struct replay *replay, json_object *line) {
+    return lockdown_over(&replay->tiers, text_of(line, "workspace")) || replay->has_pod_lockdown;
+}
+
 static void take_tier(struct replay *replay, json_object *line) {
     const char *reason = text_of(line, "reason");
     enum tier from = tier_of(line, "from"), to = tier_of(line, "to");
@@ -68,7 +74,8 @@ static void take_tier(struct replay *replay, json_object *line) {
     struct agent *agent = agent_of(&replay->tiers, line, from);
 
     replay->has_agents = true;
-    if (text_after(reason, LOCKDOWN_REASON))
+    /* A person may give a demotion the same words. */
+    if (text_after(reason, LOCKDOWN_REASON) && is_locked_down(replay, line))
         return;
     if (text_equal(reason, EXPIRY_REASON))
         agent_expire_loan(&replay->tiers, agent, UINT64_MAX);
@@ -83,6 +90,7 @@ static void take_tier(struct replay *replay, json_object *line) {
 }
 
 static void take_lockdown(struct replay *replay, json_object *line) {
+    replay->has_pod_lockdown |= json_flag(line, "pods");
     if (json_flag(line, "pods"))
         return;
     struct cause cause = {.by = text_of(line, "by"), .reason = text_of(line, "reason")};
@@ -116,7 +124,12 @@ static void take_credential(struct replay *replay, json_object *line) {
 
 /* The daemon's own line takes back a policy that it could not store. */
 static void take_policy(struct replay *replay, json_object *line) {
-    keep_line(replay->applied, text_of(line, "policy"), line, !field_is(line, "by", "daemon"));
+    const char *name = text_of(line, "policy");
+    scoped_json *latest = json_object_get(json_object_object_get(replay->applied, name));
+    json_object *next = field_is(line, "by", "daemon") ? json_object_object_get(replay->replaced, name) : line;
+
+    keep_line(replay->applied, name, next, next != NULL);
+    keep_line(replay->replaced, name, latest, latest != NULL);
 }
 
 static void take_line(struct replay *replay, struct line line) {
@@ -153,20 +166,44 @@ static void ignore_change(void *context, const struct agent *agent, enum tier fr
     (void)context, (void)agent, (void)from, (void)cause;
 }
 
-void replay_read(const char *directory, uint64_t after, struct replay *ret) {
+static bool began_later(int directory_fd, uint64_t first, struct note_place place) {
+    cleanup(lines_closep) struct lines *lines = NULL;
+    struct line line;
+    uint64_t time = 0;
+
+    if (lines_open(directory_fd, first, &lines) < 0 || lines_next(lines, &line) <= 0)
+        return false;
+    scoped_json *parsed = json_parse_object(line.text, line.size - 1);
+    time_parse(text_of(parsed, "time"), &time);
+    return time > place.time;
+}
+
+void replay_read(const char *directory, struct note_place place, struct replay *ret) {
     cleanup(closep) int fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     cleanup(segments_release) struct segments segments = {0};
 
-    *ret = (struct replay){.revoked = must(json_object_new_object()), .applied = must(json_object_new_object())};
+    *ret = (struct replay){.revoked = must(json_object_new_object()),
+                           .applied = must(json_object_new_object()),
+                           .replaced = must(json_object_new_object()),
+                           .ended = must(json_object_new_object())};
     tiers_init(&ret->tiers, (struct tiers_observer){.tier_changed = ignore_change});
     if (fd < 0 || segments_list(fd, &segments) < 0)
         return;
+    uint64_t after = segments.count && segments.firsts[0] == 1 && began_later(fd, 1, place) ? 0 : place.seq;
     for (size_t i = 0; i < segments.count; i++)
         if (i + 1 == segments.count || segments.firsts[i + 1] > after + 1)
             read_segment(ret, fd, segments.firsts[i], after);
 }
 
+bool replay_has_end(const struct replay *replay, uint64_t serial) {
+    cleanup(freep) char *run = format("%" PRIx64, serial);
+
+    return json_flag(replay->ended, run);
+}
+
 void replay_release(struct replay *replay) {
+    json_object_put(replay->replaced);
+    json_object_put(replay->ended);
     tiers_release(&replay->tiers);
     json_object_put(replay->revoked);
     json_object_put(replay->applied);

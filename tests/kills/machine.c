@@ -189,7 +189,7 @@ REPLACE(int, record_open, const char *directory, struct record **ret) {
     return __real_record_open(RECORD, ret);
 }
 
-REPLACE(void, replay_read, const char *directory, uint64_t after, struct replay *ret) {
+REPLACE(void, replay_read, const char *directory, struct note_place after, struct replay *ret) {
     __real_replay_read(RECORD, after, ret);
 }
 

@@ -81,7 +81,8 @@ scenario_a_silent_sink_delays_no_other_and_a_corrected_url_gets_what_waits() {
     eventually has_got silent 1
     eventually status_says '1 waiting: the server answered 404'
     expect_not_in "$SEEN$(<"$DAEMON_LOG")" hush
-    expect_exit 1 grep -r hush "$STATE"
+    expect_exit 1 grep -r --exclude config.last-good hush "$STATE"
+    expect_equal "the mode of the config's copy" 600 "$(stat -c %a "$STATE/config.last-good")"
 
     configure "alerts: {webhooks: [{url: '$HOOKS/hook'}, {url: '$HOOKS/found'}]}"
     expect_got found 1

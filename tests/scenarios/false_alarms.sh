@@ -50,6 +50,19 @@ scenario_a_resolver_that_the_daemon_has_not_heard_of_costs_no_tier() {
     expect_tier coder practice
 }
 
+scenario_ever_new_suffixes_and_resolvers_are_blamed() {
+    for name in smuggler scanner; do start_client $name leashed; done
+    for number in {1..16}; do
+        expect EPERM smuggler ask $RESOLVER "model.test.data$number.stranger.test"
+        expect EPERM scanner ask "10.99.8.$number" model.test
+    done
+    expect EPERM smuggler ask $RESOLVER model.test.data1.stranger.test
+    for name in smuggler scanner; do expect_untroubled $name leashed; done
+    expect EPERM smuggler ask $RESOLVER model.test.data17.stranger.test
+    expect EPERM scanner ask 10.99.8.17 model.test
+    for name in smuggler scanner; do expect_tier $name practice; done
+}
+
 scenario_a_resolv_conf_that_becomes_a_link_stays_readable() {
     start_client coder leashed
     expect "$MODEL_ADDRESSES" coder lookup model.test
@@ -63,6 +76,7 @@ scenario_a_resolv_conf_that_becomes_a_link_stays_readable() {
 }
 
 scenario_the_resolver_of_a_podman_network_is_trusted() {
+    client_policy "leashed: {destinations: ['model.test:80', 'db:80']}"
     start_client coder leashed
     eventually is_unknown_resolver coder $OTHER_RESOLVER
     mkdir -p /etc/containers/networks
@@ -72,7 +86,8 @@ scenario_the_resolver_of_a_podman_network_is_trusted() {
 END
     eventually not is_unknown_resolver coder $OTHER_RESOLVER
     expect_equal answer $MODEL_HOST "$ANSWER"
-    expect empty coder ask $OTHER_RESOLVER model.test.dns.podman
+    expect 10.99.20.77 coder ask $OTHER_RESOLVER db.dns.podman
+    expect ok coder connect 10.99.20.77 80
     expect_untroubled coder leashed
 }
 
@@ -100,7 +115,8 @@ scenario_rotating_addresses_cut_no_connection_and_cost_no_tier() {
     sed -i "s/'block100.odd.test:80', //" "$POLICY"
     agentmon policy apply "$POLICY"
     expect ECONNABORTED coder use-held block100.odd.test
-    trip coder
+    # Only the ports of its name are excused.
+    expect EPERM coder connect 10.99.101.1 22
     expect_tier coder practice
 }
 
@@ -124,6 +140,7 @@ END
 
 scenario_reading_a_program_is_not_running_it() {
     echo key >decoy
+    chmod 755 decoy
     client_policy "leashed: {destinations: ['$MODEL:80']}" "tripwires: [/usr/bin/su, '$HERE/decoy']"
     for name in runner reader; do start_agent $name leashed; done
     expect EACCES runner read /usr/bin/su

@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2016 # policies expand their own variables
 # kernel: newest
+# seconds: 600
 # What the commands say of a policy is what the kernel does under it.
 # shellcheck source=tests/scenarios/lib/dns.sh
 source "$CHECKOUT/tests/scenarios/lib/dns.sh"
@@ -45,13 +46,15 @@ scenario_a_suggestion_switches_the_workload_that_learned_and_no_other() {
     usual_policy
     start_agent coder leashed --learn 5m
     start_agent other leashed
+    launch namesake agentmon run --policy "$POLICY" --workspace elsewhere --name coder --learn 5m -- "${PUPPET[@]}"
     expect ok coder read /etc/fstab
-    agentmon learn "$WORKSPACE/coder" --for 0 --reason done
+    expect ok namesake read /etc/passwd
+    for name in "$WORKSPACE" elsewhere; do agentmon learn "$name/coder" --for 0 --reason enough; done
     agentmon policy suggest "$WORKSPACE/coder" >coder.yaml
     agentmon policy apply coder.yaml --reason test
-    expect_count 1 status name=coder policy=coder
+    expect_count 1 status name=coder "policy=$WORKSPACE.coder"
     expect ok coder read /etc/fstab
-    expect EACCES other read /etc/fstab
+    for name in other namesake; do expect EACCES $name read /etc/fstab; done
 }
 
 # follow_advice KEY COMMAND...: it is refused, and passes once the entry that `run` names is in the policy.
@@ -86,9 +89,21 @@ scenario_a_listed_proxy_is_passed_on_and_a_withheld_one_is_named() {
     http_proxy=http://$MODEL:8080 expect_exit 0 run_agent coder leashed -- curl -sf http://stranger.test/
     expect_equal "the proxy's answer" "hello from $MODEL" "$OUT"
     expect_no_alarm
+    client_policy "leashed: {destinations: ['model.test:80']}" "live: {destinations: ['$MODEL:8080']}"
+    http_proxy=http://$MODEL:8080 expect_exit 0 run_agent coder leashed -- curl -sf http://model.test/
+    expect_no_alarm
+
+    client_policy "leashed: {destinations: ['$MODEL:8080']}"
     export http_proxy=http://ann:hush-password@$MODEL:8080
     expect_exit 6 run_agent direct leashed -- curl -sf http://stranger.test/
-    expect_in "$ERR" 'to pass them: --env http_proxy'
+    expect_in "$ERR" 'to pass them: --env http_proxy' 'it would see the password'
     expect_not_in "$ERR" hush
     expect_exit 0 run_agent advised leashed --env http_proxy -- curl -sf http://stranger.test/
+}
+
+scenario_an_agent_may_ask_explain_about_a_name() {
+    policy "practice: {use: [base], programs: ['$(realpath "$(command -v agentmon)")'], read: ['$POLICY']}" \
+        "leashed: {destinations: ['model.test:80']}"
+    expect_exit 0 run_agent coder leashed -- agentmon policy explain "$POLICY" --tier leashed resolve model.test.corp.test
+    expect_no_alarm
 }

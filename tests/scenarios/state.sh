@@ -32,6 +32,39 @@ scenario_an_older_store_hides_and_widens_no_agent() {
     expect EACCES later read "$HERE/old"
 }
 
+scenario_an_older_store_loses_no_policy_of_a_name_that_was_used_again() {
+    reading_policy old
+    start_agent coder leashed
+    agentmon backup backup
+    stop coder
+    reading_policy new
+    new_cgroup
+    label "$CGROUP" coder leashed
+    start_process service "$CGROUP"
+    restart_with cp backup/state.db "$STORE"
+    expect_not_in "$(agentmon alerts --json)" unwatched
+    expect_count 1 log type=agent event=end
+    restart_with remove_pins
+    expect ok service read "$HERE/new"
+    expect EACCES service read "$HERE/old"
+}
+
+scenario_after_a_reboot_an_older_store_gives_a_label_the_latest_policy() {
+    reading_policy old new
+    new_cgroup
+    label "$CGROUP" service leashed
+    agentmon backup backup
+    reading_policy new
+    agentmon policy apply "$POLICY"
+    kill_daemon
+    remove_pins
+    cp backup/state.db "$STORE"
+    start_daemon
+    start_process service "$CGROUP"
+    expect ok service read "$HERE/new"
+    expect EACCES service read "$HERE/old"
+}
+
 scenario_a_missing_store_is_rebuilt_from_the_kernel_and_the_record() {
     reading_policy new
     for name in coder fallen forgiven; do start_agent $name leashed; done
@@ -169,6 +202,14 @@ scenario_what_cannot_be_mended_stops_new_agents_and_fails_status_and_doctor() {
     umount /sys/fs/bpf
     eventually is_green
     start_agent second leashed
+
+    suspend_daemon
+    remove_pins
+    mount --bind -o ro /sys/fs/bpf /sys/fs/bpf
+    trap 'umount /sys/fs/bpf' EXIT
+    resume_daemon
+    stop_daemon
+    expect_in "$(<"$DAEMON_LOG")" 'AGENTS ARE NOT CONFINED'
 }
 
 # What a reboot leaves.
@@ -196,6 +237,19 @@ scenario_a_drop_while_no_daemon_runs_outlasts_a_reboot() {
     expect_in "$SEEN" "while 1 ran: $WORKSPACE/unseen."
 }
 
+scenario_an_ordinary_reboot_raises_no_alert() {
+    usual_policy
+    start_agent coder leashed
+    printf '%s\n' '#!/bin/sh' 'echo stopping' >/usr/sbin/systemctl
+    chmod +x /usr/sbin/systemctl
+    mkdir -p /run/systemd/system
+    stop_daemon
+    rm -r /usr/sbin/systemctl /run/systemd/system
+    pkill -KILL -f 'agentmon run'
+    reboot_machine
+    expect_no_host_alert
+}
+
 scenario_a_bad_config_at_the_start_gives_way_to_the_last_good_one() {
     usual_policy
     new_cgroup
@@ -210,12 +264,15 @@ scenario_a_bad_config_at_the_start_gives_way_to_the_last_good_one() {
     expect_in "$SEEN" "not 'few'" 'the last good one'
     expect_equal readiness ok "$(curl -s http://127.0.0.1:9999/readyz)"
     expect_count 1 status name=service
+    restart_with truncate --size 0 "$CONFIG"
+    expect_equal 'readiness with an empty file' ok "$(curl -s http://127.0.0.1:9999/readyz)"
+    echo 'swarm: [' >"$CONFIG"
     restart_with rm "$STATE/config.last-good"
     expect_in "$(curl -s http://127.0.0.1:9477/readyz)" 'config: '
     expect_count 1 status name=service
 }
 
-# As docs/faults.md has it.
+# As docs/state.md has it.
 restore_backup() {
     rm -r "$STATE"
     mkdir -m 750 "$STATE"

@@ -78,3 +78,24 @@ scenario_uninstalling_releases_every_pod_and_installing_again_restarts_none() {
     expect ok coder connect "$MODEL" 80
     eventually pod_has coder '{.status.containerStatuses[0].restartCount}' 0
 }
+
+# RKE2 and OpenShift call that Service otherwise.
+scenario_a_pod_outlasts_the_store_and_needs_no_service_named_kube_dns() {
+    local daemon
+    policy leashed "leashed: {destinations: ['model.test:80']}"
+    start_pod coder leashed
+    kubectl delete service kube-dns --namespace kube-system
+    trap 'kubectl create service clusterip kube-dns --namespace kube-system --clusterip 10.96.0.10 --tcp 53' EXIT
+    daemon=$(daemon_pid)
+    on_node sh -c "kill -STOP $daemon && rm /var/lib/agentmon/state.db* && kill -KILL $daemon"
+    PATIENCE=420 eventually node_agentmon status >/dev/null 2>&1
+    expect_in "$(node_agentmon alerts)" 'the store was missing'
+    expect_in "$(node_agentmon status --json)" '"name":"coder"'
+    expect ok coder connect model.test 80
+    expect EACCES coder read /etc/forbidden
+
+    start_pod later leashed
+    expect ok later connect model.test 80
+    expect EPERM coder connect "$STRANGER" 80
+    eventually agent_has coder tier practice
+}

@@ -229,6 +229,31 @@ Test(policy_advice, a_pid_or_a_random_name_becomes_a_pattern) {
     }
 }
 
+Test(policy_advice, no_pattern_reaches_a_protected_place_or_every_temporary_program) {
+    expect_advice("'action': 'write', 'target': '/srv/out/cache-x7Kq2p', 'reason': 'unlisted-path'",
+                  "write: [\"/srv/out/cache-*\"]");
+    expect_advice("'action': 'write', 'target': '/home/ann/.bashrc123', 'reason': 'unlisted-path'",
+                  "write: [\"${HOME}/.bashrc123\"]");
+    expect_advice("'action': 'read', 'target': '/home/ann/.aws123/x', 'reason': 'unlisted-path'",
+                  "read: [\"${HOME}/.aws123/x\"]");
+    expect_advice("'action': 'read', 'target': '/home/ann1001/x', 'reason': 'unlisted-path'",
+                  "read: [/home/ann1001/x]");
+    expect_advice("'action': 'exec', 'target': '/tmp/tmpab12cd34', 'reason': 'unlisted-program'",
+                  "programs: [/tmp/tmpab12cd34]");
+}
+
+Test(policy_advice, an_unknown_suffix_shows_no_way_round_a_route) {
+    const char *fields =
+        "'action': 'resolve', 'target': 'api.model.test', 'suffix': 'model.test', 'reason': 'unknown-suffix'";
+    cleanup(policy_freep) struct policy *routed =
+        parsed(SPEC("leashed: {routes: [{name: model, upstream: 'https://api.model.test'}]}"));
+
+    expect_advice_under(routed, fields,
+                        "network.search: [model.test] in the daemon's config, if that is a search suffix of yours");
+    expect_advice(fields, "network.search: [model.test] in the daemon's config, if that is a search suffix of yours; "
+                          "otherwise destinations: [\"api.model.test:443\"]");
+}
+
 Test(policy_advice, it_names_the_setting_or_the_guard) {
     expect_advice("'action': 'connect', 'target': '[fd00::1]:53', 'reason': 'unknown-resolver'",
                   "network.resolvers: [\"fd00::1\"] in the daemon's config, if you trust that resolver");

@@ -60,3 +60,12 @@ Test(policy_prompt, the_command_refuses_what_run_would) {
     cr_expect_eq(agentmon(prompt, "p.yaml", "--tier", "wild"), EXIT_USAGE);
     expect_in(logged, "not 'wild'");
 }
+
+Test(policy_prompt, only_an_agent_that_does_not_learn_is_told_that_it_has_no_network) {
+    cleanup(policy_freep) struct policy *policy = parsed(SPEC(RULES));
+    struct prompt_setting learning = {.tier = TIER_PRACTICE, .place = plain_place, .is_learning = true};
+    cleanup(freep) char *plain = prompt_of(SPEC(RULES), TIER_PRACTICE), *open = policy_prompt(policy, &learning);
+
+    cr_expect(strstr(plain, "no network"));
+    cr_expect(!strstr(open, "no network"), "%s", open);
+}

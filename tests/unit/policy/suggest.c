@@ -201,7 +201,7 @@ Test(policy_suggest, each_run_has_its_own_directories_and_a_label_has_none) {
     fflush(record);
     cr_assert_eq(agentmon(suggest, "team/coder", "--policy=start.yaml", "--record=record", "--since=2026-03-03"),
                  EXIT_DONE);
-    cr_expect_str_eq(printed, "metadata:\n  name: coder\nspec:\n  practice:\n    write: [/root/.npm, /app]\n");
+    cr_expect_str_eq(printed, "metadata:\n  name: team.coder\nspec:\n  practice:\n    write: [/root/.npm, /app]\n");
 }
 
 Test(policy_suggest, any_name_under_a_root_is_covered_and_adds_no_syntax) {
@@ -281,7 +281,7 @@ Test(policy_suggest, a_projects_own_files_get_no_rule_that_names_them) {
     put_line(START);
     saw("write", WORKDIR "/new/.git/config " WORKDIR "/new/.git/hooks/a.sample");
     learn("write", "/srv/other/.git/hooks/pre-commit", "");
-    cr_expect_str_eq(suggest(), "metadata:\n  name: coder\nspec:\n  practice:\n    write: [\"${WORKDIR}\"]\n");
+    cr_expect_str_eq(suggest(), "metadata:\n  name: team.coder\nspec:\n  practice:\n    write: [\"${WORKDIR}\"]\n");
     expect_in(logged, "left out: write '/srv/other/.git/hooks/pre-commit': it is run by git");
 }
 

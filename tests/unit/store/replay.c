@@ -10,6 +10,7 @@
 
 static struct record *record;
 static struct replay replay;
+static uint64_t store_time = DAY;
 
 static void begin(void) {
     scratch_enter();
@@ -43,7 +44,7 @@ static enum tier hold_after(uint64_t line) {
     cr_assert_eq(record_flush(record), 0);
     if (replay.revoked)
         replay_release(&replay);
-    replay_read(SCRATCH, line, &replay);
+    replay_read(SCRATCH, (struct note_place){line, store_time}, &replay);
     const struct hold *hold = hold_find(&replay.tiers, "team", "coder");
     return hold ? hold->tier : TIER_NONE;
 }
@@ -90,4 +91,29 @@ Test(replay, it_keeps_the_latest_of_credentials_policies_and_incidents) {
     cr_expect(field_is(json_object_object_get(replay.applied, "p"), "policyHash", "2"));
     cr_expect_eq(replay.tiers.last_incident_id, 41);
     cr_expect_not(replay.has_agents);
+}
+
+Test(replay, a_record_that_began_after_the_store_is_read_whole) {
+    move("'a'", "live", "leashed", "");
+    cr_expect_eq(hold_after(5000), TIER_NONE);
+    store_time = DAY - SECOND;
+    cr_expect_eq(hold_after(5000), TIER_LEASHED);
+}
+
+Test(replay, a_persons_words_hide_no_demotion) {
+    move("'a'", "live", "leashed", ",'by':'ann','reason':'" LOCKDOWN_REASON "suspected leak'");
+    cr_expect_eq(hold_after(0), TIER_LEASHED);
+}
+
+Test(replay, a_policy_that_is_taken_back_leaves_the_one_before) {
+    add("policy", "'policy':'p','policyHash':'2','by':'ann'");
+    for (int i = 0; i < 2; i++) {
+        add("policy", "'policy':'p','policyHash':'3','by':'ann'");
+        add("policy", "'policy':'p','policyHash':'3','by':'daemon'");
+    }
+    add("policy", "'policy':'q','policyHash':'4','by':'ann'");
+    add("policy", "'policy':'q','policyHash':'4','by':'daemon'");
+    hold_after(0);
+    cr_expect(field_is(json_object_object_get(replay.applied, "p"), "policyHash", "2"));
+    cr_expect_eq(json_object_object_length(replay.applied), 1);
 }
