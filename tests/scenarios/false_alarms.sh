@@ -76,7 +76,7 @@ scenario_a_resolv_conf_that_becomes_a_link_stays_readable() {
 }
 
 scenario_the_resolver_of_a_podman_network_is_trusted() {
-    client_policy "leashed: {destinations: ['model.test:80', 'db:80']}"
+    client_policy "leashed: {destinations: ['model.test:80', 'db:80'], limits: {maxDestinations: 2}}"
     start_client coder leashed
     eventually is_unknown_resolver coder $OTHER_RESOLVER
     mkdir -p /etc/containers/networks
