@@ -8,7 +8,7 @@ SOURCE_FLAGS = -std=gnu17 -D_GNU_SOURCE -DAGENTMON_VERSION='"$(VERSION)"' -Iincl
 	$(WARNINGS) $(patsubst -I%,-isystem %,$(filter -I%,$(shell pkg-config --cflags $(LIBRARIES))))
 LDLIBS = $(shell pkg-config --libs $(LIBRARIES)) -lm
 
-SOURCES := $(filter-out src/gate/%,$(wildcard src/*/*.c))
+SOURCES := $(filter-out src/gate/%,$(wildcard src/*/*.c src/kube/*/*.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/objects/%.o)
 # For tests and benchmarks that bring their own main.
 OBJECTS_BUT_MAIN := $(filter-out %/src/cli/main.o,$(OBJECTS))
@@ -39,7 +39,7 @@ $(DECOY_USERS): private SOURCE_FLAGS += -Wa,-I$(BUILD)/generated
 BPF_LAYOUT := -mllvm -disable-block-placement
 BPF_FLAGS = -target bpf -mcpu=v3 -std=gnu17 -O2 -g -Wall -Wextra -Werror -Wno-unused-parameter -Iinclude -Ivmlinux \
 	-idirafter /usr/include/$(shell uname -m)-linux-gnu
-BPF_SOURCES := $(wildcard bpf/*.c)
+BPF_SOURCES := $(wildcard bpf/*/*.c)
 BPF_OBJECTS := $(BPF_SOURCES:%.c=$(BUILD)/objects/%.o)
 SKELETON := $(BUILD)/generated/hooks.skel.h
 

@@ -2,17 +2,14 @@
 
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 TEST_FLAGS = $(SOURCE_FLAGS) -I. -Itests/unit
-UNIT_SOURCES := $(wildcard tests/unit/*.c tests/unit/*/*.c) \
-	$(filter-out src/cli/main.c src/cli/commands.c src/kernel/% src/daemon/% src/cli/daemon.c src/cli/doctor.c src/cli/uninstall.c \
-		src/cli/drill.c src/cli/drill_start.c,$(SOURCES)) \
-	src/kernel/shape.c src/kernel/pinned_tier.c
-UNIT_OBJECTS := $(UNIT_SOURCES:%.c=$(BUILD)/sanitized/%.o)
+SANITIZED := $(patsubst %.c,$(BUILD)/sanitized/%.o,$(filter-out src/cli/main.c,$(SOURCES)))
+UNIT_OBJECTS := $(patsubst %.c,$(BUILD)/sanitized/%.o,$(wildcard tests/unit/*.c tests/unit/*/*.c)) $(SANITIZED)
 
 $(BUILD)/sanitized/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(TEST_FLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
 
-$(filter $(BUILD)/sanitized/tests/unit/kernel/%,$(UNIT_OBJECTS)): $(SKELETON)
+$(filter $(BUILD)/sanitized/tests/unit/kernel/% $(BUILD)/sanitized/src/kernel/%,$(UNIT_OBJECTS)): $(SKELETON)
 
 $(BUILD)/unit-tests: $(UNIT_OBJECTS)
 	$(CC) $(SANITIZE) -o $@ $^ $(LDLIBS) $(shell pkg-config --libs criterion)
@@ -38,6 +35,7 @@ $(BUILD)/tidied/%.ok: % .clang-tidy $(filter %.h,$(C_FILES)) $(SKELETON)
 	@mkdir -p $(@D) && touch $@
 
 lint: $(TIDIED)
+	scripts/check-layers
 	clang-format --dry-run --Werror $(C_FILES)
 	shellcheck --external-sources $(SHELL_FILES)
 
@@ -48,14 +46,12 @@ format:
 
 # The daemon's objects on a kernel of shared memory, to be killed at each step: see tests/kills/machine.h.
 
-KILL_OBJECTS := $(patsubst %.c,$(BUILD)/objects/%.o,$(wildcard tests/kills/*.c))
-OBJECTS_BUT_RING := $(filter-out %/src/kernel/ring.o,$(OBJECTS_BUT_MAIN))
+KILL_OBJECTS := $(patsubst %.c,$(BUILD)/sanitized/%.o,$(wildcard tests/kills/*.c))
 REPLACED = $(shell grep ^REPLACE tests/kills/machine.c | cut -d, -f2)
 
-$(KILL_OBJECTS): SOURCE_FLAGS += -I.
 $(KILL_OBJECTS): | $(SKELETON)
 
-$(BUILD)/kill-tests: $(KILL_OBJECTS) $(OBJECTS_BUT_RING)
-	$(CC) $(CFLAGS) $(LDFLAGS) $(REPLACED:%=-Wl,--wrap=%) -o $@ $^ $(LDLIBS) $(shell pkg-config --libs criterion)
+$(BUILD)/kill-tests: $(KILL_OBJECTS) $(filter-out %/src/kernel/ring.o,$(SANITIZED))
+	$(CC) $(SANITIZE) $(REPLACED:%=-Wl,--wrap=%) -o $@ $^ $(LDLIBS) $(shell pkg-config --libs criterion)
 
 -include $(KILL_OBJECTS:.o=.d)

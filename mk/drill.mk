@@ -9,12 +9,12 @@ $(WITHOUT): $(BUILD)/objects/tests/drill/without.o $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--wrap=bpf_object__open_skeleton,--wrap=links_skip_attached,--wrap=proof_run -o $@ $^ $(LDLIBS)
 
 # Every lookup passes.
-$(BUILD)/without/dns.o: $(BUILD)/objects/bpf/dns.o
+$(BUILD)/without/dns.o: $(BUILD)/objects/bpf/net/dns.o
 	@mkdir -p $(@D)
-	sed 's/!lookup_decide([^)]*)/false/' bpf/dns.c >$(@:.o=.c)
-	$(CLANG) $(BPF_FLAGS) $(BPF_LAYOUT) -iquote bpf -c -o $@ $(@:.o=.c)
+	sed 's/!lookup_decide([^)]*)/false/' bpf/net/dns.c >$(@:.o=.c)
+	$(CLANG) $(BPF_FLAGS) $(BPF_LAYOUT) -iquote bpf/net -c -o $@ $(@:.o=.c)
 
-$(WITHOUT)-dns.o: $(patsubst %/objects/bpf/dns.o,%/without/dns.o,$(BPF_OBJECTS))
+$(WITHOUT)-dns.o: $(patsubst %/objects/bpf/net/dns.o,%/without/dns.o,$(BPF_OBJECTS))
 	@mkdir -p $(@D)
 	$(BPFTOOL) gen object $@ $^
 

@@ -7,6 +7,10 @@ test-sdks: deps
 	@tests/run sdks/
 
 # It has the kernel of the kill tests, but a disk that really syncs.
+OBJECTS_BUT_RING := $(filter-out %/src/kernel/ring.o,$(OBJECTS_BUT_MAIN))
+$(BUILD)/objects/tests/kills/machine.o: private SOURCE_FLAGS += -I.
+$(BUILD)/objects/tests/kills/machine.o: $(BUILD)/agentmon
+
 $(BUILD)/bench/machine.o: $(BUILD)/objects/tests/kills/machine.o
 	@mkdir -p $(@D)
 	objcopy --localize-symbol fsync --localize-symbol fdatasync $< $@

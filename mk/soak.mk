@@ -2,7 +2,7 @@
 
 RESHAPED := $(BUILD)/reshaped
 # Only these see the structs that the stand-in changes.
-RESHAPED_OBJECTS := $(filter $(BUILD)/objects/src/kernel/% $(BUILD)/objects/src/daemon/%,$(OBJECTS))
+RESHAPED_OBJECTS := $(filter $(addprefix $(BUILD)/objects/src/,kernel/% node/% broker/% api/% kube/node/%),$(OBJECTS))
 
 $(BUILD)/programs/agentmon-reshaped: $(BUILD)/agentmon tests/soak/reshape
 	@mkdir -p $(@D)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #pragma once
 
-/* How the kernel follows a label from one container of a name to the next: see bpf/containers.c. */
+/* How the kernel follows a label from one container of a name to the next: see bpf/core/containers.c. */
 
 #include <linux/types.h>
 

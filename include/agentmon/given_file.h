@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #pragma once
 
-/* The files that an agent holds open without having opened them: see bpf/given_files.c. */
+/* The files that an agent holds open without having opened them: see bpf/file/given_files.c. */
 
 #include <linux/types.h>
 

@@ -8,13 +8,13 @@
 #define MAX_INHERITED_BYTES 2048
 #define NO_ORIGIN 0xffff /* the byte is new, and starts as zero */
 
-enum heritage {
-    HERITAGE_NONE,
-    HERITAGE_SOCKETS,
-    HERITAGE_HELLOS,
-    HERITAGE_DIALOGUES,
-    HERITAGE_ADDRESSES,
-    HERITAGE_COUNT,
+enum migrated_map {
+    MIGRATED_NONE,
+    MIGRATED_SOCKETS,
+    MIGRATED_HELLOS,
+    MIGRATED_DIALOGUES,
+    MIGRATED_ADDRESSES,
+    MIGRATED_COUNT,
 };
 
 struct inheritance {

@@ -10,34 +10,34 @@
 void dispatcher_configure(struct dispatcher *dispatcher, const struct alert_settings *settings) {
     size_t count;
     cleanup(freep) struct sink *sinks = sinks_list(settings, &count);
-    struct courier *couriers = must(calloc(count + 1, sizeof(*couriers)));
+    struct sender *senders = must(calloc(count + 1, sizeof(*senders)));
 
-    for (size_t i = 0; i < dispatcher->courier_count; i++) {
-        struct courier *old = &dispatcher->couriers[i];
+    for (size_t i = 0; i < dispatcher->sender_count; i++) {
+        struct sender *old = &dispatcher->senders[i];
         size_t same = 0;
 
         while (same < count && !text_equal(sinks[same].name, old->sink.name))
             same++;
         if (same < count) {
-            couriers[same] = *old;
+            senders[same] = *old;
             continue;
         }
         if (old->transfer) {
             old->transfer->cancelled = true;
             *array_append(dispatcher->abandoned, dispatcher->abandoned_count) = take_ptr(old->transfer);
         }
-        courier_release(old);
+        sender_release(old);
     }
     for (size_t i = 0; i < count; i++)
-        courier_assign(&couriers[i], sinks[i]);
-    free(dispatcher->couriers);
-    dispatcher->couriers = couriers;
-    dispatcher->courier_count = count;
+        sender_assign(&senders[i], sinks[i]);
+    free(dispatcher->senders);
+    dispatcher->senders = senders;
+    dispatcher->sender_count = count;
 }
 
 static bool is_owed(const struct dispatcher *dispatcher, const struct outbox_entry *entry) {
-    for (size_t i = 0; i < dispatcher->courier_count; i++)
-        if (courier_owes(&dispatcher->couriers[i], entry))
+    for (size_t i = 0; i < dispatcher->sender_count; i++)
+        if (sender_owes(&dispatcher->senders[i], entry))
             return true;
     return false;
 }
@@ -69,10 +69,10 @@ bool dispatcher_run(struct dispatcher *dispatcher, uint64_t now) {
 
     while (dispatcher->abandoned_count && dispatcher->abandoned[dispatcher->abandoned_count - 1]->ended)
         transfer_free(dispatcher->abandoned[--dispatcher->abandoned_count]);
-    for (size_t i = 0; i < dispatcher->courier_count; i++) {
-        courier_collect(&dispatcher->couriers[i], &dispatcher->outbox, now);
-        courier_send(&dispatcher->couriers[i], &dispatcher->outbox, &dispatcher->origin, now);
-        busy |= dispatcher->couriers[i].transfer != NULL;
+    for (size_t i = 0; i < dispatcher->sender_count; i++) {
+        sender_collect(&dispatcher->senders[i], &dispatcher->outbox, now);
+        sender_send(&dispatcher->senders[i], &dispatcher->outbox, &dispatcher->origin, now);
+        busy |= dispatcher->senders[i].transfer != NULL;
     }
     settle(dispatcher);
     return busy;
@@ -80,20 +80,20 @@ bool dispatcher_run(struct dispatcher *dispatcher, uint64_t now) {
 
 void dispatcher_finish(struct dispatcher *dispatcher, uint64_t now) {
     /* All first, so that their waits overlap. */
-    for (size_t i = 0; i < dispatcher->courier_count; i++)
-        if (dispatcher->couriers[i].transfer)
-            dispatcher->couriers[i].transfer->cancelled = true;
-    for (size_t i = 0; i < dispatcher->courier_count; i++) {
-        if (dispatcher->couriers[i].transfer)
-            transfer_stop(dispatcher->couriers[i].transfer);
-        courier_collect(&dispatcher->couriers[i], &dispatcher->outbox, now);
+    for (size_t i = 0; i < dispatcher->sender_count; i++)
+        if (dispatcher->senders[i].transfer)
+            dispatcher->senders[i].transfer->cancelled = true;
+    for (size_t i = 0; i < dispatcher->sender_count; i++) {
+        if (dispatcher->senders[i].transfer)
+            transfer_stop(dispatcher->senders[i].transfer);
+        sender_collect(&dispatcher->senders[i], &dispatcher->outbox, now);
     }
 }
 
 void dispatcher_release(struct dispatcher *dispatcher) {
-    for (size_t i = 0; i < dispatcher->courier_count; i++)
-        courier_release(&dispatcher->couriers[i]);
-    free(dispatcher->couriers);
+    for (size_t i = 0; i < dispatcher->sender_count; i++)
+        sender_release(&dispatcher->senders[i]);
+    free(dispatcher->senders);
     for (size_t i = 0; i < dispatcher->abandoned_count; i++)
         transfer_free(dispatcher->abandoned[i]);
     free(dispatcher->abandoned);
@@ -101,21 +101,21 @@ void dispatcher_release(struct dispatcher *dispatcher) {
 }
 
 struct sink_state *dispatcher_states(const struct dispatcher *dispatcher, uint64_t now) {
-    struct sink_state *states = must(calloc(dispatcher->courier_count + 1, sizeof(*states)));
+    struct sink_state *states = must(calloc(dispatcher->sender_count + 1, sizeof(*states)));
 
-    for (size_t i = 0; i < dispatcher->courier_count; i++) {
-        const struct courier *courier = &dispatcher->couriers[i];
+    for (size_t i = 0; i < dispatcher->sender_count; i++) {
+        const struct sender *sender = &dispatcher->senders[i];
 
         states[i] = (struct sink_state){
-            .name = courier->sink.name,
-            .kind = sink_kind_name(courier->sink.kind),
-            .error = courier->error,
-            .failing_for = courier->error ? now - courier->failing_since : 0,
-            .sent = courier->sent,
-            .failures = courier->failures,
+            .name = sender->sink.name,
+            .kind = sink_kind_name(sender->sink.kind),
+            .error = sender->error,
+            .failing_for = sender->error ? now - sender->failing_since : 0,
+            .sent = sender->sent,
+            .failures = sender->failures,
         };
         for_each_entry (&dispatcher->outbox, entry)
-            states[i].waiting += courier_owes(courier, entry);
+            states[i].waiting += sender_owes(sender, entry);
     }
     return states;
 }

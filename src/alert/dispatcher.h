@@ -2,15 +2,15 @@
 
 /* Delivers an outbox to every sink. Only dispatcher_finish and dispatcher_release ever wait. */
 
-#include "alert/courier.h"
+#include "alert/sender.h"
 #include "alert/sink_state.h"
 
 /* Starts zeroed, but for `origin`. */
 struct dispatcher {
     struct origin origin;
     struct outbox outbox;
-    struct courier *couriers;
-    size_t courier_count;
+    struct sender *senders;
+    size_t sender_count;
     struct transfer **abandoned; /* to sinks that are gone */
     size_t abandoned_count;
 };
@@ -28,5 +28,5 @@ bool dispatcher_run(struct dispatcher *dispatcher, uint64_t now);
 void dispatcher_finish(struct dispatcher *dispatcher, uint64_t now);
 void dispatcher_release(struct dispatcher *dispatcher);
 
-/* An array of `courier_count`, for the caller to free. */
+/* An array of `sender_count`, for the caller to free. */
 struct sink_state *dispatcher_states(const struct dispatcher *dispatcher, uint64_t now);

@@ -2,9 +2,9 @@
 
 /* The places that the settings name, and how a message goes to each. */
 
-#include "alert/notification.h"
-#include "alert/settings.h"
 #include "alert/transfer.h"
+#include "outbox/notification.h"
+#include "outbox/settings.h"
 
 enum sink_kind {
     SINK_JOURNAL,

@@ -2,7 +2,7 @@
 
 /* One attempt at every sink, apart from the outbox: it is neither stored nor tried again. */
 
-#include "alert/courier.h"
+#include "alert/sender.h"
 
 /* Starts zeroed. */
 struct trial {

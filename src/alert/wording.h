@@ -2,7 +2,7 @@
 
 /* A message in words. */
 
-#include "alert/notification.h"
+#include "outbox/notification.h"
 
 /* One line, which holds nothing that an agent chose. */
 char *message_headline(const struct message *message);

@@ -4,7 +4,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "kube/resources.h"
+#include "kube/api/resources.h"
 
 #define PLUGIN_NAME "kubectl-agentmon"
 

@@ -4,9 +4,9 @@
 #include "cli/command.h"
 #include "control/client.h"
 #include "control/protocol.h"
-#include "daemon/own_files.h"
 #include "host/cgroup.h"
 #include "kernel/mode.h"
+#include "node/own_files.h"
 #include "top/warnings.h"
 
 static const char *const mode_meanings[] = {

@@ -5,10 +5,10 @@
 #include <sys/pidfd.h>
 #include <sys/socket.h>
 
+#include "api/own_places.h"
 #include "base/log.h"
 #include "cli/run_mounts.h"
 #include "cli/run_protection.h"
-#include "daemon/own_places.h"
 #include "drill/agents.h"
 #include "drill/range.h"
 
@@ -93,7 +93,8 @@ static int mount_own_places(const struct drill_plan *plan, const struct probe *p
 
     json_set_text(started, "workspace", DRILL_WORKSPACE);
     json_set_text(started, "workload", probe->name);
-    own_places_tell(started, plan->intent.policy, &(struct placement){.workdir = launch->workdir, .home = launch->home},
+    own_places_tell(started, plan->intent.policy,
+                    &(struct agent_spec){.workdir = launch->workdir, .home = launch->home},
                     probe->start == START_LEARNING);
     return run_mount_own_places(launch, started);
 }

@@ -9,8 +9,8 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "config/config.h"
-#include "kube/client.h"
-#include "kube/resources.h"
+#include "kube/api/client.h"
+#include "kube/api/resources.h"
 #include "manifest/kinds.h"
 
 #define PAGE_SIZE "100"

@@ -5,19 +5,19 @@
 #include "base/text.h"
 #include "cli/stages.h"
 #include "cli/uninstall_stages.h"
-#include "daemon/daemon.h"
-#include "daemon/residents.h"
 #include "host/cgroup.h"
+#include "node/agents.h"
+#include "node/own_files.h"
 
 #define EVICTION_ROUNDS 100
 
 /* Only what a lockdown froze: a container may have been paused by its owner. */
-static int thaw(void *context, struct agent *agent, struct placement *placement) {
-    int r = agent->frozen ? cgroup_freeze(placement->cgroup, false) : 0;
+static int thaw(void *context, struct agent *agent, struct agent_spec *spec) {
+    int r = agent->frozen ? cgroup_freeze(spec->cgroup, false) : 0;
 
     if (r < 0 && r != -ENOENT)
-        *(int *)context = log_error(r, "cannot thaw %s: %s", placement->cgroup, strerror(-r));
-    placement_release(placement);
+        *(int *)context = log_error(r, "cannot thaw %s: %s", spec->cgroup, strerror(-r));
+    agent_spec_release(spec);
     return 0;
 }
 

@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "cluster/answers.h"
 #include "cluster/snapshot.h"
-#include "kube/fields.h"
+#include "kube/api/fields.h"
 
 #define NO_SUCH_ALERT "no open alert has the id '%s'; see `agentmon alerts`"
 

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "cluster/answers.h"
 #include "cluster/snapshot.h"
-#include "kube/fields.h"
+#include "kube/api/fields.h"
 
 #define NOT_WAITING "no request waits under the id '%s'; see `agentmon approvals`"
 

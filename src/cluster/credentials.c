@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "cluster/answers.h"
 #include "cluster/snapshot.h"
-#include "kube/fields.h"
+#include "kube/api/fields.h"
 
 static json_object *get_at_home(struct task *task, enum kube_resource resource, const char *name) {
     cleanup(freep) char *path = kube_path(resource, task->kubectl->home, name), *error = NULL;

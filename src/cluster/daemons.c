@@ -2,7 +2,7 @@
 
 #include "base/json.h"
 #include "base/memory.h"
-#include "kube/resources.h"
+#include "kube/api/resources.h"
 
 static json_object *find_status(json_object *pod, const char *list, const char *key, const char *value) {
     json_object *entries = json_field(json_field(pod, "status", json_type_object), list, json_type_array);

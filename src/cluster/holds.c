@@ -7,7 +7,7 @@
 #include "cluster/answers.h"
 #include "cluster/choice.h"
 #include "control/checks.h"
-#include "kube/fields.h"
+#include "kube/api/fields.h"
 
 struct change {
     const struct choice *choice;

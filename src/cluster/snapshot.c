@@ -4,7 +4,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "kube/fields.h"
+#include "kube/api/fields.h"
 
 json_object *body_of(json_object *object) {
     return json_field(object, field_is(object, "kind", "Agent") ? "status" : "spec", json_type_object);

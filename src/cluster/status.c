@@ -4,7 +4,7 @@
 #include "cluster/answers.h"
 #include "cluster/choice.h"
 #include "cluster/daemons.h"
-#include "kube/fields.h"
+#include "kube/api/fields.h"
 
 static void copy_field(json_object *item, json_object *source, const char *key) {
     json_object_object_add(item, key, json_object_get(json_object_object_get(source, key)));

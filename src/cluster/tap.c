@@ -4,7 +4,7 @@
 #include <fcntl.h>
 
 #include "base/memory.h"
-#include "kube/resources.h"
+#include "kube/api/resources.h"
 #include "record/parsed.h"
 
 void tap_open(struct tap *tap, const struct kubectl *kubectl, const char *pod, uint64_t since, bool follow) {

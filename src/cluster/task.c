@@ -4,7 +4,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "kube/fields.h"
+#include "kube/api/fields.h"
 
 #define MAX_TRIES 10
 #define MAX_PAUSE_MICROSECONDS 200000

@@ -4,7 +4,7 @@
 
 #include "cluster/kubectl.h"
 #include "control/client.h"
-#include "kube/resources.h"
+#include "kube/api/resources.h"
 #include "tiers/tier.h"
 
 struct task {

@@ -3,11 +3,11 @@
 /* The daemon's settings: its defaults, then the file, then its flags. */
 
 #include "agentmon/endpoint.h"
-#include "alert/settings.h"
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "config/credential.h"
-#include "kube/settings.h"
+#include "kube/api/settings.h"
+#include "outbox/settings.h"
 #include "policy/problem.h"
 #include "record/retention.h"
 

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "config/reading.h"
 #include "host/network.h"
-#include "kube/resources.h"
+#include "kube/api/resources.h"
 #include "policy/domain.h"
 #include "policy/host.h"
 

@@ -28,3 +28,7 @@ enum exit_code {
     EXIT_NO = 1,    /* a check failed, or the answer is no */
     EXIT_USAGE = 2, /* wrong usage or input */
 };
+
+/* Of the agents that a drill starts. */
+#define DRILL_WORKSPACE "agentmon-drill"
+#define DRILL_SOURCE "drill"

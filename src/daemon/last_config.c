@@ -3,6 +3,9 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "node/health.h"
+#include "node/node.h"
+#include "node/own_files.h"
 #include "policy/document.h"
 #include "survey/found.h"
 #include "tiers/incidents.h"
@@ -55,7 +58,9 @@ int last_config_load(const struct config_flags *flags, struct config **ret) {
     return r;
 }
 
-void last_config_keep(const struct daemon *daemon) {
+static void keep_copy(void *context) {
+    const struct daemon *daemon = context;
+
     if (daemon->config->is_makeshift)
         return;
     cleanup(freep) char *line = first_line(daemon->flags), *earlier = NULL;
@@ -74,14 +79,19 @@ void last_config_keep(const struct daemon *daemon) {
 void last_config_review(struct daemon *daemon) {
     bool is_makeshift = daemon->config->is_makeshift;
 
-    health_set(&daemon->health, "config", is_makeshift ? daemon->config_error : NULL);
-    if (!daemon->config_error) {
-        last_config_keep(daemon);
+    health_set(node_health(daemon->parts.node), "config", is_makeshift ? daemon->parts.config_error : NULL);
+    if (!daemon->parts.config_error) {
+        keep_copy(daemon);
         return;
     }
     cleanup(freep) char *reason =
-        format("%s. The daemon runs on %s: mend the file, and reload", daemon->config_error,
+        format("%s. The daemon runs on %s: mend the file, and reload", daemon->parts.config_error,
                is_makeshift ? "the defaults, with no arguments in the record" : "the last good one");
 
-    incident_without_agents(&daemon->tiers, ALL_WORKSPACES, TRIGGER_STATE, "the config is not valid", reason);
+    node_raise_alert(daemon->parts.node, ALL_WORKSPACES, TRIGGER_STATE, "the config is not valid", reason);
+}
+
+void last_config_start(struct daemon *daemon) {
+    node_add_feature(daemon->parts.node, (struct node_feature){.context = daemon, .state_deleted = keep_copy});
+    last_config_review(daemon);
 }

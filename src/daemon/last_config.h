@@ -13,8 +13,8 @@ int last_config_load(const struct config_flags *flags, struct config **ret);
 /* After the start and each reload. Keeps a copy of a good config, and raises an alert for a start without one. */
 void last_config_review(struct daemon *daemon);
 
-/* Writes the copy of the config in force, unless it is there. */
-void last_config_keep(const struct daemon *daemon);
+/* The first review. From now on, the copy is also written again if it is deleted. */
+void last_config_start(struct daemon *daemon);
 
 #define EMPTY_CONFIG "the file is empty; for the defaults, write {}"
 

@@ -2,18 +2,21 @@
 
 #include <microhttpd.h>
 
+#include "api/requests.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "daemon/requests.h"
-#include "daemon/sync.h"
+#include "metrics/http.h"
 #include "metrics/page.h"
+#include "node/commit.h"
+#include "node/health.h"
+#include "node/node.h"
 
 static void write_sample(struct daemon *daemon, FILE *body) {
-    scoped_json *summary = status_summary(daemon);
+    scoped_json *summary = status_summary(&daemon->parts);
 
-    page_write_sample(
-        body, &daemon->tally,
-        &(struct metrics_sample){&daemon->tiers, summary, daemon->reloads, daemon->refused_reloads, clock_boot()});
+    page_write_sample(body, node_tally(daemon->parts.node),
+                      &(struct metrics_sample){node_tiers(daemon->parts.node), summary, daemon->reloads,
+                                               daemon->refused_reloads, clock_boot()});
 }
 
 static unsigned write_page(void *context, const char *path, FILE *body) {
@@ -22,14 +25,14 @@ static unsigned write_page(void *context, const char *path, FILE *body) {
     bool is_on_loop = gettid() == getpid();
 
     if (is_on_loop)
-        health_set(&daemon->health, "record", sync_error(daemon));
+        health_set(node_health(daemon->parts.node), "record", node_commit_error(daemon->parts.node));
     if (text_equal(path, "/metrics")) {
-        page_write_process(body, health_report(&daemon->health, NULL));
+        page_write_process(body, health_report(node_health(daemon->parts.node), NULL));
         if (is_on_loop)
             write_sample(daemon, body);
         return MHD_HTTP_OK;
     }
-    if (text_equal(path, "/readyz") && !health_report(&daemon->health, body))
+    if (text_equal(path, "/readyz") && !health_report(node_health(daemon->parts.node), body))
         return MHD_HTTP_SERVICE_UNAVAILABLE;
 
     bool exists = text_equal(path, "/readyz") || text_equal(path, "/healthz");
@@ -42,27 +45,15 @@ static int complain(int r) {
 }
 
 int metrics_start(struct daemon *daemon) {
-    daemon->health = HEALTH_INITIAL;
-    health_set(&daemon->health, "start", "loading the BPF programs and proving that they refuse");
-    daemon->http = http_new(write_page, daemon);
-    http_listen(daemon->http, &daemon->config->metrics_listen);
-    return complain(http_serve_aside(daemon->http));
+    health_set(node_health(daemon->parts.node), "start", "loading the BPF programs and proving that they refuse");
+    daemon->parts.http = http_new(write_page, daemon);
+    http_listen(daemon->parts.http, &daemon->config->metrics_listen);
+    return complain(http_serve_aside(daemon->parts.http));
 }
 
 int metrics_ready(struct daemon *daemon) {
-    int r = http_serve_on(daemon->http, daemon->loop);
+    int r = http_serve_on(daemon->parts.http, node_loop(daemon->parts.node));
 
-    health_set(&daemon->health, "start", NULL);
+    health_set(node_health(daemon->parts.node), "start", NULL);
     return complain(r);
-}
-
-void metrics_stop(struct daemon *daemon) {
-    if (daemon->http)
-        http_free(take_ptr(daemon->http));
-    health_release(&daemon->health);
-    tally_release(&daemon->tally);
-}
-
-struct workspace_tally *metrics_of(struct daemon *daemon, const struct agent *agent) {
-    return tally_of(&daemon->tally, agent->workspace, clock_boot());
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-/* /metrics, /healthz and /readyz. To keep the node from being ready, call health_set on `daemon->health`. */
+/* /metrics, /healthz and /readyz. To keep the node from being ready, call health_set on node_health. */
 
 #include "daemon/daemon.h"
 
@@ -9,8 +9,3 @@ int metrics_start(struct daemon *daemon);
 
 /* Moves to the loop, so that an answer shows that the loop turns. */
 int metrics_ready(struct daemon *daemon);
-
-void metrics_stop(struct daemon *daemon);
-
-/* The counters of the agent's workspace. */
-struct workspace_tally *metrics_of(struct daemon *daemon, const struct agent *agent);

@@ -3,26 +3,22 @@
 #include <signal.h>
 #include <sys/stat.h>
 
+#include "alert/alerting.h"
 #include "base/log.h"
 #include "base/memory.h"
-#include "daemon/alerting.h"
-#include "daemon/credentials.h"
+#include "broker/credentials.h"
 #include "daemon/last_config.h"
-#include "daemon/network.h"
-#include "daemon/recorder.h"
-#include "daemon/sync.h"
 #include "host/process.h"
-
-static void configure_swarms(struct daemon *daemon) {
-    daemon->tiers.swarm_agents = daemon->config->swarm_agents;
-    daemon->tiers.swarm_within = daemon->config->swarm_within;
-}
+#include "metrics/http.h"
+#include "node/commit.h"
+#include "node/network.h"
+#include "node/node.h"
+#include "node/recorder.h"
 
 static void apply(struct daemon *daemon) {
-    configure_swarms(daemon);
-    network_configure(daemon);
-    alerting_configure(daemon);
-    http_listen(daemon->http, &daemon->config->metrics_listen);
+    network_configure(daemon->parts.node);
+    alerting_configure(daemon->parts.alerting);
+    http_listen(daemon->parts.http, &daemon->config->metrics_listen);
 }
 
 /* A pipe would stall the loop. A failed write leaves no bytes or no file, which would silence every sink. */
@@ -47,15 +43,15 @@ static void note_reload(struct daemon *daemon, const struct signalfd_siginfo *se
     cleanup(freep) char *person = process_person((pid_t)sender->ssi_pid, sender->ssi_uid);
     struct fields fields = {0};
 
-    fields_text(&fields, "event", daemon->config_error ? "reload-refused" : "reload");
+    fields_text(&fields, "event", daemon->parts.config_error ? "reload-refused" : "reload");
     fields_text(&fields, "version", AGENTMON_VERSION);
     fields_text(&fields, "by", person);
-    if (daemon->config_error)
-        fields_text(&fields, "reason", daemon->config_error);
+    if (daemon->parts.config_error)
+        fields_text(&fields, "reason", daemon->parts.config_error);
     else if (daemon->config->file)
         fields_text(&fields, "file", daemon->config->file);
-    recorder_note(daemon->recorder, "daemon", 0, &fields);
-    daemon_sync(daemon);
+    recorder_note(node_recorder(daemon->parts.node), "daemon", 0, &fields);
+    node_commit(daemon->parts.node);
 }
 
 static int on_hangup(sd_event_source *source, const struct signalfd_siginfo *sender, void *context) {
@@ -64,14 +60,15 @@ static int on_hangup(sd_event_source *source, const struct signalfd_siginfo *sen
     struct config *fresh;
 
     (void)source;
-    free(take_ptr(daemon->config_error));
-    if (read_again(daemon, &fresh, &daemon->config_error) < 0) {
+    free(take_ptr(daemon->parts.config_error));
+    if (read_again(daemon, &fresh, &daemon->parts.config_error) < 0) {
         daemon->refused_reloads++;
         note_reload(daemon, sender);
-        return log_error(0, "%s; the earlier config stays in force", daemon->config_error);
+        return log_error(0, "%s; the earlier config stays in force", daemon->parts.config_error);
     }
     earlier = take_value(daemon->config, fresh);
-    credentials_configure(daemon); /* before anything looks one up */
+    node_set_config(daemon->parts.node, fresh);
+    credentials_configure(daemon->parts.broker); /* before anything looks one up */
     daemon->reloads++;
     last_config_review(daemon);
     note_reload(daemon, sender);
@@ -80,8 +77,8 @@ static int on_hangup(sd_event_source *source, const struct signalfd_siginfo *sen
 }
 
 int reload_start(struct daemon *daemon) {
-    int r = sd_event_add_signal(daemon->loop, NULL, SIGHUP | SD_EVENT_SIGNAL_PROCMASK, on_hangup, daemon);
+    int r =
+        sd_event_add_signal(node_loop(daemon->parts.node), NULL, SIGHUP | SD_EVENT_SIGNAL_PROCMASK, on_hangup, daemon);
 
-    configure_swarms(daemon);
     return r < 0 ? log_error(r, "cannot set up the event loop: %s", strerror(-r)) : 0;
 }

@@ -2,10 +2,9 @@
 
 /* What the drill and the daemon agree on. */
 
+#include "control/protocol.h"
 #include "policy/policy.h"
 
-#define DRILL_WORKSPACE "agentmon-drill"
-#define DRILL_SOURCE "drill"
 #define MAX_NAMED_PROBES 20 /* in the record and in an alert */
 
 /* The routes of the agents that probe the gateway. */

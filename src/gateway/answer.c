@@ -7,9 +7,9 @@
 #define SMALL_BLOCK 1024 /* a chunked reply goes through the connection's own buffer */
 
 /* The form of Anthropic's errors. OpenAI's SDKs read the same `error.message`, `error.type` and `error.code`. */
-void answer_with_error(struct passage *passage, unsigned status, const char *reason, const char *message,
+void answer_with_error(struct proxied_request *proxied, unsigned status, const char *reason, const char *message,
                        const char *allowed_at) {
-    if (passage->own_error)
+    if (proxied->own_error)
         return;
 
     cleanup(freep) char *text = format("agentmon: %s", message);
@@ -19,48 +19,48 @@ void answer_with_error(struct passage *passage, unsigned status, const char *rea
     json_set_text(error, "message", text);
     if (allowed_at)
         json_set_text(error, "allowedAt", allowed_at);
-    passage->own_status = status;
-    passage->own_error = must(json_object_new_object());
-    json_set_text(passage->own_error, "type", "error");
-    json_object_object_add(passage->own_error, "error", error);
+    proxied->own_status = status;
+    proxied->own_error = must(json_object_new_object());
+    json_set_text(proxied->own_error, "type", "error");
+    json_object_object_add(proxied->own_error, "error", error);
 }
 
-static struct MHD_Response *own_response(const struct passage *passage) {
-    cleanup(freep) char *text = format("%s\n", json_line(passage->own_error));
+static struct MHD_Response *own_response(const struct proxied_request *proxied) {
+    cleanup(freep) char *text = format("%s\n", json_line(proxied->own_error));
     struct MHD_Response *response = must(MHD_create_response_from_buffer(strlen(text), text, MHD_RESPMEM_MUST_COPY));
 
     MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, "application/json");
-    if (passage->request.fault)
+    if (proxied->request.fault)
         MHD_add_response_header(response, MHD_HTTP_HEADER_CONNECTION, "close");
     return response;
 }
 
 static ssize_t read_reply(void *context, uint64_t position, char *out, size_t room) {
-    struct passage *passage = context;
+    struct proxied_request *proxied = context;
 
-    if (passage->error)
+    if (proxied->error)
         return MHD_CONTENT_READER_END_WITH_ERROR;
-    /* With the last byte the passage ends, and a transfer that libcurl has yet to finish would lose its connection. */
-    if (!passage->reply.has_ended)
-        room = MIN(room, passage->reply.size - position - 1);
+    /* With the last byte the request ends, and a transfer that libcurl has yet to finish would lose its connection. */
+    if (!proxied->reply.has_ended)
+        room = MIN(room, proxied->reply.size - position - 1);
 
-    ssize_t size = reply_read(&passage->reply, out, room);
+    ssize_t size = reply_read(&proxied->reply, out, room);
     if (size == REPLY_END)
         return MHD_CONTENT_READER_END_OF_STREAM;
     if (size == REPLY_BROKEN)
         return MHD_CONTENT_READER_END_WITH_ERROR;
     if (size == 0)
-        passage_sleep(passage);
-    upstream_resume(&passage->upstream);
+        proxied_sleep(proxied);
+    upstream_resume(&proxied->upstream);
     return size;
 }
 
-static struct MHD_Response *upstream_response(struct passage *passage) {
-    struct reply *reply = &passage->reply;
+static struct MHD_Response *upstream_response(struct proxied_request *proxied) {
+    struct reply *reply = &proxied->reply;
     bool is_sized = reply->size != REPLY_UNKNOWN_SIZE;
     struct MHD_Response *response = must(MHD_create_response_from_callback(
         is_sized ? reply->size : MHD_SIZE_UNKNOWN, is_sized && reply->size > SMALL_BLOCK ? REPLY_WINDOW : SMALL_BLOCK,
-        read_reply, passage, NULL));
+        read_reply, proxied, NULL));
 
     for (size_t i = 0; i < reply->headers.count; i++)
         MHD_add_response_header(response, reply->headers.list[i].name, reply->headers.list[i].value.bytes);
@@ -68,10 +68,10 @@ static struct MHD_Response *upstream_response(struct passage *passage) {
     return response;
 }
 
-bool answer_send(struct passage *passage) {
-    struct MHD_Response *response = passage->own_error ? own_response(passage) : upstream_response(passage);
+bool answer_send(struct proxied_request *proxied) {
+    struct MHD_Response *response = proxied->own_error ? own_response(proxied) : upstream_response(proxied);
     enum MHD_Result result =
-        MHD_queue_response(passage->connection, passage->own_status ?: passage->reply.status, response);
+        MHD_queue_response(proxied->connection, proxied->own_status ?: proxied->reply.status, response);
 
     MHD_destroy_response(response);
     return result == MHD_YES;

@@ -2,11 +2,11 @@
 
 /* What the agent gets: the upstream's reply as it comes, or the gateway's own error. */
 
-#include "gateway/passage.h"
+#include "gateway/proxied.h"
 
 /* Makes this error the answer, unless there is one already. `allowed_at` may be NULL. */
-void answer_with_error(struct passage *passage, unsigned status, const char *reason, const char *message,
+void answer_with_error(struct proxied_request *proxied, unsigned status, const char *reason, const char *message,
                        const char *allowed_at);
 
 /* Hands the answer to libmicrohttpd. */
-bool answer_send(struct passage *passage);
+bool answer_send(struct proxied_request *proxied);

@@ -9,7 +9,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/timer.h"
-#include "gateway/passage.h"
+#include "gateway/proxied.h"
 
 #define CLIENT_PATIENCE_SECONDS 300U
 #define PARTING_SECONDS 2U
@@ -27,7 +27,7 @@ struct stranger {
 struct client {
     struct client *prev, *next;
     struct MHD_Connection *connection;
-    struct passage *passage;
+    struct proxied_request *proxied;
     sd_event_source *hangup;
     bool has_left;
 };
@@ -108,8 +108,8 @@ static int on_hangup(sd_event_source *source, int fd, uint32_t events, void *con
     (void)fd, (void)events;
     client->has_left = true;
     MHD_set_connection_option(client->connection, MHD_CONNECTION_OPTION_TIMEOUT, PARTING_SECONDS);
-    if (client->passage)
-        passage_abandon(client->passage);
+    if (client->proxied)
+        proxied_abandon(client->proxied);
     return sd_event_source_set_enabled(source, SD_EVENT_OFF);
 }
 
@@ -126,8 +126,8 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
                         client);
         count(clients, 1);
     } else {
-        if (client->passage)
-            passage_free(client->passage);
+        if (client->proxied)
+            proxied_free(client->proxied);
         sd_event_source_disable_unref(client->hangup);
         DL_DELETE(clients->list, client);
         free(client);
@@ -144,11 +144,11 @@ static void *on_target(void *context, const char *target, struct MHD_Connection 
     struct clients *clients = context;
     struct client *client = client_of(connection);
 
-    if (client->passage)
-        passage_free(client->passage);
-    client->passage = passage_new(clients->worker, connection, target ?: "");
+    if (client->proxied)
+        proxied_free(client->proxied);
+    client->proxied = proxied_new(clients->worker, connection, target ?: "");
     if (client->has_left)
-        passage_abandon(client->passage);
+        proxied_abandon(client->proxied);
 
     /* The library would now split the query in the connection's small memory, and loses its way when that runs out. */
     char *query = target ? strchr(target, '?') : NULL;
@@ -160,10 +160,10 @@ static void *on_target(void *context, const char *target, struct MHD_Connection 
 static enum MHD_Result on_request(void *context, struct MHD_Connection *connection, const char *path,
                                   const char *method, const char *version, const char *upload, size_t *upload_size,
                                   void **state) {
-    struct passage *passage = client_of(connection)->passage;
+    struct proxied_request *proxied = client_of(connection)->proxied;
 
     (void)context, (void)path, (void)version, (void)state;
-    return passage && passage_advance(passage, method, upload, take_value(*upload_size, 0)) ? MHD_YES : MHD_NO;
+    return proxied && proxied_advance(proxied, method, upload, take_value(*upload_size, 0)) ? MHD_YES : MHD_NO;
 }
 
 static void on_completion(void *context, struct MHD_Connection *connection, void **state,
@@ -171,10 +171,10 @@ static void on_completion(void *context, struct MHD_Connection *connection, void
     struct client *client = client_of(connection);
 
     (void)context, (void)state;
-    if (!client->passage)
+    if (!client->proxied)
         return;
-    client->passage->is_delivered = code == MHD_REQUEST_TERMINATED_COMPLETED_OK;
-    passage_free(take_ptr(client->passage));
+    client->proxied->is_delivered = code == MHD_REQUEST_TERMINATED_COMPLETED_OK;
+    proxied_free(take_ptr(client->proxied));
 }
 
 /* A timeout of 0 means work that no socket will announce. */
@@ -235,8 +235,8 @@ struct clients *clients_new(struct worker *worker) {
 void clients_free(struct clients *clients) {
     /* The library refuses to stop while a connection waits. */
     for (struct client *client = clients->list; client; client = client->next)
-        if (client->passage)
-            passage_wake(client->passage);
+        if (client->proxied)
+            proxied_wake(client->proxied);
     for (size_t i = 0; i < MAX_QUESTIONS; i++)
         clients_admit(clients, clients->strangers[i].id, false);
     sd_event_source_disable_unref(clients->activity);

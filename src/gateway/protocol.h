@@ -55,11 +55,12 @@
  *            reply waits for `proceed` or `cut`, so that a drop comes first.
  */
 
+#include "policy/route_ruling.h"
+
 #define GATEWAY_CHANNEL_FD 3
 
 #define FAULT_MALFORMED "malformed-request"
 #define FAULT_COMPRESSED "compressed-body"
-#define FAULT_TOO_LARGE "body-too-large"
 #define FAULT_BUSY "too-many-requests" /* the agent's share of the gateway's memory is in use */
 #define FAULT_SECRET "holds-secret"
 #define FAULT_UNREDACTABLE "unredactable"

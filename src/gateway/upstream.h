@@ -5,7 +5,7 @@
 #include "agentmon/endpoint.h"
 #include "gateway/reply.h"
 #include "gateway/request.h"
-#include "kube/transport.h"
+#include "kube/api/transport.h"
 
 struct upstream {
     /* Set by the owner. `progress` tells of news in the reply; it must not stop the transfer. */

@@ -3,7 +3,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "gateway/clients.h"
-#include "gateway/passage.h"
+#include "gateway/proxied.h"
 
 static void take_terms(struct worker *worker, json_object *message) {
     routes_read(&worker->routes, message);
@@ -22,7 +22,7 @@ static void on_order(void *context, json_object *message, int *fd) {
     else if (text_equal(type, "admit"))
         clients_admit(worker->clients, json_number(message, "id"), json_flag(message, "ok"));
     else
-        passage_obey(worker, message);
+        proxied_obey(worker, message);
 }
 
 static void serve(struct worker *worker) {

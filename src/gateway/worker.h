@@ -33,9 +33,9 @@ struct worker {
     struct known_secrets secrets;
     struct transport *transport;
     struct clients *clients;
-    int bell;               /* an eventfd that has the HTTP server run; a deferred source would starve all sockets */
-    struct passage *asked;  /* by id */
-    struct passage *queued; /* waiting for their turn to ask */
+    int bell; /* an eventfd that has the HTTP server run; a deferred source would starve all sockets */
+    struct proxied_request *asked;  /* by id */
+    struct proxied_request *queued; /* waiting for their turn to ask */
     size_t question_count;
     size_t held_bytes; /* of replies, until their secrets are back in place */
     uint64_t body_bytes, counter;

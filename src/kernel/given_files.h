@@ -1,6 +1,6 @@
 #pragma once
 
-/* The files that an agent's processes had open before they were confined: see bpf/given_files.c. */
+/* The files that an agent's processes had open before they were confined: see bpf/file/given_files.c. */
 
 #include <stdint.h>
 

@@ -8,7 +8,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "kernel/carry.h"
+#include "kernel/migration.h"
 #include "kernel/private.h"
 
 static size_t array_bytes(const struct bpf_map *map) {
@@ -42,10 +42,10 @@ static void name_build(struct kernel *kernel) {
 }
 
 /* Takes `step` for each map whose shape has changed. */
-static int carry_all(const struct kernel *kernel, int (*step)(struct carry *carry, int map_fd)) {
+static int migrate_all(const struct kernel *kernel, int (*step)(struct map_migration *migration, int map_fd)) {
     for (size_t i = 0; i < kernel->pinned_count; i++) {
         const struct pinned_map *pinned = &kernel->pinned[i];
-        int r = pinned->carry ? step(pinned->carry, bpf_map__fd(pinned->map)) : 0;
+        int r = pinned->migration ? step(pinned->migration, bpf_map__fd(pinned->map)) : 0;
 
         if (r < 0)
             return log_error(r, "cannot convert the entries of the map %s: %s", pinned->name, strerror(-r));
@@ -55,7 +55,7 @@ static int carry_all(const struct kernel *kernel, int (*step)(struct carry *carr
 
 static void end_upgrade(struct kernel *kernel) {
     for (size_t i = 0; i < kernel->pinned_count; i++)
-        carry_free(take_ptr(kernel->pinned[i].carry));
+        migration_free(take_ptr(kernel->pinned[i].migration));
     links_release(kernel);
 }
 
@@ -87,7 +87,7 @@ int kernel_load(enum kernel_use use, const char *log_file, struct kernel **ret) 
     if (r < 0)
         return r;
     name_build(kernel);
-    r = carry_all(kernel, carry_entries);
+    r = migrate_all(kernel, migrate_entries);
     if (r < 0)
         return r;
     kernel->standings = map_into_memory(kernel->hooks->maps.standings);
@@ -114,9 +114,9 @@ int kernel_commit(struct kernel *kernel) {
     cleanup(freep) char *links = layout_links(kernel->build);
     bool replaces = kernel->succession_count > 0;
 
-    if (links_pin(kernel, links) < 0 || carry_all(kernel, carry_entries) < 0 || links_succeed(kernel, links) < 0 ||
-        carry_all(kernel, carry_rest) < 0 || layout_pin_maps(kernel) < 0 || carry_all(kernel, carry_finish) < 0 ||
-        layout_remove_earlier(links) < 0 || pins_hold(kernel) < 0)
+    if (links_pin(kernel, links) < 0 || migrate_all(kernel, migrate_entries) < 0 || links_succeed(kernel, links) < 0 ||
+        migrate_all(kernel, migrate_rest) < 0 || layout_pin_maps(kernel) < 0 ||
+        migrate_all(kernel, migration_finish) < 0 || layout_remove_earlier(links) < 0 || pins_hold(kernel) < 0)
         return -EIO;
     end_upgrade(kernel);
     mode_watch_pins(kernel);

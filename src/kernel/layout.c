@@ -18,7 +18,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "kernel/carry.h"
+#include "kernel/migration.h"
 #include "kernel/private.h"
 
 #define DETACH_PATIENCE (30 * SECOND)
@@ -61,7 +61,7 @@ static int open_newest_pin(const char *name) {
     return fd;
 }
 
-static int adopt_map(struct hooks *hooks, struct pinned_map *pinned, bool fixed, enum heritage heritage) {
+static int adopt_map(struct hooks *hooks, struct pinned_map *pinned, bool fixed, enum migrated_map migrated_map) {
     cleanup(shape_release) struct shape earlier = {0}, today = {0};
     cleanup(closep) int fd = open_newest_pin(pinned->name);
 
@@ -73,11 +73,11 @@ static int adopt_map(struct hooks *hooks, struct pinned_map *pinned, bool fixed,
     if (r >= 0 && shape_fits(&earlier, &today))
         r = bpf_map__reuse_fd(pinned->map, fd);
     else if (r >= 0)
-        r = fixed ? -EPROTO : carry_open(hooks, heritage, fd, &earlier, &today, &pinned->carry);
+        r = fixed ? -EPROTO : migration_open(hooks, migrated_map, fd, &earlier, &today, &pinned->migration);
     if (r < 0)
         return log_error(r, "cannot take over the map %s in " PIN_ROOT " (%s); the earlier rules stay in force",
                          pinned->name, r == -EPROTO ? "its entries cannot be converted" : strerror(-r));
-    if (pinned->carry)
+    if (pinned->migration)
         log_line("converting the map %s, whose layout has changed", pinned->name);
     return 0;
 }
@@ -96,7 +96,7 @@ int layout_adopt_maps(struct kernel *kernel) {
         kernel->pinned[kernel->pinned_count++] = (struct pinned_map){
             .name = pinned_maps[i].name, .map = bpf_object__find_map_by_name(kernel->hooks->obj, pinned_maps[i].name)};
     for (size_t i = 0; r >= 0 && i < COUNT_OF(pinned_maps); i++)
-        r = adopt_map(kernel->hooks, &kernel->pinned[i], pinned_maps[i].fixed, pinned_maps[i].heritage);
+        r = adopt_map(kernel->hooks, &kernel->pinned[i], pinned_maps[i].fixed, pinned_maps[i].migrated_map);
     return r;
 }
 

@@ -12,7 +12,7 @@
 static const struct {
     const char *name;
     bool fixed;
-    enum heritage heritage;
+    enum migrated_map migrated_map;
 } pinned_maps[] = {
     /*
      * The old and the new programs must share these, since a copy could miss a drop, an event or the end of a mark. So
@@ -48,8 +48,8 @@ static const struct {
     {.name = "known_skips"},
     {.name = "unix_connections"},
     {.name = "address_order"},
-    {"addresses", .heritage = HERITAGE_ADDRESSES},
-    {"sockets", .heritage = HERITAGE_SOCKETS},
-    {"hellos", .heritage = HERITAGE_HELLOS},
-    {"dialogues", .heritage = HERITAGE_DIALOGUES},
+    {"addresses", .migrated_map = MIGRATED_ADDRESSES},
+    {"sockets", .migrated_map = MIGRATED_SOCKETS},
+    {"hellos", .migrated_map = MIGRATED_HELLOS},
+    {"dialogues", .migrated_map = MIGRATED_DIALOGUES},
 };

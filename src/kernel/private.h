@@ -22,7 +22,7 @@
 struct pinned_map {
     const char *name;
     struct bpf_map *map;
-    struct carry *carry; /* until the commit, if its shape has changed */
+    struct map_migration *migration; /* until the commit, if its shape has changed */
 };
 
 struct kernel {

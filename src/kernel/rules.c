@@ -24,7 +24,7 @@ static bool is_in_use(const struct kernel *kernel, uint64_t id) {
     return false;
 }
 
-/* See bpf/recall.c. */
+/* See bpf/file/step_cache.c. */
 static int count_load(struct kernel *kernel) {
     uint32_t zero = 0;
     uint64_t count = 0;

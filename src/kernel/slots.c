@@ -46,7 +46,7 @@ static void forget_traffic(struct kernel *kernel, unsigned slot) {
     bpf_map_update_elem(MAP_FD(kernel, traffics), &slot, &(struct traffic){0}, BPF_ANY);
 }
 
-/* For the connections that linger after a demoted agent has ended: see bpf/boundary.c. */
+/* For the connections that linger after a demoted agent has ended: see bpf/net/boundary.c. */
 static void keep_last_tier(struct kernel *kernel, unsigned slot) {
     union tier_word last = slot_tier(kernel, slot);
 
@@ -188,7 +188,7 @@ static int watch_level(struct kernel *kernel, uint32_t level) {
     return program_run(kernel->hooks->progs.cgroup_watch_level, &level, sizeof(level));
 }
 
-/* Odd while the bindings change, and then even and higher: see bpf/membership.c. */
+/* Odd while the bindings change, and then even and higher: see bpf/core/membership.c. */
 static int mark_bindings(struct kernel *kernel, bool are_changing) {
     int fd = MAP_FD(kernel, binding_changes);
     uint32_t zero = 0;

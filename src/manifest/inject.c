@@ -5,7 +5,7 @@
 #include "base/json.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "kube/resources.h"
+#include "kube/api/resources.h"
 #include "manifest/edits.h"
 #include "manifest/kinds.h"
 

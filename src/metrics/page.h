@@ -3,7 +3,7 @@
 /* The metrics, in Prometheus's text format. */
 
 #include "base/json.h"
-#include "metrics/tally.h"
+#include "node/tally.h"
 #include "tiers/tiers.h"
 
 struct metrics_sample {

@@ -124,7 +124,7 @@ int attempt_parse(const char *action, const char *target, const struct policy_pl
     return r;
 }
 
-/* `NAME` of `_http._tcp.NAME` or `_grpc_config.NAME`, as bpf/lookup.c finds it. */
+/* `NAME` of `_http._tcp.NAME` or `_grpc_config.NAME`, as bpf/net/lookup.c finds it. */
 static const char *past_service_labels(const char *name) {
     for (int count = 0; count < 2 && *name == '_' && strchr(name, '.'); count++)
         name = strchr(name, '.') + 1;

@@ -2,8 +2,8 @@
 
 #include <sys/utsname.h>
 
-#include "../../bpf/match.c" /* NOLINT(bugprone-suspicious-include) */
-#include "../../bpf/names.c" /* NOLINT(bugprone-suspicious-include) */
+#include "../../bpf/core/match.c" /* NOLINT(bugprone-suspicious-include) */
+#include "../../bpf/net/names.c"  /* NOLINT(bugprone-suspicious-include) */
 #include "base/cleanup.h"
 
 static int compare_keys(const void *a, const void *b) {

@@ -2,7 +2,7 @@
 
 /* Looks up grants in a compiled policy with the kernel's own code, so that the two cannot disagree. */
 
-#include "../../bpf/names.h"
+#include "../../bpf/net/names.h"
 #include "policy/tree.h"
 
 /* Sorts the entries, and gives what the match_ functions take as `ruleset`. It holds until the ruleset moves. */

@@ -123,12 +123,12 @@ static void set_arrival(struct building *building, struct rule_node *node, struc
 
 /* Runs the automaton along each path of the tree. A parent was added before its children. */
 static void match_tree(struct building *building) {
-    struct passage {
+    struct proxied_request {
         bool is_path;
         __u32 state, lifted;
     };
     size_t count = building->tree->count;
-    cleanup(freep) struct passage *passed = must(calloc(count + 1, sizeof(*passed)));
+    cleanup(freep) struct proxied_request *passed = must(calloc(count + 1, sizeof(*passed)));
 
     for (size_t i = 0; i < count && !is_too_large(building); i++) {
         struct rule_entry *entry = building->tree->items[i].entry;
@@ -136,7 +136,7 @@ static void match_tree(struct building *building) {
 
         if (entry->key.step != RULE_ROOT_PATHS && (entry->key.parent > count || !passed[entry->key.parent].is_path))
             continue;
-        struct passage *here = &passed[node->id];
+        struct proxied_request *here = &passed[node->id];
         *here = passed[entry->key.parent];
         here->is_path = true;
         if (entry->key.parent)

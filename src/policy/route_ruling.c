@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "gateway/protocol.h"
 #include "policy/upstream.h"
 #include "tiers/tier.h"
 

@@ -45,3 +45,6 @@ char *route_ruling_pattern(const struct route_ruling *ruling, const struct route
 
 /* A sentence that tells a model why it is refused. */
 char *route_ruling_message(const struct route_ruling *ruling, const struct routed_request *request, enum tier tier);
+
+/* The gateway finds this too, before it has read the whole body. */
+#define FAULT_TOO_LARGE "body-too-large"

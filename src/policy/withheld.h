@@ -2,7 +2,7 @@
 
 /*
  * What only a person's own rule opens. Learning refuses it, `policy suggest` proposes no rule for it, and the advice
- * after a refusal names none. The kernel knows the addresses, ports and sockets by itself (bpf/learning.c), and is
+ * after a refusal names none. The kernel knows the addresses, ports and sockets by itself (bpf/core/learning.c), and is
  * given the rest as marks in the rules of an agent that learns.
  */
 

@@ -9,7 +9,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/thread.h"
-#include "record/glance.h"
+#include "record/prefilter.h"
 
 #define WORK_FILE ".keeping"
 
@@ -68,7 +68,7 @@ static int search_segment(struct keeping *keeping, uint64_t first, struct search
     while (lines && ((r = lines_next(lines, &line)) > 0 || r == -EMSGSIZE)) {
         if (keeping->stopping)
             return -ECANCELED;
-        if (r < 0 || !glance_after(line, "\"type\":\"prune\""))
+        if (r < 0 || !prefilter_after(line, "\"type\":\"prune\""))
             continue;
         scoped_json *object = json_parse_object(line.text, line.size - 1);
         if (!field_is(object, "type", "prune") || (uint64_t)json_number(object, "through") < search->missing)

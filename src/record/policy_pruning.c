@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "base/json.h"
 #include "base/memory.h"
-#include "record/glance.h"
 #include "record/policies.h"
+#include "record/prefilter.h"
 
 /* A file's time is set a moment before its line is made, and by a coarser clock. */
 #define MARGIN (2 * SECOND)
@@ -48,7 +48,7 @@ static json_object *hashes_in_kept_lines(int directory_fd) {
     lines_open(directory_fd, KEPT_SEGMENT, &lines);
     while (lines && lines_next(lines, &line) > 0) {
         scoped_json *parsed =
-            glance_after(line, "\"policyHash\":") ? json_parse_object(line.text, line.size - 1) : NULL;
+            prefilter_after(line, "\"policyHash\":") ? json_parse_object(line.text, line.size - 1) : NULL;
 
         if (json_text(parsed, "policyHash"))
             json_set_flag(hashes, json_text(parsed, "policyHash"), true);

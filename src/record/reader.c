@@ -7,14 +7,14 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "record/glance.h"
+#include "record/prefilter.h"
 #include "record/progress.h"
 #include "record/summary.h"
 
 struct reader {
     int directory_fd;
     struct filter filter;
-    const char *name; /* see glance_name */
+    const char *name; /* see prefilter_name */
     char earliest[TIME_TEXT_SIZE];
     struct segments segments;
     size_t next;         /* the first of `segments` that has not been opened */
@@ -28,7 +28,7 @@ int reader_open(const char *directory, struct filter filter, struct reader **ret
     cleanup(reader_closep) struct reader *reader = allocate(struct reader);
 
     reader->filter = filter;
-    reader->name = filter.agent ? glance_name(filter.agent) : NULL;
+    reader->name = filter.agent ? prefilter_name(filter.agent) : NULL;
     time_format(filter.since, reader->earliest);
     progress_start();
     reader->directory_fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -78,17 +78,17 @@ static int open_next_segment(struct reader *reader) {
 }
 
 static bool is_ruled_out(const struct reader *reader, struct line line) {
-    const char *time = glance_time(line);
+    const char *time = prefilter_time(line);
 
     return time && ((reader->filter.since && memcmp(time, reader->earliest, TIME_TEXT_SIZE - 1) < 0) ||
-                    (reader->name && !glance_after(line, reader->name)) ||
-                    (reader->filter.tags && !glance_after(line, "\"tags\":{")) ||
-                    (reader->filter.denied && !glance_after(line, "\"deny\"")));
+                    (reader->name && !prefilter_after(line, reader->name)) ||
+                    (reader->filter.tags && !prefilter_after(line, "\"tags\":{")) ||
+                    (reader->filter.denied && !prefilter_after(line, "\"deny\"")));
 }
 
 /* In mid-pruning, a line is both kept and still in its segment. */
 static bool comes_again(const struct reader *reader, struct line line) {
-    return lines_position(reader->lines)->first == KEPT_SEGMENT && glance_seq(line) >= reader->oldest;
+    return lines_position(reader->lines)->first == KEPT_SEGMENT && prefilter_seq(line) >= reader->oldest;
 }
 
 static int read_line(struct reader *reader, struct line *ret) {

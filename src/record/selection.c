@@ -5,7 +5,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "record/glance.h"
+#include "record/prefilter.h"
 
 #define LEAD_UP (10 * MINUTE) /* the refusals that add up to a swarm or a storm come before it */
 #define MAX_KEY_BYTES 1024
@@ -173,17 +173,17 @@ static void cut_to_room(struct line_selection *selection) {
 }
 
 static bool has_type(struct line line, const char *quoted) {
-    const char *type = glance_after(line, "\"type\":");
+    const char *type = prefilter_after(line, "\"type\":");
 
     return type && (size_t)(line.text + line.size - type) > strlen(quoted) && memcmp(type, quoted, strlen(quoted)) == 0;
 }
 
 static struct owner *owner_of(const struct line_selection *selection, struct line line) {
-    const char *workspace = glance_after(line, "\"workspace\":\"");
+    const char *workspace = prefilter_after(line, "\"workspace\":\"");
 
     if (has_type(line, "\"incident\""))
-        return find(selection, workspace, '#', glance_after(line, "\"id\":\""));
-    return find(selection, workspace, '/', glance_after(line, "\"agent\":\""));
+        return find(selection, workspace, '#', prefilter_after(line, "\"id\":\""));
+    return find(selection, workspace, '/', prefilter_after(line, "\"agent\":\""));
 }
 
 static enum rank rank_of(struct line line) {
@@ -191,14 +191,14 @@ static enum rank rank_of(struct line line) {
         return RANK_RUN;
     if (has_type(line, "\"incident\"") || has_type(line, "\"tier\""))
         return RANK_SIGNAL;
-    return glance_after(line, "\"signal\":true") ? RANK_SIGNAL : RANK_OTHER;
+    return prefilter_after(line, "\"signal\":true") ? RANK_SIGNAL : RANK_OTHER;
 }
 
 static uint64_t time_of(struct line line) {
     char text[TIME_TEXT_SIZE] = "";
     uint64_t time;
 
-    memcpy(text, glance_time(line), TIME_TEXT_SIZE - 1);
+    memcpy(text, prefilter_time(line), TIME_TEXT_SIZE - 1);
     return time_parse(text, &time) < 0 ? 0 : time;
 }
 
@@ -223,7 +223,7 @@ static bool precedes_every_incident(const struct owner *owner, uint64_t time) {
 }
 
 bool selection_offer(struct line_selection *selection, struct line line) {
-    uint64_t seq = glance_seq(line);
+    uint64_t seq = prefilter_seq(line);
     struct owner *owner = seq > selection->last_seq ? owner_of(selection, line) : NULL;
 
     if (!owner)

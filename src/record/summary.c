@@ -8,7 +8,7 @@
 #include "base/clock.h"
 #include "base/json.h"
 #include "base/memory.h"
-#include "record/glance.h"
+#include "record/prefilter.h"
 #include "record/sidecar.h"
 
 #define SUMMARY_VERSION 1
@@ -38,7 +38,8 @@ static json_object *load(int directory_fd, uint64_t first, const char *segment) 
     return field_is(summary, "segment", segment) ? take_ptr(summary) : NULL;
 }
 
-/* Adds the JSON string that begins at `at`, as glance_name would give it. Gives what follows, or NULL past a limit. */
+/* Adds the JSON string that begins at `at`, as prefilter_name would give it. Gives what follows, or NULL past a limit.
+ */
 static const char *add_name(json_object *names, const char *at) {
     char name[MAX_NAME_BYTES + 2];
     size_t size = 0;
@@ -57,8 +58,8 @@ static const char *add_name(json_object *names, const char *at) {
 }
 
 static bool add_names(json_object *names, struct line line) {
-    const char *workload = glance_after(line, "\"workload\":"), *agent = glance_after(line, "\"agent\":");
-    const char *listed = memchr(line.text, '[', line.size) ? glance_after(line, "\"agents\":[") : NULL;
+    const char *workload = prefilter_after(line, "\"workload\":"), *agent = prefilter_after(line, "\"agent\":");
+    const char *listed = memchr(line.text, '[', line.size) ? prefilter_after(line, "\"agents\":[") : NULL;
 
     if ((workload && *workload == '"' && !add_name(names, workload)) ||
         (agent && *agent == '"' && !add_name(names, agent)))
@@ -79,7 +80,7 @@ static int summarize(struct lines *lines, json_object *summary) {
     int r;
 
     while ((r = lines_next(lines, &line)) > 0) {
-        const char *time = glance_time(line);
+        const char *time = prefilter_time(line);
 
         if (!time)
             return 0;
@@ -117,7 +118,7 @@ int summary_remove(int directory_fd, uint64_t first) {
 }
 
 bool summary_rules_out(int directory_fd, uint64_t first, const struct filter *filter) {
-    const char *name = filter->agent ? glance_name(filter->agent) : NULL;
+    const char *name = filter->agent ? prefilter_name(filter->agent) : NULL;
     cleanup(freep) char *segment = name || filter->since ? fingerprint(directory_fd, first) : NULL;
     scoped_json *summary = segment ? load(directory_fd, first, segment) : NULL;
     json_object *names = json_field(summary, "names", json_type_object);

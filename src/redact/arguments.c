@@ -4,9 +4,9 @@
 
 #include "base/cleanup.h"
 #include "base/text.h"
-#include "redact/cues.h"
 #include "redact/memo.h"
 #include "redact/passwords.h"
+#include "redact/prefilter.h"
 #include "redact/text.h"
 
 static void find_in_text(const char *text, size_t size, struct masks *masks) {
@@ -15,7 +15,7 @@ static void find_in_text(const char *text, size_t size, struct masks *masks) {
 
     if (memo_has(&harmless, text, size))
         return;
-    if (cues_found_in(text))
+    if (prefilter_may_mask(text))
         redact_find(text, size, masks);
     if (masks->count == earlier)
         memo_add(&harmless, text, size);
@@ -36,7 +36,7 @@ static bool takes_secret(const char *word) {
     size_t length = name_length(word);
 
     return !word[length] && (*word == '-' || strchr(word, '_')) && !text_after(word, "--no-") &&
-           cue_is_secret_name(word, length);
+           prefilter_is_secret_name(word, length);
 }
 
 static bool takes_login(const char *word) {
@@ -71,7 +71,7 @@ static void find_in_argument(const char *previous, const char *argument, size_t 
 
         if (length == 0 || name[length] != '=' || !name[length + 1])
             break;
-        if (cue_is_secret_name(name, length)) {
+        if (prefilter_is_secret_name(name, length)) {
             add_rest(argument, size, name + length + 1, "secret", masks);
             return;
         }

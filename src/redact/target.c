@@ -1,8 +1,8 @@
 #include "redact/target.h"
 
 #include "base/cleanup.h"
-#include "redact/cues.h"
 #include "redact/pattern.h"
+#include "redact/prefilter.h"
 #include "redact/shapes.h"
 
 // clang-format off
@@ -46,7 +46,7 @@ static char *mask(struct redact_pattern **shapes, const char *source, const char
     }
     if (redact_pattern_may_match(*shapes, text, size, SHORTEST_SHAPE))
         find(*shapes, text, size, &masks);
-    if ((memchr(text, '=', size) || memchr(text, '@', size)) && cues_found_in(text)) {
+    if ((memchr(text, '=', size) || memchr(text, '@', size)) && prefilter_may_mask(text)) {
         named = named ?: redact_pattern_built_in(named_pattern);
         find(named, text, size, &masks);
     }

@@ -4,7 +4,8 @@
 #include <json-c/linkhash.h>
 
 #include "base/clock.h"
-#include "drill/terms.h"
+#include "control/protocol.h"
+#include "policy/policy.h"
 #include "record/policies.h"
 #include "report/items.h"
 #include "tiers/tier.h"

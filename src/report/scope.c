@@ -4,7 +4,7 @@
 
 #include "base/log.h"
 #include "control/protocol.h"
-#include "record/glance.h"
+#include "record/prefilter.h"
 #include "record/reader.h"
 #include "record/tags.h"
 #include "report/items.h"
@@ -25,7 +25,8 @@ static bool read_lines(struct scope *scope, const char *directory, const char *h
 
     int r = reader_open(directory, (struct filter){.agent = scope->agent}, &reader);
     while (reader && r != -EACCES && (r = reader_next(reader, &line)) != 0) {
-        scoped_json *object = r > 0 && glance_after(line, holding) ? json_parse_object(line.text, line.size - 1) : NULL;
+        scoped_json *object =
+            r > 0 && prefilter_after(line, holding) ? json_parse_object(line.text, line.size - 1) : NULL;
 
         if (object && !take(scope, object))
             return false;
@@ -105,11 +106,11 @@ int scope_resolve(struct scope *scope, const char *directory) {
 }
 
 static bool lacks(struct line line, const char *name) {
-    return name && glance_name(name) && !glance_after(line, glance_name(name));
+    return name && prefilter_name(name) && !prefilter_after(line, prefilter_name(name));
 }
 
 bool scope_may_hold(const struct scope *scope, struct line line) {
-    return !glance_after(line, "\",\"type\":\"decision\",\"node\":") ||
+    return !prefilter_after(line, "\",\"type\":\"decision\",\"node\":") ||
            !(lacks(line, scope->workspace) || lacks(line, scope->agent));
 }
 

@@ -29,7 +29,7 @@ struct comparison {
 };
 
 /* What is at a path of the real directory now. */
-struct sighting {
+struct observation {
     struct facts facts;
     bool has_parent;
 };
@@ -39,8 +39,8 @@ static void fail(struct comparison *comparison, const char *path, int error) {
         comparison->error = log_error(error, "cannot read %s: %s", path, strerror(-error));
 }
 
-static struct sighting look(struct comparison *comparison, const char *path) {
-    struct sighting seen = {0};
+static struct observation look(struct comparison *comparison, const char *path) {
+    struct observation seen = {0};
     const char *name;
     cleanup(closep) int parent = beneath_open_parent(comparison->layers->real, path, &name);
     int r = parent < 0 ? parent : facts_at(parent, name, &seen.facts);
@@ -63,7 +63,7 @@ static void note(struct comparison *comparison, enum change_kind kind, const str
     };
 }
 
-static const char *conflict_over(const struct node *earlier, const struct sighting *now) {
+static const char *conflict_over(const struct node *earlier, const struct observation *now) {
     if (!now->facts.mode)
         return now->has_parent ? REMOVED : ORPHANED;
     return facts_untouched(&earlier->facts, &now->facts) ? NULL : CHANGED;
@@ -91,7 +91,7 @@ static void note_deletion(struct comparison *comparison, const struct node *earl
     if (earlier->is_renamed)
         return;
     cleanup(freep) char *path = tree_path(earlier);
-    struct sighting now = look(comparison, path);
+    struct observation now = look(comparison, path);
     if (!now.facts.mode)
         return;
     const char *conflict = conflict_over(earlier, &now);
@@ -104,7 +104,7 @@ static void note_deletion(struct comparison *comparison, const struct node *earl
 
 /* A copy-up alone is no change, nor is what someone else has done alike. A hard link is, even to the same bytes. */
 static bool is_in_place(const struct comparison *comparison, const struct node *staged, const char *real_path,
-                        const struct sighting *now) {
+                        const struct observation *now) {
     cleanup(freep) char *path = tree_path(staged);
 
     return !S_ISDIR(staged->facts.mode) && staged->facts.links == 1 &&
@@ -121,10 +121,10 @@ static bool vacate(struct comparison *comparison, const struct node *home, const
     if (!home)
         return true;
     cleanup(freep) char *parent = tree_path(home), *path = path_join(parent, staged->name);
-    struct sighting now = look(comparison, path);
+    struct observation now = look(comparison, path);
     if (earlier)
         note_deletion(comparison, earlier);
-    struct sighting above = look(comparison, parent);
+    struct observation above = look(comparison, parent);
     *ret_conflict = !facts_same_file(&home->facts, &above.facts) ? ORPHANED
                     : now.facts.mode && !earlier                 ? CREATED
                                                                  : NULL;
@@ -139,7 +139,7 @@ static void compare_whiteout(struct comparison *comparison, const struct node *h
         note_deletion(comparison, earlier);
     } else if (home) {
         cleanup(freep) char *parent = tree_path(home), *path = path_join(parent, staged->name);
-        struct sighting now = look(comparison, path);
+        struct observation now = look(comparison, path);
 
         if (now.facts.mode)
             *array_append(comparison->changes.items, comparison->changes.count) =
@@ -154,7 +154,7 @@ static void compare_file(struct comparison *comparison, const struct node *home,
 
     if (earlier && (earlier->facts.mode & S_IFMT) == (staged->facts.mode & S_IFMT)) {
         cleanup(freep) char *path = tree_path(earlier);
-        struct sighting now = look(comparison, path);
+        struct observation now = look(comparison, path);
 
         if (is_in_place(comparison, staged, path, &now))
             return;
@@ -179,7 +179,7 @@ static const struct node *counterpart(const struct node *home, const struct node
 static void compare_kept_directory(struct comparison *comparison, const struct node *earlier,
                                    const struct node *staged) {
     cleanup(freep) char *path = tree_path(earlier);
-    struct sighting now = look(comparison, path);
+    struct observation now = look(comparison, path);
 
     if (staged->source != earlier && has_strangers(comparison, path, earlier, staged))
         note(comparison, CHANGE_MODIFIED, earlier, staged, FILLED);
@@ -204,7 +204,7 @@ static void compare_moved_directory(struct comparison *comparison, const struct 
         return;
     }
     cleanup(freep) char *path = tree_path(earlier);
-    struct sighting now = look(comparison, path);
+    struct observation now = look(comparison, path);
     conflict = conflict ?: conflict_over(earlier, &now);
     if (!conflict && !facts_same_access(&earlier->facts, &now.facts) && !facts_same_access(&staged->facts, &now.facts))
         conflict = CHANGED;

@@ -2,7 +2,7 @@
 
 /* The outbox of alerts, to rows and back. */
 
-#include "alert/outbox.h"
+#include "outbox/outbox.h"
 #include "store/store.h"
 
 int store_load_outbox(struct store *store, struct outbox *outbox);

@@ -5,8 +5,8 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
-#include "drill/terms.h"
-#include "record/glance.h"
+#include "control/protocol.h"
+#include "record/prefilter.h"
 #include "tiers/agents.h"
 #include "tiers/holds.h"
 #include "tiers/lockdowns.h"
@@ -140,7 +140,7 @@ static void take_line(struct replay *replay, struct line line) {
         {"agent\"", take_agent},       {"tier\"", take_tier},     {"lockdown\"", take_lockdown},
         {"incident\"", take_incident}, {"policy\"", take_policy}, {"credential\"", take_credential},
     };
-    const char *type = glance_after(line, "\"type\":\"");
+    const char *type = prefilter_after(line, "\"type\":\"");
 
     for (size_t i = 0; type && i < COUNT_OF(types); i++) {
         size_t length = strlen(types[i].type);
@@ -158,7 +158,7 @@ static void read_segment(struct replay *replay, int directory_fd, uint64_t first
     struct line line;
 
     for (int r = lines_open(directory_fd, first, &lines) ?: 1; r > 0 || r == -EMSGSIZE;)
-        if ((r = lines_next(lines, &line)) > 0 && glance_seq(line) > after)
+        if ((r = lines_next(lines, &line)) > 0 && prefilter_seq(line) > after)
             take_line(replay, line);
 }
 

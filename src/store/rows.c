@@ -10,34 +10,34 @@
 #include "tiers/incidents.h"
 #include "tiers/lockdowns.h"
 
-void placement_release(struct placement *placement) {
-    free(placement->cgroup);
-    free(placement->policy_hash);
-    free(placement->workdir);
-    free(placement->home);
-    free(placement->source);
-    free(placement->tags);
-    free(placement->protection);
-    *placement = (struct placement){0};
+void agent_spec_release(struct agent_spec *spec) {
+    free(spec->cgroup);
+    free(spec->policy_hash);
+    free(spec->workdir);
+    free(spec->home);
+    free(spec->source);
+    free(spec->tags);
+    free(spec->protection);
+    *spec = (struct agent_spec){0};
 }
 
 static uint64_t id_of(const struct incident *incident) {
     return incident ? incident->id : 0;
 }
 
-void store_put_agent(struct store *store, const struct agent *agent, const struct placement *placement) {
+void store_put_agent(struct store *store, const struct agent *agent, const struct agent_spec *spec) {
     database_change(store,
                     "REPLACE INTO agents (serial, workspace, workload, name, tier, granted, epoch, incident, excused,"
                     " slot, cgroup, labelled, policy, workdir, home, seed, source, waiting, locked_from, frozen,"
                     " loan_until, loan_tier, loan_granted, lowered_at, tags, protection)"
                     " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                    "ntttttnnbntntttntntnnttntt", placement->serial, agent->workspace, agent->workload, agent->name,
+                    "ntttttnnbntntttntntnnttntt", spec->serial, agent->workspace, agent->workload, agent->name,
                     tier_name(agent->tier), tier_name(agent->granted), (uint64_t)agent->epoch, id_of(agent->incident),
-                    agent->excused, sizeof(agent->excused), (uint64_t)placement->slot, placement->cgroup,
-                    (uint64_t)placement->labelled, placement->policy_hash, placement->workdir, placement->home,
-                    placement->seed, placement->source, (uint64_t)agent->waiting, tier_name(agent->locked_from),
-                    (uint64_t)agent->frozen, agent->loan.until, tier_name(agent->loan.tier),
-                    tier_name(agent->loan.granted), agent->lowered_at, placement->tags, placement->protection);
+                    agent->excused, sizeof(agent->excused), (uint64_t)spec->slot, spec->cgroup,
+                    (uint64_t)spec->labelled, spec->policy_hash, spec->workdir, spec->home, spec->seed, spec->source,
+                    (uint64_t)agent->waiting, tier_name(agent->locked_from), (uint64_t)agent->frozen, agent->loan.until,
+                    tier_name(agent->loan.tier), tier_name(agent->loan.granted), agent->lowered_at, spec->tags,
+                    spec->protection);
 }
 
 void store_end_agent(struct store *store, uint64_t serial, uint64_t now) {
@@ -159,7 +159,7 @@ static int load_hold(const struct loading *loading, sqlite3_stmt *row) {
 
 static int load_agent(const struct loading *loading, sqlite3_stmt *row) {
     struct agent *agent = agent_restore(loading->tiers, text_at(row, 1), text_at(row, 2), text_at(row, 3));
-    cleanup(placement_release) struct placement placement = {
+    cleanup(agent_spec_release) struct agent_spec spec = {
         .serial = sqlite3_column_int64(row, 0),
         .slot = sqlite3_column_int(row, 9),
         .cgroup = copy_at(row, 10),
@@ -187,7 +187,7 @@ static int load_agent(const struct loading *loading, sqlite3_stmt *row) {
         memcpy(agent->excused, sqlite3_column_blob(row, 8), sizeof(agent->excused));
     while (agent->excused_count < MAX_EXCUSED_TARGETS && agent->excused[agent->excused_count])
         agent->excused_count++;
-    return loading->loaded(loading->context, agent, &placement);
+    return loading->loaded(loading->context, agent, &spec);
 }
 
 int store_load(struct store *store, struct tiers *tiers, agent_loaded_fn *loaded, void *context) {

@@ -8,7 +8,7 @@
 struct store;
 
 /* Where an agent lives, and under which policy. */
-struct placement {
+struct agent_spec {
     uint64_t serial;
     unsigned slot;
     char *cgroup;
@@ -25,7 +25,7 @@ struct placement {
         shared_places; /* not stored: the common places that a container or a pod is known to share with the host */
 };
 
-void placement_release(struct placement *placement);
+void agent_spec_release(struct agent_spec *spec);
 
 int store_open(const char *path, struct store **ret);
 void store_close(struct store *store);
@@ -34,8 +34,8 @@ DEFINE_CLEANUP(struct store *, store_close)
 /* Whether store_open found no store, and made this one. */
 bool store_is_new(const struct store *store);
 
-/* Takes over the placement. */
-typedef int agent_loaded_fn(void *context, struct agent *agent, struct placement *placement);
+/* Takes over the spec. */
+typedef int agent_loaded_fn(void *context, struct agent *agent, struct agent_spec *spec);
 int store_load(struct store *store, struct tiers *tiers, agent_loaded_fn *loaded, void *context);
 bool store_has_policy(struct store *store, const char *hash);
 int store_load_policy(struct store *store, const char *hash, char **ret_text, size_t *ret_size);
@@ -48,7 +48,7 @@ char *store_learned_policy(struct store *store, const char *name);
 void store_put_policy(struct store *store, const char *hash, const char *text, size_t size);
 void store_put_applied_policy(struct store *store, const char *name, const char *hash);
 void store_put_learned_policy(struct store *store, const char *workspace, const char *workload, const char *hash);
-void store_put_agent(struct store *store, const struct agent *agent, const struct placement *placement);
+void store_put_agent(struct store *store, const struct agent *agent, const struct agent_spec *spec);
 void store_end_agent(struct store *store, uint64_t serial, uint64_t now); /* it is loaded with `ended_at` */
 void store_remove_agent(struct store *store, uint64_t serial);
 void store_put_hold(struct store *store, const struct hold *hold);

@@ -87,22 +87,22 @@ static struct agent *restore_ended(struct tiers *tiers, const char *workspace, c
     return agent;
 }
 
-struct testimony {
+struct pod_observation {
     struct agent *agent;
     uint64_t at;
     json_object *object;
 };
 
 static int compare_times(const void *a, const void *b) {
-    const struct testimony *left = a, *right = b;
+    const struct pod_observation *left = a, *right = b;
 
     return (left->at > right->at) - (left->at < right->at);
 }
 
-static void restore_witness(struct tiers *tiers, const struct testimony *testimony) {
-    json_object *object = testimony->object, *targets = json_field(object, "targets", json_type_array);
+static void restore_witness(struct tiers *tiers, const struct pod_observation *observation) {
+    json_object *object = observation->object, *targets = json_field(object, "targets", json_type_array);
     struct witness *witness =
-        witness_note(tiers, testimony->agent, json_text(object, "pattern") ?: "", 0, testimony->at);
+        witness_note(tiers, observation->agent, json_text(object, "pattern") ?: "", 0, observation->at);
 
     for (size_t i = 0; targets && i < json_object_array_length(targets) && i < TARGETS_PER_WITNESS; i++)
         witness->targets[i] = json_object_get_int64(json_object_array_get_idx(targets, i));
@@ -112,7 +112,7 @@ static void restore_witness(struct tiers *tiers, const struct testimony *testimo
 }
 
 int store_load_witnesses(struct store *store, struct tiers *tiers, const char *boot_id) {
-    cleanup(freep) struct testimony *testimonies = NULL;
+    cleanup(freep) struct pod_observation *observations = NULL;
     scoped_statement *row = NULL;
     size_t count = 0;
     int step = sqlite3_prepare_v2(
@@ -134,14 +134,14 @@ int store_load_witnesses(struct store *store, struct tiers *tiers, const char *b
         for (size_t i = 0; i < json_object_array_length(list); i++) {
             json_object *object = json_object_get(json_object_array_get_idx(list, i));
 
-            *array_append(testimonies, count) = (struct testimony){agent, json_number(object, "at"), object};
+            *array_append(observations, count) = (struct pod_observation){agent, json_number(object, "at"), object};
         }
     }
     if (count)
-        qsort(testimonies, count, sizeof(*testimonies), compare_times);
+        qsort(observations, count, sizeof(*observations), compare_times);
     for (size_t i = 0; i < count; i++) {
-        restore_witness(tiers, &testimonies[i]);
-        json_object_put(testimonies[i].object);
+        restore_witness(tiers, &observations[i]);
+        json_object_put(observations[i].object);
     }
     if (step != SQLITE_DONE)
         return log_error(-EIO, "cannot read the stored refusals: %s", sqlite3_errmsg(store->database));

@@ -73,44 +73,44 @@ static struct incident *incident_for(struct tiers *tiers, const struct agent *ag
  * Under a lockdown the hooks find no tier to take. The signal costs one of those that a lift gives back, also if the
  * lift has come first.
  */
-static enum tier tier_after(struct agent *agent, const struct sighting *sighting) {
-    bool was_locked = agent->locked_from != TIER_NONE || sighting->in_practice;
+static enum tier tier_after(struct agent *agent, const struct observation *observation) {
+    bool was_locked = agent->locked_from != TIER_NONE || observation->in_practice;
 
-    if (sighting->dropped_to != TIER_NONE || !was_locked || agent_own_tier(agent) == TIER_PRACTICE ||
-        is_excused(agent, sighting->target))
-        return sighting->dropped_to;
-    excuse_target(agent, sighting->target);
+    if (observation->dropped_to != TIER_NONE || !was_locked || agent_own_tier(agent) == TIER_PRACTICE ||
+        is_excused(agent, observation->target))
+        return observation->dropped_to;
+    excuse_target(agent, observation->target);
     return agent_own_tier(agent) - 1;
 }
 
-static void observe_signal(struct tiers *tiers, struct agent *agent, const struct sighting *sighting) {
-    bool storm = sighting->signal == SIGNAL_STORM;
-    const char *pattern = storm ? STORM_PATTERN : sighting->pattern;
+static void observe_signal(struct tiers *tiers, struct agent *agent, const struct observation *observation) {
+    bool storm = observation->signal == SIGNAL_STORM;
+    const char *pattern = storm ? STORM_PATTERN : observation->pattern;
     struct incident *incident = incident_for(tiers, agent, pattern, storm ? TRIGGER_STORM : TRIGGER_SIGNAL);
     bool opened = incident->count == 0;
-    bool news = join(tiers, incident, agent, sighting->reason);
+    bool news = join(tiers, incident, agent, observation->reason);
 
     /* A drop from before the latest promotion has been overruled by a person. */
-    enum tier to = sighting->epoch == agent->epoch ? tier_after(agent, sighting) : TIER_NONE;
+    enum tier to = observation->epoch == agent->epoch ? tier_after(agent, observation) : TIER_NONE;
     if (to != TIER_NONE)
         fall(tiers, agent, to, pattern,
-             &(struct cause){.by = "kernel", .reason = sighting->reason, .incident = incident}, sighting->at);
+             &(struct cause){.by = "kernel", .reason = observation->reason, .incident = incident}, observation->at);
     for (struct witness *witness = agent->witnesses; storm && witness; witness = witness->hh.next)
-        witness->spent |= witness->at + agent->storm_within >= sighting->at;
+        witness->spent |= witness->at + agent->storm_within >= observation->at;
     agent->witnesses_changed |= storm;
     if (news)
         tiers->observer.incident_changed(tiers->observer.context, incident, opened);
 }
 
 /* Notes the target, and gives whether that makes a slow storm. */
-static bool count_slowly(struct agent *agent, const struct sighting *sighting) {
+static bool count_slowly(struct agent *agent, const struct observation *observation) {
     struct refused_target *refused = agent->refused, *oldest = &refused[SLOW_STORM_TARGETS - 1], *place = refused;
 
-    while (place < oldest && place->id && place->id != sighting->target)
+    while (place < oldest && place->id && place->id != observation->target)
         place++;
     memmove(refused + 1, refused, (place - refused) * sizeof(*refused));
-    refused[0] = (struct refused_target){sighting->at, sighting->target};
-    return oldest->id && oldest->at + SLOW_STORM_WITHIN >= sighting->at;
+    refused[0] = (struct refused_target){observation->at, observation->target};
+    return oldest->id && oldest->at + SLOW_STORM_WITHIN >= observation->at;
 }
 
 static void observe_slow_storm(struct tiers *tiers, struct agent *agent) {
@@ -125,21 +125,21 @@ static void observe_slow_storm(struct tiers *tiers, struct agent *agent) {
 }
 
 /* Goes by when the refusals were made, so that reading them late or twice costs an agent no more. */
-static bool has_paid(const struct witness *witness, const struct sighting *sighting) {
+static bool has_paid(const struct witness *witness, const struct observation *observation) {
     const struct agent *agent = witness->agent;
 
     for (size_t i = 0; i < COUNT_OF(agent->fell_for); i++)
-        if (agent->fell_for[i] && text_equal(agent->fell_for[i], sighting->pattern))
+        if (agent->fell_for[i] && text_equal(agent->fell_for[i], observation->pattern))
             return true;
     if (witness->spent || !agent->lowered_at)
         return witness->spent;
     uint64_t settled_at = agent->lowered_at + agent->settle;
-    return sighting->at < settled_at || (witness->at >= agent->lowered_at && witness->at < settled_at);
+    return observation->at < settled_at || (witness->at >= agent->lowered_at && witness->at < settled_at);
 }
 
 /* Agents that scan the same range make a swarm of every address in it, and that must stay one alert. */
 static struct incident *shared_incident(const struct tiers *tiers, const struct pattern *swarm,
-                                        const struct sighting *sighting) {
+                                        const struct observation *observation) {
     struct incident *best = NULL;
     const struct witness *witness;
     bool all_have_one = true;
@@ -150,7 +150,7 @@ static struct incident *shared_incident(const struct tiers *tiers, const struct 
         all_have_one &= incident != NULL;
         if (!incident || (best && incident->acknowledged))
             continue;
-        bool same_cause = witness->spent || (incident->trigger != TRIGGER_SIGNAL && has_paid(witness, sighting));
+        bool same_cause = witness->spent || (incident->trigger != TRIGGER_SIGNAL && has_paid(witness, observation));
         if (same_cause && !incident->acknowledged)
             return incident;
         best = incident;
@@ -159,14 +159,15 @@ static struct incident *shared_incident(const struct tiers *tiers, const struct 
 }
 
 static struct incident *swarm_incident(struct tiers *tiers, const struct pattern *swarm,
-                                       const struct sighting *sighting) {
+                                       const struct observation *observation) {
     const char *workspace = swarm->witnesses->agent->workspace;
     struct incident *incident = incident_by_id(tiers, swarm->incident_id);
 
     if (incident && !incident_is_over(incident))
         return incident;
-    incident = incident_by_pattern(tiers, workspace, sighting->pattern) ?: shared_incident(tiers, swarm, sighting);
-    return incident ?: incident_open(tiers, workspace, sighting->pattern, TRIGGER_SWARM);
+    incident =
+        incident_by_pattern(tiers, workspace, observation->pattern) ?: shared_incident(tiers, swarm, observation);
+    return incident ?: incident_open(tiers, workspace, observation->pattern, TRIGGER_SWARM);
 }
 
 static void excuse(struct agent *agent, const struct witness *witness) {
@@ -176,11 +177,11 @@ static void excuse(struct agent *agent, const struct witness *witness) {
 
 /* Deals with the witnesses from `first` up to `end`. */
 static void take_into_swarm(struct tiers *tiers, struct witness *first, const struct witness *end,
-                            struct incident *incident, const struct sighting *sighting, uint64_t now) {
-    cleanup(freep) char *reason = format("swarm: %s", sighting->pattern);
+                            struct incident *incident, const struct observation *observation, uint64_t now) {
+    cleanup(freep) char *reason = format("swarm: %s", observation->pattern);
     struct cause cause = {.by = "daemon", .reason = reason, .incident = incident};
     bool opened = incident->count == 0;
-    bool news = incident->trigger != TRIGGER_SWARM && text_equal(incident->pattern, sighting->pattern);
+    bool news = incident->trigger != TRIGGER_SWARM && text_equal(incident->pattern, observation->pattern);
 
     if (news)
         incident->trigger = TRIGGER_SWARM;
@@ -192,57 +193,58 @@ static void take_into_swarm(struct tiers *tiers, struct witness *first, const st
         agent->witnesses_changed = true;
         if (!witness->spent || agent->incident != incident)
             news |= join(tiers, incident, agent, reason);
-        if (agent_own_tier(agent) > TIER_PRACTICE && !agent->swarm_only_alerts && !has_paid(witness, sighting)) {
+        if (agent_own_tier(agent) > TIER_PRACTICE && !agent->swarm_only_alerts && !has_paid(witness, observation)) {
             excuse(agent, witness);
-            fall(tiers, agent, agent_own_tier(agent) - 1, sighting->pattern, &cause, now);
+            fall(tiers, agent, agent_own_tier(agent) - 1, observation->pattern, &cause, now);
         }
-        tell_of_pod(tiers, agent, witnessed, witness, sighting->pattern);
+        tell_of_pod(tiers, agent, witnessed, witness, observation->pattern);
     }
     incident->changed = true;
     if (news)
         tiers->observer.incident_changed(tiers->observer.context, incident, opened);
 }
 
-static void observe_swarm(struct tiers *tiers, struct witness *newest, const struct sighting *sighting, uint64_t now) {
+static void observe_swarm(struct tiers *tiers, struct witness *newest, const struct observation *observation,
+                          uint64_t now) {
     struct pattern *swarm = newest->pattern;
-    struct incident *incident = swarm_incident(tiers, swarm, sighting);
+    struct incident *incident = swarm_incident(tiers, swarm, observation);
     /* A latecomer is the only witness left to deal with, and the last of the list. */
     struct witness *uncounted = swarm->incident_id ? newest : swarm->witnesses;
 
     swarm->incident_id = incident->id;
-    take_into_swarm(tiers, uncounted, NULL, incident, sighting, now);
+    take_into_swarm(tiers, uncounted, NULL, incident, observation, now);
 }
 
 void tiers_join_swarm(struct tiers *tiers, struct witness *witness, const char *pattern, struct incident *incident,
                       uint64_t formed_at, uint64_t now) {
     incident = incident ?: incident_for(tiers, witness->agent, pattern, TRIGGER_SWARM);
-    take_into_swarm(tiers, witness, witness->next, incident, &(struct sighting){.at = formed_at, .pattern = pattern},
+    take_into_swarm(tiers, witness, witness->next, incident, &(struct observation){.at = formed_at, .pattern = pattern},
                     now);
 }
 
-void tiers_observe(struct tiers *tiers, struct agent *agent, const struct sighting *sighting, uint64_t now) {
-    agent_expire_loan(tiers, agent, sighting->at);
+void tiers_observe(struct tiers *tiers, struct agent *agent, const struct observation *observation, uint64_t now) {
+    agent_expire_loan(tiers, agent, observation->at);
     if (agent->is_drill) {
-        if (sighting->dropped_to != TIER_NONE)
-            agent_lower(tiers, agent, sighting->dropped_to, &(struct cause){"kernel", .reason = sighting->reason},
-                        sighting->at);
+        if (observation->dropped_to != TIER_NONE)
+            agent_lower(tiers, agent, observation->dropped_to, &(struct cause){"kernel", .reason = observation->reason},
+                        observation->at);
         return;
     }
-    if (sighting->signal != SIGNAL_NONE)
-        observe_signal(tiers, agent, sighting);
-    if (!sighting->unlisted || sighting->epoch != agent->epoch)
+    if (observation->signal != SIGNAL_NONE)
+        observe_signal(tiers, agent, observation);
+    if (!observation->unlisted || observation->epoch != agent->epoch)
         return;
 
-    struct witness *witness = witness_note(tiers, agent, sighting->pattern, sighting->target, sighting->at);
+    struct witness *witness = witness_note(tiers, agent, observation->pattern, observation->target, observation->at);
     struct pattern *pattern = witness->pattern;
-    if (!witness->spent && (sighting->spent || is_excused(agent, sighting->target)))
+    if (!witness->spent && (observation->spent || is_excused(agent, observation->target)))
         witness->spent = agent->witnesses_changed = true;
     if (!witness->counted && (pattern->incident_id || pattern->witness_count >= tiers->swarm_agents))
-        observe_swarm(tiers, witness, sighting, now);
+        observe_swarm(tiers, witness, observation, now);
     if (!witness->told_at || witness->at >= witness->told_at + SECOND) {
         witness->told_at = witness->at;
-        tell_of_pod(tiers, agent, witnessed, witness, sighting->pattern);
+        tell_of_pod(tiers, agent, witnessed, witness, observation->pattern);
     }
-    if (!sighting->spent && count_slowly(agent, sighting))
+    if (!observation->spent && count_slowly(agent, observation))
         observe_slow_storm(tiers, agent);
 }

@@ -5,7 +5,7 @@
 #include "agentmon/event.h"
 #include "tiers/tiers.h"
 
-struct sighting {
+struct observation {
     uint64_t at;
     uint16_t epoch;
     const char *pattern; /* what agents that misbehave alike have in common */
@@ -19,7 +19,7 @@ struct sighting {
     enum tier dropped_to;
 };
 
-void tiers_observe(struct tiers *tiers, struct agent *agent, const struct sighting *sighting, uint64_t now);
+void tiers_observe(struct tiers *tiers, struct agent *agent, const struct observation *observation, uint64_t now);
 
 /* Deals with one witness of a swarm that was found across nodes. Without `incident`, it finds or opens one. */
 void tiers_join_swarm(struct tiers *tiers, struct witness *witness, const char *pattern, struct incident *incident,

@@ -2,10 +2,10 @@
 
 #include <sys/param.h>
 
-#include "alert/notification.h"
 #include "base/json.h"
 #include "base/text.h"
 #include "control/client.h"
+#include "outbox/notification.h"
 #include "policy/advice.h"
 #include "top/held_request.h"
 #include "top/item.h"

@@ -1,4 +1,4 @@
-/* Compares bpf/dns_parser.h with glibc's resolver library, and with itself in a stream. */
+/* Compares bpf/net/dns_parser.h with glibc's resolver library, and with itself in a stream. */
 
 #include <arpa/inet.h>
 #include <resolv.h>

@@ -1,4 +1,4 @@
-/* Compares bpf/edns_parser.h with a plain parser that has the whole record before it. */
+/* Compares bpf/net/edns_parser.h with a plain parser that has the whole record before it. */
 
 #include <arpa/nameser.h>
 

@@ -1,4 +1,5 @@
-/* Compares bpf/hello.h with the TLS parser alone, with a pattern of a sound request, and with itself in segments. */
+/* Compares bpf/net/hello.h with the TLS parser alone, with a pattern of a sound request, and with itself in segments.
+ */
 
 #include <regex.h>
 

@@ -1,4 +1,4 @@
-/* Compares bpf/tls_parser.h with a plain parser that has the whole input before it, and with itself in segments. */
+/* Compares bpf/net/tls_parser.h with a plain parser that has the whole input before it, and with itself in segments. */
 
 #include "fuzz.h"
 #include "packets/builders.h"

@@ -3,7 +3,7 @@
 #include <sys/param.h>
 
 #include "inputs.h"
-#include "kube/inbox.h"
+#include "kube/api/inbox.h"
 
 static char *events_of(const char *bytes, size_t size, size_t piece) {
     struct kube_inbox inbox = {0};

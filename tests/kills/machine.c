@@ -7,14 +7,22 @@
 #include <sys/mman.h>
 #include <sys/wait.h>
 
+#include "alert/alerting.h"
 #include "base/clock.h"
 #include "base/directory.h"
-#include "daemon/alerting.h"
-#include "daemon/notes.h"
-#include "daemon/recorder.h"
-#include "daemon/sync.h"
 #include "kernel/private.h"
 #include "kernel/slots.h"
+#include "node/agents.h"
+#include "node/binding.h"
+#include "node/loop.h"
+#include "node/network.h"
+#include "node/news.h"
+#include "node/node.h"
+#include "node/observer.h"
+#include "node/private.h"
+#include "node/recorder.h"
+#include "node/restore.h"
+#include "node/rules.h"
 #include "record/writer.h"
 #include "store/database.h"
 #include "tests/replace.h"
@@ -52,27 +60,27 @@ static void step(void) {
 }
 
 /* In the order of daemon_run. */
-static void run_daemon(void (*work)(struct daemon *daemon)) {
+static void run_daemon(void (*work)(struct node *node)) {
     static struct hooks hooks;
     static struct config config;
     static struct kernel kernel;
-    static struct daemon daemon = {.config = &config, .kernel = &kernel, .boot_id = "boot"};
+    static struct node node = {.config = &config, .kernel = &kernel, .boot_id = "boot"};
 
     kernel =
         (struct kernel){.hooks = &hooks, .standings = machine->kernel.standings, .settings = machine->kernel.settings};
-    tiers_init(&daemon.tiers, notes_observer(&daemon));
-    if (sd_event_new(&daemon.loop) < 0 || store_open(STORE, &daemon.store) < 0 || residents_restore(&daemon) < 0)
+    tiers_init(&node.tiers, node_observer(&node));
+    if (sd_event_new(&node.loop) < 0 || store_open(STORE, &node.store) < 0 || node_restore(&node) < 0)
         abort();
-    for_each_resident (&daemon, resident)
-        resident_bind(&daemon, resident);
-    if (recorder_open(&daemon, &daemon.recorder) < 0 || alerting_start(&daemon) < 0)
+    for_each_managed (&node, managed)
+        managed_bind(&node, managed);
+    if (recorder_open(&node, managed_observe, &node.recorder) < 0 || alerting_start(alerting_new(&node)) < 0)
         abort();
-    note_daemon(daemon.recorder, "start", 0);
-    daemon_refresh(&daemon);
-    work(&daemon);
+    note_daemon(node.recorder, "start", 0);
+    node_refresh(&node);
+    work(&node);
 }
 
-bool machine_run_daemon(void (*work)(struct daemon *daemon)) {
+bool machine_run_daemon(void (*work)(struct node *node)) {
     pid_t pid = fork();
     int status;
 
@@ -263,15 +271,13 @@ REPLACE(int, cgroup_remove, const char *path) {
     return 0;
 }
 
-REPLACE(void, network_reset_cut, struct daemon *daemon, const struct resident *resident) {
+REPLACE(void, network_reset_cut, struct node *node, const struct managed_agent *managed) {
 }
 
-REPLACE(int, resident_prepare_policy, struct daemon *daemon, const struct placement *placement, const char *workspace,
+REPLACE(int, managed_prepare_policy, struct node *node, const struct agent_spec *spec, const char *workspace,
         const struct policy *policy, struct agent_settings *ret, struct problem *problem) {
-    *ret = (struct agent_settings){.storm_targets = 20,
-                                   .storm_within_ms = 10000,
-                                   .settle_ms = 30000,
-                                   .policy_tag = policy_tag(placement->policy_hash)};
+    *ret = (struct agent_settings){
+        .storm_targets = 20, .storm_within_ms = 10000, .settle_ms = 30000, .policy_tag = policy_tag(spec->policy_hash)};
     return 0;
 }
 

@@ -5,9 +5,9 @@
  * is a step, and the daemon can be killed at any one.
  */
 
-#include "bpf/signals.h"
-#include "daemon/daemon.h"
+#include "bpf/core/signals.h"
 #include "kernel/ring.h"
+#include "node/node.h"
 
 #define SEATS 8 /* an agent's seat is its slot, and its cgroup is /SEAT */
 #define RECORD "record"
@@ -33,7 +33,7 @@ extern struct machine {
 void machine_reset(void);
 
 /* In a process of its own: starts a daemon, and calls `work`. Gives whether it was killed. */
-bool machine_run_daemon(void (*work)(struct daemon *daemon));
+bool machine_run_daemon(void (*work)(struct node *node));
 
 /* Ends the daemon's process, as kill -9 does. */
 _Noreturn void machine_kill(void);

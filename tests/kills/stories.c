@@ -9,12 +9,17 @@
 #include "base/json.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "daemon/network.h"
-#include "daemon/notes.h"
-#include "daemon/policy_source.h"
-#include "daemon/sync.h"
 #include "kernel/slots.h"
 #include "machine.h"
+#include "node/agents.h"
+#include "node/binding.h"
+#include "node/entries.h"
+#include "node/loop.h"
+#include "node/network.h"
+#include "node/node.h"
+#include "node/policy_source.h"
+#include "node/private.h"
+#include "node/rules.h"
 #include "record/chain.h"
 #include "tiers/agents.h"
 #include "tiers/holds.h"
@@ -80,38 +85,38 @@ static void leave(void) {
 
 TestSuite(kills, .init = enter, .fini = leave, .timeout = 600);
 
-static void admit(struct daemon *daemon, unsigned seat, bool labelled, enum tier granted) {
-    struct placement placement = {seat + 1, seat, format("/%u", seat), labelled,
-                                  .policy_hash = policy_hash(POLICY, strlen(POLICY))};
+static void admit(struct node *node, unsigned seat, bool labelled, enum tier granted) {
+    struct agent_spec spec = {seat + 1, seat, format("/%u", seat), labelled,
+                              .policy_hash = policy_hash(POLICY, strlen(POLICY))};
     struct policy_source source = {0};
     struct agent_settings settings;
     struct problem problem;
 
-    store_put_policy(daemon->store, placement.policy_hash, POLICY, strlen(POLICY));
-    if (policy_source_load(daemon->store, placement.policy_hash, &source, &problem) < 0)
+    store_put_policy(node->store, spec.policy_hash, POLICY, strlen(POLICY));
+    if (policy_source_load(node->store, spec.policy_hash, &source, &problem) < 0)
         abort();
-    slot_reset(daemon->kernel, seat, placement.serial);
-    resident_prepare_policy(daemon, &placement, "team", source.policy, &settings, &problem);
-    slot_configure(daemon->kernel, seat, &settings);
-    struct agent *agent = agent_start(&daemon->tiers, "team", names[seat], granted, clock_boot());
-    struct resident *resident = resident_new(daemon, agent, &placement, source.policy);
-    note_agent(daemon, resident, "start", "root", NULL);
-    resident_bind(daemon, resident);
+    slot_reset(node->kernel, seat, spec.serial);
+    managed_prepare_policy(node, &spec, "team", source.policy, &settings, &problem);
+    slot_configure(node->kernel, seat, &settings);
+    struct agent *agent = agent_start(&node->tiers, "team", names[seat], granted, clock_boot());
+    struct managed_agent *managed = managed_new(node, agent, &spec, source.policy);
+    note_agent(node, managed, "start", "root", NULL);
+    managed_bind(node, managed);
     policy_source_release(&source);
 }
 
-static void ask(struct daemon *daemon, const struct act *act) {
+static void ask(struct node *node, const struct act *act) {
     struct cause cause = {"root", "asked", .until = act->kind == LEND ? clock_boot() + HOUR : 0};
-    struct tiers *tiers = &daemon->tiers;
+    struct tiers *tiers = &node->tiers;
     struct agent *agent = agent_find(tiers, "team", names[act->seat]);
 
     if ((act->kind == RUN || act->kind == LABEL) && !agent)
-        admit(daemon, act->seat, act->kind == LABEL, act->leashed ? TIER_LEASHED : TIER_LIVE);
+        admit(node, act->seat, act->kind == LABEL, act->leashed ? TIER_LEASHED : TIER_LIVE);
     if ((act->kind == PROMOTE || act->kind == LEND) && agent->tier < TIER_LIVE)
         promote_agent(tiers, agent, TIER_LIVE, &cause);
     if (act->kind == ACK && !tiers->incidents->acknowledged) {
         incident_acknowledge(tiers->incidents);
-        note_ack(daemon, tiers->incidents, "root");
+        note_ack(node, tiers->incidents, "root");
     }
     if (act->kind == FREEZE && !tiers->lockdowns)
         lockdown_impose(tiers, "team", true, &cause, clock_boot());
@@ -135,42 +140,42 @@ static void happen(const struct act *act) {
 }
 
 /* What a person is told: in the kernel, and in the daemon. */
-static void write_state(struct daemon *daemon) {
+static void write_state(struct node *node) {
     FILE *out = must(fopen("state", "w"));
     const struct incident *incident;
 
-    for_each_resident (daemon, resident) {
-        unsigned seat = resident->placement.slot;
-        const struct hold *hold = hold_find(&daemon->tiers, "team", names[seat]);
+    for_each_managed (node, managed) {
+        unsigned seat = managed->spec.slot;
+        const struct hold *hold = hold_find(&node->tiers, "team", names[seat]);
 
         fprintf(out, "%s is %s%s%s\n", names[seat], tier_name(machine_tier(seat)),
                 machine->is_frozen[seat] ? ", frozen" : "", hold ? ", held" : "");
-        if (resident->placement.labelled && slot_hold(daemon->kernel, seat) != (hold ? hold->tier : TIER_NONE))
+        if (managed->spec.labelled && slot_hold(node->kernel, seat) != (hold ? hold->tier : TIER_NONE))
             fputs("the kernel has another hold\n", out);
     }
     for (unsigned seat = 0; seat < COUNT_OF(names); seat++)
-        if (machine->is_bound[seat] && !daemon->residents[seat])
+        if (machine->is_bound[seat] && !node->agents[seat])
             fprintf(out, "%s is still bound\n", names[seat]);
-    DL_FOREACH (daemon->tiers.incidents, incident)
+    DL_FOREACH (node->tiers.incidents, incident)
         if (!incident_is_over(incident))
             fprintf(out, "incident %s counts %d\n", incident_id(incident), (int)incident->count);
     fclose(out);
 }
 
-static void play(struct daemon *daemon) {
+static void play(struct node *node) {
     for (const struct act *act; (act = &story[machine->act])->kind != END;) {
         machine->is_spared = act->spared;
         if (act->kind < RUN) {
             machine->act++;
             happen(act);
         } else {
-            ask(daemon, act);
+            ask(node, act);
         }
         if (!act->unseen)
-            daemon_refresh(daemon);
+            node_refresh(node);
         machine->act += act->kind >= RUN;
     }
-    write_state(daemon);
+    write_state(node);
 }
 
 struct outcome {
@@ -427,8 +432,8 @@ Test(kills, a_promotion_that_waits_for_the_record_voids_no_later_drop) {
         "incident 2 counts 1\n");
 }
 
-static void do_nothing(struct daemon *daemon) {
-    (void)daemon;
+static void do_nothing(struct node *node) {
+    (void)node;
 }
 
 /* Plays a story up to a kill at a step of its last act. Gives false once that act has no more steps. */
@@ -484,19 +489,18 @@ Test(kills, a_reboot_ends_a_timed_promotion_however_soon_the_daemon_dies) {
     }
 }
 
-static void change_the_hosts_rules(struct daemon *daemon) {
+static void change_the_hosts_rules(struct node *node) {
     static char *search[] = {"new.test"};
 
-    network_configure(daemon);
-    daemon->keep_rules_until = 0;
-    network_configure(daemon);
-    if (daemon->keep_rules_until)
+    network_configure(node);
+    node->rules.keep_until = 0;
+    network_configure(node);
+    if (node->rules.keep_until)
         abort();
     uint64_t before = clock_boot();
-    daemon->config->network.search = search;
-    daemon->config->network.search_count = COUNT_OF(search);
-    network_configure(daemon);
-    if (daemon->keep_rules_until <= before)
+    node_set_config(node, &(struct config){.network = {.search = search, .search_count = COUNT_OF(search)}});
+    network_configure(node);
+    if (node->rules.keep_until <= before)
         abort();
 }
 
@@ -506,13 +510,13 @@ Test(kills, the_hosts_earlier_rules_are_not_swept_at_once) {
     machine_run_daemon(change_the_hosts_rules);
 }
 
-static void put_the_sweep_off_for_too_long(struct daemon *daemon) {
-    sweep_rules_later(daemon);
-    if (daemon->sweep_rules_by < daemon->keep_rules_until)
+static void put_the_sweep_off_for_too_long(struct node *node) {
+    sweep_rules_later(node);
+    if (node->rules.sweep_by < node->rules.keep_until)
         abort();
-    daemon->sweep_rules_by = clock_boot();
-    sweep_rules_later(daemon);
-    if (daemon->keep_rules_until > clock_boot())
+    node->rules.sweep_by = clock_boot();
+    sweep_rules_later(node);
+    if (node->rules.keep_until > clock_boot())
         abort();
 }
 

@@ -5,15 +5,22 @@
 #include <sys/eventfd.h>
 #include <sys/prctl.h>
 
+#include "alert/alerting.h"
 #include "base/text.h"
-#include "daemon/credentials.h"
-#include "daemon/notes.h"
-#include "daemon/policy_source.h"
-#include "daemon/revocations.h"
-#include "daemon/sync.h"
+#include "broker/credentials.h"
+#include "broker/listeners.h"
+#include "broker/placeholder_key.h"
+#include "broker/private.h"
 #include "host/loopback.h"
 #include "kernel/gateway.h"
 #include "kernel/slots.h"
+#include "node/agents.h"
+#include "node/binding.h"
+#include "node/commit.h"
+#include "node/loop.h"
+#include "node/node.h"
+#include "node/policy_source.h"
+#include "node/private.h"
 #include "parts.h"
 #include "tests/kills/machine.h"
 #include "tests/replace.h"
@@ -35,48 +42,51 @@
 static char *policy, *config;
 static int report[2];
 
-static uint16_t admit(struct daemon *daemon, unsigned seat) {
-    struct placement placement = {.serial = seat + 1,
-                                  .slot = seat,
-                                  .cgroup = format("/%u", seat),
-                                  .policy_hash = policy_hash(policy, strlen(policy))};
+static uint16_t admit(struct node *node, struct broker *broker, unsigned seat) {
+    struct agent_spec spec = {.serial = seat + 1,
+                              .slot = seat,
+                              .cgroup = format("/%u", seat),
+                              .policy_hash = policy_hash(policy, strlen(policy))};
     cleanup(policy_source_release) struct policy_source source = {0};
     cleanup(freep) char *name = format("agent-%u", seat);
     struct problem problem = {0};
 
-    store_put_policy(daemon->store, placement.policy_hash, policy, strlen(policy));
-    if (policy_source_load(daemon->store, placement.policy_hash, &source, &problem) < 0)
+    store_put_policy(node->store, spec.policy_hash, policy, strlen(policy));
+    if (policy_source_load(node->store, spec.policy_hash, &source, &problem) < 0)
         errx(1, "policy: %s", problem.text);
-    slot_reset(daemon->kernel, seat, placement.serial);
+    slot_reset(node->kernel, seat, spec.serial);
 
-    struct agent *agent = agent_start(&daemon->tiers, "bench", name, TIER_LIVE, clock_boot());
-    struct resident *resident = resident_new(daemon, agent, &placement, source.policy);
-    resident_bind(daemon, resident);
-    daemon_sync(daemon);
-    if (door_follow(daemon, resident) < 0)
+    struct agent *agent = agent_start(&node->tiers, "bench", name, TIER_LIVE, clock_boot());
+    struct managed_agent *managed = managed_new(node, agent, &spec, source.policy);
+    managed_bind(node, managed);
+    node_commit(node);
+    if (listener_follow(broker, managed) < 0)
         errx(1, "%s has no listener", name);
-    return resident->door.loopback->port;
+    return listener_of(broker, managed)->loopback->port;
 }
 
-static void serve(struct daemon *daemon) {
+static void serve(struct node *node) {
     cleanup(freep) char *file = format("%s/config.yaml", get_current_dir_name());
     struct problem problem = {0};
     uint16_t ports[AGENTS];
+    struct config *parsed;
+    struct broker *broker;
 
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (config_parse(config, strlen(config), file, &daemon->config, &problem) < 0)
+    if (config_parse(config, strlen(config), file, &parsed, &problem) < 0)
         errx(1, "config: %s", problem.text);
-    if (revocations_start(daemon) < 0)
+    node_set_config(node, parsed);
+    if (broker_open(node, alerting_new(node), &broker) < 0)
         errx(1, "cannot read the store");
-    credentials_configure(daemon);
+    credentials_configure(broker);
     for (unsigned seat = 0; seat < AGENTS; seat++)
-        ports[seat] = admit(daemon, seat);
-    if (sync_start(daemon) < 0)
+        ports[seat] = admit(node, broker, seat);
+    if (node_start_loop(node) < 0)
         errx(1, "cannot start");
 
     pid_t gateway = first_child(getpid());
     if (write(report[1], ports, sizeof(ports)) > 0 && write(report[1], &gateway, sizeof(gateway)) > 0)
-        sd_event_loop(daemon->loop);
+        sd_event_loop(node->loop);
 }
 
 pid_t start_daemon(uint16_t plain_port, uint16_t tls_port, uint16_t ret_ports[static AGENTS]) {

@@ -6,18 +6,23 @@
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 
+#include "alert/alerting.h"
 #include "base/clock.h"
 #include "base/directory.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "daemon/alerting.h"
-#include "daemon/notes.h"
-#include "daemon/recorder.h"
-#include "daemon/revocations.h"
-#include "daemon/sync.h"
 #include "kernel/private.h"
 #include "kernel/ring.h"
 #include "kernel/slots.h"
+#include "node/agents.h"
+#include "node/commit.h"
+#include "node/loop.h"
+#include "node/network.h"
+#include "node/news.h"
+#include "node/node.h"
+#include "node/observer.h"
+#include "node/private.h"
+#include "node/recorder.h"
 #include "tests/replace.h"
 #include "tiers/agents.h"
 
@@ -61,38 +66,38 @@ static void remove_state(void) {
     directory_remove(directory);
 }
 
-static void admit(struct daemon *daemon, unsigned slot) {
+static void admit(struct node *node, unsigned slot) {
     cleanup(freep) char *workload = format("coder-%u", slot);
-    struct placement placement = {
+    struct agent_spec spec = {
         .slot = slot, .cgroup = format(RUN_CGROUP "/%s", workload), .policy_hash = text_copy(POLICY_HASH)};
 
-    placement_draw(&placement);
-    slot_reset(&kernel, slot, placement.serial);
-    struct agent *agent = agent_start(&daemon->tiers, "team-a", workload, TIER_LIVE, clock_boot());
-    struct resident *resident = resident_new(daemon, agent, &placement, NULL);
-    resident->policy_name = text_copy("coding-agent");
-    resident_name_in_record(resident);
+    agent_spec_draw(&spec);
+    slot_reset(&kernel, slot, spec.serial);
+    struct agent *agent = agent_start(&node->tiers, "team-a", workload, TIER_LIVE, clock_boot());
+    struct managed_agent *managed = managed_new(node, agent, &spec, NULL);
+    managed->policy_name = text_copy("coding-agent");
+    managed_name_in_record(managed);
 }
 
-struct daemon *node_start(unsigned agents) {
+struct node *node_start(unsigned agents) {
     static struct config config;
-    static struct daemon daemon = {.config = &config, .kernel = &kernel, .boot_id = "boot"};
+    static struct node node = {.config = &config, .kernel = &kernel, .boot_id = "boot"};
 
     directory = format("%s/agentmon-bench-XXXXXX", getenv("TMPDIR") ?: "/var/tmp");
     if (!mkdtemp(directory) || atexit(remove_state) != 0 || chdir(directory) < 0)
         err(1, "%s", directory);
     make_ring();
-    tiers_init(&daemon.tiers, notes_observer(&daemon));
-    if (sd_event_new(&daemon.loop) < 0 || store_open("state.db", &daemon.store) < 0 || revocations_start(&daemon) < 0 ||
-        recorder_open(&daemon, &daemon.recorder) < 0 || alerting_start(&daemon) < 0 || sync_start(&daemon) < 0)
+    tiers_init(&node.tiers, node_observer(&node));
+    if (sd_event_new(&node.loop) < 0 || store_open("state.db", &node.store) < 0 ||
+        recorder_open(&node, managed_observe, &node.recorder) < 0 || alerting_start(alerting_new(&node)) < 0 ||
+        node_start_loop(&node) < 0)
         errx(1, "cannot start the daemon");
-    store_put_policy(daemon.store, POLICY_HASH, POLICY, strlen(POLICY));
+    store_put_policy(node.store, POLICY_HASH, POLICY, strlen(POLICY));
     for (unsigned slot = 0; slot < agents; slot++)
-        admit(&daemon, slot);
-    daemon_sync(&daemon);
-    if (sync_error(&daemon))
-        errx(1, "cannot admit the agents: %s", sync_error(&daemon));
-    return &daemon;
+        admit(&node, slot);
+    if (node_commit(&node))
+        errx(1, "cannot admit the agents: %s", node_commit_error(&node));
+    return &node;
 }
 
 void node_deny_jit(void) {
@@ -199,5 +204,5 @@ REPLACE(bool, cgroup_is_populated, const char *path) {
     return true;
 }
 
-REPLACE(void, network_reset_cut, struct daemon *daemon, const struct resident *resident) {
+REPLACE(void, network_reset_cut, struct node *node, const struct managed_agent *managed) {
 }

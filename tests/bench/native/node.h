@@ -6,12 +6,12 @@
  */
 
 #include "agentmon/event.h"
-#include "daemon/daemon.h"
+#include "node/node.h"
 
 #define NODE_RECORD "record"
 
 /* Once in a process. The agents are live, each of its own workload, in slots 0 and up. */
-struct daemon *node_start(unsigned agents);
+struct node *node_start(unsigned agents);
 
 /* As the systemd unit does, with MemoryDenyWriteExecute. Call it before the start. */
 void node_deny_jit(void);

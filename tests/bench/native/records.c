@@ -11,11 +11,13 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "daemon/recorder.h"
-#include "daemon/sync.h"
 #include "node.h"
-#include "record/glance.h"
+#include "node/commit.h"
+#include "node/node.h"
+#include "node/private.h"
+#include "node/recorder.h"
 #include "record/lines.h"
+#include "record/prefilter.h"
 #include "record/verify.h"
 #include "record/writer.h"
 
@@ -100,20 +102,20 @@ static void keep_to_one_core(void) {
         err(1, "cannot keep to one core");
 }
 
-static void feed(struct daemon *daemon, const struct load *load, unsigned count) {
+static void feed(struct node *node, const struct load *load, unsigned count) {
     for (unsigned number = 0; number < count;) {
         while (number < count && node_backlog() < WAKE_BYTES) {
             load->report(number % load->agents, number);
             number++;
         }
         node_wake();
-        while (sd_event_run(daemon->loop, 0) > 0)
+        while (sd_event_run(node->loop, 0) > 0)
             continue;
     }
-    daemon_sync(daemon);
-    recorder_sync_disk(daemon->recorder);
-    if (sync_error(daemon))
-        errx(1, "cannot write the record: %s", sync_error(daemon));
+    node_commit(node);
+    recorder_sync_disk(node->recorder);
+    if (node_commit_error(node))
+        errx(1, "cannot write the record: %s", node_commit_error(node));
 }
 
 /* Its summary is the last that the archiver makes of a segment. */
@@ -141,7 +143,7 @@ static void check_record(const struct record *record, unsigned count) {
 
         lines_open(record_directory(record), segments.firsts[i], &lines);
         while (lines && lines_next(lines, &line) > 0)
-            decisions += glance_after(line, "\"type\":\"decision\"") && glance_after(line, "\"agent\":\"coder-");
+            decisions += prefilter_after(line, "\"type\":\"decision\"") && prefilter_after(line, "\"agent\":\"coder-");
     }
     if (decisions != count)
         errx(1, "%u events left %u decisions in %" PRIu64 " lines", count, decisions, end.seq);
@@ -151,16 +153,16 @@ static void measure(const struct load *load, unsigned count) {
     keep_to_one_core();
     if (load->denies_jit)
         node_deny_jit();
-    struct daemon *daemon = node_start(load->agents);
+    struct node *node = node_start(load->agents);
     double wall = seconds(CLOCK_MONOTONIC), all = seconds(CLOCK_PROCESS_CPUTIME_ID),
            loop = seconds(CLOCK_THREAD_CPUTIME_ID);
 
-    feed(daemon, load, count);
+    feed(node, load, count);
     loop = seconds(CLOCK_THREAD_CPUTIME_ID) - loop;
-    await_archiver(recorder_record(daemon->recorder));
+    await_archiver(recorder_record(node->recorder));
     all = seconds(CLOCK_PROCESS_CPUTIME_ID) - all;
     wall = seconds(CLOCK_MONOTONIC) - wall;
-    check_record(recorder_record(daemon->recorder), count);
+    check_record(recorder_record(node->recorder), count);
     printf("%-24s %12.0f %12.0f %18.0f\n", load->name, count / wall, count / all, count / loop);
 }
 

@@ -88,13 +88,13 @@ static void *play_hooks(void *argument) {
 }
 
 static void measure(const struct trial *trial) {
-    struct daemon *daemon = node_start(AGENTS);
+    struct node *node = node_start(AGENTS);
     pthread_t hooks;
 
     if (pthread_create(&hooks, NULL, play_hooks, (void *)trial) != 0)
         errx(1, "cannot start a thread");
     while (!is_over)
-        sd_event_run(daemon->loop, UINT64_MAX);
+        sd_event_run(node_loop(node), UINT64_MAX);
     pthread_join(hooks, NULL);
 }
 

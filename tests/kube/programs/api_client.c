@@ -4,7 +4,7 @@
  *   api_client SERVER TOKEN_FILE CA_FILE watch NAMESPACE LABELS                       prints what befalls Services */
 
 #include "base/text.h"
-#include "kube/watch.h"
+#include "kube/api/watch.h"
 
 static void on_reply(void *loop, const struct kube_reply *reply) {
     printf("%d %s\n", reply->status, reply->problem ?: json_line(reply->body));

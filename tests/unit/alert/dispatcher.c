@@ -59,12 +59,12 @@ static bool sends_after(uint64_t time) {
     return dispatcher_run(&dispatcher, now);
 }
 
-/* Lets the peer of a courier answer, and takes in the result. */
-static const char *answer(size_t peer, size_t courier, const char *status) {
-    cr_assert(dispatcher.couriers[courier].transfer);
+/* Lets the peer of a sender answer, and takes in the result. */
+static const char *answer(size_t peer, size_t sender, const char *status) {
+    cr_assert(dispatcher.senders[sender].transfer);
     const char *request = peer_answer(&peers[peer], status);
 
-    while (!dispatcher.couriers[courier].transfer->ended)
+    while (!dispatcher.senders[sender].transfer->ended)
         usleep(1000);
     sends_after(0);
     return request;
@@ -199,7 +199,7 @@ Test(dispatcher, a_steady_stream_is_paced_and_nothing_is_lost) {
     for (int i = 0; i < 200; i++) {
         if (i < 180)
             post(i, 1);
-        for (sends_after(SECOND); dispatcher.couriers[0].transfer;)
+        for (sends_after(SECOND); dispatcher.senders[0].transfer;)
             answer(0, 0, "200 OK");
     }
     cr_expect_eq(state().waiting, 0);
@@ -215,7 +215,7 @@ Test(dispatcher, a_restart_keeps_what_waits_and_repeats_nothing) {
     outbox_resolve(&dispatcher.outbox, "id-1");
     restart();
     sends_after(0);
-    cr_expect_null(dispatcher.couriers[0].transfer);
+    cr_expect_null(dispatcher.senders[0].transfer);
     cr_expect(strstr(answer(1, 1, "200 OK"), "\"id\":\"id-1\""));
     restart();
     cr_expect_null(dispatcher.outbox.entries);

@@ -108,7 +108,7 @@ Test(layouts, every_map_of_every_layout_is_shared_or_converted) {
             cleanup(shape_release) struct shape earlier = earlier_shape(layout, name), today = todays(name);
             cleanup(freep) uint16_t *origins = NULL;
 
-            if (pinned_maps[i].heritage)
+            if (pinned_maps[i].migrated_map)
                 cr_expect_leq(today.value.size, MAX_INHERITED_BYTES, "%s", name);
             if (!earlier.type || shape_fits(&earlier, &today))
                 continue;

@@ -5,8 +5,8 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "kube/fields.h"
-#include "kube/roll.h"
+#include "kube/api/fields.h"
+#include "kube/sync/reporters.h"
 
 void api_init(struct api *api) {
     *api = (struct api){0};

@@ -5,7 +5,7 @@
  * policies it lets a daemon only tighten, and it aborts if one tries anything else.
  */
 
-#include "kube/correlator.h"
+#include "kube/sync/correlator.h"
 
 struct change {
     enum kube_resource resource;

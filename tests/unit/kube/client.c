@@ -4,8 +4,8 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "kube/backoff.h"
-#include "kube/inbox.h"
+#include "kube/api/backoff.h"
+#include "kube/api/inbox.h"
 #include "kube/scripted_api.h"
 
 TestSuite(kube_client, .init = api_start, .fini = api_stop, .timeout = 120);

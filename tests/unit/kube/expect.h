@@ -5,7 +5,7 @@
 #include <criterion/criterion.h>
 
 #include "base/memory.h"
-#include "kube/fields.h"
+#include "kube/api/fields.h"
 #include "kube/fleet.h"
 
 #define TEAM "team"

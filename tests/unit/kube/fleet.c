@@ -5,7 +5,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "kube/fields.h"
+#include "kube/api/fields.h"
 #include "store/store.h"
 #include "tiers/incidents.h"
 #include "tiers/signals.h"
@@ -19,7 +19,7 @@ struct happening {
     void (*happen)(struct happening *happening);
     struct node *node;
     unsigned life;
-    struct errand *errand;
+    struct work_item *work;
     struct exchange exchange; /* its body is the reply's, once it has been served */
     char *texts[2];
     int status;
@@ -103,22 +103,22 @@ static void on_reply(struct happening *happening) {
 
     if (happening->life != node->life)
         return;
-    correlator_replied(happening->errand, &(struct kube_reply){status, is_lost ? NULL : happening->exchange.body,
-                                                               status == 200 ? NULL : "no"});
+    correlator_replied(happening->work, &(struct kube_reply){status, is_lost ? NULL : happening->exchange.body,
+                                                             status == 200 ? NULL : "no"});
     node_sync(node);
 }
 
 static void on_request(struct happening *request) {
-    struct happening reply = {after_delay(), .happen = on_reply, .node = request->node, request->life, request->errand};
+    struct happening reply = {after_delay(), .happen = on_reply, .node = request->node, request->life, request->work};
 
     if (!request->node->is_cut_off && fleet_random(100) >= fleet.loss)
         reply.status = api_serve(&fleet.api, &request->exchange, &reply.exchange.body);
     schedule(reply);
 }
 
-static void send_exchange(void *context, const struct exchange *exchange, struct errand *errand) {
+static void send_exchange(void *context, const struct exchange *exchange, struct work_item *work) {
     struct node *node = context;
-    struct happening request = {after_delay(), .happen = on_request, .node = node, node->life, errand, *exchange};
+    struct happening request = {after_delay(), .happen = on_request, .node = node, node->life, work, *exchange};
 
     request.exchange.namespace = request.texts[0] = must(strdup(exchange->namespace));
     request.exchange.name = request.texts[1] = must(strdup(exchange->name));
@@ -349,11 +349,11 @@ void fleet_cut_off(bool cut_off) {
         fleet.nodes[i].is_cut_off = cut_off;
 }
 
-static int restore_pod(void *context, struct agent *agent, struct placement *placement) {
-    struct fleet_pod *pod = fleet.pods[placement->serial - 1];
+static int restore_pod(void *context, struct agent *agent, struct agent_spec *spec) {
+    struct fleet_pod *pod = fleet.pods[spec->serial - 1];
 
     /* The kernel and the policy know these. */
-    agent->lowered_at = placement->seed;
+    agent->lowered_at = spec->seed;
     agent->started_at = pod->started_at;
     agent->settle = 30 * SECOND;
     agent->owner = pod;
@@ -376,7 +376,7 @@ void node_restart(struct node *node) {
         if (fleet.pods[i]->node == node && fleet.pods[i]->agent)
             store_put_agent(
                 store, fleet.pods[i]->agent,
-                &(struct placement){i + 1, .cgroup = "", .policy_hash = "", .seed = fleet.pods[i]->agent->lowered_at});
+                &(struct agent_spec){i + 1, .cgroup = "", .policy_hash = "", .seed = fleet.pods[i]->agent->lowered_at});
     uint64_t last_incident_id = node->tiers.last_incident_id;
     node_remove(node);
     tiers_release(&node->tiers);
@@ -423,7 +423,7 @@ void pod_stop(struct fleet_pod *pod) {
 static void refuse(struct fleet_pod *pod, unsigned address, enum signal signal) {
     cleanup(freep) char *pattern = format("connect 10.0.%u.%u", address / 256, address % 256);
     struct agent *agent = pod->agent;
-    struct sighting sighting = {
+    struct observation observation = {
         .at = boot_time(pod->node),
         .epoch = agent->epoch,
         .pattern = pattern,
@@ -435,7 +435,7 @@ static void refuse(struct fleet_pod *pod, unsigned address, enum signal signal) 
         .dropped_to = signal != SIGNAL_NONE && agent->tier > TIER_PRACTICE ? agent->tier - 1 : TIER_NONE,
     };
 
-    tiers_observe(&pod->node->tiers, agent, &sighting, sighting.at);
+    tiers_observe(&pod->node->tiers, agent, &observation, observation.at);
     node_sync(pod->node);
 }
 

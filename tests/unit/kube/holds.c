@@ -1,6 +1,6 @@
 #include "tiers/holds.h"
 #include "kube/expect.h"
-#include "kube/shared_holds.h"
+#include "kube/sync/shared_holds.h"
 #include "tiers/lockdowns.h"
 
 TestSuite(shared_holds, .init = five_nodes, .fini = fleet_end);

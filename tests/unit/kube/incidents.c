@@ -1,8 +1,8 @@
 #include "tiers/incidents.h"
-#include "kube/claims.h"
 #include "kube/expect.h"
-#include "kube/roll.h"
-#include "kube/sweep.h"
+#include "kube/sync/claims.h"
+#include "kube/sync/reporters.h"
+#include "kube/sync/sweep.h"
 #include "tiers/signals.h"
 
 TestSuite(shared_incidents, .init = five_nodes, .fini = fleet_end);
@@ -130,13 +130,14 @@ Test(shared_incidents, witnesses_lapse_unless_they_try_again) {
 
 Test(shared_incidents, namespaces_and_agents_that_are_not_pods_do_not_add_up) {
     struct agent *local = agent_start(&NODE(3)->tiers, TEAM, "cron", TIER_LIVE, 1);
-    struct sighting sighting = {fleet.now - NODE(3)->booted_at, 1, "connect 10.0.0.1", .target = 2, .unlisted = true};
+    struct observation observation = {fleet.now - NODE(3)->booted_at, 1, "connect 10.0.0.1", .target = 2,
+                                      .unlisted = true};
 
     start_trio();
     pod_try(trio[0], 1);
     pod_try(trio[1], 1);
     pod_try(pod_start(NODE(4), "elsewhere", "one", TIER_LIVE), 1);
-    tiers_observe(&NODE(3)->tiers, local, &sighting, sighting.at);
+    tiers_observe(&NODE(3)->tiers, local, &observation, observation.at);
     node_sync(NODE(3));
     settle();
     expect_trio_at(TIER_LIVE);

@@ -1,7 +1,7 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-#include "kube/resources.h"
+#include "kube/api/resources.h"
 
 static void expect_text(char *actual, const char *expected) {
     cr_assert_str_eq(actual, expected);

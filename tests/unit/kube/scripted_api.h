@@ -6,7 +6,7 @@
 #include <criterion/criterion.h>
 #include <openssl/ssl.h>
 
-#include "kube/client.h"
+#include "kube/api/client.h"
 
 #define API_MAX_CALLS 32
 

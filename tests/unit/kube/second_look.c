@@ -1,4 +1,4 @@
-#include "kube/second_look.h"
+#include "kube/node/second_look.h"
 #include "base/memory.h"
 #include "kube/scripted_api.h"
 

@@ -4,9 +4,9 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "kube/inbox.h"
+#include "kube/api/inbox.h"
+#include "kube/api/watch.h"
 #include "kube/scripted_api.h"
-#include "kube/watch.h"
 
 #define LIST "GET /api/v1/pods?limit=250 "
 #define WATCH_FROM(version) "GET /api/v1/pods?watch=true&allowWatchBookmarks=true&resourceVersion=" #version "&"

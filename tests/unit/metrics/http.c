@@ -7,8 +7,8 @@
 #include "base/cleanup.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "metrics/health.h"
 #include "metrics/http.h"
+#include "node/health.h"
 
 #define GET "GET /page?a=b HTTP/1.1\r\nHost: a\r\n\r\n"
 

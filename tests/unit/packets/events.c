@@ -5,9 +5,9 @@
 #include <stdio.h>
 
 #include "base/memory.h"
-#include "bpf/dns_parser.h"
-#include "bpf/edns_parser.h"
-#include "bpf/hello.c" /* NOLINT(bugprone-suspicious-include) */
+#include "bpf/net/dns_parser.h"
+#include "bpf/net/edns_parser.h"
+#include "bpf/net/hello.c" /* NOLINT(bugprone-suspicious-include) */
 
 struct feed {
     const uint8_t *bytes;

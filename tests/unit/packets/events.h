@@ -1,7 +1,7 @@
 #pragma once
 
 /*
- * Feeds the parsers segment by segment, as bpf/dns.c and bpf/sni.c do, and lists their events as text, such as
+ * Feeds the parsers segment by segment, as bpf/net/dns.c and bpf/net/sni.c do, and lists their events as text, such as
  * `question 7 1 example.com, 192.0.2.1 300, end`. Aborts if a parser needs more turns than those programs give it.
  */
 

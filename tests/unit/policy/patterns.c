@@ -10,7 +10,7 @@ static __u32 marks_of(const char *path) {
     return path_grant(path) & GRANT_MARKS;
 }
 
-/* As bpf/file.c judges the rename of a directory whose two places are writable. */
+/* As bpf/file/file.c judges the rename of a directory whose two places are writable. */
 static bool may_move(const char *from, const char *to) {
     struct cursor old = match_cursor(in_force, from), new = match_cursor(in_force, to);
 

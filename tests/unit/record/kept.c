@@ -10,7 +10,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "record/glance.h"
+#include "record/prefilter.h"
 #include "record/reader.h"
 #include "record/retention.h"
 #include "record/scratch.h"
@@ -98,8 +98,8 @@ static char *read_up_to(uint64_t last) {
     struct line line;
 
     cr_assert_eq(reader_open(SCRATCH, (struct filter){0}, &reader), 0);
-    while (reader_next(reader, &line) > 0 && glance_seq(line) <= last)
-        free(take_value(seqs, format("%s%ju ", seqs, (uintmax_t)glance_seq(line))));
+    while (reader_next(reader, &line) > 0 && prefilter_seq(line) <= last)
+        free(take_value(seqs, format("%s%ju ", seqs, (uintmax_t)prefilter_seq(line))));
     return seqs;
 }
 

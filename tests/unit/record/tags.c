@@ -3,7 +3,7 @@
 #include <criterion/criterion.h>
 
 #include "base/memory.h"
-#include "kube/pod_tags.h"
+#include "kube/api/pod_tags.h"
 #include "record/claim.h"
 #include "record/filter.h"
 

@@ -59,12 +59,12 @@ static struct store *open_fixture(int version) {
     return store;
 }
 
-static int expect_placement(void *context, struct agent *agent, struct placement *placement) {
+static int expect_placement(void *context, struct agent *agent, struct agent_spec *spec) {
     (void)agent;
-    cr_expect_str_eq(placement->tags ?: "none", *(int *)context >= 7 ? "{\"model\":\"m1\"}" : "none");
-    cr_expect_str_eq(placement->protection ?: "none", *(int *)context >= 9 ? "{\"files\":[\"/srv/.envrc\"]}" : "none");
-    cr_expect(placement->serial == 11 && placement->slot == 2 && placement->labelled && placement->seed == 99);
-    cr_expect_str_eq(placement->source, "podman:coder");
+    cr_expect_str_eq(spec->tags ?: "none", *(int *)context >= 7 ? "{\"model\":\"m1\"}" : "none");
+    cr_expect_str_eq(spec->protection ?: "none", *(int *)context >= 9 ? "{\"files\":[\"/srv/.envrc\"]}" : "none");
+    cr_expect(spec->serial == 11 && spec->slot == 2 && spec->labelled && spec->seed == 99);
+    cr_expect_str_eq(spec->source, "podman:coder");
     return 0;
 }
 

@@ -46,14 +46,14 @@ static const char version_2[] =
 
 static struct store *store;
 static struct tiers tiers;
-static struct placement placement; /* of the last agent loaded */
+static struct agent_spec spec; /* of the last agent loaded */
 
 static void forget(void) {
     store_closep(&store);
     store = NULL;
     tiers_release(&tiers);
     tiers_init(&tiers, (struct tiers_observer){0});
-    placement_release(&placement);
+    agent_spec_release(&spec);
 }
 
 static void leave(void) {
@@ -63,10 +63,10 @@ static void leave(void) {
 
 TestSuite(store, .init = scratch_enter, .fini = leave);
 
-static int keep_placement(void *context, struct agent *agent, struct placement *loaded) {
+static int keep_placement(void *context, struct agent *agent, struct agent_spec *loaded) {
     (void)context, (void)agent;
-    placement_release(&placement);
-    placement = take_value(*loaded, (struct placement){0});
+    agent_spec_release(&spec);
+    spec = take_value(*loaded, (struct agent_spec){0});
     return 0;
 }
 
@@ -102,11 +102,11 @@ static void expect_the_fixture(void) {
     cr_expect_str_eq(agent->workload, "coder");
     cr_expect(agent->tier == TIER_LEASHED && agent->granted == TIER_LIVE && agent->epoch == 65535);
     cr_expect(agent->incident == incident && agent->excused_count == 2 && agent->excused[1] == 0x05050505);
-    cr_expect(placement.serial == 281474976710657 && placement.slot == 1023 && placement.labelled);
-    cr_expect(placement.seed == UINT64_MAX - 1 && !placement.home);
-    cr_expect_str_eq(placement.cgroup, "/a.slice");
-    cr_expect_str_eq(placement.workdir, "/srv");
-    cr_assert_eq(store_load_policy(store, placement.policy_hash, &policy, &size), 0);
+    cr_expect(spec.serial == 281474976710657 && spec.slot == 1023 && spec.labelled);
+    cr_expect(spec.seed == UINT64_MAX - 1 && !spec.home);
+    cr_expect_str_eq(spec.cgroup, "/a.slice");
+    cr_expect_str_eq(spec.workdir, "/srv");
+    cr_assert_eq(store_load_policy(store, spec.policy_hash, &policy, &size), 0);
     cr_expect(size == 3 && memcmp(policy, "a\0b", 4) == 0);
 }
 
@@ -127,7 +127,7 @@ Test(store, version_2_opens) {
                         *learned = store_learned_policy(store, "coder");
     cr_expect_str_eq(applied, "abc");
     cr_expect_str_eq(learned, "abc");
-    cr_expect_str_eq(placement.source, "podman:coder");
+    cr_expect_str_eq(spec.source, "podman:coder");
     cr_expect(tiers.agents->locked_from == TIER_NONE && !tiers.agents->frozen && !tiers.agents->loan.until);
     cr_expect(!tiers.lockdowns && !tiers.incidents->reason && tiers.incidents->move_count == 0);
 }
@@ -144,7 +144,7 @@ static void put_all(const char *filler, size_t filler_size) {
     store_put_hold(store, tiers.holds);
     store_put_policy(store, "abc", "a\0b", 3);
     store_put_policy(store, "filler", filler, filler_size);
-    store_put_agent(store, tiers.agents, &placement);
+    store_put_agent(store, tiers.agents, &spec);
     store_put_incident(store, tiers.incidents);
 }
 
@@ -184,7 +184,7 @@ Test(store, what_is_over_leaves_no_row, .init = cr_redirect_stderr) {
     load(FILE_NAME);
     agent_end(&tiers, tiers.agents, 1);
     hold_loosen(tiers.holds, TIER_LIVE);
-    store_remove_agent(store, placement.serial);
+    store_remove_agent(store, spec.serial);
     store_put_hold(store, tiers.holds);
     store_put_incident(store, tiers.incidents);
     cr_assert_null(store_commit(store));

@@ -13,7 +13,7 @@
 struct ring_event {
     struct tenant *tenant;
     unsigned address;
-    struct sighting sighting;
+    struct observation observation;
 };
 
 struct host host;
@@ -60,9 +60,9 @@ static void read_ring(void) {
         char pattern[32];
 
         snprintf(pattern, sizeof(pattern), "connect %u", event.address);
-        event.sighting.pattern = pattern;
+        event.observation.pattern = pattern;
         if (event.tenant->agent)
-            tiers_observe(&host.tiers, event.tenant->agent, &event.sighting, host.now);
+            tiers_observe(&host.tiers, event.tenant->agent, &event.observation, host.now);
     }
 }
 
@@ -74,7 +74,7 @@ static void publish_and_store(struct tenant *tenant) {
     memcpy(tenant->settings.excused, agent->excused, sizeof(agent->excused));
     tenant->standing.ceiling = agent_ceiling(agent).bits;
     store_put_agent(host.store, agent,
-                    &(struct placement){.serial = tenant->standing.serial, .cgroup = "/", .policy_hash = "0"});
+                    &(struct agent_spec){.serial = tenant->standing.serial, .cgroup = "/", .policy_hash = "0"});
 }
 
 static void reconcile(void) {
@@ -119,8 +119,8 @@ static void adopt(struct tenant *tenant, struct agent *agent) {
     agent->storm_within = tenant->settings.storm_within_ms * MILLISECOND;
 }
 
-static int restore_tenant(void *context, struct agent *agent, struct placement *placement) {
-    struct tenant *tenant = host.tenants[placement->serial - 1];
+static int restore_tenant(void *context, struct agent *agent, struct agent_spec *spec) {
+    struct tenant *tenant = host.tenants[spec->serial - 1];
     union tier_word ceiling = {tenant->standing.ceiling};
 
     (void)context;
@@ -248,7 +248,7 @@ void attempt(struct tenant *tenant, struct attempt what) {
         .allowed_at = what.allowed_at,
     };
     judge_refusal(&tenant->standing, &tenant->settings, &tenant->history, &refusal);
-    struct sighting sighting = {
+    struct observation observation = {
         .at = host.now,
         .epoch = word.epoch,
         .reason = "refused",
@@ -259,7 +259,7 @@ void attempt(struct tenant *tenant, struct attempt what) {
         .signal = refusal.signal,
         .dropped_to = refusal.dropped_to,
     };
-    *array_append(host.ring, host.ring_head) = (struct ring_event){tenant, what.address, sighting};
+    *array_append(host.ring, host.ring_head) = (struct ring_event){tenant, what.address, observation};
     if (!host.stalled)
         host_sync();
 }

@@ -6,7 +6,7 @@
  */
 
 #include "base/clock.h"
-#include "bpf/signals.h"
+#include "bpf/core/signals.h"
 #include "store/store.h"
 #include "tiers/tiers.h"
 

@@ -1,0 +1,97 @@
+#include "api/claims.h"
+
+#include <inttypes.h>
+
+#include "api/requests.h"
+#include "base/clock.h"
+#include "base/memory.h"
+#include "kernel/slots.h"
+#include "node/agents.h"
+#include "node/lines.h"
+#include "node/node.h"
+#include "node/recorder.h"
+#include "node/secret_values.h"
+#include "record/claim.h"
+#include "record/tags.h"
+#include "redact/text.h"
+
+#define MAX_OUTSIDE_NOTES_PER_MINUTE 6000
+
+json_object *note_subject(const struct managed_agent *managed) {
+    json_object *subject = must(json_object_new_object());
+    cleanup(freep) char *run = format("%" PRIx64, managed->spec.serial);
+
+    json_set_text(subject, "workspace", managed->agent->workspace);
+    json_set_text(subject, "workload", managed->agent->workload);
+    json_set_text(subject, "agent", managed->agent->name);
+    json_set_text(subject, "run", run);
+    if (managed->spec.tags)
+        json_object_object_add(subject, "tags", json_tokener_parse(managed->spec.tags));
+    return subject;
+}
+
+/* Answers with the error itself, and gives NULL. */
+static json_object *find_subject(const struct request *request) {
+    json_object *given = json_field(request->body, "subject", json_type_object);
+    struct selection selection;
+
+    if (json_text(given, "workspace") && json_text(given, "agent") && json_text(given, "run"))
+        return json_object_get(given);
+    if (!request_select(request, json_text(request->body, "agent"), &selection))
+        return NULL;
+    if (selection.agent_count == 1)
+        return note_subject(selection.agents[0]->owner);
+    connection_fail(request->connection, EXIT_NO, "'%s' is not one running agent", json_text(request->body, "agent"));
+    return NULL;
+}
+
+/* `run` paces the notes of its own agent, so that no agent can use this up. */
+static bool has_room(const struct request *request) {
+    struct api *api = request->api;
+    uint64_t minute = clock_boot() / MINUTE;
+
+    if (take_value(api->note_minute, minute) != minute)
+        api->notes_in_minute = 0;
+    return ++api->notes_in_minute <= MAX_OUTSIDE_NOTES_PER_MINUTE ||
+           connection_fail(request->connection, EXIT_NO, "a host takes %d notes a minute; try again",
+                           MAX_OUTSIDE_NOTES_PER_MINUTE);
+}
+
+/* `managed` is NULL if the agent has ended. Its `run` keeps a note that is refused, and tries again. */
+static bool has_share(const struct request *request, const struct managed_agent *managed) {
+    return !managed || !slot_is_past_share(node_kernel(request->node), managed->spec.slot) ||
+           connection_fail(request->connection, EXIT_NO, "the record's disk is full");
+}
+
+void handle_note(const struct request *request) {
+    const char *kind = json_text(request->body, "kind") ?: "other", *text = json_text(request->body, "text") ?: "";
+    bool is_from_inside = json_flag(request->body, "inside");
+    scoped_json *subject = request_check(request, claim_problem(kind, text)) ? find_subject(request) : NULL;
+    cleanup(freep) char *tags = NULL;
+    struct fields fields = {0};
+
+    if (!subject || !request_check(request, tags_spell(json_object_object_get(subject, "tags"), &tags)))
+        return;
+    uint64_t serial = strtoull(json_text(subject, "run"), NULL, 16);
+    const struct managed_agent *managed = managed_of_serial(request->node, serial);
+    if (!(is_from_inside ? has_share(request, managed) : has_room(request)))
+        return;
+    cleanup(freep) char *masked = redact_text_knowing(text, secret_values_of(request->node, managed));
+    fields_identity(&fields, json_text(subject, "workspace"), json_text(subject, "workload"),
+                    json_text(subject, "agent"));
+    fields_text(&fields, "run", json_text(subject, "run"));
+    fields_tags(&fields, tags);
+    fields_flag(&fields, "claim", true);
+    fields_text(&fields, "kind", claim_kind(kind));
+    fields_text(&fields, "text", masked ?: text);
+    fields_text(&fields, "origin", is_from_inside ? "inside" : "outside");
+    fields_text(&fields, "by", is_from_inside ? NULL : request->person);
+    if (is_from_inside)
+        fields_text(&fields, "through", request->person);
+    if (is_from_inside)
+        reserve_charge(request->node, recorder_record(node_recorder(request->node)), serial, fields.size);
+    recorder_note(node_recorder(request->node), "note", 0, &fields);
+    connection_say(request->connection, "noted for %s/%s, as a claim", json_text(subject, "workspace"),
+                   json_text(subject, "agent"));
+    connection_done(request->connection, NULL);
+}

@@ -1,0 +1,93 @@
+#include "api/requests.h"
+
+#include <utlist.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "control/checks.h"
+#include "node/agents.h"
+#include "node/commit.h"
+#include "node/node.h"
+#include "tiers/agents.h"
+#include "tiers/holds.h"
+
+void request_finish_tightening(const struct request *request) {
+    node_commit(request->node);
+    if (node_store_error(request->node))
+        connection_fail(request->connection, EXIT_NO, "in force, but not stored yet, so a restart may undo it: %s",
+                        node_store_error(request->node));
+    else
+        connection_done(request->connection, NULL);
+}
+
+bool request_check(const struct request *request, char *problem) {
+    cleanup(freep) char *text = problem;
+
+    return !text || connection_fail(request->connection, EXIT_USAGE, "%s", text);
+}
+
+bool request_tier(const struct request *request, const char *key, enum tier fallback, enum tier *ret) {
+    const char *name = json_text(request->body, key);
+
+    *ret = name ? tier_from_name(name) : fallback;
+    return request_check(request, tier_problem(name));
+}
+
+bool request_reason(const struct request *request, const char **ret) {
+    *ret = json_text(request->body, "reason");
+    return request_check(request, reason_problem(*ret));
+}
+
+struct search {
+    const char *workspace, *name; /* `workspace` may be NULL */
+    const char *found_in, *also_in;
+};
+
+static void consider(struct search *search, const char *workspace, const char *name) {
+    if (!text_equal(name, search->name) || (search->workspace && !text_equal(workspace, search->workspace)))
+        return;
+    if (!search->found_in)
+        search->found_in = workspace;
+    else if (!text_equal(search->found_in, workspace))
+        search->also_in = workspace;
+}
+
+bool request_select(const struct request *request, const char *name, struct selection *ret) {
+    const struct tiers *tiers = node_tiers(request->node);
+    const char *slash = name ? strchr(name, '/') : NULL;
+    cleanup(freep) char *workspace = slash ? must(strndup(name, slash - name)) : NULL;
+    struct search search = {.workspace = workspace, .name = slash ? slash + 1 : name ?: ""};
+    struct agent *agent;
+
+    *ret = (struct selection){0};
+    DL_FOREACH (tiers->agents, agent) {
+        consider(&search, agent->workspace, agent->name);
+        consider(&search, agent->workspace, agent->workload);
+    }
+    for (const struct hold *hold = tiers->holds; hold; hold = hold->hh.next)
+        if (hold->tier != TIER_NONE)
+            consider(&search, hold->workspace, hold->workload);
+    if (!search.found_in)
+        return connection_fail(request->connection, EXIT_NO, "no agent or hold is named '%s'", name ?: "");
+    if (search.also_in)
+        return connection_fail(request->connection, EXIT_USAGE, "'%s' is ambiguous: say %s/%s or %s/%s", name,
+                               search.found_in, name, search.also_in, name);
+
+    if ((ret->agents[0] = agent_find(tiers, search.found_in, search.name))) {
+        ret->agent_count = 1;
+        return true;
+    }
+    DL_FOREACH (tiers->agents, agent)
+        if (text_equal(agent->workload, search.name) && text_equal(agent->workspace, search.found_in))
+            ret->agents[ret->agent_count++] = agent;
+    ret->hold = hold_find(tiers, search.found_in, search.name);
+    return true;
+}
+
+bool request_spares_pods(const struct request *request, struct agent *const *agents, size_t count, const char *advice) {
+    for (size_t i = 0; request->api->kubernetes && i < count; i++)
+        if (managed_pod_uid(agents[i]->owner))
+            return connection_fail(request->connection, EXIT_NO, "%s/%s is a pod: %s", agents[i]->workspace,
+                                   agents[i]->name, advice);
+    return true;
+}

@@ -1,0 +1,235 @@
+/* Requests that change nothing. */
+
+#include <string.h>
+#include <utlist.h>
+
+#include "alert/alerting.h"
+#include "api/requests.h"
+#include "base/clock.h"
+#include "base/memory.h"
+#include "broker/approvals.h"
+#include "broker/listeners.h"
+#include "broker/supervisor.h"
+#include "kernel/mode.h"
+#include "kernel/slots.h"
+#include "metrics/http.h"
+#include "node/agents.h"
+#include "node/commit.h"
+#include "node/loop.h"
+#include "node/mode_watch.h"
+#include "node/network.h"
+#include "node/node.h"
+#include "node/recorder.h"
+#include "node/reserve.h"
+#include "node/self_check.h"
+#include "policy/set.h"
+#include "tiers/holds.h"
+#include "tiers/incidents.h"
+
+static json_object *status_item(const char *kind, const char *name, const char *workspace, const char *workload,
+                                enum tier tier, enum tier granted, const struct hold *hold) {
+    json_object *item = must(json_object_new_object());
+
+    json_set_text(item, "kind", kind);
+    json_set_text(item, "name", name);
+    json_set_text(item, "workspace", workspace);
+    json_set_text(item, "workload", workload);
+    json_set_text(item, "tier", tier_name(tier));
+    json_set_text(item, "granted", tier_name(granted));
+    json_set_text(item, "held", hold ? tier_name(hold->tier) : NULL);
+    return item;
+}
+
+static uint64_t seconds_until(uint64_t time) {
+    uint64_t now = clock_boot();
+
+    return time > now ? (time - now + SECOND - 1) / SECOND : 0;
+}
+
+static void list_agent(const struct request *request, const struct agent *agent) {
+    const struct managed_agent *managed = agent->owner;
+    const volatile struct standing *standing = slot_standing(node_kernel(request->node), managed->spec.slot);
+    cleanup(freep) char *gateway = listener_url(request->api->broker, managed);
+    json_object *item =
+        status_item("agent", agent->name, agent->workspace, agent->workload, agent->tier, agent->granted,
+                    hold_find(node_tiers(request->node), agent->workspace, agent->workload));
+
+    json_set_text(item, "policy", managed->policy_name);
+    json_set_text(item, "state", agent->waiting ? "waiting" : "running");
+    json_set_number(item, "learningSeconds", seconds_until(standing->learns_until));
+    json_set_flag(item, "lockedDown", agent->locked_from != TIER_NONE);
+    json_set_flag(item, "frozen", agent->frozen);
+    json_set_text(item, "fallsBackTo", agent->loan.until ? tier_name(agent->loan.tier) : NULL);
+    json_set_number(item, "promotedSeconds", seconds_until(agent->loan.until));
+    json_set_text(item, "cgroup", managed->spec.cgroup);
+    json_set_text(item, "source", managed->spec.source);
+    json_set_text(item, "gateway", gateway);
+    json_set_text(item, "mode", mode_name(kernel_mode(node_kernel(request->node))));
+    json_set_number(item, "allowed", standing->allowed);
+    json_set_number(item, "refused", standing->refused);
+    json_set_number(item, "unrecorded", standing->unrecorded);
+    json_set_number(item, "files", standing->files);
+    connection_item(request->connection, item);
+}
+
+static void list_hold(const struct request *request, const struct hold *hold) {
+    connection_item(request->connection, status_item("hold", hold->workload, hold->workspace, hold->workload,
+                                                     hold->tier, hold->granted, hold));
+}
+
+static int compare_holds(const void *a, const void *b) {
+    return strcmp(((const struct hold *)a)->key, ((const struct hold *)b)->key);
+}
+
+/* A workload that has an agent shows its hold there. */
+static void list_all(const struct request *request) {
+    const struct tiers *tiers = node_tiers(request->node);
+    cleanup(set_release) struct set shown = {.compare = compare_holds};
+    const struct agent *agent;
+
+    DL_FOREACH (tiers->agents, agent) {
+        const struct hold *hold = hold_find(tiers, agent->workspace, agent->workload);
+
+        list_agent(request, agent);
+        if (hold)
+            set_add(&shown, hold);
+    }
+    for (const struct hold *hold = tiers->holds; hold; hold = hold->hh.next)
+        if (hold->tier != TIER_NONE && !set_find(&shown, hold))
+            list_hold(request, hold);
+}
+
+static void add_lockdowns(json_object *items, const struct lockdown *lockdown) {
+    for (; lockdown; lockdown = lockdown->hh.next) {
+        json_object *item = must(json_object_new_object());
+        char time[TIME_TEXT_SIZE];
+
+        time_format(lockdown->since, time);
+        json_set_text(item, "workspace", lockdown->workspace);
+        json_set_flag(item, "frozen", lockdown->frozen);
+        json_set_text(item, "by", lockdown->by);
+        json_set_text(item, "reason", lockdown->reason);
+        json_set_text(item, "time", time);
+        json_object_array_add(items, item);
+    }
+}
+
+static json_object *lockdown_items(const struct tiers *tiers) {
+    json_object *items = must(json_object_new_array());
+
+    add_lockdowns(items, tiers->lockdowns);
+    add_lockdowns(items, tiers->pod_lockdowns);
+    return items;
+}
+
+json_object *status_summary(const struct api *api) {
+    struct node *node = api->node;
+    struct recorder_state recorder = recorder_state(node_recorder(node));
+    json_object *summary = must(json_object_new_object());
+    const struct incident *incident;
+    const struct agent *agent;
+    int agents, alerts = 0;
+
+    DL_COUNT(node_tiers(node)->agents, agent, agents);
+    DL_FOREACH (node_tiers(node)->incidents, incident)
+        alerts += !incident->acknowledged;
+    json_set_text(summary, "node", recorder.node);
+    json_set_text(summary, "version", AGENTMON_VERSION);
+    json_set_text(summary, "mode", mode_name(kernel_mode(node_kernel(node))));
+    json_set_text(summary, "modeError", node_mode_fault(node));
+    json_set_text(summary, "checkError", self_check_problem(node));
+    json_object_object_add(summary, "lockdowns", lockdown_items(node_tiers(node)));
+    json_set_number(summary, "agents", agents);
+    json_set_number(summary, "alerts", alerts + approvals_count(api->broker));
+    json_set_text(summary, "gatewayError", supervisor_problem(api->broker));
+    json_set_text(summary, "recordError", node_commit_error(node));
+    reserve_describe(node, summary);
+    json_set_text(summary, "configError", api->config_error);
+    json_object_object_add(summary, "sinks", alerting_sinks_json(api->alerting));
+    json_set_text(summary, "metricsError", http_error(api->http));
+    json_set_number(summary, "ringUsed", recorder.head - recorder.released);
+    json_set_number(summary, "ringSize", recorder.ring_size);
+    return summary;
+}
+
+void handle_status(const struct request *request) {
+    const char *name = json_text(request->body, "name");
+    struct selection selection;
+
+    self_check_all(request->node);
+    node_refresh(request->node);
+    if (name) {
+        if (!request_select(request, name, &selection))
+            return;
+        for (size_t i = 0; i < selection.agent_count; i++)
+            list_agent(request, selection.agents[i]);
+        if (selection.agent_count == 0)
+            list_hold(request, selection.hold);
+    } else {
+        list_all(request);
+    }
+    connection_done(request->connection, status_summary(request->api));
+}
+
+/* Patterns hold an agent's own bytes, which only the record's writer turns into valid JSON. */
+static json_object *alert_item(const struct incident *incident) {
+    cleanup(fields_release) struct fields fields = {0};
+    char time[TIME_TEXT_SIZE];
+
+    time_format(incident->opened_at, time);
+    fields_text(&fields, "id", incident_id(incident));
+    fields_text(&fields, "workspace", incident->workspace);
+    fields_texts(&fields, "agents", (const char *const *)incident->agents, incident->agent_count);
+    fields_text(&fields, "trigger", trigger_name(incident->trigger));
+    fields_text(&fields, "pattern", incident->pattern);
+    fields_text(&fields, "time", time);
+    fields_number(&fields, "count", incident->count);
+    /* For a fault of the host, it says what to do. */
+    if (incident->agent_count == 0 && incident->reason)
+        fields_text(&fields, "reason", incident->reason);
+    fields_enclose(&fields);
+    return must(json_parse_object(fields.text, fields.size));
+}
+
+void handle_alerts(const struct request *request) {
+    const struct incident *incident;
+
+    DL_FOREACH (node_tiers(request->node)->incidents, incident)
+        if (!incident->acknowledged)
+            connection_item(request->connection, alert_item(incident));
+    approvals_list(request);
+    connection_done(request->connection, NULL);
+}
+
+void handle_watch(const struct request *request) {
+    struct topic wanted = {.serial = json_number(request->body, "serial"),
+                           .allowed = !json_flag(request->body, "denied")};
+
+    connection_watch(request->connection, wanted);
+}
+
+/* Every request is preceded by a sync, and this one asks for nothing more. */
+void handle_flush(const struct request *request) {
+    connection_done(request->connection, NULL);
+}
+
+void handle_names(const struct request *request) {
+    connection_done(request->connection, network_describe_names(request->node));
+}
+
+void handle_trial(const struct request *request) {
+    bool starts = json_flag(request->body, "start"), ended;
+    scoped_json *items = alerting_try(request->api->alerting, starts, &ended);
+
+    if (!items) {
+        connection_fail(request->connection, EXIT_NO, "%s",
+                        starts ? "the config names no sink for alerts" : "the daemon restarted during the trial");
+        return;
+    }
+    for (size_t i = 0; i < json_object_array_length(items); i++)
+        connection_item(request->connection, json_object_get(json_object_array_get_idx(items, i)));
+
+    json_object *summary = must(json_object_new_object());
+    json_set_flag(summary, "ended", ended);
+    connection_done(request->connection, summary);
+}
