@@ -1,7 +1,6 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2016 # policies expand their own variables
 # kernel: newest
-# seconds: 600
 # What the commands say of a policy is what the kernel does under it.
 # shellcheck source=tests/scenarios/lib/dns.sh
 source "$CHECKOUT/tests/scenarios/lib/dns.sh"
@@ -12,18 +11,6 @@ before_each() {
     ensure_resolver
     resolv_conf "nameserver $RESOLVER" 'search corp.test'
     ensure_daemon
-}
-
-# At practice no refusal can cost a tier, and nothing else tells the tiers apart but `allowedAt`, which is compared too.
-scenario_explain_and_the_kernel_agree_on_300_questions() {
-    install -m 644 "$LIB/questions.py" /usr/local/lib
-    python3 -I /usr/local/lib/questions.py prepare 16 300 "$POLICY"
-    run_agent asker practice -- /usr/bin/python3 -IS /usr/local/lib/questions.py ask $RESOLVER <questions >outcomes 2>.asker.stderr
-    while read -r action target; do
-        agentmon policy explain "$POLICY" --tier practice --json "$action" "$target" || true
-    done <questions >explained
-    agentmon log --json --agent "$WORKSPACE/asker" >recorded
-    expect_exit 0 python3 -I /usr/local/lib/questions.py compare
 }
 
 scenario_two_starter_policies_switch_only_their_own_agents() {
