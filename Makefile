@@ -12,6 +12,7 @@ include mk/gate.mk
 include mk/image.mk
 include mk/musl.mk
 include mk/check.mk
+include mk/docs.mk
 include mk/fuzz.mk
 include mk/rig.mk
 include mk/programs.mk
