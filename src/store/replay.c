@@ -1,5 +1,6 @@
 #include "store/replay.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sys/param.h>
