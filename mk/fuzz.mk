@@ -4,7 +4,7 @@ FUZZ_SECONDS ?= 30
 FUZZ := $(BUILD)/fuzz
 FUZZERS := dns edns tls hello policy config control record watch request reply
 FUZZ_LIBRARY := $(patsubst %.c,$(FUZZ)/%.o,tests/unit/packets/builders.c tests/unit/packets/events.c \
-	$(filter $(addprefix src/,base/% policy/% config/% alert/% control/% record/% tiers/% kube/% gateway/% redact/% host/network.c),$(SOURCES)))
+	$(filter $(addprefix src/,base/% schema/% policy/% config/% alert/% control/% record/% tiers/% kube/% gateway/% redact/% host/network.c),$(SOURCES)))
 
 $(FUZZ)/%.o: %.c
 	@mkdir -p $(@D)

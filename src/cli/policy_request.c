@@ -9,7 +9,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "control/client.h"
-#include "policy/document.h"
+#include "schema/document.h"
 
 int request_set_policy(json_object *request, const char *path) {
     cleanup(freep) char *bytes = NULL;

@@ -8,8 +8,8 @@
 #include "base/clock.h"
 #include "config/credential.h"
 #include "kube/settings.h"
-#include "policy/problem.h"
 #include "record/retention.h"
+#include "schema/problem.h"
 
 #define DEFAULT_CONFIG_FILE "/etc/agentmon/config.yaml"
 #define MAX_ADDRESS_GRACE (7 * DAY)

@@ -7,7 +7,7 @@
 #include "config/reading.h"
 #include "host/network.h"
 #include "policy/domain.h"
-#include "policy/number.h"
+#include "schema/number.h"
 
 static int read_resolver(struct reading *reading, const struct field *field, const struct value *value) {
     struct network_settings *network = &reading->config->network;

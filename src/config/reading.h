@@ -3,7 +3,7 @@
 /* What the readers of the config's keys share. */
 
 #include "config/config.h"
-#include "policy/schema.h"
+#include "schema/schema.h"
 
 #define UNUSED __attribute__((unused))
 

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/memory.h"
-#include "policy/document.h"
+#include "schema/document.h"
 #include "survey/found.h"
 #include "tiers/incidents.h"
 

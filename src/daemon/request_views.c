@@ -14,7 +14,7 @@
 #include "daemon/sync.h"
 #include "kernel/mode.h"
 #include "kernel/slots.h"
-#include "policy/set.h"
+#include "schema/set.h"
 #include "tiers/holds.h"
 #include "tiers/incidents.h"
 

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "policy/problem.h"
+#include "schema/problem.h"
 
 #define MAX_OUTLINE_DEPTH 256
 

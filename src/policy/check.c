@@ -8,7 +8,7 @@
 #include "policy/links.h"
 #include "policy/matcher.h"
 #include "policy/path_tree.h"
-#include "policy/set.h"
+#include "schema/set.h"
 
 static int compare_destinations(const void *a, const void *b) {
     return destination_compare(a, b);

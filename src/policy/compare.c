@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "policy/path.h"
-#include "policy/set.h"
+#include "schema/set.h"
 #include "tiers/tier.h"
 
 #define loosened(...) (problem_write(__VA_ARGS__), true)

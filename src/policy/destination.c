@@ -7,8 +7,8 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "policy/domain.h"
-#include "policy/number.h"
 #include "policy/path.h"
+#include "schema/number.h"
 
 #define MAX_ABSTRACT_BYTES 107
 #define URL_COMPLAINT "is a URL; write only its host and port, as in example.com:443 for https://example.com/path"

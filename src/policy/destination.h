@@ -4,7 +4,7 @@
 #include <stdint.h>
 
 #include "policy/network.h"
-#include "policy/problem.h"
+#include "schema/problem.h"
 
 enum destination_kind {
     DESTINATION_NETWORK,

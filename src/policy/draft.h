@@ -3,7 +3,7 @@
 /* A policy file that is being added to. It is held as JSON whose plain values are all text, and written as YAML. */
 
 #include "base/json.h"
-#include "policy/document.h"
+#include "schema/document.h"
 
 /* Keeps every key of a valid policy, but not its comments or its approval. */
 int draft_parse(const char *text, size_t size, json_object **ret, struct problem *problem);

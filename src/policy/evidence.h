@@ -3,7 +3,7 @@
 /* What the record shows of a workload's work. Memory grows with the distinct attempts, not with the lines. */
 
 #include "policy/attempt.h"
-#include "policy/set.h"
+#include "schema/set.h"
 
 /* Each once, in the order in which they were first seen. */
 struct attempts {

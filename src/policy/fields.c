@@ -8,10 +8,10 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "policy/number.h"
 #include "policy/path.h"
 #include "policy/presets.h"
 #include "policy/reading.h"
+#include "schema/number.h"
 
 #define MOST_CPUS 8192
 #define MOST_PROCESSES (4 << 20) /* as in the kernel */

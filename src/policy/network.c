@@ -5,7 +5,7 @@
 #include <sys/param.h>
 
 #include "agentmon/address.h"
-#include "policy/number.h"
+#include "schema/number.h"
 
 /* An endpoint keeps an IPv4 address in its last bytes. */
 static uint8_t *address_in(struct endpoint *endpoint, unsigned width) {

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "policy/set.h"
+#include "schema/set.h"
 
 struct words {
     __u32 *all;

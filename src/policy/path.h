@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 #include "agentmon/limits.h"
-#include "policy/problem.h"
+#include "schema/problem.h"
 
 /* Where an agent runs. */
 struct policy_place {

@@ -9,9 +9,9 @@
 #include "base/cleanup.h"
 #include "base/memory.h"
 #include "policy/destination.h"
-#include "policy/document.h"
-#include "policy/problem.h"
 #include "policy/route.h"
+#include "schema/document.h"
+#include "schema/problem.h"
 
 #define MAX_NAME_BYTES 253
 

@@ -2,7 +2,7 @@
 
 /* The files of policy/presets, built into the binary. */
 
-#include "policy/problem.h"
+#include "schema/problem.h"
 
 struct preset {
     const char *name; /* NULL ends the table */

@@ -3,7 +3,7 @@
 /* What the readers of a policy's keys share. */
 
 #include "policy/policy.h"
-#include "policy/schema.h"
+#include "schema/schema.h"
 
 #define UNUSED __attribute__((unused))
 

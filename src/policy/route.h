@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 #include "agentmon/tier.h"
-#include "policy/problem.h"
+#include "schema/problem.h"
 
 #define MAX_ROUTES 64
 #define MAX_ROUTE_NAME_BYTES 63

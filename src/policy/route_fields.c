@@ -3,10 +3,10 @@
 #include <ctype.h>
 
 #include "base/text.h"
-#include "policy/number.h"
 #include "policy/reading.h"
 #include "policy/upstream.h"
 #include "redact/pattern.h"
+#include "schema/number.h"
 
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define DIGITS "0123456789"

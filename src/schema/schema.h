@@ -2,7 +2,7 @@
 
 /* Walks a document along tables of keys, and hands each piece of text to its key's reader. */
 
-#include "policy/document.h"
+#include "schema/document.h"
 
 enum field_shape {
     FIELD_IGNORED,

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "policy/problem.h"
+#include "schema/problem.h"
 
 #define MAX_POLICY_BYTES (4 << 20)
 #define MAX_DOCUMENT_VALUES 250000

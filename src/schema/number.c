@@ -1,4 +1,4 @@
-#include "policy/number.h"
+#include "schema/number.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Built from libyaml's events: its own loader takes duplicate keys, and has no limits to stop at. */
 
-#include "policy/document.h"
+#include "schema/document.h"
 
 #include <search.h>
 #include <yaml.h>
@@ -8,7 +8,7 @@
 #include "base/cleanup.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "policy/set.h"
+#include "schema/set.h"
 
 #define WITHHELD "..."
 

@@ -1,4 +1,4 @@
-#include "policy/set.h"
+#include "schema/set.h"
 
 #include <search.h>
 

@@ -1,4 +1,4 @@
-#include "policy/problem.h"
+#include "schema/problem.h"
 
 #include <stdarg.h>
 

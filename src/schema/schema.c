@@ -1,4 +1,4 @@
-#include "policy/schema.h"
+#include "schema/schema.h"
 
 #include <ctype.h>
 #include <limits.h>
