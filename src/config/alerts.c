@@ -10,17 +10,14 @@ enum source {
     FROM_FILE
 };
 
-const char *const webhook_formats[] = {
-    [WEBHOOK_JSON] = "json", [WEBHOOK_SLACK] = "slack", [WEBHOOK_ALERTMANAGER] = "alertmanager"};
+/* In the order of the enum, since describe.c finds a format's word by its value. */
+const struct choice webhook_formats[] = {
+    {"json", WEBHOOK_JSON}, {"slack", WEBHOOK_SLACK}, {"alertmanager", WEBHOOK_ALERTMANAGER}, {0}};
 
 typedef const char *text_check(const char *text);
 
-static struct email_settings *email_of(const struct reading *reading) {
-    return &reading->config->alerts.email;
-}
-
-static struct webhook_settings *webhook_of(const struct reading *reading) {
-    return &reading->config->alerts.webhooks[reading->config->alerts.webhook_count - 1];
+static struct alert_settings *alerts_of(const struct reading *reading) {
+    return &((struct config *)reading->context)->alerts;
 }
 
 static const char *check_not_empty(const char *text) {
@@ -28,13 +25,15 @@ static const char *check_not_empty(const char *text) {
 }
 
 static int read_checked(struct reading *reading, const struct field *field, const struct value *value,
-                        text_check *check, char **text) {
+                        text_check *check) {
+    char **text = scalar_target(reading, field);
+
     if (*text)
         return problem_at(reading->problem, value->at, "%s is one too many: give the value or its file, not both",
                           field->key);
     if (field->variant == INLINE)
         *text = must(strdup(value->text));
-    else if (read_secret_file(reading, field, value, text) < 0)
+    else if (read_secret_file(reading, field, value) < 0)
         return -EINVAL;
 
     const char *fault = check(*text);
@@ -44,64 +43,31 @@ static int read_checked(struct reading *reading, const struct field *field, cons
     return 0;
 }
 
-static int read_address(struct reading *reading, const struct field *field, const struct value *value, char **ret) {
-    if (email_address_problem(value->text))
-        return refuse_value(reading, field, value, "a plain address such as oncall@example.org");
-    *ret = must(strdup(value->text));
-    return 0;
+static bool is_address(const char *text) {
+    return !email_address_problem(text);
 }
 
 int enter_workspace(struct reading *reading, const struct field *field, const struct value *name) {
-    struct alert_settings *alerts = &reading->config->alerts;
+    struct alert_settings *alerts = alerts_of(reading);
 
     if (!name_is_valid(name->text))
         return problem_at(reading->problem, name->at, "this key of %s is not a name; " NAME_ADVICE, field->key);
-    array_append(alerts->workspaces, alerts->workspace_count)->workspace = must(strdup(name->text));
-    return 0;
-}
 
-static int read_owner(struct reading *reading, const struct field *field, const struct value *value) {
-    struct addresses *owners = &reading->config->alerts.workspaces[reading->config->alerts.workspace_count - 1].owners;
-
-    return read_address(reading, field, value, array_append(owners->items, owners->count));
-}
-
-static int read_journal(struct reading *reading, const struct field *field, const struct value *value) {
-    return read_flag(reading, field, value, &reading->config->alerts.journal);
+    struct workspace_owners *entry = array_append(alerts->workspaces, alerts->workspace_count);
+    entry->workspace = text_copy(name->text);
+    return schema_enter(reading, field, entry);
 }
 
 static int read_server(struct reading *reading, const struct field *field, const struct value *value) {
-    return read_checked(reading, field, value, email_server_problem, &email_of(reading)->server);
+    return read_checked(reading, field, value, email_server_problem);
 }
 
-static int read_from(struct reading *reading, const struct field *field, const struct value *value) {
-    return read_address(reading, field, value, &email_of(reading)->from);
-}
-
-static int read_to(struct reading *reading, const struct field *field, const struct value *value) {
-    struct addresses *to = &email_of(reading)->to;
-
-    return read_address(reading, field, value, array_append(to->items, to->count));
-}
-
-static int read_username(struct reading *reading, const struct field *field, const struct value *value) {
-    return read_checked(reading, field, value, check_not_empty, &email_of(reading)->username);
-}
-
-static int read_password(struct reading *reading, const struct field *field, const struct value *value) {
-    return read_checked(reading, field, value, check_not_empty, &email_of(reading)->password);
-}
-
-static int read_email_ca(struct reading *reading, const struct field *field, const struct value *value) {
-    return read_path(reading, field, value, &email_of(reading)->ca_file);
-}
-
-static int read_require_tls(struct reading *reading, const struct field *field, const struct value *value) {
-    return read_flag(reading, field, value, &email_of(reading)->require_tls);
+static int read_not_empty(struct reading *reading, const struct field *field, const struct value *value) {
+    return read_checked(reading, field, value, check_not_empty);
 }
 
 static int finish_email(struct reading *reading, const struct field *field, const struct value *value) {
-    const struct email_settings *email = email_of(reading);
+    const struct email_settings *email = &alerts_of(reading)->email;
     const char *missing = NULL;
 
     if (!email->server && (email->from || email->to.count || email->username || email->password || email->ca_file))
@@ -114,47 +80,29 @@ static int finish_email(struct reading *reading, const struct field *field, cons
 }
 
 static int enter_webhook(struct reading *reading, const struct field *field, const struct value *value) {
-    struct alert_settings *alerts = &reading->config->alerts;
+    struct alert_settings *alerts = alerts_of(reading);
 
     if (alerts->webhook_count == ALERT_MAX_WEBHOOKS)
         return problem_at(reading->problem, value->at, "the limit is %d %s", ALERT_MAX_WEBHOOKS, field->key);
-    array_append(alerts->webhooks, alerts->webhook_count)->format = WEBHOOK_JSON;
-    return 0;
+    return schema_enter(reading, field, array_append(alerts->webhooks, alerts->webhook_count));
 }
 
 static int read_name(struct reading *reading, const struct field *field, const struct value *value) {
-    return read_checked(reading, field, value, webhook_name_problem, &webhook_of(reading)->name);
+    return read_checked(reading, field, value, webhook_name_problem);
 }
 
 static int read_url(struct reading *reading, const struct field *field, const struct value *value) {
-    return read_checked(reading, field, value, webhook_url_problem, &webhook_of(reading)->url);
-}
-
-static int read_format(struct reading *reading, const struct field *field, const struct value *value) {
-    for (size_t i = 0; i < COUNT_OF(webhook_formats); i++)
-        if (strcasecmp(value->text, webhook_formats[i]) == 0) {
-            webhook_of(reading)->format = i;
-            return 0;
-        }
-    return refuse_value(reading, field, value, "json, slack or alertmanager");
-}
-
-static int read_secret(struct reading *reading, const struct field *field, const struct value *value) {
-    return read_checked(reading, field, value, check_not_empty, &webhook_of(reading)->secret);
-}
-
-static int read_webhook_ca(struct reading *reading, const struct field *field, const struct value *value) {
-    return read_path(reading, field, value, &webhook_of(reading)->ca_file);
+    return read_checked(reading, field, value, webhook_url_problem);
 }
 
 static int finish_webhook(struct reading *reading, const struct field *field UNUSED, const struct value *value) {
-    const struct webhook_settings *last = webhook_of(reading);
+    const struct webhook_settings *last = reading->object;
 
     if (!last->url)
         return problem_at(reading->problem, value->at, "a webhook needs a url or a urlFile");
 
     cleanup(freep) char *name = webhook_name(last);
-    for (const struct webhook_settings *earlier = reading->config->alerts.webhooks; earlier < last; earlier++) {
+    for (const struct webhook_settings *earlier = alerts_of(reading)->webhooks; earlier < last; earlier++) {
         cleanup(freep) char *taken = webhook_name(earlier);
 
         if (text_equal(name, taken))
@@ -164,41 +112,45 @@ static int finish_webhook(struct reading *reading, const struct field *field UNU
     return 0;
 }
 
+// clang-format off
+#define ADDRESS .accepts = is_address, .wanted = "a plain address such as oncall@example.org"
+#define IN_WEBHOOK(name) .member = MEMBER(struct webhook_settings, name)
+
 const struct field workspace_fields[] = {
-    {.key = "owners", .shape = FIELD_LIST, .read = read_owner},
+    {.key = "owners", .shape = FIELD_LIST, .member = ARRAY(struct workspace_owners, owners.items, owners.count),
+     ADDRESS},
     {0},
 };
 
 static const struct field email_fields[] = {
-    {.key = "server", .shape = FIELD_TEXT, .read = read_server},
-    {.key = "from", .shape = FIELD_TEXT, .read = read_from},
-    {.key = "to", .shape = FIELD_LIST, .read = read_to},
-    {.key = "username", .shape = FIELD_TEXT, .read = read_username},
-    {.key = "password", .shape = FIELD_TEXT, .read = read_password},
-    {.key = "passwordFile", .shape = FIELD_TEXT, .read = read_password, .variant = FROM_FILE},
-    {.key = "caFile", .shape = FIELD_TEXT, .read = read_email_ca},
-    {.key = "requireTls", .shape = FIELD_TEXT, .read = read_require_tls},
+    {.key = "server", IN(alerts.email.server), .read = read_server},
+    {.key = "from", IN(alerts.email.from), ADDRESS},
+    {.key = "to", LIST_IN(alerts.email.to.items, alerts.email.to.count), ADDRESS},
+    {.key = "username", IN(alerts.email.username), .read = read_not_empty},
+    {.key = "password", IN(alerts.email.password), .read = read_not_empty},
+    {.key = "passwordFile", IN(alerts.email.password), .read = read_not_empty, .variant = FROM_FILE},
+    {.key = "caFile", IN(alerts.email.ca_file), .read = read_path},
+    {.key = "requireTls", IN(alerts.email.require_tls), FLAG(true), .initial = true},
     {0},
 };
 
 static const struct field webhook_fields[] = {
-    {.key = "name", .shape = FIELD_TEXT, .read = read_name},
-    {.key = "url", .shape = FIELD_TEXT, .read = read_url},
-    {.key = "urlFile", .shape = FIELD_TEXT, .read = read_url, .variant = FROM_FILE},
-    {.key = "format", .shape = FIELD_TEXT, .read = read_format},
-    {.key = "secret", .shape = FIELD_TEXT, .read = read_secret},
-    {.key = "secretFile", .shape = FIELD_TEXT, .read = read_secret, .variant = FROM_FILE},
-    {.key = "caFile", .shape = FIELD_TEXT, .read = read_webhook_ca},
+    {.key = "name", IN_WEBHOOK(name), .read = read_name},
+    {.key = "url", IN_WEBHOOK(url), .read = read_url},
+    {.key = "urlFile", IN_WEBHOOK(url), .read = read_url, .variant = FROM_FILE},
+    {.key = "format", IN_WEBHOOK(format), .type = TYPE_CHOICE, .choices = webhook_formats, .ignores_case = true,
+     .initial = WEBHOOK_JSON, .wanted = "json, slack or alertmanager"},
+    {.key = "secret", IN_WEBHOOK(secret), .read = read_not_empty},
+    {.key = "secretFile", IN_WEBHOOK(secret), .read = read_not_empty, .variant = FROM_FILE},
+    {.key = "caFile", IN_WEBHOOK(ca_file), .read = read_path},
     {0},
 };
 
 const struct field alert_fields[] = {
-    {.key = "journal", .shape = FIELD_TEXT, .read = read_journal},
+    {.key = "journal", IN(alerts.journal), FLAG(true), .initial = true},
     {.key = "email", .shape = FIELD_MAP, .fields = email_fields, .finish = finish_email},
-    {.key = "webhooks",
-     .shape = FIELD_MAP_LIST,
-     .read = enter_webhook,
-     .fields = webhook_fields,
+    {.key = "webhooks", .shape = FIELD_MAP_LIST, .read = enter_webhook, .fields = webhook_fields,
      .finish = finish_webhook},
     {0},
 };
+// clang-format on

@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "config/permissions.h"
 #include "config/reading.h"
-#include "tiers/tiers.h"
+#include "schema/settings.h"
 
 static const struct document_kind config_document = {.noun = "config", .may_be_empty = true, .holds_secrets = true};
 
@@ -46,15 +46,9 @@ void config_free(struct config *config) {
 static struct config *config_new(void) {
     struct config *config = allocate(struct config);
 
-    *config = (struct config){
-        .network.address_grace = 10 * MINUTE,
-        .records_per_minute = 500000,
-        .swarm_agents = DEFAULT_SWARM_AGENTS,
-        .swarm_within = DEFAULT_SWARM_WITHIN,
-        .gateway.approval_timeout = 5 * MINUTE,
-        .alerts = ALERT_SETTINGS_DEFAULT,
-        .metrics_listen = {.address = {0, 0, IPV4_MAPPED_WORD, htonl(INADDR_LOOPBACK)}, .port = 9477},
-    };
+    settings_default(config_schema.fields, config);
+    config->metrics_listen =
+        (struct endpoint){.address = {0, 0, IPV4_MAPPED_WORD, htonl(INADDR_LOOPBACK)}, .port = 9477};
     return config;
 }
 
@@ -69,16 +63,16 @@ static bool mail_has_recipients(const struct alert_settings *alerts) {
 int config_parse(const char *text, size_t size, const char *file, struct config **ret, struct problem *problem) {
     cleanup(document_release) struct document document = {0};
     cleanup(config_freep) struct config *config = config_new();
+    struct reading reading = {.kind = &config_document, .problem = problem, .object = config, .context = config};
 
-    int r = document_parse_as(&config_document, text, size, &document, problem);
+    config->file = text_copy(file);
+    int r = document_parse(&config_document, text, size, &document, problem);
     if (r >= 0 && document.root)
-        r = schema_read_as(&config_document, &config_schema, document.root, &(struct reading){config, file, problem},
-                           problem);
+        r = schema_read(&config_schema, document.root, reading);
     if (r < 0)
         return r;
     if (config->alerts.email.server && !mail_has_recipients(&config->alerts))
         return problem_at(problem, NOWHERE, "email would reach nobody; give it `to`, or give a workspace `owners`");
-    config->file = must(strdup(file));
     config->text = memcpy(must(malloc(size + 1)), text, size);
     config->size = size;
     *ret = take_ptr(config);
@@ -130,7 +124,7 @@ bool config_has_kubernetes(const char *text, size_t size) {
     cleanup(document_release) struct document document = {0};
     struct problem problem;
     const struct value *root =
-        document_parse_as(&config_document, text, size, &document, &problem) < 0 ? NULL : document.root;
+        document_parse(&config_document, text, size, &document, &problem) < 0 ? NULL : document.root;
 
     for (size_t i = 0; root && root->type == VALUE_MAP && i < root->count; i += 2)
         if (strcasecmp(root->items[i]->text ?: "", "kubernetes") == 0)

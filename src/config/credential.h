@@ -47,5 +47,5 @@ const char *objection_reason(enum objection objection);
 /* Follows "the credential NAME". */
 const char *objection_text(enum objection objection);
 
-/* Gives NULL and the value in the file, or what is wrong with it. */
+/* Returns NULL and the value in the file, which the caller frees; or a static text that says what is wrong. */
 const char *credential_read(const char *path, char **ret);

@@ -56,7 +56,7 @@ static void describe_alerts(FILE *out, const struct alert_settings *alerts) {
         const struct webhook_settings *webhook = &alerts->webhooks[i];
         cleanup(freep) char *name = webhook_name(webhook);
 
-        fprintf(out, "alerts.webhooks: %s, %s%s\n", name, webhook_formats[webhook->format],
+        fprintf(out, "alerts.webhooks: %s, %s%s\n", name, webhook_formats[webhook->format].word,
                 webhook->secret ? ", signed" : "");
     }
     if (alerts->webhook_count == 0)

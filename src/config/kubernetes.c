@@ -3,59 +3,13 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "config/reading.h"
-#include "host/network.h"
 #include "kube/resources.h"
-#include "policy/domain.h"
 #include "policy/host.h"
 
 #define ACCOUNT "/var/run/secrets/kubernetes.io/serviceaccount/"
 
-static struct kube_settings *settings_of(const struct reading *reading) {
-    return &reading->config->kubernetes;
-}
-
-static int read_enabled(struct reading *reading, const struct field *field, const struct value *value) {
-    return read_flag(reading, field, value, &settings_of(reading)->enabled);
-}
-
-static int read_domain(struct reading *reading, const struct field *field, const struct value *value) {
-    char *domain = settings_of(reading)->cluster_domain = text_copy(value->text);
-
-    return domain_normalize(domain) ? refuse_value(reading, field, value, "a domain such as cluster.local") : 0;
-}
-
-static int read_resolver(struct reading *reading, const struct field *field, const struct value *value) {
-    struct kube_settings *settings = settings_of(reading);
-
-    if (!address_parse(value->text, array_append(settings->resolvers, settings->resolver_count)))
-        return refuse_value(reading, field, value, "IP addresses");
-    return 0;
-}
-
-static int read_server(struct reading *reading, const struct field *field, const struct value *value) {
-    settings_of(reading)->server = text_copy(value->text);
-    return text_after(value->text, "https://") ? 0 : refuse_value(reading, field, value, "https://HOST:PORT");
-}
-
-static int read_token_file(struct reading *reading, const struct field *field, const struct value *value) {
-    return read_path(reading, field, value, &settings_of(reading)->token_file);
-}
-
-static int read_ca_file(struct reading *reading, const struct field *field, const struct value *value) {
-    return read_path(reading, field, value, &settings_of(reading)->ca_file);
-}
-
-static int read_name(struct reading *reading, const struct field *field, const struct value *value, char **ret) {
-    *ret = text_copy(value->text);
-    return name_is_valid(value->text) ? 0 : refuse_value(reading, field, value, "a name");
-}
-
-static int read_node(struct reading *reading, const struct field *field, const struct value *value) {
-    return read_name(reading, field, value, &settings_of(reading)->node);
-}
-
-static int read_namespace(struct reading *reading, const struct field *field, const struct value *value) {
-    return read_name(reading, field, value, &settings_of(reading)->namespace);
+static bool is_https(const char *url) {
+    return text_after(url, "https://");
 }
 
 static char *server_of_this_pod(void) {
@@ -65,7 +19,7 @@ static char *server_of_this_pod(void) {
 }
 
 int finish_kubernetes(struct reading *reading, const struct field *field, const struct value *value) {
-    struct kube_settings *settings = settings_of(reading);
+    struct kube_settings *settings = &((struct config *)reading->context)->kubernetes;
 
     if (!settings->enabled)
         return 0;
@@ -83,14 +37,17 @@ int finish_kubernetes(struct reading *reading, const struct field *field, const 
     return 0;
 }
 
+// clang-format off
 const struct field kubernetes_fields[] = {
-    {.key = "enabled", .shape = FIELD_TEXT, .read = read_enabled},
-    {.key = "clusterDomain", .shape = FIELD_TEXT, .read = read_domain},
-    {.key = "resolvers", .shape = FIELD_LIST, .read = read_resolver},
-    {.key = "server", .shape = FIELD_TEXT, .read = read_server},
-    {.key = "tokenFile", .shape = FIELD_TEXT, .read = read_token_file},
-    {.key = "caFile", .shape = FIELD_TEXT, .read = read_ca_file},
-    {.key = "node", .shape = FIELD_TEXT, .read = read_node},
-    {.key = "namespace", .shape = FIELD_TEXT, .read = read_namespace},
+    {.key = "enabled", IN(kubernetes.enabled), FLAG(true)},
+    {.key = "clusterDomain", IN(kubernetes.cluster_domain), .read = read_domain,
+     .wanted = "a domain such as cluster.local"},
+    {.key = "resolvers", LIST_IN(kubernetes.resolvers, kubernetes.resolver_count), .read = read_ip_address},
+    {.key = "server", IN(kubernetes.server), .accepts = is_https, .wanted = "https://HOST:PORT"},
+    {.key = "tokenFile", IN(kubernetes.token_file), .read = read_path},
+    {.key = "caFile", IN(kubernetes.ca_file), .read = read_path},
+    {.key = "node", IN(kubernetes.node), .accepts = name_is_valid, .wanted = "a name"},
+    {.key = "namespace", IN(kubernetes.namespace), .accepts = name_is_valid, .wanted = "a name"},
     {0},
 };
+// clang-format on

@@ -5,26 +5,21 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "host/network.h"
+#include "policy/domain.h"
 
 #define MAX_SECRET_BYTES 8192
 
-int refuse_value(struct reading *reading, const struct field *field, const struct value *value, const char *wanted) {
-    /* YAML joins a line that is indented too far to the value above it, and that line may hold a secret. */
-    int length = (int)strcspn(value->text, " \n");
+int read_ip_address(struct reading *reading, const struct field *field, const struct value *value) {
+    bool is_valid = address_parse(value->text, scalar_target(reading, field));
 
-    return problem_at(reading->problem, value->at, "%s takes %s, not '%.*s%s'", field->key, wanted,
-                      length < 160 ? length : 160, value->text, value->text[length] ? " ..." : "");
+    return is_valid ? 0 : scalar_refuse(reading, field, value, "IP addresses");
 }
 
-int read_flag(struct reading *reading, const struct field *field, const struct value *value, bool *ret) {
-    static const char *const words[] = {"false", "true", "no", "yes", "off", "on"};
+int read_domain(struct reading *reading, const struct field *field, const struct value *value) {
+    char *domain = *(char **)scalar_target(reading, field) = text_copy(value->text);
 
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        if (strcasecmp(value->text, words[i]) == 0) {
-            *ret = i % 2;
-            return 0;
-        }
-    return refuse_value(reading, field, value, "true or false");
+    return domain_normalize(domain) ? scalar_refuse(reading, field, value, field->wanted) : 0;
 }
 
 /* What is no plain absolute path may be the secret itself, under the wrong key. */
@@ -37,12 +32,13 @@ static int refuse_file(struct reading *reading, const struct field *field, const
 }
 
 char *path_beside_config(const struct reading *reading, const char *path) {
-    const char *slash = path[0] == '/' ? NULL : strrchr(reading->file, '/');
+    const char *file = ((const struct config *)reading->context)->file;
+    const char *slash = path[0] == '/' ? NULL : strrchr(file, '/');
 
-    return format("%.*s%s", slash ? (int)(slash + 1 - reading->file) : 0, reading->file, path);
+    return format("%.*s%s", slash ? (int)(slash + 1 - file) : 0, file, path);
 }
 
-int read_path(struct reading *reading, const struct field *field, const struct value *value, char **ret) {
+int read_path(struct reading *reading, const struct field *field, const struct value *value) {
     cleanup(freep) char *path = path_beside_config(reading, value->text);
     struct stat info;
 
@@ -51,7 +47,7 @@ int read_path(struct reading *reading, const struct field *field, const struct v
     /* A pipe would stall the daemon at a reload. */
     if (!S_ISREG(info.st_mode))
         return refuse_file(reading, field, value, "it is not a regular file");
-    *ret = take_ptr(path);
+    *(char **)scalar_target(reading, field) = take_ptr(path);
     return 0;
 }
 
@@ -74,12 +70,13 @@ const char *secret_file_read(const char *path, char **ret) {
     return NULL;
 }
 
-int read_secret_file(struct reading *reading, const struct field *field, const struct value *value, char **ret) {
-    cleanup(freep) char *path = NULL;
-    int r = read_path(reading, field, value, &path);
+int read_secret_file(struct reading *reading, const struct field *field, const struct value *value) {
+    char **text = scalar_target(reading, field);
+    int r = read_path(reading, field, value);
 
     if (r < 0)
         return r;
-    const char *complaint = secret_file_read(path, ret);
+    cleanup(freep) char *path = take_ptr(*text);
+    const char *complaint = secret_file_read(path, text);
     return complaint ? refuse_file(reading, field, value, complaint) : 0;
 }

@@ -1,40 +1,34 @@
 #pragma once
 
-/* What the readers of the config's keys share. */
+/* What the readers of the config's keys share. The `context` of a reading is the struct config. */
 
 #include "config/config.h"
-#include "schema/schema.h"
+#include "schema/scalar.h"
 
-#define UNUSED __attribute__((unused))
+// clang-format off
+#define IN(name) .member = MEMBER(struct config, name)
+#define LIST_IN(name, count) .shape = FIELD_LIST, .member = ARRAY(struct config, name, count)
 
-struct reading {
-    struct config *config;
-    const char *file;
-    struct problem *problem;
-};
+/* `yes` is what the member holds when the key is true. */
+#define FLAG(yes) \
+    CHOICE({"true", (yes)}, {"yes", (yes)}, {"on", (yes)}, {"false", !(yes)}, {"no", !(yes)}, {"off", !(yes)}), \
+    .ignores_case = true, .wanted = "true or false"
+// clang-format on
 
 extern const struct field config_schema, alert_fields[], workspace_fields[], kubernetes_fields[],
     credential_config_fields[], gateway_fields[];
-extern const char *const webhook_formats[];
+extern const struct choice webhook_formats[];
 
-int enter_workspace(struct reading *reading, const struct field *field, const struct value *name);
-int enter_credential(struct reading *reading, const struct field *field, const struct value *name);
-int finish_config_credential(struct reading *reading, const struct field *field, const struct value *value);
-int finish_kubernetes(struct reading *reading, const struct field *field, const struct value *value);
+field_reader enter_workspace, enter_credential, finish_config_credential, finish_kubernetes;
 
-/* Refuses a value that can be no secret, and quotes it. */
-int refuse_value(struct reading *reading, const struct field *field, const struct value *value, const char *wanted);
+/* These store a struct endpoint, a normalised domain, and the path of a readable file, in the row's member. */
+field_reader read_ip_address, read_domain, read_path;
 
-int read_flag(struct reading *reading, const struct field *field, const struct value *value, bool *ret);
+/* Stores the one line in the file that the value names. */
+field_reader read_secret_file;
 
-/* A relative path starts beside the config. */
+/* Returns the path, which starts beside the config if it is relative. The caller frees it. */
 char *path_beside_config(const struct reading *reading, const char *path);
 
-/* Gives the path of the readable file that the value names. */
-int read_path(struct reading *reading, const struct field *field, const struct value *value, char **ret);
-
-/* Gives the one line in the file that the value names. */
-int read_secret_file(struct reading *reading, const struct field *field, const struct value *value, char **ret);
-
-/* Gives NULL and the one line in a file, or what is wrong with it. */
+/* Returns NULL and the one line in a file, which the caller frees; or a static text that says what is wrong. */
 const char *secret_file_read(const char *path, char **ret);

@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "policy/policy.h"
 #include "policy/spelling.h"
 
 #define LINE_WIDTH 120
@@ -38,7 +39,7 @@ static json_object *convert(const struct value *value) {
 int draft_parse(const char *text, size_t size, json_object **ret, struct problem *problem) {
     cleanup(document_release) struct document document = {0};
 
-    int r = document_parse(text, size, &document, problem);
+    int r = document_parse(&policy_document, text, size, &document, problem);
     if (r < 0)
         return r;
     *ret = convert(document.root);

@@ -9,6 +9,7 @@
 #include "base/cleanup.h"
 #include "base/memory.h"
 #include "policy/destination.h"
+#include "policy/limits.h"
 #include "policy/route.h"
 #include "schema/document.h"
 #include "schema/problem.h"
@@ -59,26 +60,23 @@ const char *policy_rule_path(const struct policy_rule *rule);
 /* What the rule adds to its node in the kernel, or an exception takes away. */
 __u32 policy_rule_grant(const struct policy_rule *rule);
 
-#define MOST_COUNTED 1000000000 /* of destinations, connections or program starts */
-#define MAX_CAP (UINT64_C(1) << 40)
+extern const struct document_kind policy_document;
 
 struct policy {
     char *name;
+    bool simulated;            /* nothing opens a public address */
+    unsigned max_destinations; /* at leashed */
+    struct {
+        POLICY_CAPS(LIMIT_MEMBER) /* never above those of a higher tier */
+    } caps[TIER_COUNT];
+    struct {
+        POLICY_RESOURCES(LIMIT_MEMBER) /* 0 is no limit; sizes are in bytes, and times in nanoseconds */
+    } resources;
     struct {
         unsigned storm_targets;
         uint64_t storm_within, settle; /* nanoseconds */
         bool swarm_only_alerts, hold_only_agent;
     } signals;
-    unsigned max_destinations; /* at leashed */
-    struct {
-        /* From 1 to MAX_CAP, and never above those of a higher tier. */
-        uint64_t connects_per_minute, execs_per_minute, send_per_minute;
-    } caps[TIER_COUNT];
-    struct {
-        /* 0 is no limit. Sizes are in bytes, and the lifetime is in nanoseconds. */
-        uint64_t memory, cpu_millis, processes, max_file_read, max_file_write, lifetime;
-    } resources;
-    bool simulated; /* nothing opens a public address */
     struct policy_rule *rules;
     size_t rule_count;
     struct route *routes;

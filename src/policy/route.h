@@ -74,8 +74,8 @@ struct route {
     size_t tool_count;
     struct redact_rule *redactions; /* at every tier */
     size_t redaction_count;
-    enum route_secrets secrets;    /* at every tier */
     uint64_t max_body[TIER_COUNT]; /* for every tier; never less at a higher one */
+    enum route_secrets secrets;    /* at every tier */
 };
 
 /* What a route grants one request. Each is the lowest tier that does, or TIER_NONE. */

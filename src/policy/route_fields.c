@@ -6,15 +6,10 @@
 #include "policy/reading.h"
 #include "policy/upstream.h"
 #include "redact/pattern.h"
-#include "schema/number.h"
 
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define DIGITS "0123456789"
 #define MAX_WORD_BYTES 128
-
-static struct route *current(const struct reading *reading) {
-    return &reading->policy->routes[reading->policy->route_count - 1];
-}
 
 static bool is_word_of(const char *text, const char *characters) {
     size_t length = strspn(text, characters);
@@ -34,33 +29,30 @@ static bool is_printable(const char *text) {
     return text_equal(printable, text);
 }
 
-int enter_route(struct reading *reading, const struct field *field UNUSED, const struct value *value) {
-    struct policy *policy = reading->policy;
+int enter_route(struct reading *reading, const struct field *field, const struct value *value) {
+    struct policy *policy = ((struct policy_reading *)reading->context)->policy;
 
     if (reading->tier == TIER_PRACTICE)
         return problem_at(reading->problem, value->at, "nothing leaves in practice; move the route to leashed or live");
     if (policy->route_count == (size_t)MAX_ROUTES * (TIER_COUNT - 1))
         return problem_at(reading->problem, value->at, "a policy may have %d routes", MAX_ROUTES);
-    *array_append(policy->routes, policy->route_count) = (struct route){.at = value->at, .tier = reading->tier};
-    return 0;
+
+    struct route *route = array_append(policy->routes, policy->route_count);
+    *route = (struct route){.at = value->at, .tier = reading->tier};
+    return schema_enter(reading, field, route);
 }
 
-int finish_route(struct reading *reading, const struct field *field UNUSED, const struct value *value) {
-    return current(reading)->name ? 0 : problem_at(reading->problem, value->at, "the route has no `name`");
-}
-
-static int read_name(struct reading *reading, const struct field *field UNUSED, const struct value *value) {
+static int read_name(struct reading *reading, const struct field *field, const struct value *value) {
     if (!name_is_valid(value->text) || strlen(value->text) > MAX_ROUTE_NAME_BYTES)
         return problem_at(reading->problem, value->at,
                           QUOTED " cannot name a route; use 1 to %d letters, digits, '.', '_' or '-', not beginning "
                                  "with '.' or '-'",
                           value->text, MAX_ROUTE_NAME_BYTES);
-    current(reading)->name = text_copy(value->text);
-    return 0;
+    return scalar_read(reading, field, value);
 }
 
-static int read_upstream(struct reading *reading, const struct field *field UNUSED, const struct value *value) {
-    const char *complaint = upstream_parse(value->text, &current(reading)->upstream);
+static int read_upstream(struct reading *reading, const struct field *field, const struct value *value) {
+    const char *complaint = upstream_parse(value->text, scalar_target(reading, field));
 
     if (!complaint)
         return 0;
@@ -91,7 +83,7 @@ static const char *pattern_fault(const char *pattern) {
 
 static int read_rule(struct reading *reading, const struct field *field, const struct value *value) {
     static const char *const methods[] = {"*", "GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS", NULL};
-    struct route *route = current(reading);
+    struct route *route = reading->object;
     size_t length = strcspn(value->text, " \t");
     const char *pattern = value->text + length + strspn(value->text + length, " \t");
     cleanup(freep) char *method = must(strndup(value->text, length));
@@ -114,12 +106,12 @@ static int read_rule(struct reading *reading, const struct field *field, const s
 
 /* Runs for an empty list too, which allows no tool. */
 static int finish_tools(struct reading *reading, const struct field *field UNUSED, const struct value *value UNUSED) {
-    current(reading)->limits_tools = true;
+    ((struct route *)reading->object)->limits_tools = true;
     return 0;
 }
 
 static int read_tool(struct reading *reading, const struct field *field UNUSED, const struct value *value) {
-    struct route *route = current(reading);
+    struct route *route = reading->object;
     const char *star = strchr(value->text, '*');
 
     if (!*value->text || strlen(value->text) > MAX_TOOL_NAME_BYTES || !is_printable(value->text) ||
@@ -131,40 +123,18 @@ static int read_tool(struct reading *reading, const struct field *field UNUSED, 
     return 0;
 }
 
-static int read_max_body(struct reading *reading, const struct field *field, const struct value *value) {
-    if (size_parse(value->text, MOST_MAX_BODY, &current(reading)->max_body[reading->tier]))
-        return 0;
-    return problem_at(reading->problem, value->at,
-                      "%s takes a whole number of bytes from 1 to 64Mi, such as 64Ki or 4Mi, not " QUOTED, field->key,
-                      value->text);
-}
-
-static int read_secrets(struct reading *reading, const struct field *field, const struct value *value) {
-    current(reading)->secrets = route_secrets_from_name(value->text);
-    if (current(reading)->secrets != SECRETS_UNSET)
-        return 0;
-    return problem_at(reading->problem, value->at, "%s takes swap, refuse or keep, not " QUOTED, field->key,
-                      value->text);
-}
-
-static int read_env(struct reading *reading, const struct field *field, const struct value *value) {
+static bool is_free_variable(const char *text) {
     static const char *const taken[] = {"PATH", "HOME", "USER", "TERM", "TZ", "LANG", NULL};
 
-    if (!is_word_of(value->text, LETTERS DIGITS "_") || isdigit((unsigned char)*value->text) ||
-        is_among(value->text, taken) || text_after(value->text, "AGENTMON_") || text_after(value->text, "LD_"))
-        return problem_at(reading->problem, value->at,
-                          "%s takes the name of a variable for the route's URL, such as OPENAI_BASE_URL, not " QUOTED,
-                          field->key, value->text);
-    current(reading)->env = text_copy(value->text);
-    return 0;
+    return is_word_of(text, LETTERS DIGITS "_") && !isdigit((unsigned char)*text) && !is_among(text, taken) &&
+           !text_after(text, "AGENTMON_") && !text_after(text, "LD_");
 }
 
 /* Not quoted: it may be the secret itself. */
-static int read_credential_name(struct reading *reading, const struct field *field UNUSED, const struct value *value) {
+static int read_credential_name(struct reading *reading, const struct field *field, const struct value *value) {
     if (!name_is_valid(value->text))
         return problem_at(reading->problem, value->at, "a credential is named as in the daemon's config; " NAME_ADVICE);
-    current(reading)->credential.name = text_copy(value->text);
-    return 0;
+    return scalar_read(reading, field, value);
 }
 
 static int read_header(struct reading *reading, const struct field *field, const struct value *value) {
@@ -180,10 +150,8 @@ static int read_header(struct reading *reading, const struct field *field, const
                                           NULL};
 
     if (!is_word_of(value->text, LETTERS DIGITS "-_") || is_among(value->text, framing))
-        return problem_at(reading->problem, value->at,
-                          "%s takes the name of a header that carries a key, such as x-api-key, not " QUOTED,
-                          field->key, value->text);
-    char *header = current(reading)->credential.header = text_copy(value->text);
+        return scalar_refuse(reading, field, value, "the name of a header that carries a key, such as x-api-key");
+    char *header = *(char **)scalar_target(reading, field) = text_copy(value->text);
     for (; *header; header++)
         *header = (char)tolower((unsigned char)*header);
     return 0;
@@ -193,40 +161,28 @@ static int read_scheme(struct reading *reading, const struct field *field, const
     if (*value->text && !is_word_of(value->text, LETTERS DIGITS "-_"))
         return problem_at(reading->problem, value->at, "%s takes one word, such as Bearer or Basic, or \"\" for none",
                           field->key);
-    current(reading)->credential.prefix = format("%s%s", value->text, *value->text ? " " : "");
+    *(char **)scalar_target(reading, field) = format("%s%s", value->text, *value->text ? " " : "");
     return 0;
 }
 
-static int finish_credential(struct reading *reading, const struct field *field UNUSED, const struct value *value) {
-    if (current(reading)->credential.name)
-        return 0;
-    return problem_at(reading->problem, value->at, "the credential has no `name`");
-}
+static int enter_redaction(struct reading *reading, const struct field *field, const struct value *value) {
+    struct route *route = reading->object;
+    struct policy_reading *state = reading->context;
 
-static struct redact_rule *current_redaction(const struct reading *reading) {
-    return &current(reading)->redactions[current(reading)->redaction_count - 1];
-}
-
-static int enter_redaction(struct reading *reading, const struct field *field UNUSED, const struct value *value) {
-    struct route *route = current(reading);
-
-    if (++reading->redaction_count > MAX_REDACTIONS)
+    if (++state->redaction_count > MAX_REDACTIONS)
         return problem_at(reading->problem, value->at, "a policy may have %d patterns under redact", MAX_REDACTIONS);
-    array_append(route->redactions, route->redaction_count);
-    return 0;
+    return schema_enter(reading, field, array_append(route->redactions, route->redaction_count));
 }
 
-static int read_redaction_name(struct reading *reading, const struct field *field UNUSED, const struct value *value) {
+static int read_redaction_name(struct reading *reading, const struct field *field, const struct value *value) {
     if (!is_word_of(value->text, LETTERS DIGITS "-_") || strlen(value->text) > MAX_ROUTE_NAME_BYTES)
         return problem_at(reading->problem, value->at,
                           QUOTED " cannot name a pattern; use 1 to %d letters, digits, '_' or '-'", value->text,
                           MAX_ROUTE_NAME_BYTES);
-    current_redaction(reading)->name = text_copy(value->text);
-    return 0;
+    return scalar_read(reading, field, value);
 }
 
-static int read_redaction_pattern(struct reading *reading, const struct field *field UNUSED,
-                                  const struct value *value) {
+static int read_redaction_pattern(struct reading *reading, const struct field *field, const struct value *value) {
     cleanup(freep) char *error = NULL;
 
     if (strlen(value->text) > MAX_PATTERN_BYTES || !is_printable(value->text))
@@ -238,43 +194,49 @@ static int read_redaction_pattern(struct reading *reading, const struct field *f
     if (!pattern)
         return problem_at(reading->problem, value->at, "the pattern " QUOTED " cannot be used: %s", value->text, error);
     redact_pattern_free(pattern);
-    current_redaction(reading)->pattern = text_copy(value->text);
-    return 0;
+    return scalar_read(reading, field, value);
 }
 
 static int finish_redaction(struct reading *reading, const struct field *field UNUSED, const struct value *value) {
-    if (current_redaction(reading)->name && current_redaction(reading)->pattern)
+    const struct redact_rule *redaction = reading->object;
+
+    if (redaction->name && redaction->pattern)
         return 0;
     return problem_at(reading->problem, value->at, "each entry of redact needs a `name` and a `pattern`");
 }
 
+// clang-format off
+#define IN(name) .member = MEMBER(struct route, name)
+
 static const struct field redaction_fields[] = {
-    {.key = "name", .shape = FIELD_TEXT, .read = read_redaction_name},
-    {.key = "pattern", .shape = FIELD_TEXT, .read = read_redaction_pattern},
+    {.key = "name", .member = MEMBER(struct redact_rule, name), .read = read_redaction_name},
+    {.key = "pattern", .member = MEMBER(struct redact_rule, pattern), .read = read_redaction_pattern},
     {0},
 };
 
 static const struct field credential_fields[] = {
-    {.key = "name", .shape = FIELD_TEXT, .read = read_credential_name},
-    {.key = "header", .shape = FIELD_TEXT, .read = read_header},
-    {.key = "scheme", .shape = FIELD_TEXT, .read = read_scheme},
+    {.key = "name", IN(credential.name), .read = read_credential_name, .if_missing = "the credential has no `name`"},
+    {.key = "header", IN(credential.header), .read = read_header},
+    {.key = "scheme", IN(credential.prefix), .read = read_scheme},
     {0},
 };
 
+/* The defaults are set by routes_join, which must see what each tier left unsaid. */
 const struct field route_fields[] = {
-    {.key = "name", .shape = FIELD_TEXT, .read = read_name},
-    {.key = "upstream", .shape = FIELD_TEXT, .read = read_upstream},
+    {.key = "name", IN(name), .read = read_name, .if_missing = "the route has no `name`"},
+    {.key = "upstream", IN(upstream), .read = read_upstream},
     {.key = "allow", .shape = FIELD_LIST, .read = read_rule},
     {.key = "approve", .shape = FIELD_LIST, .read = read_rule, .variant = true},
     {.key = "tools", .shape = FIELD_LIST, .read = read_tool, .finish = finish_tools},
-    {.key = "maxBody", .shape = FIELD_TEXT, .read = read_max_body},
-    {.key = "env", .shape = FIELD_TEXT, .read = read_env},
-    {.key = "credential", .shape = FIELD_SHORT_MAP, .fields = credential_fields, .finish = finish_credential},
-    {.key = "secrets", .shape = FIELD_TEXT, .read = read_secrets},
-    {.key = "redact",
-     .shape = FIELD_MAP_LIST,
-     .read = enter_redaction,
-     .finish = finish_redaction,
+    {.key = "maxBody", .member = PER_TIER(struct route, max_body, max_body[0]), SIZE(1, MOST_MAX_BODY),
+     .wanted = "a whole number of bytes from 1 to 64Mi, such as 64Ki or 4Mi"},
+    {.key = "env", IN(env), .accepts = is_free_variable,
+     .wanted = "the name of a variable for the route's URL, such as OPENAI_BASE_URL"},
+    {.key = "credential", .shape = FIELD_SHORT_MAP, .fields = credential_fields},
+    {.key = "secrets", IN(secrets), CHOICE({"swap", SECRETS_SWAP}, {"refuse", SECRETS_REFUSE}, {"keep", SECRETS_KEEP}),
+     .wanted = "swap, refuse or keep"},
+    {.key = "redact", .shape = FIELD_MAP_LIST, .read = enter_redaction, .finish = finish_redaction,
      .fields = redaction_fields},
     {0},
 };
+// clang-format on

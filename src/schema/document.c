@@ -12,8 +12,6 @@
 
 #define WITHHELD "..."
 
-const struct document_kind policy_document = {.noun = "policy"};
-
 /* The size of some values with every alias written out, which is what a reader of the tree pays for. */
 struct bulk {
     size_t values, bytes;
@@ -175,7 +173,7 @@ static int compare_keys(const void *a, const void *b) {
     return strcmp(((const struct value *)a)->text, ((const struct value *)b)->text);
 }
 
-/* Adds the pair unless the map has its key already; then it gives that earlier key. */
+/* Adds the pair unless the map has its key already; then it returns that earlier key. */
 static const struct value *add_pair(struct value *map, struct set *keys, struct value *const pair[2]) {
     const struct value *earlier = set_add(keys, pair[0]);
 
@@ -279,15 +277,15 @@ static int load_value(struct loader *loader, unsigned depth, struct value **ret)
     return 0;
 }
 
-/* libyaml takes quadratic time over many of these, before it gives any event. It reads UTF-16 as well. */
+/* libyaml takes quadratic time over many of these, before it returns any event. It reads UTF-16 as well. */
 static bool has_tag_directive(const char *text, size_t size) {
     static const char narrow[] = "%TAG", wide[] = "%\0T\0A\0G";
 
     return memmem(text, size, narrow, sizeof(narrow) - 1) || memmem(text, size, wide, sizeof(wide) - 1);
 }
 
-int document_parse_as(const struct document_kind *kind, const char *text, size_t size, struct document *ret,
-                      struct problem *problem) {
+int document_parse(const struct document_kind *kind, const char *text, size_t size, struct document *ret,
+                   struct problem *problem) {
     cleanup(loader_release) struct loader loader = {.kind = kind, .text = text, .size = size, .problem = problem};
 
     if (size > MAX_POLICY_BYTES)
@@ -320,8 +318,4 @@ int document_parse_as(const struct document_kind *kind, const char *text, size_t
         return problem_at(problem, NOWHERE, "the %s is empty", kind->noun);
     *ret = take_value(loader.document, (struct document){0});
     return 0;
-}
-
-int document_parse(const char *text, size_t size, struct document *ret, struct problem *problem) {
-    return document_parse_as(&policy_document, text, size, ret, problem);
 }

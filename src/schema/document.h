@@ -38,14 +38,10 @@ struct document_kind {
     bool holds_secrets; /* a slip can put one anywhere, so messages give places and quote no values */
 };
 
-extern const struct document_kind policy_document;
-
-int document_parse_as(const struct document_kind *kind, const char *text, size_t size, struct document *ret,
-                      struct problem *problem);
-
-/* Parses a policy. */
-int document_parse(const char *text, size_t size, struct document *ret, struct problem *problem);
+/* Returns 0 and a tree that the caller releases, or -EINVAL with the first problem. */
+int document_parse(const struct document_kind *kind, const char *text, size_t size, struct document *ret,
+                   struct problem *problem);
 void document_release(struct document *document);
 
-/* The key, for a message; or a stand-in where it may be a piece of a secret, as in `{password: one,two}`. */
+/* Returns the key, still the document's, or a stand-in where it may be part of a secret, as in `{password: a,b}`. */
 const char *document_quote_key(const struct document_kind *kind, const struct value *key, const struct value *value);

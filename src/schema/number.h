@@ -1,5 +1,7 @@
 #pragma once
 
+/* Each returns whether the text is such a number within the bounds, and sets `ret` only then. */
+
 #include <stdbool.h>
 #include <stdint.h>
 

@@ -21,8 +21,8 @@ struct problem {
 void problem_write(struct problem *problem, struct position at, const char *pattern, ...)
     __attribute__((format(printf, 3, 4)));
 
-/* Writes the problem, and gives -EINVAL, so that a function can do both in its return statement. */
+/* Writes the problem, and returns -EINVAL, so that a function can do both in its return statement. */
 #define problem_at(...) (problem_write(__VA_ARGS__), -EINVAL)
 
-/* "file:line:column: text", or "file: text". The caller frees it. */
+/* Returns "file:line:column: text", or "file: text". The caller frees it. */
 char *problem_format(const char *file, const struct problem *problem);

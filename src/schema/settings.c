@@ -1,0 +1,84 @@
+#include "schema/settings.h"
+
+#include "base/cleanup.h"
+#include "base/memory.h"
+
+static void collect(const struct field *fields, const char *prefix, struct setting **list, size_t *count) {
+    for (const struct field *field = fields; field->key; field++) {
+        struct setting setting = {.field = field};
+
+        snprintf(setting.path, sizeof(setting.path), "%s%s%s", prefix, *prefix ? "." : "", field->key);
+        if (field->shape == FIELD_MAP || field->shape == FIELD_SHORT_MAP)
+            collect(field->fields, setting.path, list, count);
+        else if (field->shape == FIELD_TIER && field->variant == TIER_LEASHED) /* the tiers share their rows */
+            collect(field->fields, prefix, list, count);
+        else if (field->type != TYPE_TEXT && field->member.size)
+            *array_append(*list, *count) = setting;
+    }
+}
+
+static int compare_offsets(const void *first, const void *second) {
+    const struct setting *a = first, *b = second;
+
+    return (int)a->field->member.offset - (int)b->field->member.offset;
+}
+
+struct setting *settings_list(const struct field *fields) {
+    struct setting *list = NULL;
+    size_t count = 0;
+
+    collect(fields, "", &list, &count);
+    array_append(list, count);
+    qsort(list, count - 1, sizeof(*list), compare_offsets);
+    return list;
+}
+
+uint64_t member_load(const void *object, struct member member, enum tier tier) {
+    const void *at = (const char *)object + member.offset + tier * member.tier_stride;
+
+    return member.size == 1 ? *(const uint8_t *)at : member.size == 4 ? *(const uint32_t *)at : *(const uint64_t *)at;
+}
+
+void member_store(void *object, struct member member, enum tier tier, uint64_t number) {
+    void *at = (char *)object + member.offset + tier * member.tier_stride;
+
+    if (member.size == 1)
+        *(uint8_t *)at = number;
+    else if (member.size == 4)
+        *(uint32_t *)at = number;
+    else if (member.size == 8)
+        *(uint64_t *)at = number;
+}
+
+/* A 0 that no file can state means no limit, so it is above every number. */
+static bool is_above(const struct field *field, uint64_t a, uint64_t b) {
+    return field->least > 0 ? a - 1 > b - 1 : a > b;
+}
+
+void settings_default(const struct field *fields, void *object) {
+    cleanup(freep) struct setting *list = settings_list(fields);
+
+    for (const struct setting *setting = list; setting->field; setting++)
+        if (!setting->field->member.tier_stride)
+            member_store(object, setting->field->member, TIER_PRACTICE, setting->field->initial);
+}
+
+static void default_tiers(const struct field *field, void *object) {
+    uint64_t leashed = member_load(object, field->member, TIER_LEASHED);
+    uint64_t live = member_load(object, field->member, TIER_LIVE);
+
+    if (!live)
+        live = leashed && is_above(field, leashed, field->initial_at_live) ? leashed : field->initial_at_live;
+    if (!leashed)
+        leashed = is_above(field, field->initial, live) ? live : field->initial;
+    for (enum tier tier = TIER_PRACTICE; tier < TIER_COUNT; tier++)
+        member_store(object, field->member, tier, tier == TIER_LIVE ? live : leashed);
+}
+
+void settings_default_tiers(const struct field *fields, void *object) {
+    cleanup(freep) struct setting *list = settings_list(fields);
+
+    for (const struct setting *setting = list; setting->field; setting++)
+        if (setting->field->member.tier_stride)
+            default_tiers(setting->field, object);
+}
