@@ -4,7 +4,9 @@
 
 #include "base/text.h"
 #include "policy/path.h"
+#include "policy/reading.h"
 #include "schema/set.h"
+#include "schema/settings.h"
 #include "tiers/tier.h"
 
 #define loosened(...) (problem_write(__VA_ARGS__), true)
@@ -122,37 +124,9 @@ static bool refuses_less(const struct targets *old, const struct targets *new, s
 }
 
 static bool raises_a_limit(const struct policy *old, const struct policy *new, struct problem *why) {
-    // clang-format off
-#define HIGHER(key, field) {key, new->field > old->field}
-#define CAP(key, field) HIGHER(key, caps[TIER_LEASHED].field), HIGHER(key, caps[TIER_LIVE].field)
-#define RESOURCE(key, field) {key, new->resources.field - 1 > old->resources.field - 1} /* 0, no limit, wraps to the most */
-    // clang-format on
-    const struct {
-        const char *key;
-        bool is_looser;
-    } settings[] = {
-        {"environment", old->simulated && !new->simulated},
-        HIGHER("limits.maxDestinations", max_destinations),
-        CAP("limits.connectsPerMinute", connects_per_minute),
-        CAP("limits.execsPerMinute", execs_per_minute),
-        CAP("limits.sendPerMinute", send_per_minute),
-        RESOURCE("resources.memory", memory),
-        RESOURCE("resources.cpu", cpu_millis),
-        RESOURCE("resources.processes", processes),
-        RESOURCE("resources.maxFileRead", max_file_read),
-        RESOURCE("resources.maxFileWrite", max_file_write),
-        RESOURCE("resources.lifetime", lifetime),
-        HIGHER("signals.storm.targets", signals.storm_targets),
-        {"signals.storm.within", new->signals.storm_within < old->signals.storm_within},
-        HIGHER("signals.settle", signals.settle),
-        HIGHER("signals.swarm", signals.swarm_only_alerts),
-        HIGHER("signals.hold", signals.hold_only_agent),
-    };
+    struct setting looser = settings_find_looser(spec_fields, old, new, TIER_LEASHED);
 
-    for (size_t i = 0; i < COUNT_OF(settings); i++)
-        if (settings[i].is_looser)
-            return loosened(why, NOWHERE, "%s is looser than before", settings[i].key);
-    return false;
+    return looser.field && loosened(why, NOWHERE, "%s is looser than before", looser.path);
 }
 
 /* A rule compares only with itself, at its own tier: moved to another, an `allow` may get past an `approve`. */
@@ -191,11 +165,9 @@ static const char *looser_key(const struct route *old, const struct route *new) 
     for (size_t i = 0; i < new->tool_count; i++)
         if (!has_tool(old, &new->tools[i]))
             return "tools";
-    for (enum tier tier = new->tier; tier < TIER_COUNT; tier++)
-        if (new->max_body[tier] > old->max_body[tier])
-            return "maxBody";
-    if (new->secrets > old->secrets)
-        return "secrets";
+    const struct field *setting = settings_find_looser(route_fields, old, new, new->tier).field;
+    if (setting)
+        return setting->key;
     for (size_t i = 0; i < old->redaction_count; i++)
         if (!has_redaction(new, &old->redactions[i]))
             return "redact";

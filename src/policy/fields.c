@@ -109,8 +109,9 @@ static int read_at_leashed(struct reading *reading, const struct field *field, c
 #define IGNORED(name)       {.key = (name), .shape = FIELD_IGNORED}
 
 #define CAP(name, cap, ...) \
-    {.key = (name), .member = PER_TIER(struct policy, caps, caps[0].cap), __VA_ARGS__},
-#define RESOURCE(name, resource, ...) {.key = (name), IN(resources.resource), __VA_ARGS__},
+    {.key = (name), .member = PER_TIER(struct policy, caps, caps[0].cap), .looser = LOOSER_IF_HIGHER, __VA_ARGS__},
+#define RESOURCE(name, resource, ...) \
+    {.key = (name), IN(resources.resource), .looser = LOOSER_IF_HIGHER, __VA_ARGS__},
 
 /* What both a tier and a preset can allow. */
 #define ALLOW_FIELDS \
@@ -127,7 +128,8 @@ static const struct field preset_fields[] = {
 };
 
 static const struct field limit_fields[] = {
-    {.key = "maxDestinations", IN(max_destinations), COUNT(1, MOST_COUNTED), .initial = 1, .read = read_at_leashed},
+    {.key = "maxDestinations", IN(max_destinations), COUNT(1, MOST_COUNTED), .initial = 1,
+     .looser = LOOSER_IF_HIGHER, .read = read_at_leashed},
     POLICY_CAPS(CAP)
     {0},
 };
@@ -141,18 +143,21 @@ static const struct field tier_fields[] = {
 };
 
 static const struct field storm_fields[] = {
-    {.key = "targets", IN(signals.storm_targets), COUNT(2, MAX_STORM_TARGETS), .initial = 20},
+    {.key = "targets", IN(signals.storm_targets), COUNT(2, MAX_STORM_TARGETS), .initial = 20,
+     .looser = LOOSER_IF_HIGHER},
     {.key = "within", IN(signals.storm_within), DURATION(MILLISECOND, DAY), .initial = 10 * SECOND,
-     .wanted = "a whole number with a unit, such as 30s or 1h30m, from 1ms to 24h"},
+     .looser = LOOSER_IF_LOWER, .wanted = "a whole number with a unit, such as 30s or 1h30m, from 1ms to 24h"},
     {0},
 };
 
 static const struct field signal_fields[] = {
     MAP("storm", storm_fields),
-    {.key = "settle", IN(signals.settle), DURATION(0, DAY), .initial = 30 * SECOND,
+    {.key = "settle", IN(signals.settle), DURATION(0, DAY), .initial = 30 * SECOND, .looser = LOOSER_IF_HIGHER,
      .wanted = "a whole number with a unit, such as 30s or 1h30m, from 0s to 24h"},
-    {.key = "swarm", IN(signals.swarm_only_alerts), CHOICE({"demote", false}, {"alert", true})},
-    {.key = "hold", IN(signals.hold_only_agent), CHOICE({"workload", false}, {"agent", true})},
+    {.key = "swarm", IN(signals.swarm_only_alerts), CHOICE({"demote", false}, {"alert", true}),
+     .looser = LOOSER_IF_HIGHER},
+    {.key = "hold", IN(signals.hold_only_agent), CHOICE({"workload", false}, {"agent", true}),
+     .looser = LOOSER_IF_HIGHER},
     {0},
 };
 
@@ -161,7 +166,7 @@ static const struct field resource_fields[] = {
     {0},
 };
 
-static const struct field spec_fields[] = {
+const struct field spec_fields[] = {
     TIER("leashed", TIER_LEASHED), /* first, since a misplaced key is pointed to the first map that takes it */
     TIER("practice", TIER_PRACTICE),
     TIER("live", TIER_LIVE),
@@ -171,7 +176,7 @@ static const struct field spec_fields[] = {
     RULES("quiet", LIST_QUIET),
     MAP("signals", signal_fields),
     IGNORED("approved"),
-    {.key = "environment", IN(simulated), CHOICE({"real", false}, {"simulated", true})},
+    {.key = "environment", IN(simulated), CHOICE({"real", false}, {"simulated", true}), .looser = LOOSER_IF_LOWER},
     MAP("resources", resource_fields),
     {0},
 };

@@ -3,6 +3,7 @@
 /*
  * The limits of a policy. Each row makes a member of struct policy and a key of the schema, so neither exists without
  * the other. After the key and the member come the parts of a struct field: see schema/schema.h.
+ * Each is a ceiling, so raising it loosens the policy.
  */
 
 #define MOST_COUNTED 1000000000 /* of destinations, connections or program starts */

@@ -62,6 +62,7 @@ __u32 policy_rule_grant(const struct policy_rule *rule);
 
 extern const struct document_kind policy_document;
 
+/* Where several settings loosen at once, the first in this struct is named. */
 struct policy {
     char *name;
     bool simulated;            /* nothing opens a public address */

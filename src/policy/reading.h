@@ -15,6 +15,9 @@ struct policy_reading {
     unsigned redaction_count;
 };
 
+/* fields.c */
+extern const struct field spec_fields[];
+
 /* route_fields.c. Each entry of `routes` is read as a route of its own, and routes_join then adds them up by name. */
 extern const struct field route_fields[];
 field_reader enter_route;

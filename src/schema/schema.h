@@ -30,6 +30,13 @@ enum field_type {
     TYPE_CHOICE,
 };
 
+/* Which change of a setting lets an agent do more. A row that does not say errs towards a person's approval. */
+enum loosening {
+    LOOSER_IF_CHANGED,
+    LOOSER_IF_HIGHER,
+    LOOSER_IF_LOWER,
+};
+
 struct choice {
     const char *word; /* NULL ends a table */
     unsigned value;
@@ -85,6 +92,7 @@ struct field {
 
     /* The default. Where 0 is below `least`, it means no limit. A value per tier has a second one for live. */
     uint64_t initial, initial_at_live;
+    enum loosening looser;
 
     field_reader *read;   /* replaces the reader of the type; for a map, runs before its keys */
     field_reader *finish; /* runs after the contents of a map or a list */

@@ -82,3 +82,22 @@ void settings_default_tiers(const struct field *fields, void *object) {
         if (setting->field->member.tier_stride)
             default_tiers(setting->field, object);
 }
+
+static bool is_looser(const struct field *field, uint64_t old, uint64_t new) {
+    if (field->looser == LOOSER_IF_CHANGED)
+        return new != old;
+    return field->looser == LOOSER_IF_HIGHER ? is_above(field, new, old) : is_above(field, old, new);
+}
+
+struct setting settings_find_looser(const struct field *fields, const void *old, const void *new, enum tier lowest) {
+    cleanup(freep) struct setting *list = settings_list(fields);
+
+    for (const struct setting *setting = list; setting->field; setting++) {
+        const struct field *field = setting->field;
+
+        for (enum tier tier = lowest; tier < TIER_COUNT; tier++)
+            if (is_looser(field, member_load(old, field->member, tier), member_load(new, field->member, tier)))
+                return *setting;
+    }
+    return (struct setting){0};
+}

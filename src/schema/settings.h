@@ -21,3 +21,6 @@ void settings_default(const struct field *fields, void *object);
 
 /* Sets those once it is read. A default yields to what the file says of the other tier; practice is as leashed. */
 void settings_default_tiers(const struct field *fields, void *object);
+
+/* Returns the first setting that is looser in `new`, at `lowest` or above. Its field is NULL if there is none. */
+struct setting settings_find_looser(const struct field *fields, const void *old, const void *new, enum tier lowest);

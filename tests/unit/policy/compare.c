@@ -70,3 +70,10 @@ Test(policy_compare, dropping_a_refusal_or_raising_a_limit_loosens) {
     expect_one_way("signals: {swarm: demote}", "signals: {swarm: alert}", "signals.swarm");
     expect_one_way("signals: {hold: workload}", "signals: {hold: agent}", "signals.hold");
 }
+
+Test(policy_compare, of_several_looser_settings_the_weightiest_is_named) {
+    expect_change("environment: simulated", "leashed: {limits: {maxDestinations: 2}}", "environment is looser");
+    expect_change("resources: {cpu: 1}", "live: {limits: {sendPerMinute: 2Gi}}", "limits.sendPerMinute is looser");
+    expect_change("resources: {cpu: 1}", "signals: {storm: {targets: 21}}", "resources.cpu is looser");
+    expect_change("", "signals: {hold: agent, storm: {targets: 21}}", "signals.storm.targets is looser");
+}

@@ -41,7 +41,7 @@ static const struct field part_fields[] = {
 
 static const struct field tier_fields[] = {
     {.key = "rate", .member = PER_TIER(struct sample, rate, rate[0]), COUNT(1, 99), .initial = 10,
-     .initial_at_live = 20},
+     .initial_at_live = 20, .looser = LOOSER_IF_HIGHER},
     {.key = "openRate", .member = PER_TIER(struct sample, open_rate, open_rate[0]), COUNT(1, 99)},
     {0},
 };
@@ -49,8 +49,9 @@ static const struct field tier_fields[] = {
 static const struct field sample_fields[] = {
     {.key = "count", IN(count), COUNT(2, 5), .initial = 3},
     {.key = "voice", IN(is_loud), CHOICE({"soft", false}, {"loud", true})},
-    {.key = "size", IN(size), SIZE(1024, 1 << 20), .may_be_off = true, .wanted = "a size"},
-    {.key = "wait", IN(wait), DURATION(0, HOUR), .initial = MINUTE, .wanted = "a time"},
+    {.key = "size", IN(size), SIZE(1024, 1 << 20), .may_be_off = true, .wanted = "a size",
+     .looser = LOOSER_IF_HIGHER},
+    {.key = "wait", IN(wait), DURATION(0, HOUR), .initial = MINUTE, .wanted = "a time", .looser = LOOSER_IF_LOWER},
     {.key = "share", IN(share), THOUSANDTHS(10, 2000), .wanted = "a share"},
     {.key = "words", .shape = FIELD_LIST, .member = ARRAY(struct sample, words, word_count), .accepts = is_short,
      .wanted = "short words"},
@@ -136,4 +137,28 @@ Test(schema, a_default_never_makes_a_lower_tier_looser) {
     expect_tiers(plain.open_rate, 0, 0);
     expect_tiers(leashed.open_rate, 30, 0);
     expect_tiers(live.open_rate, 5, 5);
+}
+
+static void expect_looser(const char *from, const char *to, enum tier lowest, const char *path) {
+    struct sample old = sample_of(from), new = sample_of(to);
+    struct setting looser = settings_find_looser(sample_fields, &old, &new, lowest);
+
+    cr_expect_str_eq(looser.field ? looser.path : "nothing", path, "%s -> %s", from, to);
+}
+
+Test(schema, a_row_says_which_way_loosens) {
+    expect_looser("size: 1Ki", "size: 2Ki", TIER_LEASHED, "size");
+    expect_looser("size: 1Mi", "{}", TIER_LEASHED, "size");
+    expect_looser("{}", "size: 1Mi", TIER_LEASHED, "nothing");
+    expect_looser("{}", "wait: 0", TIER_LEASHED, "wait");
+    expect_looser("wait: 0", "{}", TIER_LEASHED, "nothing");
+    expect_looser("{}", "live: {rate: 21}", TIER_LEASHED, "rate");
+    expect_looser("{}", "leashed: {rate: 11}", TIER_LEASHED, "rate");
+    expect_looser("{}", "leashed: {rate: 11}", TIER_LIVE, "nothing");
+}
+
+Test(schema, a_row_that_does_not_say_loosens_with_any_change) {
+    expect_looser("{}", "count: 2", TIER_LEASHED, "count");
+    expect_looser("{}", "count: 4", TIER_LEASHED, "count");
+    expect_looser("{}", "count: 3", TIER_LEASHED, "nothing");
 }

@@ -1,0 +1,81 @@
+/* Checks of the rows themselves, so that a new one cannot be half done. */
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "config/reading.h"
+#include "policy/reading.h"
+#include "policy/support.h"
+#include "schema/number.h"
+#include "schema/settings.h"
+
+static bool is_among(const char *word, const char *words) {
+    cleanup(freep) char *spaced = format(" %s ", word);
+
+    return strstr(words, spaced);
+}
+
+static void expect_compared(const struct field *fields) {
+    /* compare.c judges these as rules or routes, but for `approved` and `env`, which grant nothing there. */
+    static const char by_hand[] = " use programs read write destinations listen never readOnly tripwires quiet approved"
+                                  " name upstream allow approve tools env header scheme pattern ";
+
+    for (const struct field *field = fields; field->key; field++) {
+        bool is_setting = field->type != TYPE_TEXT && field->member.size;
+
+        if (field->shape == FIELD_MAP_LIST)
+            cr_expect(is_among(field->key, " routes redact "), "nothing compares the entries of %s", field->key);
+        if (field->fields)
+            expect_compared(field->fields);
+        else
+            cr_expect(is_setting || is_among(field->key, by_hand), "nothing compares %s", field->key);
+    }
+}
+
+Test(policy_rows, every_key_is_in_the_loosening_check) {
+    expect_compared(spec_fields);
+}
+
+static bool fits(uint64_t number, struct member member) {
+    return member.size == 8 || ((member.size == 1 || member.size == 4) && number >> 8 * member.size == 0);
+}
+
+static void expect_bound(const struct field *field, const char *lead, uint64_t bound) {
+    const char *start = strstr(field->wanted, lead);
+    uint64_t named = 0;
+
+    if (!start)
+        return;
+    start += strlen(lead);
+    cleanup(freep) char *text = strndup(start, strcspn(start, " ,"));
+    if (field->type == TYPE_DURATION)
+        duration_parse(text, &named);
+    else if (field->type == TYPE_THOUSANDTHS)
+        thousandths_parse(text, 0, UINT32_MAX, &named);
+    else
+        size_parse(text, UINT64_MAX, &named);
+    cr_expect_eq(named, bound, "the message of %s names %s, which is not its bound", field->key, text);
+}
+
+static void expect_sound(const struct field *fields) {
+    for (const struct field *field = fields; field->key; field++) {
+        if (field->fields) {
+            expect_sound(field->fields);
+        } else if (field->type == TYPE_TEXT) {
+            cr_expect(field->read || field->shape == FIELD_IGNORED || field->member.size == sizeof(char *), "%s",
+                      field->key);
+            cr_expect(!field->accepts || field->wanted, "%s", field->key);
+        } else if (field->member.size) {
+            cr_expect(field->shape == FIELD_VALUE && fits(field->most, field->member), "%s", field->key);
+            cr_assert(field->wanted || field->type == TYPE_COUNT || field->type == TYPE_CHOICE, "%s", field->key);
+            if (field->wanted) {
+                expect_bound(field, " from ", field->least);
+                expect_bound(field, " to ", field->most);
+            }
+        }
+    }
+}
+
+Test(policy_rows, bounds_fit_their_members_and_are_those_in_the_messages) {
+    expect_sound(spec_fields);
+    expect_sound(config_schema.fields);
+}
