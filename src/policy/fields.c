@@ -2,6 +2,7 @@
 
 #include "policy/fields.h"
 
+#include "agentmon/agent.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -103,13 +104,15 @@ static int read_at_leashed(struct reading *reading, const struct field *field, c
 
 // clang-format off
 #define IN(name)            .member = MEMBER(struct policy, name)
+#define IN_KERNEL(name)     .copy = MEMBER(struct agent_settings, name)
 #define RULES(name, list)   {.key = (name), .shape = FIELD_LIST, .read = read_rule, .variant = (list)}
 #define MAP(name, table)    {.key = (name), .shape = FIELD_MAP, .fields = (table)}
 #define TIER(name, tier)    {.key = (name), .shape = FIELD_TIER, .fields = tier_fields, .variant = (tier)}
 #define IGNORED(name)       {.key = (name), .shape = FIELD_IGNORED}
 
 #define CAP(name, cap, ...) \
-    {.key = (name), .member = PER_TIER(struct policy, caps, caps[0].cap), .looser = LOOSER_IF_HIGHER, __VA_ARGS__},
+    {.key = (name), .member = PER_TIER(struct policy, caps, caps[0].cap), .looser = LOOSER_IF_HIGHER, \
+     .copy = PER_TIER(struct agent_settings, cap, cap[0]), __VA_ARGS__},
 #define RESOURCE(name, resource, ...) \
     {.key = (name), IN(resources.resource), .looser = LOOSER_IF_HIGHER, __VA_ARGS__},
 
@@ -144,15 +147,17 @@ static const struct field tier_fields[] = {
 
 static const struct field storm_fields[] = {
     {.key = "targets", IN(signals.storm_targets), COUNT(2, MAX_STORM_TARGETS), .initial = 20,
-     .looser = LOOSER_IF_HIGHER},
+     IN_KERNEL(storm_targets), .looser = LOOSER_IF_HIGHER},
     {.key = "within", IN(signals.storm_within), DURATION(MILLISECOND, DAY), .initial = 10 * SECOND,
-     .looser = LOOSER_IF_LOWER, .wanted = "a whole number with a unit, such as 30s or 1h30m, from 1ms to 24h"},
+     IN_KERNEL(storm_within_ms), .copy_unit = MILLISECOND, .looser = LOOSER_IF_LOWER,
+     .wanted = "a whole number with a unit, such as 30s or 1h30m, from 1ms to 24h"},
     {0},
 };
 
 static const struct field signal_fields[] = {
     MAP("storm", storm_fields),
-    {.key = "settle", IN(signals.settle), DURATION(0, DAY), .initial = 30 * SECOND, .looser = LOOSER_IF_HIGHER,
+    {.key = "settle", IN(signals.settle), DURATION(0, DAY), .initial = 30 * SECOND,
+     IN_KERNEL(settle_ms), .copy_unit = MILLISECOND, .looser = LOOSER_IF_HIGHER,
      .wanted = "a whole number with a unit, such as 30s or 1h30m, from 0s to 24h"},
     {.key = "swarm", IN(signals.swarm_only_alerts), CHOICE({"demote", false}, {"alert", true}),
      .looser = LOOSER_IF_HIGHER},
@@ -216,4 +221,9 @@ int fields_read(const char *text, size_t size, struct policy *policy, struct pro
         return problem_at(problem, NOWHERE, "the policy has no `spec`");
     settings_default_tiers(spec_fields, policy);
     return routes_join(policy, problem);
+}
+
+void policy_copy_limits(const struct policy *policy, struct agent_settings *settings) {
+    settings_copy(spec_fields, policy, settings);
+    settings->flags |= policy->simulated ? AGENT_SIMULATED : 0;
 }

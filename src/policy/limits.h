@@ -12,14 +12,14 @@
 
 // clang-format off
 
-/* Under a tier's `limits`. */
+/* Under a tier's `limits`. The hooks find each in the array of the same name in struct agent_settings. */
 #define POLICY_CAPS(ROW) \
     ROW("connectsPerMinute", connects_per_minute, COUNT(1, MOST_COUNTED), .initial = 120, .initial_at_live = 6000) \
     ROW("execsPerMinute", execs_per_minute, COUNT(1, MOST_COUNTED), .initial = 20000, .initial_at_live = 200000) \
     ROW("sendPerMinute", send_per_minute, SIZE(1, MAX_CAP), .initial = 64 << 20, .initial_at_live = 1 << 30, \
         .wanted = "a whole number of bytes from 1 to 1Ti, such as 500k, 64Mi or 4G")
 
-/* Under `resources`. */
+/* Under `resources`. One that is not IN_KERNEL needs the daemon to enforce it. */
 #define POLICY_RESOURCES(ROW) \
     /* No program starts in less, so a bare `512` is a forgotten unit. */ \
     ROW("memory", memory, SIZE(1 << 20, MOST_RESOURCE_BYTES), \
@@ -29,7 +29,7 @@
         .wanted = "a number of cores from 0.01 to 8192, such as 2, 0.5 or 500m") \
     /* The kernel has no more process ids than this. */ \
     ROW("processes", processes, COUNT(1, 4 << 20)) \
-    ROW("maxFileRead", max_file_read, SIZE(1, MOST_RESOURCE_BYTES), \
+    ROW("maxFileRead", max_file_read, SIZE(1, MOST_RESOURCE_BYTES), IN_KERNEL(max_file_read), \
         .wanted = "a whole number of bytes from 1 to 1024Ti, such as 512Mi or 4G") \
     ROW("maxFileWrite", max_file_write, SIZE(1, MOST_RESOURCE_BYTES), \
         .wanted = "a whole number of bytes from 1 to 1024Ti, such as 512Mi or 4G") \

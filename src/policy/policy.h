@@ -97,6 +97,10 @@ int policy_parse_stored(const char *text, size_t size, struct policy **ret, stru
 void policy_free(struct policy *policy);
 DEFINE_CLEANUP(struct policy *, policy_free)
 
+/* Sets all that the hooks take from a policy besides its rules, and leaves the rest of `settings` alone. */
+struct agent_settings;
+void policy_copy_limits(const struct policy *policy, struct agent_settings *settings);
+
 /* A policy that has only this one's name, environment and routes. */
 struct policy *policy_copy_routes(const struct policy *policy);
 

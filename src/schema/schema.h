@@ -93,6 +93,8 @@ struct field {
     /* The default. Where 0 is below `least`, it means no limit. A value per tier has a second one for live. */
     uint64_t initial, initial_at_live;
     enum loosening looser;
+    struct member copy; /* where settings_copy puts it */
+    uint64_t copy_unit; /* what it divides by, if not 0 */
 
     field_reader *read;   /* replaces the reader of the type; for a map, runs before its keys */
     field_reader *finish; /* runs after the contents of a map or a list */

@@ -101,3 +101,14 @@ struct setting settings_find_looser(const struct field *fields, const void *old,
     }
     return (struct setting){0};
 }
+
+void settings_copy(const struct field *fields, const void *object, void *to) {
+    cleanup(freep) struct setting *list = settings_list(fields);
+
+    for (const struct setting *setting = list; setting->field; setting++) {
+        const struct field *field = setting->field;
+
+        for (enum tier tier = TIER_PRACTICE; tier < TIER_COUNT; tier++)
+            member_store(to, field->copy, tier, member_load(object, field->member, tier) / (field->copy_unit ?: 1));
+    }
+}

@@ -24,3 +24,6 @@ void settings_default_tiers(const struct field *fields, void *object);
 
 /* Returns the first setting that is looser in `new`, at `lowest` or above. Its field is NULL if there is none. */
 struct setting settings_find_looser(const struct field *fields, const void *old, const void *new, enum tier lowest);
+
+/* Writes each setting whose row has a `copy` into the struct `to`, and leaves the rest of that alone. */
+void settings_copy(const struct field *fields, const void *object, void *to);

@@ -1,5 +1,6 @@
 /* Checks of the rows themselves, so that a new one cannot be half done. */
 
+#include "agentmon/agent.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "config/reading.h"
@@ -78,4 +79,37 @@ static void expect_sound(const struct field *fields) {
 Test(policy_rows, bounds_fit_their_members_and_are_those_in_the_messages) {
     expect_sound(spec_fields);
     expect_sound(config_schema.fields);
+}
+
+Test(policy_rows, every_setting_reaches_what_enforces_it) {
+    static const char elsewhere[] = " environment limits.maxDestinations signals.swarm signals.hold resources.memory"
+                                    " resources.cpu resources.processes resources.maxFileWrite resources.lifetime ";
+    cleanup(freep) struct setting *list = settings_list(spec_fields);
+
+    for (const struct setting *setting = list; setting->field; setting++) {
+        const struct field *field = setting->field;
+
+        if (field->copy.size)
+            cr_expect(fits(field->most / (field->copy_unit ?: 1), field->copy), "the kernel cuts %s", setting->path);
+        else
+            cr_expect(is_among(setting->path, elsewhere), "nothing enforces %s", setting->path);
+    }
+}
+
+Test(policy_rows, the_kernel_gets_each_limit_in_its_own_unit) {
+    cleanup(policy_freep) struct policy *policy =
+        parsed(SPEC("environment: simulated, resources: {maxFileRead: 1Ti, maxFileWrite: 9},"
+                    "signals: {storm: {targets: 7, within: 24h}, settle: 2s},"
+                    "leashed: {limits: {connectsPerMinute: 1, execsPerMinute: 2, sendPerMinute: 3}},"
+                    "live: {limits: {connectsPerMinute: 4, execsPerMinute: 5, sendPerMinute: 1Ti}}"));
+    struct agent_settings settings = {.seed = 11, .flags = AGENT_IS_POD, .policy_tag = 13};
+
+    policy_copy_limits(policy, &settings);
+    cr_expect(settings.ruleset == 0 && settings.seed == 11 && settings.policy_tag == 13);
+    cr_expect_eq(settings.flags, AGENT_IS_POD | AGENT_SIMULATED);
+    cr_expect(settings.storm_targets == 7 && settings.storm_within_ms == 86400000 && settings.settle_ms == 2000);
+    cr_expect_eq(settings.max_file_read, MAX_CAP);
+    cr_expect_arr_eq(settings.connects_per_minute, ((__u64[]){1, 1, 4}), sizeof(__u64[TIER_COUNT]));
+    cr_expect_arr_eq(settings.execs_per_minute, ((__u64[]){2, 2, 5}), sizeof(__u64[TIER_COUNT]));
+    cr_expect_arr_eq(settings.send_per_minute, ((__u64[]){3, 3, MAX_CAP}), sizeof(__u64[TIER_COUNT]));
 }
