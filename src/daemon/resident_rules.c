@@ -57,18 +57,9 @@ int resident_prepare_policy(struct daemon *daemon, const struct placement *place
         .seed = placement->seed,
         .policy_tag = policy_tag(placement->policy_hash),
         .flags = shared | (placement->labelled || placement_is_drill(placement) ? 0 : AGENT_LAUNCHED) |
-                 (policy->simulated ? AGENT_SIMULATED : 0) | (is_container && root < 0 ? AGENT_AWAITS_ROOT : 0) |
-                 (placement_pod_uid(placement) ? AGENT_IS_POD : 0),
-        .max_file_read = policy->resources.max_file_read,
-        .storm_targets = policy->signals.storm_targets,
-        .storm_within_ms = policy->signals.storm_within / MILLISECOND,
-        .settle_ms = policy->signals.settle / MILLISECOND,
+                 (is_container && root < 0 ? AGENT_AWAITS_ROOT : 0) | (placement_pod_uid(placement) ? AGENT_IS_POD : 0),
     };
-    for (int tier = 0; tier < TIER_COUNT; tier++) {
-        settings.connects_per_minute[tier] = policy->caps[tier].connects_per_minute;
-        settings.execs_per_minute[tier] = policy->caps[tier].execs_per_minute;
-        settings.send_per_minute[tier] = policy->caps[tier].send_per_minute;
-    }
+    policy_copy_limits(policy, &settings);
     r = rules_load(daemon->kernel, &ruleset, &settings.ruleset);
     if (r < 0) {
         *problem = (struct problem){0};
