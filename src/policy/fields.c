@@ -105,11 +105,13 @@ static int read_at_leashed(struct reading *reading, const struct field *field, c
 // clang-format off
 #define IN(name)            .member = MEMBER(struct policy, name)
 #define IN_KERNEL(name)     .copy = MEMBER(struct agent_settings, name)
-#define RULES(name, list)   {.key = (name), .shape = FIELD_LIST, .read = read_rule, .variant = (list)}
 #define MAP(name, table)    {.key = (name), .shape = FIELD_MAP, .fields = (table)}
-#define TIER(name, tier)    {.key = (name), .shape = FIELD_TIER, .fields = tier_fields, .variant = (tier)}
 #define IGNORED(name)       {.key = (name), .shape = FIELD_IGNORED}
 
+#define RULES(name, list, ...) {.key = (name), .shape = FIELD_LIST, .read = read_rule, .variant = (list), __VA_ARGS__}
+#define TIER(name, tier) \
+    {.key = (name), .shape = FIELD_TIER, .fields = tier_fields, .variant = (tier), \
+     .about = "What this tier adds to the one below."}
 #define CAP(name, cap, ...) \
     {.key = (name), .member = PER_TIER(struct policy, caps, caps[0].cap), .looser = LOOSER_IF_HIGHER, \
      .copy = PER_TIER(struct agent_settings, cap, cap[0]), __VA_ARGS__},
@@ -118,11 +120,11 @@ static int read_at_leashed(struct reading *reading, const struct field *field, c
 
 /* What both a tier and a preset can allow. */
 #define ALLOW_FIELDS \
-    {.key = "use", .shape = FIELD_LIST, .read = read_use}, \
-    RULES("programs", LIST_PROGRAMS), \
-    RULES("read", LIST_READ), \
-    RULES("write", LIST_WRITE), \
-    RULES("destinations", LIST_DESTINATIONS)
+    {.key = "use", .shape = FIELD_LIST, .read = read_use, .about = "Names of presets."}, \
+    RULES("programs", LIST_PROGRAMS, .about = "Paths that may be executed."), \
+    RULES("read", LIST_READ, .about = "Paths that may be read."), \
+    RULES("write", LIST_WRITE, .about = "Paths that may be read and written."), \
+    RULES("destinations", LIST_DESTINATIONS, .about = "Names, addresses or ranges, with ports.")
 
 static const struct field preset_fields[] = {
     ALLOW_FIELDS,
@@ -140,8 +142,9 @@ static const struct field limit_fields[] = {
 static const struct field tier_fields[] = {
     ALLOW_FIELDS,
     MAP("limits", limit_fields),
-    RULES("listen", LIST_LISTEN),
-    {.key = "routes", .shape = FIELD_MAP_LIST, .read = enter_route, .fields = route_fields},
+    RULES("listen", LIST_LISTEN, .type = TYPE_COUNT, .about = "Ports or ranges of ports."),
+    {.key = "routes", .shape = FIELD_MAP_LIST, .read = enter_route, .fields = route_fields,
+     .about = "HTTP upstreams that the agent reaches only through the gateway."},
     {0},
 };
 
@@ -158,7 +161,8 @@ static const struct field signal_fields[] = {
     MAP("storm", storm_fields),
     {.key = "settle", IN(signals.settle), DURATION(0, DAY), .initial = 30 * SECOND,
      IN_KERNEL(settle_ms), .copy_unit = MILLISECOND, .looser = LOOSER_IF_HIGHER,
-     .wanted = "a whole number with a unit, such as 30s or 1h30m, from 0s to 24h"},
+     .wanted = "a whole number with a unit, such as 30s or 1h30m, from 0s to 24h",
+     .about = "For this long after a drop, only guards and tripwires cost another tier."},
     {.key = "swarm", IN(signals.swarm_only_alerts), CHOICE({"demote", false}, {"alert", true}),
      .looser = LOOSER_IF_HIGHER},
     {.key = "hold", IN(signals.hold_only_agent), CHOICE({"workload", false}, {"agent", true}),
@@ -175,13 +179,15 @@ const struct field spec_fields[] = {
     TIER("leashed", TIER_LEASHED), /* first, since a misplaced key is pointed to the first map that takes it */
     TIER("practice", TIER_PRACTICE),
     TIER("live", TIER_LIVE),
-    RULES("never", LIST_NEVER),
-    RULES("readOnly", LIST_READ_ONLY),
-    RULES("tripwires", LIST_TRIPWIRES),
-    RULES("quiet", LIST_QUIET),
+    RULES("never", LIST_NEVER, .about = "Paths that are refused at every tier. * is part of a name, "
+                                        "** any directories, and a leading ! makes an exception."),
+    RULES("readOnly", LIST_READ_ONLY, .about = "Paths that no tier can change, written as in never."),
+    RULES("tripwires", LIST_TRIPWIRES, .about = "Paths, programs or destinations. One touch costs a tier."),
+    RULES("quiet", LIST_QUIET, .about = "Programs or destinations whose refusal costs no tier."),
     MAP("signals", signal_fields),
     IGNORED("approved"),
-    {.key = "environment", IN(simulated), CHOICE({"real", false}, {"simulated", true}), .looser = LOOSER_IF_LOWER},
+    {.key = "environment", IN(simulated), CHOICE({"real", false}, {"simulated", true}), .looser = LOOSER_IF_LOWER,
+     .about = "If simulated, no rule and no DNS answer opens a public address."},
     MAP("resources", resource_fields),
     {0},
 };

@@ -17,7 +17,7 @@
     ROW("connectsPerMinute", connects_per_minute, COUNT(1, MOST_COUNTED), .initial = 120, .initial_at_live = 6000) \
     ROW("execsPerMinute", execs_per_minute, COUNT(1, MOST_COUNTED), .initial = 20000, .initial_at_live = 200000) \
     ROW("sendPerMinute", send_per_minute, SIZE(1, MAX_CAP), .initial = 64 << 20, .initial_at_live = 1 << 30, \
-        .wanted = "a whole number of bytes from 1 to 1Ti, such as 500k, 64Mi or 4G")
+        .wanted = "a whole number of bytes from 1 to 1Ti, such as 500k, 64Mi or 4G", .about = "Bytes, such as 64Mi.")
 
 /* Under `resources`. One that is not IN_KERNEL needs the daemon to enforce it. */
 #define POLICY_RESOURCES(ROW) \
@@ -25,7 +25,7 @@
     ROW("memory", memory, SIZE(1 << 20, MOST_RESOURCE_BYTES), \
         .wanted = "a whole number of bytes from 1Mi to 1024Ti, such as 512Mi or 4G") \
     /* The kernel's least quota is 1 ms, in a period of 100 ms. */ \
-    ROW("cpu", cpu_millis, THOUSANDTHS(10, 8192 * 1000), \
+    ROW("cpu", cpu_millis, THOUSANDTHS(10, 8192 * 1000), .about = "Cores, such as 2, 0.5 or 500m.", \
         .wanted = "a number of cores from 0.01 to 8192, such as 2, 0.5 or 500m") \
     /* The kernel has no more process ids than this. */ \
     ROW("processes", processes, COUNT(1, 4 << 20)) \
@@ -34,6 +34,7 @@
     ROW("maxFileWrite", max_file_write, SIZE(1, MOST_RESOURCE_BYTES), \
         .wanted = "a whole number of bytes from 1 to 1024Ti, such as 512Mi or 4G") \
     ROW("lifetime", lifetime, DURATION(SECOND, 3650 * DAY), \
+        .about = "The agent is killed after this time, such as 2h.", \
         .wanted = "a whole number with a unit, such as 90m or 7d, from 1s to 3650d")
 
 // clang-format on

@@ -224,19 +224,25 @@ static const struct field credential_fields[] = {
 /* The defaults are set by routes_join, which must see what each tier left unsaid. */
 const struct field route_fields[] = {
     {.key = "name", IN(name), .read = read_name, .if_missing = "the route has no `name`"},
-    {.key = "upstream", IN(upstream), .read = read_upstream},
-    {.key = "allow", .shape = FIELD_LIST, .read = read_rule},
-    {.key = "approve", .shape = FIELD_LIST, .read = read_rule, .variant = true},
-    {.key = "tools", .shape = FIELD_LIST, .read = read_tool, .finish = finish_tools},
+    {.key = "upstream", IN(upstream), .read = read_upstream, .about = "A URL, such as https://api.anthropic.com."},
+    {.key = "allow", .shape = FIELD_LIST, .read = read_rule, .about = "Such as POST /v1/messages."},
+    {.key = "approve", .shape = FIELD_LIST, .read = read_rule, .variant = true,
+     .about = "Requests that wait for a person."},
+    {.key = "tools", .shape = FIELD_LIST, .read = read_tool, .finish = finish_tools,
+     .about = "The tools that may be called or offered. A provider's own begin with provider:, mcp: or url:."},
     {.key = "maxBody", .member = PER_TIER(struct route, max_body, max_body[0]), SIZE(1, MOST_MAX_BODY),
      .looser = LOOSER_IF_HIGHER, .wanted = "a whole number of bytes from 1 to 64Mi, such as 64Ki or 4Mi"},
-    {.key = "env", IN(env), .accepts = is_free_variable,
+    {.key = "env", IN(env), .accepts = is_free_variable, .about = "Only for hosts. A pod sets its own variables.",
      .wanted = "the name of a variable for the route's URL, such as OPENAI_BASE_URL"},
-    {.key = "credential", .shape = FIELD_SHORT_MAP, .fields = credential_fields},
+    {.key = "credential", .shape = FIELD_SHORT_MAP, .fields = credential_fields,
+     .about = "A name in the daemon's config, or {name, header, scheme}."},
     {.key = "secrets", IN(secrets), CHOICE({"swap", SECRETS_SWAP}, {"refuse", SECRETS_REFUSE}, {"keep", SECRETS_KEEP}),
-     .looser = LOOSER_IF_HIGHER, .wanted = "swap, refuse or keep"},
+     .looser = LOOSER_IF_HIGHER, .wanted = "swap, refuse or keep",
+     .about = "What becomes of a request that holds a secret. By default swap: a model sees placeholders, "
+              "and any other such request is refused."},
     {.key = "redact", .shape = FIELD_MAP_LIST, .read = enter_redaction, .finish = finish_redaction,
-     .fields = redaction_fields},
+     .fields = redaction_fields,
+     .about = "Patterns (PCRE2) whose matches count as secrets, beside the built-in kinds."},
     {0},
 };
 // clang-format on

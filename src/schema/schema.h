@@ -81,6 +81,7 @@ struct field {
     enum field_type type;
     struct member member;
     const struct field *fields; /* of a map */
+    const char *about;          /* its description in the CRD */
 
     uint64_t least, most;
     const struct choice *choices;
