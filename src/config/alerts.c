@@ -14,8 +14,6 @@ enum source {
 const struct choice webhook_formats[] = {
     {"json", WEBHOOK_JSON}, {"slack", WEBHOOK_SLACK}, {"alertmanager", WEBHOOK_ALERTMANAGER}, {0}};
 
-typedef const char *text_check(const char *text);
-
 static struct alert_settings *alerts_of(const struct reading *reading) {
     return &((struct config *)reading->context)->alerts;
 }
@@ -24,8 +22,7 @@ static const char *check_not_empty(const char *text) {
     return *text ? NULL : "is empty";
 }
 
-static int read_checked(struct reading *reading, const struct field *field, const struct value *value,
-                        text_check *check) {
+static int read_checked(struct reading *reading, const struct field *field, const struct value *value) {
     char **text = scalar_target(reading, field);
 
     if (*text)
@@ -36,7 +33,7 @@ static int read_checked(struct reading *reading, const struct field *field, cons
     else if (read_secret_file(reading, field, value) < 0)
         return -EINVAL;
 
-    const char *fault = check(*text);
+    const char *fault = field->fault(*text);
     if (fault)
         return problem_at(reading->problem, value->at, "%s%s %s", field->variant == FROM_FILE ? "the line in " : "",
                           field->key, fault);
@@ -56,14 +53,6 @@ int enter_workspace(struct reading *reading, const struct field *field, const st
     struct workspace_owners *entry = array_append(alerts->workspaces, alerts->workspace_count);
     entry->workspace = text_copy(name->text);
     return schema_enter(reading, field, entry);
-}
-
-static int read_server(struct reading *reading, const struct field *field, const struct value *value) {
-    return read_checked(reading, field, value, email_server_problem);
-}
-
-static int read_not_empty(struct reading *reading, const struct field *field, const struct value *value) {
-    return read_checked(reading, field, value, check_not_empty);
 }
 
 static int finish_email(struct reading *reading, const struct field *field, const struct value *value) {
@@ -87,14 +76,6 @@ static int enter_webhook(struct reading *reading, const struct field *field, con
     return schema_enter(reading, field, array_append(alerts->webhooks, alerts->webhook_count));
 }
 
-static int read_name(struct reading *reading, const struct field *field, const struct value *value) {
-    return read_checked(reading, field, value, webhook_name_problem);
-}
-
-static int read_url(struct reading *reading, const struct field *field, const struct value *value) {
-    return read_checked(reading, field, value, webhook_url_problem);
-}
-
 static int finish_webhook(struct reading *reading, const struct field *field UNUSED, const struct value *value) {
     const struct webhook_settings *last = reading->object;
 
@@ -114,6 +95,7 @@ static int finish_webhook(struct reading *reading, const struct field *field UNU
 
 // clang-format off
 #define ADDRESS .accepts = is_address, .wanted = "a plain address such as oncall@example.org"
+#define CHECKED(check) .read = read_checked, .fault = (check)
 #define IN_WEBHOOK(name) .member = MEMBER(struct webhook_settings, name)
 
 const struct field workspace_fields[] = {
@@ -123,25 +105,25 @@ const struct field workspace_fields[] = {
 };
 
 static const struct field email_fields[] = {
-    {.key = "server", IN(alerts.email.server), .read = read_server},
+    {.key = "server", IN(alerts.email.server), CHECKED(email_server_problem)},
     {.key = "from", IN(alerts.email.from), ADDRESS},
     {.key = "to", LIST_IN(alerts.email.to.items, alerts.email.to.count), ADDRESS},
-    {.key = "username", IN(alerts.email.username), .read = read_not_empty},
-    {.key = "password", IN(alerts.email.password), .read = read_not_empty},
-    {.key = "passwordFile", IN(alerts.email.password), .read = read_not_empty, .variant = FROM_FILE},
+    {.key = "username", IN(alerts.email.username), CHECKED(check_not_empty)},
+    {.key = "password", IN(alerts.email.password), CHECKED(check_not_empty)},
+    {.key = "passwordFile", IN(alerts.email.password), CHECKED(check_not_empty), .variant = FROM_FILE},
     {.key = "caFile", IN(alerts.email.ca_file), .read = read_path},
     {.key = "requireTls", IN(alerts.email.require_tls), FLAG(true), .initial = true},
     {0},
 };
 
 static const struct field webhook_fields[] = {
-    {.key = "name", IN_WEBHOOK(name), .read = read_name},
-    {.key = "url", IN_WEBHOOK(url), .read = read_url},
-    {.key = "urlFile", IN_WEBHOOK(url), .read = read_url, .variant = FROM_FILE},
+    {.key = "name", IN_WEBHOOK(name), CHECKED(webhook_name_problem)},
+    {.key = "url", IN_WEBHOOK(url), CHECKED(webhook_url_problem)},
+    {.key = "urlFile", IN_WEBHOOK(url), CHECKED(webhook_url_problem), .variant = FROM_FILE},
     {.key = "format", IN_WEBHOOK(format), .type = TYPE_CHOICE, .choices = webhook_formats, .ignores_case = true,
      .initial = WEBHOOK_JSON, .wanted = "json, slack or alertmanager"},
-    {.key = "secret", IN_WEBHOOK(secret), .read = read_not_empty},
-    {.key = "secretFile", IN_WEBHOOK(secret), .read = read_not_empty, .variant = FROM_FILE},
+    {.key = "secret", IN_WEBHOOK(secret), CHECKED(check_not_empty)},
+    {.key = "secretFile", IN_WEBHOOK(secret), CHECKED(check_not_empty), .variant = FROM_FILE},
     {.key = "caFile", IN_WEBHOOK(ca_file), .read = read_path},
     {0},
 };

@@ -1,7 +1,5 @@
 /* The keys of a policy file. The tables at the end, with those of limits.h and route_fields.c, are the schema. */
 
-#include "policy/fields.h"
-
 #include "agentmon/agent.h"
 #include "base/clock.h"
 #include "base/memory.h"
@@ -20,13 +18,6 @@ static int read_file(struct reading *reading, const struct field *schema, const 
 
     int r = document_parse(reading->kind, text, size, &document, reading->problem);
     return r < 0 ? r : schema_read(schema, document.root, *reading);
-}
-
-static int read_name(struct reading *reading, const struct field *field, const struct value *value) {
-    if (!name_is_valid(value->text))
-        return problem_at(reading->problem, value->at, QUOTED " is not a valid %s; " NAME_ADVICE, value->text,
-                          field->key);
-    return scalar_read(reading, field, value);
 }
 
 static int enter_spec(struct reading *reading, const struct field *field UNUSED, const struct value *value UNUSED) {
@@ -193,7 +184,7 @@ const struct field spec_fields[] = {
 };
 
 static const struct field metadata_fields[] = {
-    {.key = "name", IN(name), .read = read_name},
+    {.key = "name", IN(name), .accepts = name_is_valid, .refusal = QUOTED " is not a valid name; " NAME_ADVICE},
     IGNORED("annotations"), IGNORED("creationTimestamp"), IGNORED("deletionGracePeriodSeconds"),
     IGNORED("deletionTimestamp"), IGNORED("finalizers"), IGNORED("generateName"), IGNORED("generation"),
     IGNORED("labels"), IGNORED("managedFields"), IGNORED("namespace"), IGNORED("ownerReferences"),

@@ -7,8 +7,8 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "policy/check.h"
-#include "policy/fields.h"
 #include "policy/marks.h"
+#include "policy/reading.h"
 #include "tiers/tier.h"
 
 const char *rule_list_name(enum rule_list list) {

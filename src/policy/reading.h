@@ -15,8 +15,13 @@ struct policy_reading {
     unsigned redaction_count;
 };
 
-/* fields.c */
 extern const struct field spec_fields[];
+
+/*
+ * Fills an empty policy from its file. Checks each value, but not how they go together. Returns 0 or -EINVAL, and the
+ * caller frees the policy either way.
+ */
+int fields_read(const char *text, size_t size, struct policy *policy, struct problem *problem);
 
 /* route_fields.c. Each entry of `routes` is read as a route of its own, and routes_join then adds them up by name. */
 extern const struct field route_fields[];

@@ -42,13 +42,13 @@ int enter_route(struct reading *reading, const struct field *field, const struct
     return schema_enter(reading, field, route);
 }
 
-static int read_name(struct reading *reading, const struct field *field, const struct value *value) {
-    if (!name_is_valid(value->text) || strlen(value->text) > MAX_ROUTE_NAME_BYTES)
-        return problem_at(reading->problem, value->at,
-                          QUOTED " cannot name a route; use 1 to %d letters, digits, '.', '_' or '-', not beginning "
-                                 "with '.' or '-'",
-                          value->text, MAX_ROUTE_NAME_BYTES);
-    return scalar_read(reading, field, value);
+static bool is_route_name(const char *text) {
+    _Static_assert(MAX_ROUTE_NAME_BYTES == 63, "the refusals name it");
+    return name_is_valid(text) && strlen(text) <= MAX_ROUTE_NAME_BYTES;
+}
+
+static bool is_pattern_name(const char *text) {
+    return is_word_of(text, LETTERS DIGITS "-_") && strlen(text) <= MAX_ROUTE_NAME_BYTES;
 }
 
 static int read_upstream(struct reading *reading, const struct field *field, const struct value *value) {
@@ -130,13 +130,6 @@ static bool is_free_variable(const char *text) {
            !text_after(text, "AGENTMON_") && !text_after(text, "LD_");
 }
 
-/* Not quoted: it may be the secret itself. */
-static int read_credential_name(struct reading *reading, const struct field *field, const struct value *value) {
-    if (!name_is_valid(value->text))
-        return problem_at(reading->problem, value->at, "a credential is named as in the daemon's config; " NAME_ADVICE);
-    return scalar_read(reading, field, value);
-}
-
 static int read_header(struct reading *reading, const struct field *field, const struct value *value) {
     static const char *const framing[] = {"host",
                                           "content-length",
@@ -174,14 +167,6 @@ static int enter_redaction(struct reading *reading, const struct field *field, c
     return schema_enter(reading, field, array_append(route->redactions, route->redaction_count));
 }
 
-static int read_redaction_name(struct reading *reading, const struct field *field, const struct value *value) {
-    if (!is_word_of(value->text, LETTERS DIGITS "-_") || strlen(value->text) > MAX_ROUTE_NAME_BYTES)
-        return problem_at(reading->problem, value->at,
-                          QUOTED " cannot name a pattern; use 1 to %d letters, digits, '_' or '-'", value->text,
-                          MAX_ROUTE_NAME_BYTES);
-    return scalar_read(reading, field, value);
-}
-
 static int read_redaction_pattern(struct reading *reading, const struct field *field, const struct value *value) {
     cleanup(freep) char *error = NULL;
 
@@ -209,13 +194,15 @@ static int finish_redaction(struct reading *reading, const struct field *field U
 #define IN(name) .member = MEMBER(struct route, name)
 
 static const struct field redaction_fields[] = {
-    {.key = "name", .member = MEMBER(struct redact_rule, name), .read = read_redaction_name},
+    {.key = "name", .member = MEMBER(struct redact_rule, name), .accepts = is_pattern_name,
+     .refusal = QUOTED " cannot name a pattern; use 1 to 63 letters, digits, '_' or '-'"},
     {.key = "pattern", .member = MEMBER(struct redact_rule, pattern), .read = read_redaction_pattern},
     {0},
 };
 
 static const struct field credential_fields[] = {
-    {.key = "name", IN(credential.name), .read = read_credential_name, .if_missing = "the credential has no `name`"},
+    {.key = "name", IN(credential.name), .accepts = name_is_valid, .if_missing = "the credential has no `name`",
+     .refusal = "a credential is named as in the daemon's config; " NAME_ADVICE}, /* not quoted: it may be the secret */
     {.key = "header", IN(credential.header), .read = read_header},
     {.key = "scheme", IN(credential.prefix), .read = read_scheme},
     {0},
@@ -223,7 +210,9 @@ static const struct field credential_fields[] = {
 
 /* The defaults are set by routes_join, which must see what each tier left unsaid. */
 const struct field route_fields[] = {
-    {.key = "name", IN(name), .read = read_name, .if_missing = "the route has no `name`"},
+    {.key = "name", IN(name), .accepts = is_route_name, .if_missing = "the route has no `name`",
+     .refusal = QUOTED " cannot name a route; use 1 to 63 letters, digits, '.', '_' or '-', not beginning "
+                       "with '.' or '-'"},
     {.key = "upstream", IN(upstream), .read = read_upstream, .about = "A URL, such as https://api.anthropic.com."},
     {.key = "allow", .shape = FIELD_LIST, .read = read_rule, .about = "Such as POST /v1/messages."},
     {.key = "approve", .shape = FIELD_LIST, .read = read_rule, .variant = true,

@@ -22,6 +22,8 @@ int scalar_refuse(struct reading *reading, const struct field *field, const stru
 static int refuse(struct reading *reading, const struct field *field, const struct value *value) {
     cleanup(freep) char *wanted = NULL;
 
+    if (field->refusal)
+        return problem_at(reading->problem, value->at, field->refusal, value->text);
     if (field->wanted)
         return scalar_refuse(reading, field, value, field->wanted);
     if (field->type != TYPE_CHOICE) {

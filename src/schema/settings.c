@@ -1,5 +1,7 @@
 #include "schema/settings.h"
 
+#include <string.h>
+
 #include "base/cleanup.h"
 #include "base/memory.h"
 
@@ -33,21 +35,17 @@ struct setting *settings_list(const struct field *fields) {
     return list;
 }
 
-uint64_t member_load(const void *object, struct member member, enum tier tier) {
-    const void *at = (const char *)object + member.offset + tier * member.tier_stride;
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a narrow member is the first bytes of a wide number");
 
-    return member.size == 1 ? *(const uint8_t *)at : member.size == 4 ? *(const uint32_t *)at : *(const uint64_t *)at;
+uint64_t member_load(const void *object, struct member member, enum tier tier) {
+    uint64_t number = 0;
+
+    memcpy(&number, (const char *)object + member.offset + tier * member.tier_stride, member.size);
+    return number;
 }
 
 void member_store(void *object, struct member member, enum tier tier, uint64_t number) {
-    void *at = (char *)object + member.offset + tier * member.tier_stride;
-
-    if (member.size == 1)
-        *(uint8_t *)at = number;
-    else if (member.size == 4)
-        *(uint32_t *)at = number;
-    else if (member.size == 8)
-        *(uint64_t *)at = number;
+    memcpy((char *)object + member.offset + tier * member.tier_stride, &number, member.size);
 }
 
 /* A 0 that no file can state means no limit, so it is above every number. */

@@ -37,7 +37,7 @@ Test(policy_rows, every_key_is_in_the_loosening_check) {
 }
 
 static bool fits(uint64_t number, struct member member) {
-    return member.size == 8 || ((member.size == 1 || member.size == 4) && number >> 8 * member.size == 0);
+    return member.size == 8 || (member.size < 8 && number >> 8 * member.size == 0);
 }
 
 static void expect_bound(const struct field *field, const char *lead, uint64_t bound) {
@@ -64,7 +64,8 @@ static void expect_sound(const struct field *fields) {
         } else if (field->type == TYPE_TEXT) {
             cr_expect(field->read || field->shape == FIELD_IGNORED || field->member.size == sizeof(char *), "%s",
                       field->key);
-            cr_expect(!field->accepts || field->wanted, "%s", field->key);
+            cr_expect(!field->fault || field->read, "%s", field->key);
+            cr_expect(!field->accepts || field->wanted || field->refusal, "%s", field->key);
         } else if (field->member.size) {
             cr_expect(field->shape == FIELD_VALUE && fits(field->most, field->member), "%s", field->key);
             cr_assert(field->wanted || field->type == TYPE_COUNT || field->type == TYPE_CHOICE, "%s", field->key);
@@ -84,7 +85,7 @@ Test(policy_rows, bounds_fit_their_members_and_are_those_in_the_messages) {
 Test(policy_rows, every_setting_reaches_what_enforces_it) {
     static const char elsewhere[] = " environment limits.maxDestinations signals.swarm signals.hold resources.memory"
                                     " resources.cpu resources.processes resources.maxFileWrite resources.lifetime ";
-    cleanup(freep) struct setting *list = settings_list(spec_fields);
+    cleanup(freep) struct setting *list = settings_list(spec_fields), *of_routes = settings_list(route_fields);
 
     for (const struct setting *setting = list; setting->field; setting++) {
         const struct field *field = setting->field;
@@ -94,6 +95,8 @@ Test(policy_rows, every_setting_reaches_what_enforces_it) {
         else
             cr_expect(is_among(setting->path, elsewhere), "nothing enforces %s", setting->path);
     }
+    for (const struct setting *setting = of_routes; setting->field; setting++)
+        cr_expect(is_among(setting->path, " maxBody secrets "), "the gateway is not sent %s", setting->path);
 }
 
 Test(policy_rows, the_kernel_gets_each_limit_in_its_own_unit) {
