@@ -50,10 +50,10 @@ struct member {
 };
 
 // clang-format off
-#define SIZE_OF(type, name)          sizeof(((type *)0)->name)
-#define MEMBER(type, name)           {.offset = offsetof(type, name), .size = SIZE_OF(type, name)}
-#define PER_TIER(type, array, name)  {offsetof(type, name), SIZE_OF(type, name), .tier_stride = SIZE_OF(type, array[0])}
-#define ARRAY(type, name, n)         {offsetof(type, name), SIZE_OF(type, name[0]), .count_offset = offsetof(type, n)}
+#define PLACE(type, name)            (((type *)0)->name)
+#define MEMBER(type, name)           {.offset = offsetof(type, name), .size = sizeof(PLACE(type, name))}
+#define PER_TIER(type, array, name)  {offsetof(type, name), sizeof(PLACE(type, name)), sizeof(*PLACE(type, array)), 0}
+#define ARRAY(type, name, count)     {offsetof(type, name), sizeof(*PLACE(type, name)), 0, offsetof(type, count)}
 
 #define COUNT(from, to)              .type = TYPE_COUNT, .least = (from), .most = (to)
 #define SIZE(from, to)               .type = TYPE_SIZE, .least = (from), .most = (to)
@@ -87,15 +87,15 @@ struct field {
     const struct choice *choices;
     bool (*accepts)(const char *text);
     const char *(*fault)(const char *text); /* for a `read` that quotes nothing: returns what is wrong, or NULL */
-    bool ignores_case;                      /* of a choice */
-    bool may_be_off;                        /* `off` is read as 0 */
     const char *wanted;                     /* follows "KEY takes" in a refusal; a count or a choice can do without */
     const char *refusal;                    /* or else the whole message, in which a %s is the value */
     const char *if_missing;                 /* makes the key required, with this message */
+    bool ignores_case;                      /* of a choice */
+    bool may_be_off;                        /* `off` is read as 0 */
 
+    enum loosening looser;
     /* The default. Where 0 is below `least`, it means no limit. A value per tier has a second one for live. */
     uint64_t initial, initial_at_live;
-    enum loosening looser;
     struct member copy; /* where settings_copy puts it */
     uint64_t copy_unit; /* what it divides by, if not 0 */
 
