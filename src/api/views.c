@@ -22,7 +22,7 @@
 #include "node/recorder.h"
 #include "node/reserve.h"
 #include "node/self_check.h"
-#include "policy/set.h"
+#include "schema/set.h"
 #include "tiers/holds.h"
 #include "tiers/incidents.h"
 

@@ -6,7 +6,7 @@
 #include "node/health.h"
 #include "node/node.h"
 #include "node/own_files.h"
-#include "policy/document.h"
+#include "schema/document.h"
 #include "survey/found.h"
 #include "tiers/incidents.h"
 

@@ -57,18 +57,9 @@ int managed_prepare_policy(struct node *node, const struct agent_spec *spec, con
         .seed = spec->seed,
         .policy_tag = policy_tag(spec->policy_hash),
         .flags = shared | (spec->labelled || agent_spec_is_drill(spec) ? 0 : AGENT_LAUNCHED) |
-                 (policy->simulated ? AGENT_SIMULATED : 0) | (is_container && root < 0 ? AGENT_AWAITS_ROOT : 0) |
-                 (agent_spec_pod_uid(spec) ? AGENT_IS_POD : 0),
-        .max_file_read = policy->resources.max_file_read,
-        .storm_targets = policy->signals.storm_targets,
-        .storm_within_ms = policy->signals.storm_within / MILLISECOND,
-        .settle_ms = policy->signals.settle / MILLISECOND,
+                 (is_container && root < 0 ? AGENT_AWAITS_ROOT : 0) | (agent_spec_pod_uid(spec) ? AGENT_IS_POD : 0),
     };
-    for (int tier = 0; tier < TIER_COUNT; tier++) {
-        settings.connects_per_minute[tier] = policy->caps[tier].connects_per_minute;
-        settings.execs_per_minute[tier] = policy->caps[tier].execs_per_minute;
-        settings.send_per_minute[tier] = policy->caps[tier].send_per_minute;
-    }
+    policy_copy_limits(policy, &settings);
     r = rules_load(node->kernel, &ruleset, &settings.ruleset);
     if (r < 0) {
         *problem = (struct problem){0};

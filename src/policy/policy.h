@@ -9,9 +9,10 @@
 #include "base/cleanup.h"
 #include "base/memory.h"
 #include "policy/destination.h"
-#include "policy/document.h"
-#include "policy/problem.h"
+#include "policy/limits.h"
 #include "policy/route.h"
+#include "schema/document.h"
+#include "schema/problem.h"
 
 #define MAX_NAME_BYTES 253
 
@@ -59,26 +60,24 @@ const char *policy_rule_path(const struct policy_rule *rule);
 /* What the rule adds to its node in the kernel, or an exception takes away. */
 __u32 policy_rule_grant(const struct policy_rule *rule);
 
-#define MOST_COUNTED 1000000000 /* of destinations, connections or program starts */
-#define MAX_CAP (UINT64_C(1) << 40)
+extern const struct document_kind policy_document;
 
+/* Where several settings loosen at once, the first in this struct is named. */
 struct policy {
     char *name;
+    bool simulated;            /* nothing opens a public address */
+    unsigned max_destinations; /* at leashed */
+    struct {
+        POLICY_CAPS(LIMIT_MEMBER) /* never above those of a higher tier */
+    } caps[TIER_COUNT];
+    struct {
+        POLICY_RESOURCES(LIMIT_MEMBER) /* 0 is no limit; sizes are in bytes, and times in nanoseconds */
+    } resources;
     struct {
         unsigned storm_targets;
         uint64_t storm_within, settle; /* nanoseconds */
         bool swarm_only_alerts, hold_only_agent;
     } signals;
-    unsigned max_destinations; /* at leashed */
-    struct {
-        /* From 1 to MAX_CAP, and never above those of a higher tier. */
-        uint64_t connects_per_minute, execs_per_minute, send_per_minute;
-    } caps[TIER_COUNT];
-    struct {
-        /* 0 is no limit. Sizes are in bytes, and the lifetime is in nanoseconds. */
-        uint64_t memory, cpu_millis, processes, max_file_read, max_file_write, lifetime;
-    } resources;
-    bool simulated; /* nothing opens a public address */
     struct policy_rule *rules;
     size_t rule_count;
     struct route *routes;
@@ -97,6 +96,10 @@ int policy_parse(const char *text, size_t size, struct policy **ret, struct prob
 int policy_parse_stored(const char *text, size_t size, struct policy **ret, struct problem *problem);
 void policy_free(struct policy *policy);
 DEFINE_CLEANUP(struct policy *, policy_free)
+
+/* Sets all that the hooks take from a policy besides its rules, and leaves the rest of `settings` alone. */
+struct agent_settings;
+void policy_copy_limits(const struct policy *policy, struct agent_settings *settings);
 
 /* A policy that has only this one's name, environment and routes. */
 struct policy *policy_copy_routes(const struct policy *policy);
