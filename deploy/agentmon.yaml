@@ -507,7 +507,7 @@ spec:
       serviceAccountName: agentmon
       hostPID: true
       hostNetwork: true
-      dnsPolicy: Default
+      dnsPolicy: ClusterFirstWithHostNet
       nodeSelector: {"kubernetes.io/os":"linux"}
       affinity: {}
       tolerations: [{"operator":"Exists"}]
