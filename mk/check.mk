@@ -14,6 +14,11 @@ $(filter $(BUILD)/sanitized/tests/unit/kernel/% $(BUILD)/sanitized/src/kernel/%,
 $(BUILD)/unit-tests: $(UNIT_OBJECTS)
 	$(CC) $(SANITIZE) -o $@ $^ $(LDLIBS) $(shell pkg-config --libs criterion)
 
+# The daemon of `make test-sanitized`.
+$(BUILD)/programs/agentmon-sanitized: $(SANITIZED) $(BUILD)/sanitized/src/cli/main.o
+	@mkdir -p $(@D)
+	$(CC) $(SANITIZE) -o $@ $^ $(LDLIBS)
+
 .PHONY: test-unit lint format
 test-unit: $(BUILD)/unit-tests $(BUILD)/kill-tests
 	$(BUILD)/unit-tests

@@ -2,9 +2,11 @@
 
 FUZZ_SECONDS ?= 30
 FUZZ := $(BUILD)/fuzz
-FUZZERS := dns edns tls hello policy config control record watch request reply
+FUZZERS := dns edns tls hello policy config control record watch request reply redact git
+FUZZED := base/% schema/% policy/% config/% alert/% outbox/% control/% record/% tiers/% kube/api/% gateway/% redact/% \
+	survey/git_c% host/network.c
 FUZZ_LIBRARY := $(patsubst %.c,$(FUZZ)/%.o,tests/unit/packets/builders.c tests/unit/packets/events.c \
-	$(filter-out src/alert/alerting.c,$(filter $(addprefix src/,base/% schema/% policy/% config/% alert/% outbox/% control/% record/% tiers/% kube/api/% gateway/% redact/% host/network.c),$(SOURCES))))
+	$(filter-out src/alert/alerting.c,$(filter $(addprefix src/,$(FUZZED)),$(SOURCES))))
 
 $(FUZZ)/%.o: %.c
 	@mkdir -p $(@D)

@@ -29,6 +29,13 @@ test-docker: test-programs
 test-matrix: test-programs
 	@tests/run $(addprefix --kernel ,$(or $(KERNELS),$(MATRIX))) --everywhere drill_full/each_probe_once
 
+# The topics that give the daemon the most to do.
+SANITIZED_TOPICS := alerts apply config containers control label learn lockdown people record resolvers routes state swarms tiers
+.PHONY: test-sanitized
+test-sanitized: test-programs
+	@$(MAKE) $(BUILD_IN_PARALLEL) --silent $(BUILD)/programs/agentmon-sanitized
+	@tests/run --kernel newest --sanitized $(SANITIZED_TOPICS:%=%/)
+
 .PHONY: test-slow
 test-slow: test-programs
 	@tests/run $(patsubst tests/scenarios/%.sh,%/,$(shell grep -l '^# slow' tests/scenarios/*.sh))

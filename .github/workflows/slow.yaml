@@ -20,6 +20,7 @@ jobs:
           - test-matrix KERNELS=newest
           - test-matrix KERNELS=6.12-no-lsm
           - test-slow
+          - test-sanitized
           - test-drill
           - test-docker
           - test-sdks

@@ -10,6 +10,7 @@
 #include "alert/alerting.h"
 #include "base/clock.h"
 #include "base/directory.h"
+#include "base/file.h"
 #include "kernel/private.h"
 #include "kernel/slots.h"
 #include "node/agents.h"
@@ -33,6 +34,15 @@
 #define STORE "state.db"
 
 struct machine *machine;
+static char test_directory[] = "/tmp/agentmon-kills-XXXXXX";
+
+void machine_enter(void) {
+    cr_assert(mkdtemp(test_directory) && chdir(test_directory) == 0);
+}
+
+void machine_leave(void) {
+    directory_remove(test_directory);
+}
 
 void machine_reset(void) {
     if (machine)
@@ -90,7 +100,13 @@ bool machine_run_daemon(void (*work)(struct node *node)) {
         _exit(0);
     }
     cr_assert_eq(waitpid(pid, &status, 0), pid);
-    cr_assert(status == 0 || WTERMSIG(status) == SIGKILL, "the daemon ended with status %#x", status);
+    if (status != 0 && WTERMSIG(status) != SIGKILL) {
+        cleanup(freep) char *log = NULL;
+        size_t size;
+
+        file_read("daemon.log", 1 << 20, &log, &size);
+        cr_assert_fail("the daemon ended with status %#x:\n%s", status, log ?: "");
+    }
     return status != 0;
 }
 
@@ -271,11 +287,16 @@ REPLACE(int, cgroup_remove, const char *path) {
     return 0;
 }
 
+REPLACE(void, network_refresh, struct node *node) {
+}
+
 REPLACE(void, network_reset_cut, struct node *node, const struct managed_agent *managed) {
 }
 
 REPLACE(int, managed_prepare_policy, struct node *node, const struct agent_spec *spec, const char *workspace,
         const struct policy *policy, struct agent_settings *ret, struct problem *problem) {
+    if (machine->rules_fail)
+        return problem_at(problem, NOWHERE, "no room");
     *ret = (struct agent_settings){
         .storm_targets = 20, .storm_within_ms = 10000, .settle_ms = 30000, .policy_tag = policy_tag(spec->policy_hash)};
     return 0;

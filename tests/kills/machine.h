@@ -22,12 +22,16 @@ extern struct machine {
         struct bookmark bookmark;
     } kernel;
     bool is_empty[SEATS], is_frozen[SEATS], is_bound[SEATS];
-    bool record_fails, store_fails;
+    bool record_fails, store_fails, rules_fail;
     unsigned steps_left; /* before the kill; 0 for none */
     bool is_spared;      /* steps do not count */
     unsigned torn_lines;
     size_t act; /* of the story; the next */
 } * machine;
+
+/* A suite's set-up and tear-down: each test has a directory to itself. */
+void machine_enter(void);
+void machine_leave(void);
 
 /* Leaves an empty machine, with an empty state in the current directory. */
 void machine_reset(void);

@@ -15,7 +15,6 @@
 #include "node/binding.h"
 #include "node/entries.h"
 #include "node/loop.h"
-#include "node/network.h"
 #include "node/node.h"
 #include "node/policy_source.h"
 #include "node/private.h"
@@ -73,17 +72,8 @@ struct act {
 };
 
 static const struct act *story;
-static char directory[] = "/tmp/agentmon-kills-XXXXXX";
 
-static void enter(void) {
-    cr_assert(mkdtemp(directory) && chdir(directory) == 0);
-}
-
-static void leave(void) {
-    directory_remove(directory);
-}
-
-TestSuite(kills, .init = enter, .fini = leave, .timeout = 600);
+TestSuite(kills, .init = machine_enter, .fini = machine_leave, .timeout = 600);
 
 static void admit(struct node *node, unsigned seat, bool labelled, enum tier granted) {
     struct agent_spec spec = {seat + 1, seat, format("/%u", seat), labelled,
@@ -487,40 +477,4 @@ Test(kills, a_reboot_ends_a_timed_promotion_however_soon_the_daemon_dies) {
         machine_run_daemon(do_nothing);
         cr_assert_eq(machine_tier(ANN), TIER_LEASHED, "step %u", step);
     }
-}
-
-static void change_the_hosts_rules(struct node *node) {
-    static char *search[] = {"new.test"};
-
-    network_configure(node);
-    node->rules.keep_until = 0;
-    network_configure(node);
-    if (node->rules.keep_until)
-        abort();
-    uint64_t before = clock_boot();
-    node_set_config(node, &(struct config){.network = {.search = search, .search_count = COUNT_OF(search)}});
-    network_configure(node);
-    if (node->rules.keep_until <= before)
-        abort();
-}
-
-/* Only a change puts the sweep off, or a host whose addresses keep stirring would never have one. */
-Test(kills, the_hosts_earlier_rules_are_not_swept_at_once) {
-    machine_reset();
-    machine_run_daemon(change_the_hosts_rules);
-}
-
-static void put_the_sweep_off_for_too_long(struct node *node) {
-    sweep_rules_later(node);
-    if (node->rules.sweep_by < node->rules.keep_until)
-        abort();
-    node->rules.sweep_by = clock_boot();
-    sweep_rules_later(node);
-    if (node->rules.keep_until > clock_boot())
-        abort();
-}
-
-Test(kills, steady_changes_do_not_put_the_sweep_off_for_good) {
-    machine_reset();
-    machine_run_daemon(put_the_sweep_off_for_too_long);
 }

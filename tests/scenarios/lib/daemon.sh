@@ -24,6 +24,7 @@ start_daemon() {
             [[ $descriptor == '??' ]] || exec {descriptor}>&-
         done
         cd / || exit
+        [[ -z ${SANITIZED-} ]] || PATH=$RUN/sanitized:$PATH
         setsid agentmon daemon "$@" </dev/null >>"$DAEMON_LOG" 2>&1 &
         echo $! >"$DAEMON_PID"
     )
@@ -53,6 +54,12 @@ stop_daemon() {
 
 kill_daemon() {
     stop_daemon KILL
+}
+
+# The sanitizers look for leaks only when it ends.
+expect_no_sanitizer_report() {
+    ! daemon_is_alive || { resume_daemon && stop_daemon; }
+    ! grep -E -A 40 'Sanitizer|runtime error:' "$DAEMON_LOG" || fail "a sanitizer reported on the daemon"
 }
 
 # Whatever happens while the daemon is suspended is the kernel's work alone.
