@@ -20,7 +20,7 @@ install: $(BUILD)/agentmon
 	install -d "$(DESTDIR)$(PREFIX)/share/man/man1"
 	umask 022 && $(NATIVE_AGENTMON) manual "$(DESTDIR)$(PREFIX)/share/man/man1"
 	echo '.so man1/agentmon.1' | install -m 644 /dev/stdin "$(DESTDIR)$(PREFIX)/share/man/man1/kubectl-agentmon.1"
-	install -Dm 644 -t "$(DESTDIR)$(PREFIX)/share/doc/agentmon" README.md CHANGELOG.md SECURITY.md
+	install -Dm 644 -t "$(DESTDIR)$(PREFIX)/share/doc/agentmon" README.md CHANGELOG.md CONTRIBUTING.md SECURITY.md
 	install -Dm 644 -t "$(DESTDIR)$(PREFIX)/share/doc/agentmon/docs" docs/*.*
 	install -Dm 644 -t "$(DESTDIR)$(PREFIX)/share/doc/agentmon/examples" policy/examples/*.yaml deploy/config.yaml
 	install -Dm 644 -t "$(DESTDIR)$(PREFIX)/share/doc/agentmon/examples/drill" examples/drill/*.yaml
