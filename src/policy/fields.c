@@ -100,6 +100,7 @@ static int read_at_leashed(struct reading *reading, const struct field *field, c
 #define IGNORED(name)       {.key = (name), .shape = FIELD_IGNORED}
 
 #define RULES(name, list, ...) {.key = (name), .shape = FIELD_LIST, .read = read_rule, .variant = (list), __VA_ARGS__}
+#define MARKING(list, name, mark, reason, text) RULES(name, list, .about = (text)),
 #define TIER(name, tier) \
     {.key = (name), .shape = FIELD_TIER, .fields = tier_fields, .variant = (tier), \
      .about = "What this tier adds to the one below."}
@@ -170,11 +171,7 @@ const struct field spec_fields[] = {
     TIER("leashed", TIER_LEASHED), /* first, since a misplaced key is pointed to the first map that takes it */
     TIER("practice", TIER_PRACTICE),
     TIER("live", TIER_LIVE),
-    RULES("never", LIST_NEVER, .about = "Paths that are refused at every tier. * is part of a name, "
-                                        "** any directories, and a leading ! makes an exception."),
-    RULES("readOnly", LIST_READ_ONLY, .about = "Paths that no tier can change, written as in never."),
-    RULES("tripwires", LIST_TRIPWIRES, .about = "Paths, programs or destinations. One touch costs a tier."),
-    RULES("quiet", LIST_QUIET, .about = "Programs or destinations whose refusal costs no tier."),
+    MARKING_LISTS(MARKING)
     MAP("signals", signal_fields),
     IGNORED("approved"),
     {.key = "environment", IN(simulated), CHOICE({"real", false}, {"simulated", true}), .looser = LOOSER_IF_LOWER,

@@ -11,14 +11,32 @@
 #include "policy/reading.h"
 #include "tiers/tier.h"
 
-const char *rule_list_name(enum rule_list list) {
-    static const char *const names[] = {
-        [LIST_PROGRAMS] = "programs",         [LIST_READ] = "read",     [LIST_WRITE] = "write",
-        [LIST_DESTINATIONS] = "destinations", [LIST_LISTEN] = "listen", [LIST_NEVER] = "never",
-        [LIST_TRIPWIRES] = "tripwires",       [LIST_QUIET] = "quiet",   [LIST_READ_ONLY] = "readOnly",
-    };
+#define LIST_FACTS(list, key, mark, reason, about) [list] = {key, mark, reason},
 
-    return names[list];
+static const struct {
+    const char *name;
+    __u32 mark;
+    enum reason reason;
+} lists[] = {[LIST_PROGRAMS] = {.name = "programs"},
+             [LIST_READ] = {.name = "read"},
+             [LIST_WRITE] = {.name = "write"},
+             [LIST_DESTINATIONS] = {.name = "destinations"},
+             [LIST_LISTEN] = {.name = "listen"},
+             [LIST_WITHHELD] = {.mark = GRANT_WITHHELD},
+             [LIST_WITHHELD_CHANGES] = {.mark = GRANT_WITHHELD_CHANGES},
+             MARKING_LISTS(LIST_FACTS)};
+
+const char *rule_list_name(enum rule_list list) {
+    return lists[list].name;
+}
+
+__u32 rule_list_refusing(enum reason reason, enum rule_list *ret) {
+    for (enum rule_list list = LIST_NEVER; list < LIST_WITHHELD; list++)
+        if (lists[list].reason == reason) {
+            *ret = list;
+            return lists[list].mark;
+        }
+    return 0;
 }
 
 const char *policy_rule_path(const struct policy_rule *rule) {
@@ -38,20 +56,9 @@ __u32 policy_rule_grant(const struct policy_rule *rule) {
     case LIST_DESTINATIONS:
     case LIST_LISTEN:
         return GRANT(ACCESS_CONNECT, rule->tier);
-    case LIST_TRIPWIRES:
-        return GRANT_TRIPWIRE;
-    case LIST_READ_ONLY:
-        return GRANT_READ_ONLY;
-    case LIST_QUIET:
-        return GRANT_QUIET;
-    case LIST_WITHHELD:
-        return GRANT_WITHHELD;
-    case LIST_WITHHELD_CHANGES:
-        return GRANT_WITHHELD_CHANGES;
-    case LIST_NEVER:
-        break;
+    default:
+        return lists[rule->list].mark;
     }
-    return GRANT_NEVER;
 }
 
 int policy_parse_stored(const char *text, size_t size, struct policy **ret, struct problem *problem) {

@@ -5,11 +5,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "agentmon/event.h"
 #include "agentmon/rules.h"
 #include "base/cleanup.h"
 #include "base/memory.h"
 #include "policy/destination.h"
 #include "policy/limits.h"
+#include "policy/marking_lists.h"
 #include "policy/route.h"
 #include "schema/document.h"
 #include "schema/problem.h"
@@ -23,15 +25,16 @@ enum rule_list {
     LIST_WRITE,
     LIST_DESTINATIONS,
     LIST_LISTEN,
-    LIST_NEVER, /* from here on, the lists belong to no tier */
-    LIST_READ_ONLY,
-    LIST_TRIPWIRES,
-    LIST_QUIET,
-    LIST_WITHHELD, /* no file has these two: see policy/withheld.h */
+#define LIST_CONSTANT(list, ...) list,
+    MARKING_LISTS(LIST_CONSTANT) /* from here on, the lists belong to no tier */
+    LIST_WITHHELD,               /* no file has these two: see policy/withheld.h */
     LIST_WITHHELD_CHANGES,
 };
 
 const char *rule_list_name(enum rule_list list);
+
+/* Finds the list whose entries cause refusals with this reason. Returns its mark, or 0 if there is no such list. */
+__u32 rule_list_refusing(enum reason reason, enum rule_list *ret);
 
 enum rule_target {
     TARGET_PATH,

@@ -80,16 +80,6 @@ static enum reason given_reason(const struct attempt *attempt, const struct poli
     return name_given_reason(&lookup);
 }
 
-/* The marks that stand for a list of the policy. */
-static __u32 mark_of(enum reason reason) {
-    static const __u32 marks[] = {[REASON_TRIPWIRE] = GRANT_TRIPWIRE,
-                                  [REASON_NEVER] = GRANT_NEVER,
-                                  [REASON_READ_ONLY] = GRANT_READ_ONLY,
-                                  [REASON_QUIET] = GRANT_QUIET};
-
-    return reason < COUNT_OF(marks) ? marks[reason] : 0;
-}
-
 struct ruling ruling_on(const struct attempt *attempt, const struct policy *policy, __u64 ruleset) {
     enum action action = actions[attempt->action];
     enum reason given = given_reason(attempt, policy, ruleset);
@@ -101,7 +91,7 @@ struct ruling ruling_on(const struct attempt *attempt, const struct policy *poli
     enum reason reason = refusal_reason(action, given, grant, tier);
 
     if (tier == TIER_NONE)
-        return (struct ruling){tier, reason, mark_of(reason), trusts_called};
+        return (struct ruling){tier, reason, rule_list_refusing(reason, &(enum rule_list){0}), trusts_called};
     /* A library may have its tier from a rule for reading. */
     return (struct ruling){tier, reason, GRANT(grant_lowest_tier(written, access) == tier ? access : ACCESS_READ, tier),
                            trusts_called};
