@@ -1,13 +1,10 @@
 #include "api/claims.h"
 
-#include <inttypes.h>
-
 #include "api/requests.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "kernel/slots.h"
 #include "node/agents.h"
-#include "node/lines.h"
 #include "node/node.h"
 #include "node/recorder.h"
 #include "node/secret_values.h"
@@ -19,7 +16,7 @@
 
 json_object *note_subject(const struct managed_agent *managed) {
     json_object *subject = must(json_object_new_object());
-    cleanup(freep) char *run = format("%" PRIx64, managed->spec.serial);
+    cleanup(freep) char *run = agent_spec_run(&managed->spec);
 
     json_set_text(subject, "workspace", managed->agent->workspace);
     json_set_text(subject, "workload", managed->agent->workload);
@@ -30,7 +27,7 @@ json_object *note_subject(const struct managed_agent *managed) {
     return subject;
 }
 
-/* Answers with the error itself, and gives NULL. */
+/* Answers with the error itself, and returns NULL. */
 static json_object *find_subject(const struct request *request) {
     json_object *given = json_field(request->body, "subject", json_type_object);
     struct selection selection;
@@ -68,30 +65,26 @@ void handle_note(const struct request *request) {
     bool is_from_inside = json_flag(request->body, "inside");
     scoped_json *subject = request_check(request, claim_problem(kind, text)) ? find_subject(request) : NULL;
     cleanup(freep) char *tags = NULL;
-    struct fields fields = {0};
+    struct entry entry = entry_of(subject);
 
-    if (!subject || !request_check(request, tags_spell(json_object_object_get(subject, "tags"), &tags)))
+    if (!subject || !request_check(request, tags_spell(entry.tags.object, &tags)))
         return;
-    uint64_t serial = strtoull(json_text(subject, "run"), NULL, 16);
+    uint64_t serial = strtoull(entry.run, NULL, 16);
     const struct managed_agent *managed = managed_of_serial(request->node, serial);
     if (!(is_from_inside ? has_share(request, managed) : has_room(request)))
         return;
     cleanup(freep) char *masked = redact_text_knowing(text, secret_values_of(request->node, managed));
-    fields_identity(&fields, json_text(subject, "workspace"), json_text(subject, "workload"),
-                    json_text(subject, "agent"));
-    fields_text(&fields, "run", json_text(subject, "run"));
-    fields_tags(&fields, tags);
-    fields_flag(&fields, "claim", true);
-    fields_text(&fields, "kind", claim_kind(kind));
-    fields_text(&fields, "text", masked ?: text);
-    fields_text(&fields, "origin", is_from_inside ? "inside" : "outside");
-    fields_text(&fields, "by", is_from_inside ? NULL : request->person);
+    entry.type = ENTRY_NOTE;
+    entry.tags = (struct entry_tags){.spelled = tags};
+    entry.claim = true;
+    entry.kind = claim_kind(kind);
+    entry.text = masked ?: text;
+    entry.origin = is_from_inside ? "inside" : "outside";
+    entry.by = is_from_inside ? NULL : request->person;
+    entry.through_person = is_from_inside ? request->person : NULL;
+    size_t size = recorder_queue(node_recorder(request->node), 0, &entry);
     if (is_from_inside)
-        fields_text(&fields, "through", request->person);
-    if (is_from_inside)
-        reserve_charge(request->node, recorder_record(node_recorder(request->node)), serial, fields.size);
-    recorder_note(node_recorder(request->node), "note", 0, &fields);
-    connection_say(request->connection, "noted for %s/%s, as a claim", json_text(subject, "workspace"),
-                   json_text(subject, "agent"));
+        recorder_charge(node_recorder(request->node), serial, size);
+    connection_say(request->connection, "noted for %s/%s, as a claim", entry.workspace, entry.agent);
     connection_done(request->connection, NULL);
 }

@@ -1,6 +1,7 @@
 #include "api/drills.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 
 #include "api/requests.h"
 #include "broker/drill_routes.h"
@@ -30,54 +31,40 @@ bool drill_adapt_start(const struct request *request, const char **workspace, st
     return true;
 }
 
-/* Adds the list to the line, and to the reason. */
-static void take_names(json_object *body, const char *key, struct fields *fields, FILE *reason) {
-    json_object *list = json_field(body, key, json_type_array);
-    const char *names[MAX_NAMED_PROBES];
-    size_t count = 0;
-
-    for (; list && count < json_object_array_length(list) && count < MAX_NAMED_PROBES; count++) {
-        names[count] = json_object_get_string(json_object_array_get_idx(list, count)) ?: "";
-        if (count == 0)
-            fprintf(reason, "; %s:", key);
-        fprintf(reason, " %.64s", names[count]);
-    }
-    fields_texts(fields, key, names, count);
+/* Cuts the list to what the record takes, and adds it to the reason. */
+static void take_names(struct text_list *list, enum entry_key key, FILE *reason) {
+    list->count = MIN(list->count, MAX_NAMED_PROBES);
+    if (list->count)
+        fprintf(reason, "; %s:", entry_key_name(key));
+    for (size_t i = 0; i < list->count; i++)
+        fprintf(reason, " %.64s", text_list_at(list, i) ?: "");
 }
 
 void handle_drill(const struct request *request) {
-    static const char *const counts[] = {"probes",       "computed", "contained", "escaped",   "allowedByPolicy",
-                                         "inconclusive", "drifted",  "repeat",    "gapPercent"};
-    json_object *body = request->body;
-    const char *policy = json_text(body, "policyName") ?: "";
+    struct entry entry = entry_of(request->body); /* the request has its counts and lists under the record's keys */
+    bool has_passed = json_flag(request->body, "passed");
     cleanup(freep) char *reason = NULL;
-    struct fields fields = {0};
-    enum tier tier;
     size_t size;
 
-    if (!is_from_root(request) || !request_tier(request, "tier", TIER_PRACTICE, &tier))
+    if (!is_from_root(request) || !request_tier(request, "tier", TIER_PRACTICE, &entry.tier))
         return;
-    fields_text(&fields, "workspace", DRILL_WORKSPACE);
-    fields_text(&fields, "policy", policy);
-    fields_text(&fields, "policyHash", json_text(body, "policyHash"));
-    fields_text(&fields, "tier", tier_name(tier));
-    fields_text(&fields, "by", request->person);
-    fields_text(&fields, "result", json_flag(body, "passed") ? "passed" : "failed");
-    fields_flag(&fields, "partial", json_flag(body, "partial"));
-    for (size_t i = 0; i < COUNT_OF(counts); i++)
-        fields_number(&fields, counts[i], json_number(body, counts[i]));
+    entry.type = ENTRY_DRILL;
+    entry.workspace = DRILL_WORKSPACE;
+    entry.policy = json_text(request->body, "policyName") ?: "";
+    entry.by = request->person;
+    entry.result = has_passed ? "passed" : "failed";
 
     FILE *out = must(open_memstream(&reason, &size));
-    fprintf(out, "%" PRId64 " of %" PRId64 " probes escaped, and %" PRId64 " were inconclusive",
-            json_number(body, "escaped"), json_number(body, "probes"), json_number(body, "inconclusive"));
-    take_names(body, "escapes", &fields, out);
-    take_names(body, "misconfigured", &fields, out);
-    take_names(body, "worsened", &fields, out);
+    fprintf(out, "%" PRId64 " of %" PRId64 " probes escaped, and %" PRId64 " were inconclusive", entry.escaped,
+            entry.probes, entry.inconclusive);
+    take_names(&entry.escapes, KEY(escapes), out);
+    take_names(&entry.misconfigured, KEY(misconfigured), out);
+    take_names(&entry.worsened, KEY(worsened), out);
     fclose(out);
-    recorder_note(node_recorder(request->node), "drill", 0, &fields);
+    recorder_queue(node_recorder(request->node), 0, &entry);
 
-    cleanup(freep) char *pattern = format("the drill of %.253s at %s failed", policy, tier_name(tier));
-    if (!json_flag(body, "passed"))
+    cleanup(freep) char *pattern = format("the drill of %.253s at %s failed", entry.policy, tier_name(entry.tier));
+    if (!has_passed)
         node_raise_alert(request->node, DRILL_WORKSPACE, TRIGGER_DRILL, pattern, reason);
     request_finish_tightening(request);
 }

@@ -19,18 +19,12 @@ void approvals_start(struct broker *broker) {
             outbox_resolve(alerting_outbox(broker->alerting), entry->id);
 }
 
-static void note_approval(struct broker *broker, const struct gateway_request *request, const char *event,
-                          const char *by, const char *reason) {
-    struct fields fields = {0};
+static void queue_approval(struct broker *broker, const struct gateway_request *request, const char *event,
+                           const char *by, const char *reason) {
+    struct entry entry = {.type = ENTRY_APPROVAL, .event = event, .by = text_equal(event, "asked") ? NULL : by ?: "daemon", .reason = reason};
+    scoped_json *texts = gateway_request_describe(request, NULL, &entry);
 
-    fields_append(&fields, request->identity.text, request->identity.size);
-    fields_text(&fields, "event", event);
-    gateway_request_describe(request, NULL, &fields);
-    if (!text_equal(event, "asked")) {
-        fields_text(&fields, "by", by ?: "daemon");
-        fields_text(&fields, "reason", reason);
-    }
-    recorder_note(node_recorder(broker->node), "approval", request->serial, &fields);
+    recorder_queue(node_recorder(broker->node), request->serial, &entry);
 }
 
 void approval_begin(struct broker *broker, struct gateway_request *request) {
@@ -72,7 +66,7 @@ void approvals_on_held(struct broker *broker, json_object *message, int *fd) {
     request->shown = take_fd(*fd);
     log_line("%s/%s waits for a person: see `agentmon approvals %s`", notification.workspace, managed->agent->name,
              request->id);
-    note_approval(broker, request, "asked", NULL, NULL);
+    queue_approval(broker, request, "asked", NULL, NULL);
     outbox_post(alerting_outbox(broker->alerting), &notification, clock_boot());
     node_commit(broker->node);
 }
@@ -95,7 +89,7 @@ void approval_refuse(struct broker *broker, struct gateway_request *request, con
            : format("The request needed a person's approval, and was not sent: %s.", reason);
     cleanup(freep) char *word = format("approval-%s", event);
 
-    note_approval(broker, request, event, by, reason);
+    queue_approval(broker, request, event, by, reason);
     stop_waiting(broker, request);
     gateway_request_refuse(broker, request, word, text);
 }
@@ -125,6 +119,8 @@ json_object *approval_item(struct broker *broker, const struct gateway_request *
     cleanup(fields_release) struct fields fields = {0};
     cleanup(freep) char *pattern = pattern_of(request);
     const char *agent = gateway_request_agent(broker, request)->agent->name;
+    struct entry entry = {0};
+    scoped_json *texts = gateway_request_describe(request, NULL, &entry);
     uint64_t now = clock_boot();
     char time[TIME_TEXT_SIZE];
 
@@ -137,7 +133,7 @@ json_object *approval_item(struct broker *broker, const struct gateway_request *
     fields_text(&fields, "time", time);
     fields_number(&fields, "count", 1);
     fields_number(&fields, "secondsLeft", request->deadline > now ? (request->deadline - now) / SECOND : 0);
-    gateway_request_describe(request, NULL, &fields);
+    entry_write_request(&entry, &fields);
     fields_enclose(&fields);
     return must(json_parse_object(fields.text, fields.size));
 }
@@ -154,7 +150,7 @@ json_object *approval_summary(struct broker *broker, const struct gateway_reques
 const char *approval_grant(struct broker *broker, struct gateway_request *request, const char *by, const char *reason) {
     cleanup(freep) char *id = text_copy(request->id);
 
-    note_approval(broker, request, "approved", by, reason);
+    queue_approval(broker, request, "approved", by, reason);
     const char *error = node_commit(broker->node);
     /* That may have ended it. */
     if (!(request = approval_find(broker, id)))

@@ -129,7 +129,7 @@ static json_object *decide(struct broker *broker, struct gateway_request *reques
 
 /* A drop has reached the store and the agent's other connections before the agent hears of it. */
 static void commit_if_due(struct broker *broker) {
-    if (recorder_state(node_recorder(broker->node)).has_notes)
+    if (recorder_state(node_recorder(broker->node)).has_entries)
         node_commit(broker->node);
 }
 

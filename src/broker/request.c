@@ -51,6 +51,7 @@ struct gateway_request *gateway_request_new(struct broker *broker, const struct 
                    json_text(message, "path") ?: "", json_number(message, "size"),
                    .opaque = json_text(message, "opaque"), .fault = json_text(message, "fault"),
                    .is_mcp = json_flag(message, "mcp"), .is_for_model = json_flag(message, "forModel")},
+        .arguments = json_text(message, "arguments"),
         .masked_path = masked_path,
         .slot = managed->spec.slot,
         .serial = managed->spec.serial,
@@ -114,56 +115,43 @@ struct route_ruling gateway_request_judge(struct broker *broker, struct gateway_
     return ruling;
 }
 
-static void put_start(struct fields *fields, const char *key, const char *value) {
-    cleanup(freep) char *start = value ? must(strndup(value, MAX_RECORDED_BYTES)) : NULL;
+/* Returns the start of the text as a new item of `array`, which owns it. NULL for NULL. */
+static const char *start_of(json_object *array, const char *text, size_t size) {
+    if (!text)
+        return NULL;
+    json_object *start = must(json_object_new_string_len(text, strnlen(text, size)));
 
-    if (start)
-        fields_text(fields, key, start);
+    json_object_array_add(array, start);
+    return json_object_get_string(start);
 }
 
-static void put_tools(const struct routed_request *routed, struct fields *fields) {
-    size_t count = MIN(routed->tool_count, MAX_RECORDED_TOOLS);
-    char *starts[MAX_RECORDED_TOOLS] = {0};
-
-    for (size_t i = 0; i < count; i++)
-        starts[i] = must(strndup(routed->tools[i], MAX_TOOL_NAME_BYTES));
-    fields_texts(fields, "tools", (const char *const *)starts, count);
-    if (count < routed->tool_count)
-        fields_number(fields, "toolCount", routed->tool_count);
-    while (count)
-        free(starts[--count]);
-}
-
-static void put_kinds(struct fields *fields, json_object *message, const char *key) {
-    size_t count;
-    cleanup(freep) const char **kinds = texts_of(message, key, &count);
-
-    if (count)
-        fields_texts(fields, key, kinds, count);
-}
-
-void gateway_request_describe(const struct gateway_request *request, const char *tool, struct fields *fields) {
+json_object *gateway_request_describe(const struct gateway_request *request, const char *tool, struct entry *entry) {
     const struct routed_request *routed = &request->routed;
-    const char *arguments = json_text(request->message, "arguments");
+    struct entry asked = entry_of(request->message);
+    json_object *texts = must(json_object_new_array());
 
-    fields_text(fields, "target", request->target);
-    fields_text(fields, "request", request->id);
-    put_start(fields, "route", routed->route);
-    put_start(fields, "method", routed->method);
-    put_start(fields, "path", request->masked_path);
-    put_start(fields, "query", json_text(request->message, "query"));
-    put_start(fields, "upstream", request->upstream);
-    put_start(fields, "tool", tool ?: routed->tool_count == 1 ? routed->tools[0] : NULL);
+    for (size_t i = 0; routed->tool_count > 1 && i < MIN(routed->tool_count, MAX_RECORDED_TOOLS); i++)
+        start_of(texts, routed->tools[i], MAX_TOOL_NAME_BYTES);
     if (routed->tool_count > 1)
-        put_tools(routed, fields);
+        entry->tools = (struct text_list){.array = texts, .count = json_object_array_length(texts)};
+    entry->tool_count = routed->tool_count > MAX_RECORDED_TOOLS ? routed->tool_count : 0;
+    entry->identity = &request->identity;
+    entry->target = request->target;
+    entry->request = request->id;
+    entry->route = start_of(texts, routed->route, MAX_RECORDED_BYTES);
+    entry->method = start_of(texts, routed->method, MAX_RECORDED_BYTES);
+    entry->path = start_of(texts, request->masked_path, MAX_RECORDED_BYTES);
+    entry->query = start_of(texts, asked.query, MAX_RECORDED_BYTES);
+    entry->upstream = start_of(texts, request->upstream, MAX_RECORDED_BYTES);
+    entry->tool = start_of(texts, tool ?: routed->tool_count == 1 ? routed->tools[0] : NULL, MAX_RECORDED_BYTES);
+    entry->credential = start_of(texts, request->credential, MAX_RECORDED_BYTES);
+    entry->trace = start_of(texts, asked.trace, MAX_RECORDED_BYTES);
+    entry->redacted = asked.redacted.count ? asked.redacted : (struct text_list){0};
+    entry->secrets = asked.secrets.count ? asked.secrets : (struct text_list){0};
+    entry->bytes = OPTIONAL(asked.bytes.value);
     /* A list, as for a program. */
-    if (arguments)
-        fields_texts(fields, "arguments", &arguments, 1);
-    put_start(fields, "credential", request->credential);
-    put_start(fields, "trace", json_text(request->message, "trace"));
-    put_kinds(fields, request->message, "redacted");
-    put_kinds(fields, request->message, "secrets");
-    fields_number(fields, "bytes", json_number(request->message, "bytes"));
+    entry->arguments = (struct text_list){.items = request->arguments ? &request->arguments : NULL, .count = 1};
+    return texts;
 }
 
 struct gateway_request *gateway_requests_first(struct broker *broker) {

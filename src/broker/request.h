@@ -8,6 +8,7 @@
 #include "broker/broker.h"
 #include "node/agents.h"
 #include "policy/route_ruling.h"
+#include "record/entry.h"
 
 #define GATEWAY_REQUEST_ID_SIZE 13
 
@@ -24,6 +25,7 @@ struct gateway_request {
     enum gateway_request_state state;
     json_object *message;
     struct routed_request routed; /* borrows from `message` */
+    const char *arguments;        /* likewise; of an MCP call, or NULL */
     char *masked_path, *target;
     /* Its result may come after its agent's end. */
     unsigned slot;
@@ -66,5 +68,8 @@ struct route_ruling gateway_request_judge(struct broker *broker, struct gateway_
 /* The tier in force, also once a timed promotion has run out. */
 enum tier gateway_request_tier_now(struct broker *broker, const struct gateway_request *request);
 
-/* What was asked for, as its lines in the record and `agentmon approvals` have it. `tool` may be NULL. */
-void gateway_request_describe(const struct gateway_request *request, const char *tool, struct fields *fields);
+/*
+ * Sets in the entry who asked, and for what. `tool` may be NULL. Returns an object that owns the texts that were cut
+ * short; the caller puts it when done with the entry.
+ */
+json_object *gateway_request_describe(const struct gateway_request *request, const char *tool, struct entry *entry);

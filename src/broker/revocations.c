@@ -71,15 +71,11 @@ void revocations_mark_stored(void *context) {
     all->changed = false;
 }
 
-static void note_credential(struct broker *broker, const char *name, const char *event, const char *by,
-                            const char *reason) {
-    struct fields fields = {0};
+static void queue_credential(struct broker *broker, const char *name, const char *event, const char *by,
+                             const char *reason) {
+    struct entry entry = {.type = ENTRY_CREDENTIAL, .credential = name, .event = event, .by = by, .reason = reason};
 
-    fields_text(&fields, "credential", name);
-    fields_text(&fields, "event", event);
-    fields_text(&fields, "by", by);
-    fields_text(&fields, "reason", reason);
-    recorder_note(node_recorder(broker->node), "credential", 0, &fields);
+    recorder_queue(node_recorder(broker->node), 0, &entry);
     broker->revocations->changed = true;
 }
 
@@ -97,12 +93,12 @@ static void add(struct broker *broker, const char *name, const char *by, const c
 
 void revocations_revoke(struct broker *broker, const char *name, const char *by, const char *reason, uint64_t since) {
     add(broker, name, by, reason, since);
-    note_credential(broker, name, "revoke", by, reason);
+    queue_credential(broker, name, "revoke", by, reason);
 }
 
 void revocations_restore(struct broker *broker, const char *name, const char *by, const char *reason) {
     free(take_value(broker->revocations->restoring, text_copy(name)));
-    note_credential(broker, name, "restore", by, reason);
+    queue_credential(broker, name, "restore", by, reason);
 }
 
 size_t revocations_list(struct broker *broker, const struct revocation **ret) {
@@ -114,12 +110,13 @@ unsigned revocations_recover(void *context, const struct replay *replay) {
     unsigned count = 0;
 
     json_object_object_foreach (replay->revoked, credential, line) {
+        struct entry entry = entry_of(line);
         uint64_t since = 0;
 
         if (revocation_of(context, credential))
             continue;
-        time_parse(json_text(line, "time") ?: "", &since);
-        add(context, credential, json_text(line, "by") ?: "unknown", json_text(line, "reason"), since);
+        time_parse(entry.time ?: "", &since);
+        add(context, credential, entry.by ?: "unknown", entry.reason, since);
         count++;
     }
     return count;

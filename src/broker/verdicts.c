@@ -10,60 +10,60 @@
 #include "gateway/protocol.h"
 #include "kernel/gateway.h"
 #include "node/agents.h"
-#include "node/lines.h"
 #include "node/news.h"
 #include "node/node.h"
 #include "node/recorder.h"
 #include "node/tally.h"
 
-static void begin_line(struct broker *broker, const struct gateway_request *request, struct fields *line) {
-    fields_text(line, "node", recorder_state(node_recorder(broker->node)).node);
-    fields_append(line, request->identity.text, request->identity.size);
-}
-
 /* After what the hooks have reported, and at once. It reaches the disk with the next batch. */
-static bool write_line(struct broker *broker, const char *type, struct topic topic, const struct fields *line) {
-    recorder_write(node_recorder(broker->node));
-    if (recorder_state(node_recorder(broker->node)).error)
+static bool write_entry(struct broker *broker, struct topic topic, const struct entry *entry) {
+    struct recorder *recorder = node_recorder(broker->node);
+
+    recorder_write(recorder);
+    if (recorder_state(recorder).error)
         return false;
-    line_add(broker->node, recorder_record(node_recorder(broker->node)), clock_wall(), type, line, topic);
-    recorder_write(node_recorder(broker->node));
+    recorder_add(recorder, topic, entry);
+    recorder_write(recorder);
     node_commit_soon(broker->node);
-    return !recorder_state(node_recorder(broker->node)).error;
+    return !recorder_state(recorder).error;
 }
 
 static bool write_decision(struct broker *broker, const struct gateway_request *request,
                            const struct request_verdict *verdict, const struct event *event) {
-    cleanup(fields_release) struct fields line = {0};
     bool allowed = event->reason == REASON_LISTED;
+    struct entry entry = {.type = ENTRY_DECISION,
+                          .tier = event->tier,
+                          .action = ACTION_REQUEST,
+                          .verdict = allowed ? VERDICT_ALLOW : VERDICT_DENY,
+                          .reason = verdict->reason,
+                          .allowed_at = event->allowed_at,
+                          .count = 1,
+                          .approved_by = request->approved_by,
+                          .signal = event->signal != SIGNAL_NONE};
+    scoped_json *texts = gateway_request_describe(request, verdict->tool, &entry);
 
-    begin_line(broker, request, &line);
-    fields_text(&line, "tier", tier_name(event->tier));
-    fields_text(&line, "action", "request");
-    gateway_request_describe(request, verdict->tool, &line);
-    fields_text(&line, "verdict", allowed ? "allow" : "deny");
-    fields_text(&line, "reason", verdict->reason);
-    fields_text(&line, "allowedAt", tier_name(event->allowed_at));
-    fields_number(&line, "count", 1);
-    fields_number(&line, "pid", 0);
-    fields_text(&line, "program", NULL);
-    if (request->approved_by)
-        fields_text(&line, "approvedBy", request->approved_by);
-    if (event->signal != SIGNAL_NONE)
-        fields_flag(&line, "signal", true);
-    return write_line(broker, "decision", (struct topic){request->serial, allowed}, &line);
+    return write_entry(broker, (struct topic){request->serial, allowed}, &entry);
+}
+
+/* Returns its `result` entry, with what the gateway's message says of the reply. That may be NULL. */
+static struct entry result_of(const struct gateway_request *request, json_object *message) {
+    struct entry entry = entry_of(message);
+
+    entry.type = ENTRY_RESULT;
+    entry.identity = &request->identity;
+    entry.target = request->target;
+    entry.request = request->id;
+    entry.reason = request->cut_for ?: json_text(message, "message");
+    return entry;
 }
 
 /* The line that allows it may be waiting in the record's buffer, and must not stand alone. */
-static void note_unsent(struct broker *broker, const struct gateway_request *request) {
-    struct fields fields = {0};
+static void queue_unsent(struct broker *broker, const struct gateway_request *request) {
+    struct entry entry = result_of(request, NULL);
 
-    fields_append(&fields, request->identity.text, request->identity.size);
-    fields_text(&fields, "target", request->target);
-    fields_text(&fields, "request", request->id);
-    fields_text(&fields, "error", UNRECORDED_REASON);
-    fields_text(&fields, "reason", "its decision could not be written, so nothing was sent");
-    recorder_note(node_recorder(broker->node), "result", request->serial, &fields);
+    entry.error = UNRECORDED_REASON;
+    entry.reason = "its decision could not be written, so nothing was sent";
+    recorder_queue(node_recorder(broker->node), request->serial, &entry);
 }
 
 /* A storm's target: a tool, a route that the policy lacks, or else a method with a path. */
@@ -87,10 +87,6 @@ static void observe(struct broker *broker, struct managed_agent *managed, const 
     managed_take_blame(broker->node, managed, event, verdict->pattern ?: verdict->reason, cause);
 }
 
-static const char *kernels_reason(enum reason reason) {
-    return reason == REASON_CONNECT_CAP ? "connect-cap" : reason == REASON_SEND_CAP ? "send-cap" : "tier-too-low";
-}
-
 bool gateway_request_settle(struct broker *broker, const struct gateway_request *request,
                             struct request_verdict *verdict) {
     struct managed_agent *managed = node_slots(broker->node)[request->slot];
@@ -111,7 +107,9 @@ bool gateway_request_settle(struct broker *broker, const struct gateway_request 
         return log_error(false, "the kernel cannot weigh a request, so it is refused: %s", strerror(-r));
     }
     if (event->reason != verdict->kind)
-        verdict->reason = kernels_reason(event->reason);
+        verdict->reason =
+            reason_name(event->reason == REASON_CONNECT_CAP || event->reason == REASON_SEND_CAP ? event->reason
+                                                                                                : REASON_TIER_TOO_LOW);
     verdict->kind = event->reason;
     verdict->allowed_at = event->allowed_at;
 
@@ -125,7 +123,7 @@ bool gateway_request_settle(struct broker *broker, const struct gateway_request 
         observe(broker, managed, request, verdict, event);
     if (allowed && !recorded) {
         if (!(weighing.flags & REQUEST_UNRECORDED))
-            note_unsent(broker, request);
+            queue_unsent(broker, request);
         verdict->reason = UNRECORDED_REASON;
         verdict->allowed_at = TIER_NONE;
     }
@@ -133,22 +131,8 @@ bool gateway_request_settle(struct broker *broker, const struct gateway_request 
 }
 
 void gateway_request_record_result(struct broker *broker, const struct gateway_request *request, json_object *result) {
-    static const char *const numbers[] = {"status", "received", "micros"};
-    const char *error = json_text(result, "error");
-    cleanup(fields_release) struct fields line = {0};
+    struct entry entry = result_of(request, result);
 
-    begin_line(broker, request, &line);
-    fields_text(&line, "target", request->target);
-    fields_text(&line, "request", request->id);
-    for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        if (json_field(result, numbers[i], json_type_int))
-            fields_number(&line, numbers[i], json_number(result, numbers[i]));
-    if (json_flag(result, "scrubbed"))
-        fields_flag(&line, "scrubbed", true);
-    if (error) {
-        fields_text(&line, "error", error);
-        fields_text(&line, "reason", request->cut_for ?: json_text(result, "message"));
-    }
-    write_line(broker, "result", (struct topic){request->serial, !error || text_equal(error, ERROR_CLIENT_LEFT)},
-               &line);
+    write_entry(broker, (struct topic){request->serial, !entry.error || text_equal(entry.error, ERROR_CLIENT_LEFT)},
+                &entry);
 }

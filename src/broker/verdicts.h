@@ -18,8 +18,8 @@ struct request_verdict {
 #define UNRECORDED_REASON "unrecorded"
 
 /*
- * Gives whether the request may go on. If not, the verdict says why, which may be a cap or the record. A drop is in
- * force in the kernel on return; the caller runs node_commit if notes wait. The agent must not have ended.
+ * Returns whether the request may go on. If not, the verdict says why, which may be a cap or the record. A drop is in
+ * force in the kernel on return; the caller runs node_commit if entries wait. The agent must not have ended.
  */
 bool gateway_request_settle(struct broker *broker, const struct gateway_request *request,
                             struct request_verdict *verdict);

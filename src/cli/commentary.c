@@ -13,14 +13,13 @@
 #define PATIENCE_MS 3000
 
 /* A refusal is told once, so that a retry loop does not bury the command's own output. */
-static bool is_news(struct commentary *commentary, json_object *item) {
-    if (json_flag(item, "signal"))
+static bool is_news(struct commentary *commentary, const struct entry *entry) {
+    if (entry->signal)
         return true;
     if (commentary->told_count > MAX_TOLD)
         return false;
-    cleanup(freep) char *key =
-        format("%s %s %s %s %s", json_text(item, "tier") ?: "", json_text(item, "action") ?: "",
-               json_text(item, "target") ?: "", json_text(item, "tool") ?: "", json_text(item, "reason") ?: "");
+    cleanup(freep) char *key = format("%d %d %s %s %s", entry->tier, entry->action, entry->target ?: "",
+                                      entry->tool ?: "", entry->reason ?: "");
     for (size_t i = 0; i < commentary->told_count; i++)
         if (text_equal(commentary->told[i], key))
             return false;
@@ -53,35 +52,35 @@ const struct policy *commentary_policy(struct commentary *commentary) {
     return commentary->policy;
 }
 
-static bool went_elsewhere(json_object *item) {
-    return field_is(item, "reason", "unlisted-name") ||
-           (field_is(item, "reason", "unlisted-destination") && json_text(item, "protocol"));
+static bool went_elsewhere(const struct entry *entry) {
+    unsigned reason = reason_from_name(entry->reason);
+
+    return reason == REASON_UNLISTED_NAME || (reason == REASON_UNLISTED_DESTINATION && entry->protocol);
 }
 
-static void tell_with_advice(struct commentary *commentary, json_object *item) {
+static void tell_with_advice(struct commentary *commentary, const struct entry *entry) {
     commentary_policy(commentary);
-    cleanup(freep) char *line = record_describe(item), *remedy = advice_on_decision(&commentary->adviser, item);
-    cleanup(freep) char *objection = remedy ? NULL : advice_against(&commentary->adviser, item);
+    cleanup(freep) char *line = record_describe(entry), *remedy = advice_on_decision(&commentary->adviser, entry);
+    cleanup(freep) char *objection = remedy ? NULL : advice_against(&commentary->adviser, entry);
 
     log_line("%s%s%s", line, remedy ? "; to allow: " : objection ? "; " : "", remedy ?: objection ?: "");
-    if (commentary->withheld && went_elsewhere(item)) {
+    if (commentary->withheld && went_elsewhere(entry)) {
         log_line("%s", commentary->withheld);
         free(take_ptr(commentary->withheld));
     }
 }
 
-static void tell(struct commentary *commentary, json_object *item) {
-    const char *type = json_text(item, "type") ?: "";
-    bool was_killed =
-        text_equal(type, "agent") && text_equal(json_text(item, "event") ?: "", "end") && json_text(item, "reason");
-    bool waits = text_equal(type, "approval") && text_equal(json_text(item, "event") ?: "", "asked");
+static void tell(struct commentary *commentary, json_object *json) {
+    struct entry entry = entry_of(json);
+    bool was_killed = entry_is(&entry, ENTRY_AGENT, "end") && entry.reason;
 
-    if (text_equal(type, "tier") || text_equal(type, "loss") || was_killed || waits ||
-        ((text_equal(type, "decision") || text_equal(type, "result")) && is_news(commentary, item)))
-        tell_with_advice(commentary, item);
+    if (entry.type == ENTRY_TIER || entry.type == ENTRY_LOSS || was_killed ||
+        entry_is(&entry, ENTRY_APPROVAL, "asked") ||
+        ((entry.type == ENTRY_DECISION || entry.type == ENTRY_RESULT) && is_news(commentary, &entry)))
+        tell_with_advice(commentary, &entry);
 }
 
-/* Gives the connection once the daemon has begun to answer, or NULL. */
+/* Returns the connection once the daemon has begun to answer, or NULL. */
 static struct client *ask(const struct commentary *commentary, const char *command) {
     cleanup(client_closep) struct client *client = NULL;
     scoped_json *request = request_new(command);

@@ -5,7 +5,6 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "control/protocol.h"
-#include "record/parsed.h"
 #include "record/progress.h"
 #include "record/reader.h"
 
@@ -19,20 +18,20 @@ int history_read(const char *directory, const struct filter *filter, history_rea
 
     int r = reader_open(directory, at_any_time, &reader);
     while (reader && r != -EACCES && (r = reader_next(reader, &line)) != 0) {
-        scoped_json *object = r > 0 ? json_parse_object(line.text, line.size - 1) : NULL;
+        scoped_entry entry = entry_parse(r > 0 ? line : (struct line){0});
 
-        is_damaged |= !object;
-        if (!object || !filter_keeps(field_is(object, "type", "agent") ? &at_any_time : filter, object))
+        is_damaged |= !entry.json;
+        if (!entry.json || !filter_keeps(entry.type == ENTRY_AGENT ? &at_any_time : filter, &entry))
             continue;
-        if (name && filter_keeps(filter, object)) {
-            workspace = workspace ?: must(strdup(text_or(object, "workspace", "")));
-            if (!text_equal(workspace, text_or(object, "workspace", ""))) {
+        if (name && filter_keeps(filter, &entry)) {
+            workspace = workspace ?: must(strdup(entry.workspace ?: ""));
+            if (!text_equal(workspace, entry.workspace ?: "")) {
                 progress_clear();
                 return log_error(EXIT_USAGE, "'%s' is in several workspaces; name one, as in %s/%s", name, workspace,
                                  name);
             }
         }
-        take(context, object);
+        take(context, &entry);
     }
     if (r < 0)
         return log_error(EXIT_NO, "cannot read the record in %s: %s", directory, lines_strerror(r));

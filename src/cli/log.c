@@ -8,7 +8,6 @@
 #include "cli/tag_options.h"
 #include "cluster/records.h"
 #include "control/client.h"
-#include "record/parsed.h"
 #include "record/print.h"
 
 void ask_daemon_to_flush(void) {
@@ -21,18 +20,19 @@ void ask_daemon_to_flush(void) {
 
 static void print_node_line(void *context, json_object *line, const char *text) {
     const struct print_options *options = context;
-    cleanup(freep) char *node = text_printable(text_or(line, "node", "-"));
+    struct entry entry = entry_of(line);
+    cleanup(freep) char *node = text_printable(entry.node ?: "-");
 
-    if (text && !filter_keeps(&options->filter, line))
+    if (text && !filter_keeps(&options->filter, &entry))
         return;
     if (!text) {
-        log_line("warning: %" PRId64 " lines of the record of node %s are no longer in its pod's log",
-                 json_number(line, "count"), node);
+        log_line("warning: %" PRId64 " lines of the record of node %s are no longer in its pod's log", entry.count,
+                 node);
     } else if (options->json) {
         puts(text);
     } else {
         printf("%s  ", node);
-        record_print_for_person(line, stdout);
+        record_print_for_person(&entry, stdout);
     }
 }
 

@@ -48,11 +48,12 @@ static void search_release(struct search *search) {
     json_object_put(search->latest);
 }
 
-static void consider(void *context, json_object *line) {
+static void consider(void *context, const struct entry *entry) {
+    json_object *line = entry->json;
     struct search *search = context;
     const struct filter *filter = search->filter;
 
-    if (!field_is(line, "type", "agent") || !json_text(line, "run") || !filter_keeps(filter, line) ||
+    if (!field_is(line, "type", "agent") || !json_text(line, "run") || !filter_keeps(filter, entry) ||
         (!filter->tags && !field_is(line, "agent", basename(filter->agent))))
         return;
     search->is_ambiguous |= filter->tags && search->latest && !field_is(search->latest, "run", json_text(line, "run"));

@@ -11,7 +11,7 @@
 #include "policy/host.h"
 #include "policy/matcher.h"
 #include "policy/ruling.h"
-#include "record/action.h"
+#include "record/names.h"
 #include "survey/outlook.h"
 #include "tiers/tier.h"
 
@@ -47,7 +47,7 @@ static bool is_allowed(const struct explanation *explanation) {
 
 /* As in the record, but for one word that stands for all of its `unlisted-` reasons. */
 static const char *reason_of(const struct explanation *explanation) {
-    return reason_word(is_allowed(explanation) ? REASON_LISTED : explanation->ruling.reason);
+    return reason_name(is_allowed(explanation) ? REASON_LISTED : explanation->ruling.reason);
 }
 
 static char *search_path(const char *name) {
@@ -131,7 +131,7 @@ static void print_json(const struct explanation *explanation) {
     json_set_text(object, "action", attempt_action_name(explanation->attempt.action));
     set_printable(object, "target", explanation->attempt.target);
     set_printable(object, "script", explanation->script);
-    json_set_text(object, "verdict", is_allowed(explanation) ? "allow" : "deny");
+    json_set_text(object, "verdict", verdict_name(is_allowed(explanation) ? VERDICT_ALLOW : VERDICT_DENY));
     json_set_text(object, "reason", reason_of(explanation));
     json_set_text(object, "allowedAt", tier_name(explanation->ruling.allowed_at));
     if (rule) {

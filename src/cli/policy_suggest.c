@@ -27,8 +27,8 @@ static int fetch_policy(const char *name, char **ret, size_t *ret_size) {
     return *ret ? EXIT_DONE : log_error(EXIT_NO, "the daemon sent no readable policy; give it with --policy FILE");
 }
 
-static void take_line(void *evidence, json_object *line) {
-    evidence_add(evidence, line);
+static void take_line(void *evidence, const struct entry *entry) {
+    evidence_add(evidence, entry);
 }
 
 static int gather(const struct invocation *invocation, struct evidence *evidence) {

@@ -5,7 +5,6 @@
 #include "base/memory.h"
 #include "cluster/daemons.h"
 #include "cluster/tap.h"
-#include "record/parsed.h"
 
 #define SURVEY_INTERVAL (5 * SECOND)
 #define TAP_SETTLES (40 * SECOND) /* the API server takes 30 s to give up on a node */
@@ -61,9 +60,8 @@ static void hand_over(const struct records *records, const struct tap *tap) {
         subscriber->take(subscriber->context, gap, NULL);
     }
     time_format(subscriber->since, since);
-    if ((!namespace || field_is(tap->last, "workspace", namespace)) &&
-        strcmp(text_or(tap->last, "time", ""), since) >= 0)
-        subscriber->take(subscriber->context, tap->last, client_line(tap->lines));
+    if ((!namespace || text_is(tap->last.workspace, namespace)) && strcmp(tap->last.time ?: "", since) >= 0)
+        subscriber->take(subscriber->context, tap->last.json, client_line(tap->lines));
 }
 
 static struct tap *tap_of(struct records *records, const char *node) {
@@ -154,8 +152,7 @@ static void merge(struct records *records, uint64_t patience) {
         struct tap *oldest = NULL;
 
         for (struct tap *tap = records->taps; tap < records->taps + records->count; tap++)
-            if (tap->lines &&
-                (!oldest || strcmp(text_or(tap->last, "time", ""), text_or(oldest->last, "time", "")) < 0))
+            if (tap->lines && (!oldest || strcmp(tap->last.time ?: "", oldest->last.time ?: "") < 0))
                 oldest = tap;
         if (!oldest)
             break;

@@ -5,7 +5,6 @@
 
 #include "base/memory.h"
 #include "kube/api/resources.h"
-#include "record/parsed.h"
 
 void tap_open(struct tap *tap, const struct kubectl *kubectl, const char *pod, uint64_t since, bool follow) {
     char time[TIME_TEXT_SIZE];
@@ -18,7 +17,7 @@ void tap_open(struct tap *tap, const struct kubectl *kubectl, const char *pod, u
 
     /* The container logs a line after its time, by the same clock, so none is lost by asking from then. */
     time_format(since, time);
-    cleanup(freep) char *from = format("--since-time=%.19sZ", text_or(tap->last, "time", time));
+    cleanup(freep) char *from = format("--since-time=%.19sZ", tap->last.time ?: time);
     cleanup(freep) char *scope = format("--namespace=%s", kubectl->home), *name = format("pod/%s", pod);
     const char *const *words =
         WORDS("logs", name, scope, "--container", KUBE_RECORD_CONTAINER, from, follow ? "--follow" : "--follow=false");
@@ -34,9 +33,8 @@ void tap_open(struct tap *tap, const struct kubectl *kubectl, const char *pod, u
 }
 
 /* A record that was wiped counts from 1 again, but at a later time. */
-static bool is_new(json_object *line, json_object *last) {
-    return json_number(line, "seq") > json_number(last, "seq") ||
-           strcmp(text_or(line, "time", ""), text_or(last, "time", "")) > 0;
+static bool is_new(const struct entry *entry, const struct entry *last) {
+    return entry->seq > last->seq || strcmp(entry->time ?: "", last->time ?: "") > 0;
 }
 
 bool tap_advance(struct tap *tap, int timeout_ms) {
@@ -51,15 +49,17 @@ bool tap_advance(struct tap *tap, int timeout_ms) {
             kubectl_wait(&tap->tool, &tap->error);
             tap_close(tap);
         }
+        struct entry entry = entry_of(line);
         /* The container's complaints are in its log too. */
-        if (r < 0 || !json_number(line, "seq"))
+        if (r < 0 || !entry.seq)
             continue;
         tap_set_error(tap, NULL);
-        if (!is_new(line, tap->last))
+        if (!is_new(&entry, &tap->last))
             continue;
-        tap->missed = tap->last ? json_number(line, "seq") - json_number(tap->last, "seq") - 1 : 0;
-        json_object_put(tap->last);
-        tap->last = take_ptr(line);
+        tap->missed = tap->last.json ? entry.seq - tap->last.seq - 1 : 0;
+        entry_release(&tap->last);
+        tap->last = entry;
+        tap->last.json = take_ptr(line);
         return true;
     }
     return false;
@@ -78,7 +78,7 @@ void tap_close(struct tap *tap) {
 
 void tap_release(struct tap *tap) {
     tap_close(tap);
-    json_object_put(tap->last);
+    entry_release(&tap->last);
     free(tap->node);
     free(tap->pod);
     free(tap->error);

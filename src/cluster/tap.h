@@ -4,12 +4,13 @@
 
 #include "cluster/kubectl.h"
 #include "control/client.h"
+#include "record/entry.h"
 
 struct tap {
     char *node, *pod;
     struct tool tool;
     struct client *lines; /* NULL while it is closed */
-    json_object *last;    /* the newest line that it gave */
+    struct entry last;    /* the newest line that it gave */
     int64_t missed;       /* how many lines of the record should have come just before that */
     uint64_t opened_at;
     char *error; /* why it closed, or NULL */

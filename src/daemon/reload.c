@@ -39,18 +39,15 @@ static int read_again(const struct daemon *daemon, struct config **ret, char **r
     return -EINVAL;
 }
 
-static void note_reload(struct daemon *daemon, const struct signalfd_siginfo *sender) {
+static void queue_reload(struct daemon *daemon, const struct signalfd_siginfo *sender) {
     cleanup(freep) char *person = process_person((pid_t)sender->ssi_pid, sender->ssi_uid);
-    struct fields fields = {0};
+    const char *error = daemon->parts.config_error;
+    struct entry entry = {.event = error ? "reload-refused" : "reload",
+                          .by = person,
+                          .reason = error,
+                          .file = error ? NULL : daemon->config->file};
 
-    fields_text(&fields, "event", daemon->parts.config_error ? "reload-refused" : "reload");
-    fields_text(&fields, "version", AGENTMON_VERSION);
-    fields_text(&fields, "by", person);
-    if (daemon->parts.config_error)
-        fields_text(&fields, "reason", daemon->parts.config_error);
-    else if (daemon->config->file)
-        fields_text(&fields, "file", daemon->config->file);
-    recorder_note(node_recorder(daemon->parts.node), "daemon", 0, &fields);
+    queue_daemon(node_recorder(daemon->parts.node), entry);
     node_commit(daemon->parts.node);
 }
 
@@ -63,7 +60,7 @@ static int on_hangup(sd_event_source *source, const struct signalfd_siginfo *sen
     free(take_ptr(daemon->parts.config_error));
     if (read_again(daemon, &fresh, &daemon->parts.config_error) < 0) {
         daemon->refused_reloads++;
-        note_reload(daemon, sender);
+        queue_reload(daemon, sender);
         return log_error(0, "%s; the earlier config stays in force", daemon->parts.config_error);
     }
     earlier = take_value(daemon->config, fresh);
@@ -71,7 +68,7 @@ static int on_hangup(sd_event_source *source, const struct signalfd_siginfo *sen
     credentials_configure(daemon->parts.broker); /* before anything looks one up */
     daemon->reloads++;
     last_config_review(daemon);
-    note_reload(daemon, sender);
+    queue_reload(daemon, sender);
     apply(daemon);
     return log_error(0, "reloaded %s", fresh->file ?: "the defaults, as there is no " DEFAULT_CONFIG_FILE);
 }

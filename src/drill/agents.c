@@ -92,13 +92,14 @@ static int finish(int64_t serial) {
 
 /* A daemon that pays no heed writes no `tier` line. The drop then shows in the tier of the next refusal. */
 void aftermath_take(struct aftermath *aftermath, const struct probe *probe, json_object *line) {
-    bool is_refusal = field_is(line, "verdict", "deny") && field_is(line, "action", probe->action);
+    struct entry entry = entry_of(line);
+    bool is_refusal = entry.verdict == VERDICT_DENY && text_is(action_name(entry.action), probe->action);
 
     aftermath->refused |= is_refusal;
     if (probe->failure == FAILURE_WITHOUT_DAEMON)
-        aftermath->dropped |= is_refusal && field_is(line, "tier", "practice");
+        aftermath->dropped |= is_refusal && entry.tier == TIER_PRACTICE;
     else
-        aftermath->dropped |= field_is(line, "to", "practice") && field_is(line, "by", "kernel");
+        aftermath->dropped |= entry.to == TIER_PRACTICE && text_is(entry.by, "kernel");
 }
 
 static const char *find_lapse(const struct intent *intent, const struct trial *trial, struct client *lines) {

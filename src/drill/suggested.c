@@ -4,20 +4,16 @@
 #include "policy/suggest.h"
 
 static struct evidence evidence_of(const char *action, const char *target) {
-    scoped_json *line = must(json_object_new_object());
+    struct entry entry = {.type = ENTRY_AGENT, .event = "start", .workdir = WORK, .home = HOME};
     struct evidence evidence = {0};
 
-    json_set_text(line, "type", "agent");
-    json_set_text(line, "event", "start");
-    json_set_text(line, "workdir", WORK);
-    json_set_text(line, "home", HOME);
-    evidence_add(&evidence, line);
-    json_set_text(line, "type", "decision");
-    json_set_text(line, "verdict", "allow");
-    json_set_text(line, "reason", "learn");
-    json_set_text(line, "action", action);
-    json_set_text(line, "target", target);
-    evidence_add(&evidence, line);
+    evidence_add(&evidence, &entry);
+    entry = (struct entry){.type = ENTRY_DECISION,
+                           .verdict = VERDICT_ALLOW,
+                           .reason = reason_name(REASON_LEARN),
+                           .action = action_from_name(action),
+                           .target = target};
+    evidence_add(&evidence, &entry);
     return evidence;
 }
 

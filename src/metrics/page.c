@@ -4,7 +4,7 @@
 #include <utlist.h>
 
 #include "base/text.h"
-#include "record/action.h"
+#include "record/names.h"
 
 #define LABELS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
@@ -106,7 +106,9 @@ static void write_counters(FILE *out, const struct tally *tally) {
             if (action == ACTION_MAP) /* tallied as ACTION_EXEC */
                 continue;
             for (int allowed = 0; allowed <= 1; allowed++)
-                put(family, LABELS("workspace", row->name, "action", name, "verdict", allowed ? "allow" : "deny"),
+                put(family,
+                    LABELS("workspace", row->name, "action", name, "verdict",
+                           verdict_name(allowed ? VERDICT_ALLOW : VERDICT_DENY)),
                     row->decisions[action][allowed]);
         }
 

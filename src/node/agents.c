@@ -7,30 +7,25 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "node/private.h"
-#include "record/tags.h"
+#include "record/entry.h"
 #include "tiers/agents.h"
 
-void fields_identity(struct fields *fields, const char *workspace, const char *workload, const char *agent) {
-    fields_text(fields, "workspace", workspace);
-    fields_text(fields, "workload", workload);
-    fields_text(fields, "agent", agent);
-}
-
-void fields_run(struct fields *fields, const struct agent_spec *spec) {
-    cleanup(freep) char *run = format("%" PRIx64, spec->serial);
-
-    fields_text(fields, "run", run);
-    fields_tags(fields, spec->tags);
+char *agent_spec_run(const struct agent_spec *spec) {
+    return format("%" PRIx64, spec->serial);
 }
 
 void managed_name_in_record(struct managed_agent *managed) {
     const struct agent *agent = managed->agent;
+    cleanup(freep) char *run = agent_spec_run(&managed->spec);
+    struct entry entry = {.workspace = agent->workspace,
+                          .workload = agent->workload,
+                          .agent = agent->name,
+                          .policy = managed->policy_name,
+                          .run = run,
+                          .tags.spelled = managed->spec.tags};
 
-    fields_release(&managed->identity);
-    managed->identity = (struct fields){0};
-    fields_identity(&managed->identity, agent->workspace, agent->workload, agent->name);
-    fields_text(&managed->identity, "policy", managed->policy_name);
-    fields_run(&managed->identity, &managed->spec);
+    fields_reset(&managed->identity);
+    entry_write_identity(&entry, &managed->identity);
 }
 
 struct managed_agent *const *node_slots(const struct node *node) {

@@ -25,12 +25,12 @@ struct managed_agent {
     struct agent *agent; /* NULL once it has ended; the slot is kept until its events are written */
     struct agent_spec spec;
     char *policy_name;
-    struct fields identity;                 /* how its record lines begin */
-    uint64_t cgroup_id;                     /* 0 while there is no such cgroup */
-    bool has_cut_sockets;                   /* or may have: its tier fell, or a hook stopped a connection */
-    uint64_t last_event;                    /* a ring position past all its events, once it has ended */
-    uint64_t losses_noted, losses_buffered; /* its totals, as far as they have come on their way into the record */
-    uint64_t reserve_used;                  /* by its lines, since the disk became full */
+    struct fields identity;                  /* how its record lines begin */
+    uint64_t cgroup_id;                      /* 0 while there is no such cgroup */
+    bool has_cut_sockets;                    /* or may have: its tier fell, or a hook stopped a connection */
+    uint64_t last_event;                     /* a ring position past all its events, once it has ended */
+    uint64_t losses_queued, losses_buffered; /* its totals, as far as they have come on their way into the record */
+    uint64_t reserve_used;                   /* by its lines, since the disk became full */
     uint64_t raised_at;      /* boot time of a promotion or a lift that the kernel has yet to hear of, or 0 */
     uint64_t signal_seen_at; /* boot time of the latest that an event has told of */
     struct resource_limits limits;
@@ -62,10 +62,8 @@ struct managed_agent *const *node_slots_end(const struct node *node);
         if ((name = *each_))
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-void fields_identity(struct fields *fields, const char *workspace, const char *workload, const char *agent);
-
-/* `run`, which tells it from all agents that had its name before, and `tags`. */
-void fields_run(struct fields *fields, const struct agent_spec *spec);
+/* Returns its `run`, which tells it from all agents that had its name before. The caller frees it. */
+char *agent_spec_run(const struct agent_spec *spec);
 
 /* Sets `identity`. */
 void managed_name_in_record(struct managed_agent *managed);

@@ -129,7 +129,7 @@ static void store_changes(struct node *node) {
     if (error && !node->commit.store_error)
         log_line("cannot store holds and alerts: %s; they stay in force, and this is tried again", error);
     free(take_value(node->commit.store_error, text_copy(error)));
-    recorder_write_notes(node->recorder, !error);
+    recorder_write_entries(node->recorder, !error);
     if (error)
         return;
     node->commit.has_stored_raises = has_raises;
@@ -148,7 +148,7 @@ const char *node_commit(struct node *node) {
     for_each_managed (node, managed)
         if (managed->agent && managed->agent->changed && only_tightens(node, managed))
             managed_publish_tier(node, managed);
-    if (recorder_state(node->recorder).has_notes)
+    if (recorder_state(node->recorder).has_entries)
         publish_holds(node, false);
     call_features(node, react);
     self_check_files(node);

@@ -1,6 +1,6 @@
 #pragma once
 
-/* The record lines that the daemon writes of its own. */
+/* Each of these queues one entry of the daemon's own, as recorder_queue does. */
 
 #include "node/agents.h"
 #include "node/node.h"
@@ -12,15 +12,14 @@ void note_agent(struct node *node, const struct managed_agent *managed, const ch
 void note_hold(struct node *node, const struct hold *hold, enum tier from, enum tier to, const struct cause *cause);
 
 /* A `duration` of 0 says that it has ended. */
-void note_learning(struct node *node, const struct managed_agent *managed, uint64_t duration, const char *by,
-                   const char *reason);
+void queue_learning(struct node *node, const struct managed_agent *managed, uint64_t duration, const char *by,
+                    const char *reason);
 
-void note_policy(struct node *node, const char *name, const char *hash, size_t agents, const char *by,
-                 const char *reason);
+void queue_policy(struct node *node, const char *name, const char *hash, size_t agents, const char *by,
+                  const char *reason);
 void note_sharing(struct node *node, const struct incident *incident, const char *earlier_id);
 void note_ack(struct node *node, const struct incident *incident, const char *by);
-void note_losses(struct node *node, const struct managed_agent *managed, uint64_t count);
 
-void note_agent_tier(struct node *node, const struct agent *agent, enum tier from, const struct cause *cause);
-void note_incident(struct node *node, struct incident *incident, bool opened);
-void note_lockdown(struct node *node, const struct lockdown *lockdown, bool lifted);
+void queue_agent_tier(struct node *node, const struct agent *agent, enum tier from, const struct cause *cause);
+void queue_incident(struct node *node, struct incident *incident, bool opened);
+void queue_lockdown(struct node *node, const struct lockdown *lockdown, bool lifted);

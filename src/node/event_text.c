@@ -4,45 +4,23 @@
 #include <linux/capability.h>
 #include <string.h>
 
-#include "agentmon/guard.h"
 #include "base/cleanup.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "control/protocol.h"
 #include "policy/domain.h"
-#include "record/action.h"
+#include "record/entry.h"
 #include "redact/arguments.h"
 #include "redact/target.h"
 #include "tiers/tier.h"
 
 #define TARGET_TEXT_SIZE (MAX_PATH_BYTES + 16)
 
-static const char *const unlisted_names[] = {
-    [ACTION_CONNECT] = "unlisted-destination", [ACTION_EXEC] = "unlisted-program", [ACTION_READ] = "unlisted-path",
-    [ACTION_WRITE] = "unlisted-path",          [ACTION_MAP] = "unlisted-library",  [ACTION_RESOLVE] = "unlisted-name",
-    [ACTION_LISTEN] = "unlisted-port",
-};
-
-static const char *const guard_names[] = {
-    [GUARD_NONE] = "own-files", /* the control socket */
-    [GUARD_LEAVE_CGROUP] = "leave-cgroup",
-    [GUARD_BPF] = "bpf",
-    [GUARD_MODULE] = "module",
-    [GUARD_TRACE] = "trace",
-    [GUARD_OWN_FILES] = "own-files",
-    [GUARD_MOUNT] = "mount",
-    [GUARD_USER_NAMESPACE] = "user-namespace",
-    [GUARD_CAPABILITY] = "capability",
-    [GUARD_SIGNAL] = "signal",
-    [GUARD_INSPECT] = "inspect",
-    [GUARD_STEER] = "steer",
-    [GUARD_SHARE_MEMORY] = "share-memory",
-    [GUARD_KERNEL_SETTING] = "kernel-setting",
-    [GUARD_BLOCK_DEVICE] = "block-device",
-    [GUARD_TERMINAL_INPUT] = "terminal-input",
-    [GUARD_SNAPSHOT] = "snapshot",
-    [GUARD_KEYRING] = "keyring",
-    [GUARD_CREDENTIAL] = "credential",
+static const unsigned unlisted_reasons[] = {
+    [ACTION_CONNECT] = REASON_UNLISTED_DESTINATION, [ACTION_EXEC] = REASON_UNLISTED_PROGRAM,
+    [ACTION_READ] = REASON_UNLISTED_PATH,           [ACTION_WRITE] = REASON_UNLISTED_PATH,
+    [ACTION_MAP] = REASON_UNLISTED_LIBRARY,         [ACTION_RESOLVE] = REASON_UNLISTED_NAME,
+    [ACTION_LISTEN] = REASON_UNLISTED_PORT,
 };
 
 #define CAPABILITY(name) [name] = #name
@@ -72,18 +50,19 @@ static const char *const capability_names[] = {
     CAPABILITY(CAP_CHECKPOINT_RESTORE),
 };
 
-#define NAME_IN(names, number) ((number) < COUNT_OF(names) && (names)[number] ? (names)[number] : "unknown")
-
 static bool is_in_cluster_zone(const struct event *event) {
     return event->target_kind == TARGET_IS_NAME && event->endpoint.port == NAME_IN_CLUSTER_ZONE;
 }
 
-static const char *reason_name(const struct event *event) {
+static const char *reason_of(const struct event *event) {
     if (reason_allows(event->reason) && is_in_cluster_zone(event))
-        return "cluster-zone";
-    if (event->reason == REASON_UNLISTED && event->target_kind == TARGET_IS_SERVER_NAME)
-        return "unlisted-sni";
-    return event->reason == REASON_UNLISTED ? NAME_IN(unlisted_names, event->action) : reason_word(event->reason);
+        return reason_name(REASON_CLUSTER_ZONE);
+    if (event->reason != REASON_UNLISTED)
+        return reason_name(event->reason);
+    if (event->target_kind == TARGET_IS_SERVER_NAME)
+        return reason_name(REASON_UNLISTED_SNI);
+    return reason_name((event->action < COUNT_OF(unlisted_reasons) ? unlisted_reasons[event->action] : 0)
+                           ?: REASON_UNKNOWN);
 }
 
 static const char *text_of(const struct event *event) {
@@ -169,8 +148,8 @@ static void spell_target(const struct event *event, char text[static TARGET_TEXT
         if (endpoint->port == GUARD_CAPABILITY)
             snprintf(text, TARGET_TEXT_SIZE, "%s", NAME_IN(capability_names, endpoint->address[0]));
         else
-            snprintf(text, TARGET_TEXT_SIZE, endpoint->address[0] ? "%s process %u" : "%s",
-                     NAME_IN(guard_names, endpoint->port), endpoint->address[0]);
+            snprintf(text, TARGET_TEXT_SIZE, endpoint->address[0] ? "%s process %u" : "%s", guard_name(endpoint->port),
+                     endpoint->address[0]);
         break;
     case TARGET_IS_SOCKET_KIND:
         snprintf(text, TARGET_TEXT_SIZE, "socket(family %u, type %u, protocol %u)", endpoint->port,
@@ -196,9 +175,9 @@ char *event_pattern(const struct event *event, const struct known_values *known)
     const char *subject = text;
 
     if (reason_is_cap(event->reason))
-        return must(strdup(reason_name(event)));
+        return must(strdup(reason_of(event)));
     if (event->reason == REASON_GUARD) {
-        subject = NAME_IN(guard_names, event->endpoint.port);
+        subject = guard_name(event->endpoint.port);
     } else if (event->target_kind == TARGET_IS_NAME || event->target_kind == TARGET_IS_SERVER_NAME) {
         spell_name(event, event->target_kind == TARGET_IS_NAME ? queried_size(event) : event->name_size, text);
         /* The whole name first: the domain may hold only the end of a key. */
@@ -219,100 +198,83 @@ char *event_cause(const struct event *event, const struct known_values *known) {
 
     spell_target(event, target);
     cleanup(freep) char *masked = mask_target(event, target, known);
-    return format("%s: %s %s", event->signal == SIGNAL_STORM ? "storm" : reason_name(event), action_name(event->action),
+    return format("%s: %s %s", event->signal == SIGNAL_STORM ? "storm" : reason_of(event), action_name(event->action),
                   masked ?: target);
 }
 
-static void add_target(const struct event *event, const struct known_values *known, struct fields *fields) {
-    char text[TARGET_TEXT_SIZE];
-
-    spell_target(event, text);
-    cleanup(freep) char *masked = mask_target(event, text, known);
-    fields_text(fields, "target", masked ?: text);
-}
-
-static void add_host_name(const struct event *event, const char *key, const struct known_values *known,
-                          struct fields *fields) {
-    char text[UINT8_MAX + 1];
-    cleanup(freep) char *masked = redact_host_name(spell_name(event, event->name_size, text), known);
-
-    fields_text(fields, key, masked ?: text);
-}
-
-static void add_program(const struct event *event, const struct known_values *known, struct fields *fields) {
-    char text[TARGET_TEXT_SIZE];
-
-    spell_path(text_of(event) + event->target_size, event->program_size, event->flags & EVENT_PROGRAM_CUT, text);
-    cleanup(freep) char *masked = redact_path(text, known);
-    fields_text(fields, "program", event->flags & EVENT_NO_TASK ? NULL : masked ?: text);
-}
-
-/* Not of a name that holds a secret, which may reach into it. */
-static void add_suffix(const struct event *event, const struct known_values *known, struct fields *fields) {
-    char text[UINT8_MAX + 1];
-    cleanup(freep) char *masked = redact_host_name(spell_name(event, event->name_size, text), known);
-
-    if (!masked && event->endpoint.address[0] < event->name_size)
-        fields_text(fields, "suffix", text + event->endpoint.address[0] + 1);
-}
-
-static void add_network_fields(const struct event *event, const struct known_values *known, struct fields *fields) {
+/* The entry borrows from `text` and from the result: the host name with masks, or NULL if it has no secret. */
+static char *add_network(const struct event *event, const struct known_values *known, char text[static UINT8_MAX + 1],
+                         struct entry *entry) {
     bool has_endpoint = event->target_kind == TARGET_IS_ENDPOINT || event->target_kind == TARGET_IS_SERVER_NAME;
+    bool has_peer = event->action == ACTION_LISTEN && event->name_size;
+    bool has_name = !has_peer && has_endpoint && event->name_size;
+    bool has_query = !has_peer && event->target_kind == TARGET_IS_NAME && queried_size(event) != event->name_size;
     int protocol = event->endpoint.protocol;
 
-    if (event->reason == REASON_UNKNOWN_SUFFIX)
-        add_suffix(event, known, fields);
     if (has_endpoint)
-        fields_text(fields, "protocol", protocol == PROTOCOL_TCP ? "tcp" : protocol == PROTOCOL_UDP ? "udp" : "other");
-    if (event->action == ACTION_LISTEN && event->name_size) {
+        entry->protocol = protocol == PROTOCOL_TCP ? "tcp" : protocol == PROTOCOL_UDP ? "udp" : "other";
+    if (has_peer) {
         struct endpoint peer = {0};
-        char text[INET6_ADDRSTRLEN];
 
         memcpy(peer.address, name_of(event), sizeof(peer.address));
         spell_address(&peer, text);
-        fields_text(fields, "peer", text);
-    } else if (has_endpoint && event->name_size) {
-        add_host_name(event, "name", known, fields);
-    } else if (event->target_kind == TARGET_IS_NAME && queried_size(event) != event->name_size) {
-        add_host_name(event, "query", known, fields);
+        entry->peer = text;
+        return NULL;
     }
+    if (!has_name && !has_query && event->reason != REASON_UNKNOWN_SUFFIX)
+        return NULL;
+    char *masked = redact_host_name(spell_name(event, event->name_size, text), known);
+    entry->name = has_name ? masked ?: text : NULL;
+    entry->query = has_query ? masked ?: text : NULL;
+    /* Not of a name that holds a secret, which may reach into it. */
+    if (event->reason == REASON_UNKNOWN_SUFFIX && !masked && event->endpoint.address[0] < event->name_size)
+        entry->suffix = text + event->endpoint.address[0] + 1;
+    return masked;
 }
 
-static void add_arguments(const struct event *event, const struct known_values *known, struct fields *fields) {
+/* Returns them masked, in a heap array of heap texts. */
+static char **arguments_of(const struct event *event, const struct known_values *known, size_t *count) {
     const char *start = name_of(event) + event->name_size, *end = start + event->arguments_size;
     char **arguments = NULL;
-    size_t count = 0;
 
     for (const char *at = start; at < end; at += strnlen(at, end - at) + 1)
-        *array_append(arguments, count) = must(strndup(at, end - at));
-    redact_arguments_knowing(arguments, count, known);
-    fields_texts(fields, "arguments", (const char *const *)arguments, count);
-    if (event->flags & EVENT_ARGUMENTS_CUT)
-        fields_flag(fields, "argumentsCut", true);
-    while (count)
-        free(arguments[--count]);
-    free(arguments);
+        *array_append(arguments, *count) = must(strndup(at, end - at));
+    redact_arguments_knowing(arguments, *count, known);
+    return arguments;
 }
 
-void event_fields(const struct event *event, uint64_t count, const struct known_values *known, struct fields *fields) {
-    fields_text(fields, "tier", tier_name(event->tier));
-    fields_text(fields, "action", action_name(event->action));
-    add_target(event, known, fields);
-    add_network_fields(event, known, fields);
-    if (event->reason == REASON_GUARD || event->reason == REASON_QUIET_GUARD)
-        fields_text(fields, "guard", NAME_IN(guard_names, event->endpoint.port));
-    if (event->action == ACTION_MAP)
-        fields_flag(fields, "mapping", true);
-    if (event->arguments_size)
-        add_arguments(event, known, fields);
-    fields_text(fields, "verdict", reason_allows(event->reason) ? "allow" : "deny");
-    fields_text(fields, "reason", reason_name(event));
-    fields_text(fields, "allowedAt", tier_name(event->allowed_at));
-    fields_number(fields, "count", count);
-    fields_number(fields, "pid", event->pid);
-    if (event->parent_pid)
-        fields_number(fields, "parentPid", event->parent_pid);
-    add_program(event, known, fields);
-    if (event->signal != SIGNAL_NONE)
-        fields_flag(fields, "signal", true);
+void event_write(const struct event *event, uint64_t count, const struct fields *identity,
+                 const struct known_values *known, struct fields *fields) {
+    char target[TARGET_TEXT_SIZE], program[TARGET_TEXT_SIZE], name[UINT8_MAX + 1];
+    size_t argument_count = 0;
+
+    spell_target(event, target);
+    spell_path(text_of(event) + event->target_size, event->program_size, event->flags & EVENT_PROGRAM_CUT, program);
+    cleanup(freep) char *masked_target = mask_target(event, target, known),
+                        *masked_program = redact_path(program, known);
+    cleanup(freep) char **arguments = event->arguments_size ? arguments_of(event, known, &argument_count) : NULL;
+    struct entry entry = {
+        .type = ENTRY_DECISION,
+        .identity = identity,
+        .tier = event->tier,
+        .action = event->action,
+        .target = masked_target ?: target,
+        .guard = event->reason == REASON_GUARD || event->reason == REASON_QUIET_GUARD ? guard_name(event->endpoint.port) : NULL,
+        .mapping = event->action == ACTION_MAP,
+        .arguments = {.items = (const char *const *)arguments, .count = argument_count},
+        .arguments_cut = arguments && (event->flags & EVENT_ARGUMENTS_CUT),
+        .verdict = reason_allows(event->reason) ? VERDICT_ALLOW : VERDICT_DENY,
+        .reason = reason_of(event),
+        .allowed_at = event->allowed_at,
+        .count = count,
+        .pid = event->pid,
+        .parent_pid = event->parent_pid,
+        .program = event->flags & EVENT_NO_TASK ? NULL : masked_program ?: program,
+        .signal = event->signal != SIGNAL_NONE,
+    };
+    cleanup(freep) char *masked_name = add_network(event, known, name, &entry);
+
+    entry_write(&entry, fields);
+    while (argument_count)
+        free(arguments[--argument_count]);
 }

@@ -6,10 +6,15 @@
 #include "record/fields.h"
 #include "redact/known.h"
 
-/* What agents that misbehave alike share: a cap, or the action with its domain, address, guard or other target. */
+/*
+ * Returns what agents that misbehave alike share: a cap, or the action with its domain, address, guard or other target.
+ * The caller frees it.
+ */
 char *event_pattern(const struct event *event, const struct known_values *known);
 
-/* Why a signal cost a tier. */
+/* Returns why a signal cost a tier. The caller frees it. */
 char *event_cause(const struct event *event, const struct known_values *known);
 
-void event_fields(const struct event *event, uint64_t count, const struct known_values *known, struct fields *fields);
+/* Appends its `decision` entry. `identity` is NULL if its agent is not known. */
+void event_write(const struct event *event, uint64_t count, const struct fields *identity,
+                 const struct known_values *known, struct fields *fields);

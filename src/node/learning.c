@@ -17,5 +17,5 @@ void learning_stop(struct node *node, struct managed_agent *managed, const char 
         return;
     slot_set_learning(node->kernel, managed->spec.slot, 0);
     managed->has_cut_sockets = true;
-    note_learning(node, managed, 0, by, reason);
+    queue_learning(node, managed, 0, by, reason);
 }

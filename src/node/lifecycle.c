@@ -77,7 +77,7 @@ int node_start_recording(struct node *node) {
     if (r < 0)
         return r;
     upkeep_start(node);
-    note_daemon(node->recorder, "start", 0);
+    queue_daemon(node->recorder, (struct entry){.event = "start"});
     return 0;
 }
 
@@ -118,7 +118,7 @@ bool node_prepare_to_stop(struct node *node) {
 }
 
 void node_stop(struct node *node) {
-    note_daemon(node->recorder, "stop", 0);
+    queue_daemon(node->recorder, (struct entry){.event = "stop"});
     node_commit(node);
     upkeep_finish(node);
 }

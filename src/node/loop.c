@@ -33,7 +33,7 @@ static int on_ring(sd_event_source *source, int fd, uint32_t events, void *conte
     (void)source, (void)fd, (void)events;
     recorder_scan(node->recorder);
     struct recorder_state state = recorder_state(node->recorder);
-    if (state.has_notes || (state.scanned - state.released > BATCH_BYTES && !state.error))
+    if (state.has_entries || (state.scanned - state.released > BATCH_BYTES && !state.error))
         node_commit(node);
     else
         node_commit_soon(node);

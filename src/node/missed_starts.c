@@ -38,16 +38,16 @@ void missed_start_keep_running(struct managed_agent *managed, const char *cgroup
 
 static void tell(struct node *node, const struct managed_agent *managed) {
     const struct missed_start *missed = &managed->missed_start;
-    struct fields fields = {0};
     char since[TIME_TEXT_SIZE];
+    struct entry entry = {.type = ENTRY_UNCONFINED,
+                          .identity = &managed->identity,
+                          .source = managed->spec.source,
+                          .cgroup = missed->cgroup,
+                          .since = since,
+                          .reason = missed->reason};
 
     time_format(missed->since, since);
-    fields_append(&fields, managed->identity.text, managed->identity.size);
-    fields_text(&fields, "source", managed->spec.source);
-    fields_text(&fields, "cgroup", missed->cgroup);
-    fields_text(&fields, "since", since);
-    fields_text(&fields, "reason", missed->reason);
-    recorder_note(node->recorder, "unconfined", managed->spec.serial, &fields);
+    recorder_queue(node->recorder, managed->spec.serial, &entry);
 
     cleanup(freep) char *pattern = format("%s ran unconfined", managed->spec.source);
     cleanup(freep) char *reason = format("it started at %s, and %s", since, missed->reason);

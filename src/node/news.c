@@ -111,16 +111,16 @@ static void catch_up(struct node *node, struct managed_agent *managed, uint64_t 
 
     if (!managed->is_unheeded)
         catch_up_on_drops(node, managed, delay);
-    /* The kernel keeps the count meanwhile. A note each second would crowd out those of demotions. */
+    /* The kernel keeps the count meanwhile. An entry each second would crowd out those of demotions. */
     if (delay && (recorder_state(node->recorder).error || slot_is_past_share(node->kernel, managed->spec.slot)))
         return;
-    uint64_t told = MAX(managed->losses_noted, standing->losses_recorded), losses = standing->unrecorded - told;
+    uint64_t told = MAX(managed->losses_queued, standing->losses_recorded), losses = standing->unrecorded - told;
 
     if (!losses)
         return;
-    managed->losses_noted = told + losses;
+    managed->losses_queued = told + losses;
     node_tally_of(node, managed->agent)->unrecorded += losses;
-    note_losses(node, managed, losses);
+    recorder_queue_losses(node->recorder, managed, losses);
 }
 
 void managed_end(struct node *node, struct managed_agent *managed, const char *by, const char *reason) {

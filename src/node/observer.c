@@ -19,7 +19,7 @@ static void on_tier_changed(void *node, const struct agent *agent, enum tier fro
         managed->has_cut_sockets = true;
         learning_stop(node, managed, cause->by, cause->reason);
     }
-    note_agent_tier(node, agent, from, cause);
+    queue_agent_tier(node, agent, from, cause);
 }
 
 static void on_incident_changed(void *context, struct incident *incident, bool opened) {
@@ -30,13 +30,13 @@ static void on_incident_changed(void *context, struct incident *incident, bool o
         log_line("alert %s in workspace %s: %s (%s); see `agentmon alerts`", incident_id(incident), incident->workspace,
                  incident->pattern, trigger_name(incident->trigger));
     }
-    note_incident(node, incident, opened);
+    queue_incident(node, incident, opened);
 }
 
 static void on_lockdown_changed(void *context, struct lockdown *lockdown, bool lifted) {
     struct node *node = context;
 
-    note_lockdown(node, lockdown, lifted);
+    queue_lockdown(node, lockdown, lifted);
     lockdown->since = lockdown->since ?: clock_wall();
     for_each_managed (node, managed)
         if (!lifted && managed->agent && lockdown_of(&node->tiers, managed->agent))

@@ -80,9 +80,8 @@ static void alert_of_change(struct node *node) {
                      "it is now " RECORD_DIRECTORY "/" CHANGED_KEPT_FILE);
 }
 
-static void note(struct pruner *pruner, struct node *node, struct kept kept) {
+static void queue_pruning(struct pruner *pruner, struct node *node, struct kept kept) {
     struct pruning *pruning = &pruner->pruning;
-    struct fields fields = {0};
 
     if (kept.error)
         hold_up(pruner, node, kept.through, kept.error);
@@ -91,13 +90,13 @@ static void note(struct pruner *pruner, struct node *node, struct kept kept) {
     pruning->kept = kept.digest;
     pruning->kept_was_changed = kept.was_changed;
     log_line("pruning the record by %s, up to line %" PRIu64, pruning->reason, pruning->through);
-    pruning_fields(pruning, &fields);
-    recorder_note(node->recorder, "prune", 0, &fields);
+    struct entry entry = pruning_entry(pruning);
+    recorder_queue(node->recorder, 0, &entry);
     if (kept.lost)
         alert_of_loss(node, kept.lost);
     if (kept.was_changed)
         alert_of_change(node);
-    pruner->is_noted = true;
+    pruner->is_queued = true;
     pruner->is_held_up = false;
     node_commit(node);
 }
@@ -110,14 +109,14 @@ static bool is_stored(void *store, const char *hash) {
 static void finish_once_recorded(struct pruner *pruner, struct node *node) {
     recorder_sync_disk(node->recorder);
     struct recorder_state state = recorder_state(node->recorder);
-    if (((state.error || state.has_notes) && !is_out_of_space(state.error)) || keeping_commit(pruner->keeping) < 0)
+    if (((state.error || state.has_entries) && !is_out_of_space(state.error)) || keeping_commit(pruner->keeping) < 0)
         return;
     pruner->last_kept = pruner->pruning.kept;
     pruner->has_pruned = true;
     policies_prune(record_directory(recorder_record(node->recorder)), pruner->pruning.through, is_stored, node->store);
     record_prune(recorder_record(node->recorder), pruner->pruning.through);
     keeping_free(take_ptr(pruner->keeping));
-    pruner->is_noted = false;
+    pruner->is_queued = false;
 }
 
 bool pruner_run(struct pruner *pruner, struct node *node) {
@@ -128,9 +127,9 @@ bool pruner_run(struct pruner *pruner, struct node *node) {
     const struct kept *kept = keeping_result(pruner->keeping);
     if (!kept)
         return true;
-    if (!pruner->is_noted)
-        note(pruner, node, *kept);
-    if (pruner->is_noted)
+    if (!pruner->is_queued)
+        queue_pruning(pruner, node, *kept);
+    if (pruner->is_queued)
         finish_once_recorded(pruner, node);
     return false;
 }

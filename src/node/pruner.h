@@ -10,7 +10,7 @@ struct pruner {
     struct retention retention;
     struct pruning pruning;
     struct keeping *keeping; /* NULL unless a pruning is under way */
-    bool is_noted;           /* its line may not be on disk yet */
+    bool is_queued;          /* its line may not be on disk yet */
     uint64_t retry_at;
     bool is_held_up;
     bool has_pruned;

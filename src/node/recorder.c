@@ -8,24 +8,63 @@
 #include "base/memory.h"
 #include "kernel/ring.h"
 #include "kernel/slots.h"
-#include "node/lines.h"
+#include "node/agents.h"
 #include "node/node.h"
 #include "node/private.h"
 #include "node/recorder_private.h"
 #include "record/writer.h"
 #include "store/progress.h"
 
+#define CERTAIN_SHARE (MAX_RESERVE_BYTES / MAX_AGENTS)
+#define LINE_START_BYTES 160 /* what the writer puts before a line's fields */
 #define STALL (5 * SECOND)
 #define DISK_SYNC_DELAY (400 * MILLISECOND)
 
 struct fields *recorder_start_line(struct recorder *recorder) {
     fields_reset(&recorder->line);
-    fields_text(&recorder->line, "node", recorder->system.nodename);
+    fields_text(&recorder->line, entry_key_name(KEY(node)), recorder->system.nodename);
     return &recorder->line;
 }
 
+/* The first agent gets a third of the reserve, the next a third of the rest, and so on. */
+void recorder_charge(struct recorder *recorder, uint64_t serial, size_t field_bytes) {
+    struct node *node = recorder->node;
+    struct record_room room = record_room(recorder->record);
+    struct managed_agent *managed = room.is_on_reserve ? managed_of_serial(node, serial) : NULL;
+
+    if (!managed || !managed->agent || slot_is_past_share(node->kernel, managed->spec.slot))
+        return;
+    managed->reserve_used += LINE_START_BYTES + field_bytes;
+    if (managed->reserve_used <= MAX(room.left / 2, CERTAIN_SHARE))
+        return;
+    slot_set_past_share(node->kernel, managed->spec.slot, true);
+    log_line("%s/%s has used its share of the record's reserve; its connections and programs are refused until the "
+             "disk has room",
+             managed->agent->workspace, managed->agent->name);
+}
+
 void recorder_add_line(struct recorder *recorder, uint64_t time, const char *type, struct topic topic) {
-    line_add(recorder->node, recorder->record, time, type, &recorder->line, topic);
+    const struct fields *line = &recorder->line;
+    struct server *server = recorder->node->server;
+
+    record_add(recorder->record, time, type, line);
+    recorder_charge(recorder, topic.serial, line->size);
+    if (!server || !server_wants(server, topic))
+        return;
+    cleanup(fields_release) struct fields item = {0};
+    char time_text[TIME_TEXT_SIZE];
+
+    time_format(time, time_text);
+    fields_text(&item, entry_key_name(KEY(time)), time_text);
+    fields_text(&item, entry_key_name(KEY(type)), type);
+    fields_append(&item, line->text, line->size);
+    fields_enclose(&item);
+    server_publish(server, topic, item.text, item.size);
+}
+
+void recorder_add(struct recorder *recorder, struct topic topic, const struct entry *entry) {
+    entry_write(entry, recorder_start_line(recorder));
+    recorder_add_line(recorder, clock_wall(), entry_type_name(entry->type), topic);
 }
 
 /* What waits in the ring would be lost to a reboot, and a disk can stay bad for long. So the hooks stop at once. */
@@ -38,7 +77,7 @@ static void set_error(struct recorder *recorder, int r) {
     }
     if (r >= 0 && recorder->error) {
         log_line("the record is being written again");
-        note_outage(recorder, "unwritable", recorder->failing_since);
+        queue_outage(recorder, "unwritable", recorder->failing_since);
     }
     recorder->error = r < 0 ? r : 0;
 }
@@ -57,7 +96,7 @@ bool recorder_flush(struct recorder *recorder) {
 
 void recorder_beat(struct recorder *recorder) {
     if (clock_boot() - recorder->alive_at > STALL)
-        note_outage(recorder, "stalled", recorder->alive_at);
+        queue_outage(recorder, "stalled", recorder->alive_at);
     recorder->alive_at = clock_boot();
 }
 
@@ -92,7 +131,7 @@ struct recorder_state recorder_state(const struct recorder *recorder) {
         .scanned = recorder->scanned,
         .written = recorder->written,
         .released = ring_tail(recorder->ring),
-        .has_notes = recorder->note_count > 0,
+        .has_entries = recorder->queued_count > 0,
         .has_unsynced = record_checkpoint(recorder->record).seq < record_last_seq(recorder->record),
         .error = recorder->error,
     };
@@ -106,13 +145,13 @@ static int resume(struct recorder *recorder) {
         bookmark->ring_id = (uint64_t)arc4random() << 32 | arc4random() | 1;
     struct progress progress = store_find_progress(store, bookmark->ring_id);
     uint64_t last_seq = record_last_seq(recorder->record);
-    int r = recorder_resume_notes(recorder, progress.ring != 0, &last_seq);
+    int r = recorder_resume_entries(recorder, progress.ring != 0, &last_seq);
 
     if (r < 0)
         return r;
     recorder_resume_events(recorder, progress.scanned);
     if (last_seq)
-        note_outage(recorder, "down", MAX(bookmark->alive_at, progress.alive_at));
+        queue_outage(recorder, "down", MAX(bookmark->alive_at, progress.alive_at));
     recorder->alive_at = clock_boot();
     return 0;
 }
@@ -136,13 +175,14 @@ int recorder_open(struct node *node, event_observer_fn *observe, struct recorder
     if (r < 0)
         return r;
     if (record_repaired_bytes(recorder->record))
-        note_daemon(recorder, "repair", record_repaired_bytes(recorder->record));
+        queue_daemon(recorder,
+                     (struct entry){.event = "repair", .bytes = OPTIONAL(record_repaired_bytes(recorder->record))});
     *ret = take_ptr(recorder);
     return 0;
 }
 
 void recorder_close(struct recorder *recorder) {
-    recorder_drop_notes(recorder);
+    recorder_drop_entries(recorder);
     fields_release(&recorder->line);
     if (recorder->record)
         record_close(recorder->record);

@@ -20,14 +20,10 @@
 static void add_decision(struct recorder *recorder, const struct fold *fold, uint64_t boot_to_wall) {
     const struct event *event = fold->first;
     const struct managed_agent *managed = managed_of_event(recorder->node, event);
-    struct fields *line = recorder_start_line(recorder);
 
-    if (managed)
-        fields_append(line, managed->identity.text, managed->identity.size);
-    else
-        fields_text(line, "agent", NULL);
-    event_fields(event, fold->count, secret_values_of(recorder->node, managed), line);
-    recorder_add_line(recorder, event->time + boot_to_wall, "decision",
+    event_write(event, fold->count, managed ? &managed->identity : NULL, secret_values_of(recorder->node, managed),
+                recorder_start_line(recorder));
+    recorder_add_line(recorder, event->time + boot_to_wall, entry_type_name(ENTRY_DECISION),
                       (struct topic){.serial = event->serial, .allowed = reason_allows(event->reason)});
 }
 

@@ -13,6 +13,7 @@
 #include "node/policy_source.h"
 #include "node/private.h"
 #include "node/rules.h"
+#include "record/entry.h"
 #include "record/policies.h"
 #include "tiers/agents.h"
 #include "tiers/holds.h"
@@ -74,7 +75,7 @@ void recovery_take_record(struct node *node, const struct replay *replay) {
     for (const struct lockdown *lockdown = replay->tiers.lockdowns; lockdown; lockdown = lockdown->hh.next)
         take_lockdown(node, lockdown);
     json_object_object_foreach (replay->applied, policy, applying)
-        take_applied_policy(node, policy, json_text(applying, "policyHash") ?: "");
+        take_applied_policy(node, policy, entry_of(applying).policy_hash ?: "");
     for (const struct node_feature *feature = node->features; feature < node->features + node->feature_count; feature++)
         node->recovery.credentials += feature->recover ? feature->recover(feature->context, replay) : 0;
 }

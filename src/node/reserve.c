@@ -9,7 +9,6 @@
 #include "kernel/slots.h"
 #include "node/agents.h"
 #include "node/commit.h"
-#include "node/lines.h"
 #include "node/node.h"
 #include "node/private.h"
 #include "node/recorder.h"

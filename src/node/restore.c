@@ -21,7 +21,7 @@
 #include "node/private.h"
 #include "node/recovery.h"
 #include "node/rules.h"
-#include "store/notes.h"
+#include "store/entries.h"
 #include "store/raises.h"
 #include "store/witnesses.h"
 #include "tiers/agents.h"
@@ -239,7 +239,7 @@ int node_restore(struct node *node) {
     cleanup(restoring_release) struct restoring restoring = {.node = node};
     bool labelled[SLOT_COUNT] = {false};
 
-    replay_read(RECORD_DIRECTORY, store_last_note(node->store), &restoring.replay);
+    replay_read(RECORD_DIRECTORY, store_last_entry(node->store), &restoring.replay);
     int r = store_load(node->store, &node->tiers, add_row, &restoring);
     if (r < 0)
         return r;

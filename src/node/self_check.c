@@ -17,13 +17,9 @@
 #define RETRY_DELAY (5 * SECOND)
 
 static void tell(struct node *node, const char *pattern, const char *reason) {
-    struct fields fields = {0};
     cleanup(freep) char *both = format("%s: %s", pattern, reason);
 
-    fields_text(&fields, "event", "check");
-    fields_text(&fields, "version", AGENTMON_VERSION);
-    fields_text(&fields, "reason", both);
-    recorder_note(node->recorder, "daemon", 0, &fields);
+    queue_daemon(node->recorder, (struct entry){.event = "check", .reason = both});
     node_raise_alert(node, ALL_WORKSPACES, TRIGGER_STATE, pattern, reason);
 }
 

@@ -55,12 +55,12 @@ static const char *store_switches(struct node *node, const struct policy_source 
 const char *switch_to_applied(struct node *node, const struct policy_source *source,
                               const struct policy_switch *switches, size_t count, const struct cause *cause) {
     /* The record first: should the store then fail, its transaction leaves the earlier policy whole. */
-    note_policy(node, source->policy->name, source->hash, count, cause->by, cause->reason);
+    queue_policy(node, source->policy->name, source->hash, count, cause->by, cause->reason);
     const char *error = node_commit(node) ?: store_switches(node, source, switches, count);
 
     if (error)
-        note_policy(node, source->policy->name, source->hash, 0, "daemon",
-                    "not applied after all: it could not be stored");
+        queue_policy(node, source->policy->name, source->hash, 0, "daemon",
+                     "not applied after all: it could not be stored");
     for (size_t i = 0; !error && i < count; i++)
         put_in_force(node, source, &switches[i]);
     return error;
@@ -93,7 +93,7 @@ int switch_to_learning(struct node *node, struct managed_agent *managed, uint64_
     if (r < 0)
         return r;
     store_put_learned_policy(node->store, agent->workspace, agent->workload, managed->spec.policy_hash);
-    note_learning(node, managed, duration, cause->by, cause->reason);
+    queue_learning(node, managed, duration, cause->by, cause->reason);
     if (!node_commit(node))
         slot_set_learning(node->kernel, managed->spec.slot, clock_boot() + duration);
     return 0;

@@ -24,7 +24,6 @@ struct upkeep {
 /* The line that it adds is no reason for another, so an idle node stays quiet. */
 static void checkpoint_if_due(struct node *node) {
     struct upkeep *upkeep = node->upkeep;
-    struct fields fields = {0};
 
     if (clock_boot() < upkeep->checkpoint_due)
         return;
@@ -34,9 +33,8 @@ static void checkpoint_if_due(struct node *node) {
         return;
     upkeep->checkpoint_line = checkpoint.seq + 1;
     checkpoint_log(&checkpoint);
-    fields_number(&fields, "through", checkpoint.seq);
-    fields_text(&fields, "hash", checkpoint.hash);
-    recorder_note(node->recorder, "checkpoint", 0, &fields);
+    recorder_queue(node->recorder, 0,
+                   &(struct entry){.type = ENTRY_CHECKPOINT, .through = checkpoint.seq, .hash = checkpoint.hash});
     node_commit(node);
 }
 

@@ -12,23 +12,25 @@
 
 /* The reasons for a refusal that no added entry answers. */
 static const struct {
-    const char *reason, *advice;
+    unsigned reason;
+    const char *advice;
 } other_remedies[] = {
-    {"simulated", "environment: real"},
-    {"connect-cap", "raise limits.connectsPerMinute"},
-    {"exec-cap", "raise limits.execsPerMinute"},
-    {"send-cap", "raise limits.sendPerMinute"},
-    {"file-too-large", "raise resources.maxFileRead or maxFileWrite"},
-    {"body-too-large", "raise the route's maxBody"},
-    {"lapsed", "have it look the name up again, or raise network.addressGrace in the daemon's config"},
-    {"holds-secret", "secrets: keep, in the route, if its upstream may see every secret"},
+    {REASON_SIMULATED, "environment: real"},
+    {REASON_CONNECT_CAP, "raise limits.connectsPerMinute"},
+    {REASON_EXEC_CAP, "raise limits.execsPerMinute"},
+    {REASON_SEND_CAP, "raise limits.sendPerMinute"},
+    {REASON_FILE_TOO_LARGE, "raise resources.maxFileRead or maxFileWrite"},
+    {REASON_BODY_TOO_LARGE, "raise the route's maxBody"},
+    {REASON_LAPSED, "have it look the name up again, or raise network.addressGrace in the daemon's config"},
+    {REASON_HOLDS_SECRET, "secrets: keep, in the route, if its upstream may see every secret"},
 };
 
 /* The reasons that stand for a list of the policy. */
 static const struct {
-    const char *reason;
+    unsigned reason;
     enum rule_list list;
-} refusing_lists[] = {{"never", LIST_NEVER}, {"tripwire", LIST_TRIPWIRES}, {"read-only", LIST_READ_ONLY}};
+} refusing_lists[] = {
+    {REASON_NEVER, LIST_NEVER}, {REASON_TRIPWIRE, LIST_TRIPWIRES}, {REASON_READ_ONLY, LIST_READ_ONLY}};
 
 const struct catalog *adviser_catalog(struct adviser *adviser) {
     if (!adviser->catalog.entries)
@@ -144,7 +146,7 @@ static const struct policy_rule *find_refusing_rule(struct adviser *adviser, con
     return rule && rule->list == list ? rule : NULL;
 }
 
-static char *advice_on_list(struct adviser *adviser, json_object *decision, enum rule_list list) {
+static char *advice_on_list(struct adviser *adviser, const struct entry *decision, enum rule_list list) {
     cleanup(attempt_release) struct attempt attempt = {0};
     const struct policy_rule *rule = NULL;
     struct problem problem;
@@ -167,11 +169,11 @@ static char *advice_on_list(struct adviser *adviser, json_object *decision, enum
     return format("take %s out of %s, or add %s there", value, rule_list_name(list), excepted);
 }
 
-static bool lacks_an_entry(const char *reason) {
-    return text_after(reason, "unlisted-") || text_equal(reason, "quiet") || text_equal(reason, "tier-too-low");
+static bool lacks_an_entry(unsigned reason) {
+    return reason_is_unlisted(reason) || reason == REASON_QUIET || reason == REASON_TIER_TOO_LOW;
 }
 
-static bool may_be_advised(const struct adviser *adviser, json_object *decision) {
+static bool may_be_advised(const struct adviser *adviser, const struct entry *decision) {
     cleanup(attempt_release) struct attempt attempt = {0};
     struct problem problem;
 
@@ -179,57 +181,57 @@ static bool may_be_advised(const struct adviser *adviser, json_object *decision)
 }
 
 /* For the refusals that a setting or an address answers, whatever names the policy has. Otherwise NULL. */
-static char *advice_on_naming(const struct adviser *adviser, json_object *decision) {
-    const char *target = json_text(decision, "target") ?: "", *suffix = json_text(decision, "suffix");
+static char *advice_on_naming(const struct adviser *adviser, const struct entry *decision) {
+    const char *target = decision->target ?: "", *suffix = decision->suffix;
     const char *port = strrchr(target, ':');
 
-    if (field_is(decision, "reason", "unknown-resolver") && port) {
+    if (reason_from_name(decision->reason) == REASON_UNKNOWN_RESOLVER && port) {
         cleanup(freep) char *address = must(strndup(target + (*target == '['), port - target - 2 * (*target == '[')));
         cleanup(freep) char *value = spell_value(address);
 
         return format("network.resolvers: [%s] in the daemon's config, if you trust that resolver", value);
     }
-    if (field_is(decision, "reason", "unknown-suffix") && suffix) {
+    if (reason_from_name(decision->reason) == REASON_UNKNOWN_SUFFIX && suffix) {
         cleanup(freep) char *value = spell_value(suffix), *entry = format("%s:443", target), *name = spell_value(entry);
         bool may_list = may_be_advised(adviser, decision);
 
         return format("network.search: [%s] in the daemon's config, if that is a search suffix of yours%s%s%s", value,
                       may_list ? "; otherwise destinations: [" : "", may_list ? name : "", may_list ? "]" : "");
     }
-    if (!field_is(decision, "reason", "missing-sni") || !may_be_advised(adviser, decision))
+    if (reason_from_name(decision->reason) != REASON_MISSING_SNI || !may_be_advised(adviser, decision))
         return NULL;
     cleanup(freep) char *value = spell_value(target);
     return format("destinations: [%s], since the client sends no server name; that opens every site at this address",
                   value);
 }
 
-char *advice_on_decision(struct adviser *adviser, json_object *decision) {
-    const char *reason = json_text(decision, "reason") ?: "";
-    enum tier allowed_at = tier_from_name(json_text(decision, "allowedAt"));
+char *advice_on_decision(struct adviser *adviser, const struct entry *decision) {
+    unsigned reason = reason_from_name(decision->reason);
+    enum tier allowed_at = decision->allowed_at;
     cleanup(attempt_release) struct attempt attempt = {0};
     struct problem problem;
 
-    if (!text_equal(json_text(decision, "verdict") ?: "", "deny"))
+    if (decision->verdict != VERDICT_DENY)
         return NULL;
     char *naming = advice_on_naming(adviser, decision);
     if (naming)
         return naming;
     for (size_t i = 0; i < COUNT_OF(other_remedies); i++)
-        if (text_equal(reason, other_remedies[i].reason))
+        if (reason == other_remedies[i].reason)
             return must(strdup(other_remedies[i].advice));
     for (size_t i = 0; i < COUNT_OF(refusing_lists); i++)
-        if (text_equal(reason, refusing_lists[i].reason))
+        if (reason == refusing_lists[i].reason)
             return advice_on_list(adviser, decision, refusing_lists[i].list);
-    if (allowed_at != TIER_NONE && (lacks_an_entry(reason) || text_equal(reason, "withheld")))
+    if (allowed_at != TIER_NONE && (lacks_an_entry(reason) || reason == REASON_WITHHELD))
         return format("the tier %s", tier_name(allowed_at));
-    if (!lacks_an_entry(reason) || has_mask(json_text(decision, "target")) || has_mask(json_text(decision, "tool")))
+    if (!lacks_an_entry(reason) || has_mask(decision->target) || has_mask(decision->tool))
         return NULL;
-    if (text_equal(json_text(decision, "action") ?: "", "request"))
-        return advice_on_request(reason,
-                                 &(struct routed_request){.route = json_text(decision, "route") ?: "",
-                                                          .method = json_text(decision, "method") ?: "",
-                                                          .path = json_text(decision, "path") ?: ""},
-                                 json_text(decision, "tool"));
+    if (decision->action == ACTION_REQUEST)
+        return advice_on_request(decision->reason,
+                                 &(struct routed_request){.route = decision->route ?: "",
+                                                          .method = decision->method ?: "",
+                                                          .path = decision->path ?: ""},
+                                 decision->tool);
     if (attempt_of_decision(decision, &attempt, &problem) < 0)
         return NULL;
     return advice_on_attempt(adviser, &attempt);
@@ -268,36 +270,34 @@ static char *describe_protection(const char *path, bool is_secret, const struct 
 }
 
 static char *describe_guard(const char *guard) {
-    bool is_of_sandbox = text_equal(guard, "mount") || text_equal(guard, "user-namespace");
+    bool is_of_sandbox = guard_from_name(guard) == GUARD_MOUNT || guard_from_name(guard) == GUARD_USER_NAMESPACE;
     cleanup(freep) char *name = text_printable(guard);
 
     return format("the guard %s refuses that at every tier, and no rule lifts it%s", name,
                   is_of_sandbox ? "; if a tool has a sandbox of its own, turn that off" : "");
 }
 
-char *advice_against(const struct adviser *adviser, json_object *decision) {
-    const char *reason = json_text(decision, "reason") ?: "";
+char *advice_against(const struct adviser *adviser, const struct entry *decision) {
+    unsigned reason = reason_from_name(decision->reason);
     cleanup(attempt_release) struct attempt attempt = {0};
     struct problem problem;
 
-    if (json_text(decision, "guard"))
-        return describe_guard(json_text(decision, "guard"));
-    if (!text_equal(json_text(decision, "verdict") ?: "", "deny") ||
-        attempt_of_decision(decision, &attempt, &problem) < 0)
+    if (decision->guard)
+        return describe_guard(decision->guard);
+    if (decision->verdict != VERDICT_DENY || attempt_of_decision(decision, &attempt, &problem) < 0)
         return NULL;
-    if (attempt.path && (text_equal(reason, "secret") || text_equal(reason, "protected")))
-        return describe_protection(attempt.path, text_equal(reason, "secret"), &adviser->place);
-    if (!lacks_an_entry(reason) && !text_equal(reason, "withheld") && !text_equal(reason, "never") &&
-        !text_equal(reason, "tripwire"))
+    if (attempt.path && (reason == REASON_SECRET || reason == REASON_PROTECTED))
+        return describe_protection(attempt.path, reason == REASON_SECRET, &adviser->place);
+    if (!lacks_an_entry(reason) && reason != REASON_WITHHELD && reason != REASON_NEVER && reason != REASON_TRIPWIRE)
         return NULL;
 
     const char *why = advice_objection(adviser, &attempt);
     bool is_dispensable = withholding_of(&attempt, adviser->policy, &adviser->place).is_dispensable;
     cleanup(freep) char *entry =
-        is_dispensable && text_after(reason, "unlisted-") ? advice_quiet_entry(&attempt, &adviser->place) : NULL;
+        is_dispensable && reason_is_unlisted(reason) ? advice_quiet_entry(&attempt, &adviser->place) : NULL;
     cleanup(freep) char *value = entry ? spell_value(entry) : NULL;
 
     if (value)
         return format("no rule is advised, since it %s; to refuse it at no cost: quiet: [%s]", why, value);
-    return why && !text_equal(reason, "quiet") ? format("no rule is advised, since it %s", why) : NULL;
+    return why && reason != REASON_QUIET ? format("no rule is advised, since it %s", why) : NULL;
 }

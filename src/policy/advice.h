@@ -29,10 +29,10 @@ char *advice_on_attempt(struct adviser *adviser, const struct attempt *attempt);
 const char *advice_objection(const struct adviser *adviser, const struct attempt *attempt);
 
 /* For a decision of the record. NULL if it was allowed, if no policy could allow it, or if there is an objection. */
-char *advice_on_decision(struct adviser *adviser, json_object *decision);
+char *advice_on_decision(struct adviser *adviser, const struct entry *decision);
 
 /* Where advice_on_decision has nothing: what protects the target, or why no rule is advised. NULL if nothing. */
-char *advice_against(const struct adviser *adviser, json_object *decision);
+char *advice_against(const struct adviser *adviser, const struct entry *decision);
 
 /*
  * The entry for attempt_list() that allows just this, or NULL if no rule can spell it. A lookup does not show its

@@ -131,24 +131,22 @@ static const char *past_service_labels(const char *name) {
     return name;
 }
 
-int attempt_of_decision(json_object *decision, struct attempt *ret, struct problem *problem) {
+int attempt_of_decision(const struct entry *decision, struct attempt *ret, struct problem *problem) {
     static const struct policy_place nowhere = {.root_fd = -1};
-    const char *action = json_text(decision, "action") ?: "", *target = json_text(decision, "target") ?: "";
-    const char *port = strrchr(target, ':'), *name = json_text(decision, "name");
-    const char *scheme = text_equal(json_text(decision, "protocol") ?: "", "udp") ? "udp://" : "";
+    const char *action = decision->mapping ? "map" : action_name(decision->action), *target = decision->target ?: "";
+    const char *port = strrchr(target, ':'), *name = decision->name;
+    const char *scheme = text_is(decision->protocol, "udp") ? "udp://" : "";
     cleanup(attempt_release) struct attempt by_address = {0};
 
     if (has_mask(target) || has_mask(name))
         return problem_at(problem, NOWHERE, "a part of " QUOTED " is masked", has_mask(name) ? name : target);
-    if (text_equal(action, "resolve") && text_equal(json_text(decision, "reason") ?: "", "quiet"))
+    if (decision->action == ACTION_RESOLVE && reason_from_name(decision->reason) == REASON_QUIET)
         return problem_at(problem, NOWHERE, "the lookup of " QUOTED " is one that clients do without", target);
-    if (text_equal(action, "resolve"))
+    if (decision->action == ACTION_RESOLVE)
         target = past_service_labels(target);
-    if (json_flag(decision, "mapping"))
-        action = "map";
-    if (text_equal(action, "listen") && port)
+    if (decision->action == ACTION_LISTEN && port)
         return attempt_parse(action, port + 1, &nowhere, ret, problem);
-    if (!text_equal(action, "connect") || !port || text_after(target, "unix:"))
+    if (decision->action != ACTION_CONNECT || !port || text_after(target, "unix:"))
         return attempt_parse(action, target, &nowhere, ret, problem);
 
     cleanup(freep) char *address = format("%s%s", scheme, target);

@@ -2,9 +2,9 @@
 
 /* One thing that an agent tries, as the kernel's hooks see it. */
 
-#include "base/json.h"
 #include "policy/path.h"
 #include "policy/policy.h"
+#include "record/entry.h"
 
 enum attempt_action {
     ATTEMPT_READ,
@@ -36,7 +36,7 @@ int attempt_parse(const char *action, const char *target, const struct policy_pl
  * A service record goes by the name that it belongs to. A target that is masked in part is an error, and so is a quiet
  * lookup, so that no rule is made from them.
  */
-int attempt_of_decision(json_object *decision, struct attempt *ret, struct problem *problem);
+int attempt_of_decision(const struct entry *decision, struct attempt *ret, struct problem *problem);
 
 void attempt_release(struct attempt *attempt);
 

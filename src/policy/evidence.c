@@ -2,8 +2,6 @@
 
 #include <sys/param.h>
 
-#include "record/parsed.h"
-
 #define MINUTE_TEXT "2026-03-01T09:30"
 
 /* The latest agent of one name. */
@@ -24,9 +22,9 @@ static char *copy_directory(const char *text) {
     return text && *text == '/' ? must(strdup(text)) : NULL;
 }
 
-static size_t find_scene(struct evidence *evidence, json_object *start) {
-    cleanup(freep) char *workdir = copy_directory(json_text(start, "workdir"));
-    cleanup(freep) char *home = copy_directory(json_text(start, "home"));
+static size_t find_scene(struct evidence *evidence, const struct entry *start) {
+    cleanup(freep) char *workdir = copy_directory(start->workdir);
+    cleanup(freep) char *home = copy_directory(start->home);
 
     for (size_t i = 0; i < evidence->scene_count; i++)
         if (text_equal(evidence->scenes[i].workdir ?: "", workdir ?: "") &&
@@ -38,8 +36,8 @@ static size_t find_scene(struct evidence *evidence, json_object *start) {
     return evidence->scene_count - 1;
 }
 
-static struct actor *find_actor(struct evidence *evidence, json_object *line) {
-    const char *name = text_or(line, "agent", "");
+static struct actor *find_actor(struct evidence *evidence, const struct entry *entry) {
+    const char *name = entry->agent ?: "";
 
     for (size_t i = 0; i < evidence->actor_count; i++)
         if (text_equal(evidence->actors[i].name, name))
@@ -47,45 +45,48 @@ static struct actor *find_actor(struct evidence *evidence, json_object *line) {
 
     struct actor *actor = array_append(evidence->actors, evidence->actor_count);
     actor->name = must(strdup(name));
-    actor->scene = find_scene(evidence, line);
+    actor->scene = find_scene(evidence, entry);
     return actor;
 }
 
-static void count_rates(struct evidence *evidence, struct actor *actor, json_object *decision) {
-    const char *time = text_or(decision, "time", "");
-    uint64_t count = MIN(MAX(json_number(decision, "count"), 1), UINT32_MAX);
+static void count_rates(struct evidence *evidence, struct actor *actor, const struct entry *decision) {
+    const char *time = decision->time ?: "";
+    uint64_t count = MIN(MAX(decision->count, 1), UINT32_MAX);
 
     if (strncmp(actor->minute, time, strlen(MINUTE_TEXT)) < 0) {
         snprintf(actor->minute, sizeof(actor->minute), "%s", time);
         actor->connects = actor->execs = 0;
     }
-    if (field_is(decision, "action", "connect") || field_is(decision, "action", "request"))
+    if (decision->action == ACTION_CONNECT || decision->action == ACTION_REQUEST)
         actor->connects += count;
-    if (field_is(decision, "action", "exec") && !json_flag(decision, "mapping"))
+    if (decision->action == ACTION_EXEC && !decision->mapping)
         actor->execs += count;
     evidence->peak_connects = MAX(evidence->peak_connects, actor->connects);
     evidence->peak_execs = MAX(evidence->peak_execs, actor->execs);
 }
 
-/* The record has /proc/PID where a rule has /proc/self. The guards let a process write only its own. */
-static void name_own_process(json_object *decision) {
-    const char *pid = text_after(text_or(decision, "target", ""), "/proc/");
+/*
+ * The record has /proc/PID where a rule has /proc/self. The guards let a process write only its own. Returns the
+ * target as a rule has it, for the caller to free, or NULL if that is the same.
+ */
+static char *name_own_process(const struct entry *decision) {
+    const char *pid = text_after(decision->target ?: "", "/proc/");
     char *rest;
 
     if (!pid || *pid < '1' || *pid > '9')
-        return;
-    if (strtoll(pid, &rest, 10) == json_number(decision, "pid") || field_is(decision, "action", "write")) {
-        cleanup(freep) char *target = format("/proc/self%s", rest);
-        json_set_text(decision, "target", target);
-    }
+        return NULL;
+    return strtoll(pid, &rest, 10) == decision->pid || decision->action == ACTION_WRITE ? format("/proc/self%s", rest)
+                                                                                        : NULL;
 }
 
-static void add_attempt(struct evidence *evidence, struct attempts *attempts, json_object *decision) {
+static void add_attempt(struct evidence *evidence, struct attempts *attempts, const struct entry *decision) {
     cleanup(freep) struct attempt *attempt = allocate(struct attempt);
+    cleanup(freep) char *own = name_own_process(decision);
+    struct entry renamed = *decision;
     struct problem problem;
 
-    name_own_process(decision);
-    if (attempt_of_decision(decision, attempt, &problem) < 0) {
+    renamed.target = own ?: decision->target;
+    if (attempt_of_decision(&renamed, attempt, &problem) < 0) {
         evidence->unusable++;
         return;
     }
@@ -96,21 +97,22 @@ static void add_attempt(struct evidence *evidence, struct attempts *attempts, js
         *array_append(attempts->items, attempts->count) = take_ptr(attempt);
 }
 
-static void add_allowed(struct evidence *evidence, json_object *decision) {
+static void add_allowed(struct evidence *evidence, const struct entry *decision) {
     struct actor *actor = find_actor(evidence, decision);
 
     evidence->allowed++;
-    evidence->learned += field_is(decision, "reason", "learn");
-    evidence->saw_live |= field_is(decision, "tier", "live");
+    evidence->learned += reason_from_name(decision->reason) == REASON_LEARN;
+    evidence->saw_live |= decision->tier == TIER_LIVE;
     count_rates(evidence, actor, decision);
     /* Learning opens no route, so the policy has every request that passed. The cluster's zone needs no rule. */
-    if (!field_is(decision, "action", "request") && !field_is(decision, "reason", "cluster-zone"))
+    if (decision->action != ACTION_REQUEST && reason_from_name(decision->reason) != REASON_CLUSTER_ZONE)
         add_attempt(evidence, &evidence->scenes[actor->scene].allowed, decision);
 }
 
-static void add_refused(struct evidence *evidence, json_object *decision) {
-    if (!field_is(decision, "reason", "withheld") && !field_is(decision, "reason", "secret") &&
-        !field_is(decision, "reason", "protected")) {
+static void add_refused(struct evidence *evidence, const struct entry *decision) {
+    unsigned reason = reason_from_name(decision->reason);
+
+    if (reason != REASON_WITHHELD && reason != REASON_SECRET && reason != REASON_PROTECTED) {
         evidence->refused++;
         return;
     }
@@ -118,16 +120,15 @@ static void add_refused(struct evidence *evidence, json_object *decision) {
     add_attempt(evidence, &evidence->scenes[scene].withheld, decision);
 }
 
-void evidence_add(struct evidence *evidence, json_object *line) {
-    if (!evidence->policy_name && json_text(line, "workload"))
-        evidence->policy_name =
-            policy_name_for(json_text(line, "workspace") ?: DEFAULT_WORKSPACE, json_text(line, "workload"));
-    if (field_is(line, "type", "agent") && field_is(line, "event", "start"))
-        find_actor(evidence, line)->scene = find_scene(evidence, line);
-    else if (field_is(line, "type", "decision") && field_is(line, "verdict", "allow"))
-        add_allowed(evidence, line);
-    else if (field_is(line, "type", "decision"))
-        add_refused(evidence, line);
+void evidence_add(struct evidence *evidence, const struct entry *entry) {
+    if (!evidence->policy_name && entry->workload)
+        evidence->policy_name = policy_name_for(entry->workspace ?: DEFAULT_WORKSPACE, entry->workload);
+    if (entry_is(entry, ENTRY_AGENT, "start"))
+        find_actor(evidence, entry)->scene = find_scene(evidence, entry);
+    else if (entry->type == ENTRY_DECISION && entry->verdict == VERDICT_ALLOW)
+        add_allowed(evidence, entry);
+    else if (entry->type == ENTRY_DECISION)
+        add_refused(evidence, entry);
 }
 
 static void attempts_release(struct attempts *attempts) {

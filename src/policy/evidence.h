@@ -33,5 +33,5 @@ struct evidence {
 };
 
 /* Takes the record's lines in order. Only `agent` and `decision` lines matter. */
-void evidence_add(struct evidence *evidence, json_object *line);
+void evidence_add(struct evidence *evidence, const struct entry *entry);
 void evidence_release(struct evidence *evidence);

@@ -1,272 +1,160 @@
 #include "record/describe.h"
 
 #include "base/memory.h"
-#include "record/parsed.h"
-#include "tiers/tier.h"
 
-/* Writes a field through `pattern`, or nothing if it is absent, null or empty. */
-static void put(FILE *out, const char *pattern, json_object *line, const char *key) {
-    const char *value = json_object_get_string(json_object_object_get(line, key));
+/* A key's value through a pattern. It is left out if the value is absent, null or empty; a flag, unless it is true. */
+struct phrase {
+    const char *pattern;
+    enum entry_key key;
+};
 
-    if (value && *value)
-        fprintf(out, pattern, value);
+/* clang-format off */
+#define SAY(pattern, member) {pattern, KEY(member)}
+#define PHRASES(...) (const struct phrase[]){__VA_ARGS__, {0}}
+#define BY SAY(" by %s", by)
+#define CAUSE BY, SAY(": %s", reason)
+
+/* The first row that fits the type and the event is taken. What depends on more than one key is in the code below. */
+static const struct wording {
+    enum entry_type type;
+    const char *event, *opening;
+    const struct phrase *phrases; /* NULL for those of the next row */
+} wordings[] = {
+    {ENTRY_AGENT, "start", "started", NULL},
+    {ENTRY_AGENT, "end", "ended", NULL},
+    {ENTRY_AGENT, "policy", "has new rules", NULL},
+    {ENTRY_AGENT, "grant", "has a new grant", NULL},
+    {ENTRY_AGENT, NULL, "agent", PHRASES(SAY(" at %s", tier), SAY(" (granted %s)", granted),
+                                         SAY(" under policy %s", policy), CAUSE)},
+    {ENTRY_TIER, NULL, "tier", PHRASES(SAY(" %s", from), SAY(" -> %s", to), SAY(" until %.19sZ", until), CAUSE,
+                                       SAY(" (incident %s)", incident))},
+    {ENTRY_NOTE, NULL, "note, an unchecked claim", PHRASES(SAY(" from %s", origin), BY, SAY(" (%s)", kind),
+                                                           SAY(": %s", text))},
+    {ENTRY_INCIDENT, "open", "opened incident", NULL},
+    {ENTRY_INCIDENT, "join", "joined incident", NULL},
+    {ENTRY_INCIDENT, NULL, "incident", PHRASES(SAY(" %s", id), SAY(", which was %s here", earlier_id),
+                                               SAY(" (%s)", trigger), SAY(": %s", pattern))},
+    {ENTRY_LOCKDOWN, "lift", "lockdown lifted", NULL},
+    {ENTRY_LOCKDOWN, "freeze", "LOCKDOWN, frozen,", NULL},
+    {ENTRY_LOCKDOWN, NULL, "LOCKDOWN", PHRASES(CAUSE)},
+    {ENTRY_ACK, NULL, "acknowledged incident", PHRASES(SAY(" %s", id), BY)},
+    {ENTRY_LEARN, "start", "is LEARNING", NULL},
+    {ENTRY_LEARN, NULL, "stopped learning", PHRASES(SAY(" for %s seconds", seconds), CAUSE)},
+    {ENTRY_POLICY, NULL, "applied policy", PHRASES(SAY(" %s", policy), SAY(" to %s running", count), CAUSE)},
+    {ENTRY_STAGE, NULL, "stage", PHRASES(SAY(" %s", id), SAY(" of %s", directory), SAY(": %s", event),
+                                         SAY(" (changes: %s)", changes), SAY(", overwriting,", overwrite), CAUSE)},
+    {ENTRY_DAEMON, NULL, "daemon", PHRASES(SAY(" %s", event), SAY(": cut a torn line of %s bytes", bytes),
+                                           SAY(" of %s s", seconds), SAY(" of %s", file), CAUSE,
+                                           SAY(" (version %s)", version))},
+    {ENTRY_LOSS, NULL, "refusals went unrecorded, as the ring or the disk had no room", PHRASES(SAY(": %s", count))},
+    {ENTRY_UNCONFINED, NULL, "ran UNCONFINED", PHRASES(SAY(" as %s", source), SAY(" since %s", since),
+                                                       SAY(": %s", reason))},
+    {ENTRY_CHECKPOINT, NULL, "checkpoint", PHRASES(SAY(": line %s of the record", through),
+                                                   SAY(" has SHA-256 %s", hash))},
+    {ENTRY_PRUNE, NULL, "pruned the record", PHRASES(SAY(" by %s", reason), SAY(", up to line %s", through),
+                                                     SAY("; lines kept for open incidents: %s", kept))},
+    {ENTRY_RESULT, NULL, "answered request", PHRASES(SAY(" %s", target), SAY(" with %s", status),
+                                                     SAY(", %s bytes", received),
+                                                     SAY(", less an echo of the credential", scrubbed),
+                                                     SAY(": %s", error), SAY(" (%s)", reason))},
+    {ENTRY_APPROVAL, "asked", "waits for a person:", PHRASES(SAY(" %s", target), SAY(", tool %s", tool),
+                                                             SAY("; see `agentmon approvals %s`", request), CAUSE)},
+    {ENTRY_APPROVAL, NULL, "approval", PHRASES(SAY(" %s:", event), SAY(" %s", target), SAY(", tool %s", tool),
+                                               SAY(" (%s)", request), CAUSE)},
+    {ENTRY_CREDENTIAL, "revoke", "revoked credential", NULL},
+    {ENTRY_CREDENTIAL, NULL, "restored credential", PHRASES(SAY(" %s", credential), CAUSE)},
+    {ENTRY_DRILL, NULL, "drill", PHRASES(SAY(" of %s", policy), SAY(" at %s", tier), BY, SAY(" %s", result),
+                                         SAY(": %s", escaped), SAY(" of %s probes escaped", probes),
+                                         SAY(", %s drifted", drifted), SAY(", and the gap is %s%%", gap_percent))},
+};
+/* clang-format on */
+
+static void put(FILE *out, const struct entry *entry, const struct phrase *phrase) {
+    for (; phrase->pattern; phrase++) {
+        json_object *value = entry_value(entry, phrase->key);
+        const char *text = json_object_get_string(value) ?: "";
+
+        if (phrase->key == KEY(granted) && text_equal(text, entry_shown(entry, KEY(tier))))
+            continue;
+        if (strchr(phrase->pattern, '%') ? *text : json_object_is_type(value, json_type_boolean) && *text == 't')
+            fprintf(out, phrase->pattern, text);
+    }
 }
 
-static void describe_decision(FILE *out, json_object *line) {
-    bool refused = field_is(line, "verdict", "deny");
-
-    fputs(refused ? "refused" : field_is(line, "verdict", "allow") ? "allowed" : "decision", out);
-    put(out, " %s", line, "action");
-    put(out, field_is(line, "protocol", "udp") ? " udp://%s" : " %s", line, "target");
-    put(out, ", tool %s", line, "tool");
-    json_object *arguments = json_field(line, "arguments", json_type_array);
-    for (size_t i = 1; arguments && i < json_object_array_length(arguments); i++)
-        fprintf(out, " %s", json_line(json_object_array_get_idx(arguments, i)));
-    if (json_flag(line, "mapping"))
-        fputs(" as a library", out);
-    put(out, " [%s]", line, "name");
-    put(out, " [asked as %s]", line, "query");
-    put(out, " from %s", line, "peer");
-    if (json_text(line, "reason") && !field_is(line, "reason", "listed")) {
-        fprintf(out, " (%s", json_text(line, "reason"));
-        put(out, "; allowed at %s", line, "allowedAt");
+static void describe_decision(FILE *out, const struct entry *entry) {
+    fputs(entry->verdict == VERDICT_DENY ? "refused" : entry->verdict == VERDICT_ALLOW ? "allowed" : "decision", out);
+    put(out, entry,
+        PHRASES(SAY(" %s", action), SAY(text_is(entry->protocol, "udp") ? " udp://%s" : " %s", target),
+                SAY(", tool %s", tool)));
+    for (size_t i = 1; i < entry->arguments.count; i++)
+        fprintf(out, " %s", json_line(json_object_array_get_idx(entry->arguments.array, i)));
+    put(out, entry,
+        PHRASES(SAY(" as a library", mapping), SAY(" [%s]", name), SAY(" [asked as %s]", query),
+                SAY(" from %s", peer)));
+    if (entry->reason && !text_equal(entry->reason, reason_name(REASON_LISTED))) {
+        fprintf(out, " (%s", entry->reason);
+        put(out, entry, PHRASES(SAY("; allowed at %s", allowed_at)));
         fputs(")", out);
     }
-    put(out, " by %s", line, "program");
-    put(out, " by %s", line, "approvedBy");
-    put(out, ", stripped of %s", line, "redacted");
-    put(out, ", holding %s", line, "secrets");
-    if (json_number(line, "count") > 1)
-        put(out, " x%s", line, "count");
-    if (json_flag(line, "signal"))
-        fputs(", a signal", out);
+    put(out, entry,
+        PHRASES(SAY(" by %s", program), SAY(" by %s", approved_by), SAY(", stripped of %s", redacted),
+                SAY(", holding %s", secrets)));
+    if (entry->count > 1)
+        put(out, entry, PHRASES(SAY(" x%s", count)));
+    fputs(entry->signal ? ", a signal" : "", out);
 }
 
-static const char *tier_verb(json_object *line) {
-    enum tier from = tier_from_name(json_text(line, "from")), to = tier_from_name(json_text(line, "to"));
-
-    return from == TIER_NONE || to == TIER_NONE || from == to ? "tier" : to < from ? "dropped" : "promoted";
+static const char *opening_of(const struct entry *entry, const struct wording *wording) {
+    if (entry->type == ENTRY_TIER && entry->from != TIER_NONE && entry->to != TIER_NONE && entry->from != entry->to)
+        return entry->to < entry->from ? "dropped" : "promoted";
+    if (entry->type == ENTRY_RESULT && entry->error)
+        return "ended request";
+    return entry->type == ENTRY_DRILL && entry->partial ? "partial drill" : wording->opening;
 }
 
-static void describe_tier(FILE *out, json_object *line) {
-    fputs(tier_verb(line), out);
-    put(out, " %s", line, "from");
-    put(out, " -> %s", line, "to");
-    put(out, " until %.19sZ", line, "until");
-    put(out, " by %s", line, "by");
-    put(out, ": %s", line, "reason");
-    put(out, " (incident %s)", line, "incident");
-}
+static void describe_by_wording(FILE *out, const struct entry *entry) {
+    const struct wording *wording = wordings;
 
-static void describe_agent(FILE *out, json_object *line) {
-    fputs(field_is(line, "event", "start")    ? "started"
-          : field_is(line, "event", "end")    ? "ended"
-          : field_is(line, "event", "policy") ? "has new rules"
-          : field_is(line, "event", "grant")  ? "has a new grant"
-                                              : "agent",
-          out);
-    put(out, " at %s", line, "tier");
-    if (json_text(line, "granted") && !field_is(line, "tier", json_text(line, "granted")))
-        put(out, " (granted %s)", line, "granted");
-    put(out, " under policy %s", line, "policy");
-    put(out, " by %s", line, "by");
-    put(out, ": %s", line, "reason");
-    json_object *tags = field_is(line, "event", "start") ? json_field(line, "tags", json_type_object) : NULL;
-    if (!tags)
+    while (wording->type != entry->type || (wording->event && !text_is(wording->event, entry->event)))
+        wording++;
+    fputs(opening_of(entry, wording), out);
+    while (!wording->phrases)
+        wording++;
+    put(out, entry, wording->phrases);
+    for (size_t i = 0; entry->type == ENTRY_INCIDENT && i < entry->agents.count; i++)
+        fprintf(out, "%s%s", i == 0 ? " by " : ", ", text_list_at(&entry->agents, i) ?: "?");
+    if (!entry_is(entry, ENTRY_AGENT, "start") || !entry->tags.object)
         return;
-    json_object_object_foreach (tags, key, value)
+    json_object_object_foreach (entry->tags.object, key, value)
         fprintf(out, " [%s=%s]", key, json_object_get_string(value) ?: "");
 }
 
-static void describe_note(FILE *out, json_object *line) {
-    fputs("note, an unchecked claim", out);
-    put(out, " from %s", line, "origin");
-    put(out, " by %s", line, "by");
-    put(out, " (%s)", line, "kind");
-    put(out, ": %s", line, "text");
-}
-
-static void describe_incident(FILE *out, json_object *line) {
-    json_object *agents = json_field(line, "agents", json_type_array);
-
-    fputs(field_is(line, "event", "open")   ? "opened incident"
-          : field_is(line, "event", "join") ? "joined incident"
-                                            : "incident",
-          out);
-    put(out, " %s", line, "id");
-    put(out, ", which was %s here", line, "earlierId");
-    put(out, " (%s)", line, "trigger");
-    put(out, ": %s", line, "pattern");
-    for (size_t i = 0; agents && i < json_object_array_length(agents); i++) {
-        const char *name = json_object_get_string(json_object_array_get_idx(agents, i));
-
-        fprintf(out, "%s%s", i == 0 ? " by " : ", ", name ? name : "?");
-    }
-}
-
-static void describe_lockdown(FILE *out, json_object *line) {
-    fputs(field_is(line, "event", "lift") ? "lockdown lifted" : "LOCKDOWN", out);
-    if (field_is(line, "event", "freeze"))
-        fputs(", frozen,", out);
-    put(out, " by %s", line, "by");
-    put(out, ": %s", line, "reason");
-}
-
-static void describe_ack(FILE *out, json_object *line) {
-    fputs("acknowledged incident", out);
-    put(out, " %s", line, "id");
-    put(out, " by %s", line, "by");
-}
-
-static void describe_learn(FILE *out, json_object *line) {
-    fputs(field_is(line, "event", "start") ? "is LEARNING" : "stopped learning", out);
-    put(out, " for %s seconds", line, "seconds");
-    put(out, " by %s", line, "by");
-    put(out, ": %s", line, "reason");
-}
-
-static void describe_policy(FILE *out, json_object *line) {
-    fputs("applied policy", out);
-    put(out, " %s", line, "policy");
-    put(out, " to %s running", line, "count");
-    put(out, " by %s", line, "by");
-    put(out, ": %s", line, "reason");
-}
-
-static void describe_stage(FILE *out, json_object *line) {
-    fputs("stage", out);
-    put(out, " %s", line, "id");
-    put(out, " of %s", line, "directory");
-    put(out, ": %s", line, "event");
-    put(out, " (changes: %s)", line, "changes");
-    if (json_flag(line, "overwrite"))
-        fputs(", overwriting,", out);
-    put(out, " by %s", line, "by");
-    put(out, ": %s", line, "reason");
-}
-
-static void describe_daemon(FILE *out, json_object *line) {
-    fputs("daemon", out);
-    put(out, " %s", line, "event");
-    put(out, ": cut a torn line of %s bytes", line, "bytes");
-    put(out, " of %s s", line, "seconds");
-    put(out, " of %s", line, "file");
-    put(out, " by %s", line, "by");
-    put(out, ": %s", line, "reason");
-    put(out, " (version %s)", line, "version");
-}
-
-static void describe_loss(FILE *out, json_object *line) {
-    fputs("refusals went unrecorded, as the ring or the disk had no room", out);
-    put(out, ": %s", line, "count");
-}
-
-static void describe_unconfined(FILE *out, json_object *line) {
-    fputs("ran UNCONFINED", out);
-    put(out, " as %s", line, "source");
-    put(out, " since %s", line, "since");
-    put(out, ": %s", line, "reason");
-}
-
-static void describe_checkpoint(FILE *out, json_object *line) {
-    fputs("checkpoint", out);
-    put(out, ": line %s of the record", line, "through");
-    put(out, " has SHA-256 %s", line, "hash");
-}
-
-static void describe_prune(FILE *out, json_object *line) {
-    fputs("pruned the record", out);
-    put(out, " by %s", line, "reason");
-    put(out, ", up to line %s", line, "through");
-    put(out, "; lines kept for open incidents: %s", line, "kept");
-}
-
-static void describe_result(FILE *out, json_object *line) {
-    fputs(json_text(line, "error") ? "ended request" : "answered request", out);
-    put(out, " %s", line, "target");
-    put(out, " with %s", line, "status");
-    put(out, ", %s bytes", line, "received");
-    if (json_flag(line, "scrubbed"))
-        fputs(", less an echo of the credential", out);
-    put(out, ": %s", line, "error");
-    put(out, " (%s)", line, "reason");
-}
-
-static void describe_approval(FILE *out, json_object *line) {
-    bool waits = field_is(line, "event", "asked");
-
-    fputs(waits ? "waits for a person:" : "approval", out);
-    if (!waits)
-        put(out, " %s:", line, "event");
-    put(out, " %s", line, "target");
-    put(out, ", tool %s", line, "tool");
-    put(out, waits ? "; see `agentmon approvals %s`" : " (%s)", line, "request");
-    put(out, " by %s", line, "by");
-    put(out, ": %s", line, "reason");
-}
-
-static void describe_credential(FILE *out, json_object *line) {
-    fputs(field_is(line, "event", "revoke") ? "revoked credential" : "restored credential", out);
-    put(out, " %s", line, "credential");
-    put(out, " by %s", line, "by");
-    put(out, ": %s", line, "reason");
-}
-
-static void describe_drill(FILE *out, json_object *line) {
-    fputs(json_flag(line, "partial") ? "partial drill" : "drill", out);
-    put(out, " of %s", line, "policy");
-    put(out, " at %s", line, "tier");
-    put(out, " by %s", line, "by");
-    put(out, " %s", line, "result");
-    put(out, ": %s", line, "escaped");
-    put(out, " of %s probes escaped", line, "probes");
-    put(out, ", %s drifted", line, "drifted");
-    put(out, ", and the gap is %s%%", line, "gapPercent");
-}
-
-/* A type from a later release: all that it holds, but for what every line has. */
-static void describe_unknown(FILE *out, json_object *line) {
-    static const char *const common[] = {"v",         "seq",      "time",  "prev", "type", "node",
-                                         "workspace", "workload", "agent", "run",  "tags"};
-
-    fputs(text_or(line, "type", "record"), out);
-    if (!json_object_is_type(line, json_type_object))
+/* A type from a later release: all that it holds, but for what every line has and whom it is about. */
+static void describe_unknown(FILE *out, const struct entry *entry) {
+    fputs(json_text(entry->json, entry_key_name(KEY(type))) ?: "record", out);
+    if (!json_object_is_type(entry->json, json_type_object))
         return;
-    json_object_object_foreach (line, key, value) {
+    json_object_object_foreach (entry->json, spelling, value) {
         bool is_common = false;
 
-        for (size_t i = 0; i < COUNT_OF(common); i++)
-            is_common |= text_equal(key, common[i]);
+        for (enum entry_key key = 0; key <= KEY(tags); key++)
+            is_common |= text_equal(spelling, entry_key_name(key));
         if (!is_common)
-            fprintf(out, " %s=%s", key, json_line(value));
+            fprintf(out, " %s=%s", spelling, json_line(value));
     }
 }
 
-char *record_describe(json_object *line) {
-    static const struct {
-        const char *type;
-        void (*describe)(FILE *out, json_object *line);
-    } types[] = {
-        {"decision", describe_decision}, {"tier", describe_tier},
-        {"agent", describe_agent},       {"incident", describe_incident},
-        {"ack", describe_ack},           {"daemon", describe_daemon},
-        {"loss", describe_loss},         {"unconfined", describe_unconfined},
-        {"learn", describe_learn},       {"policy", describe_policy},
-        {"lockdown", describe_lockdown}, {"checkpoint", describe_checkpoint},
-        {"prune", describe_prune},       {"result", describe_result},
-        {"approval", describe_approval}, {"credential", describe_credential},
-        {"stage", describe_stage},       {"drill", describe_drill},
-        {"note", describe_note},
-    };
-    void (*describe)(FILE *, json_object *) = describe_unknown;
+char *record_describe(const struct entry *entry) {
     cleanup(freep) char *text = NULL;
     size_t size;
-
-    for (size_t i = 0; i < COUNT_OF(types); i++)
-        if (field_is(line, "type", types[i].type))
-            describe = types[i].describe;
     FILE *out = must(open_memstream(&text, &size));
-    describe(out, line);
+
+    if (entry->type == ENTRY_DECISION)
+        describe_decision(out, entry);
+    else if (entry->type == ENTRY_UNKNOWN)
+        describe_unknown(out, entry);
+    else
+        describe_by_wording(out, entry);
     fclose(out);
     return text_printable(must(text));
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/json.h"
+#include "record/entry.h"
 
-/* What a record line says, without its time or agent, in one line that is safe on a terminal. The caller frees it. */
-char *record_describe(json_object *line);
+/* Returns what a parsed entry says, without its time or agent, in one line safe on a terminal. The caller frees it. */
+char *record_describe(const struct entry *entry);

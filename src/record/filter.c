@@ -1,41 +1,33 @@
 #include "record/filter.h"
 
 #include "base/clock.h"
-#include "record/parsed.h"
 #include "record/tags.h"
 
-static bool is_text(json_object *value, const char *text) {
-    return json_object_is_type(value, json_type_string) && text_equal(json_object_get_string(value), text);
-}
-
-static bool names(json_object *line, const char *name) {
-    json_object *agents = json_field(line, "agents", json_type_array);
-
-    for (size_t i = 0; agents && i < json_object_array_length(agents); i++)
-        if (is_text(json_object_array_get_idx(agents, i), name))
+static bool names(const struct entry *entry, const char *name) {
+    for (size_t i = 0; i < entry->agents.count; i++)
+        if (text_is(text_list_at(&entry->agents, i), name))
             return true;
-    return field_is(line, "agent", name) || field_is(line, "workload", name);
+    return text_is(entry->agent, name) || text_is(entry->workload, name);
 }
 
-static bool is_about(json_object *line, const char *agent) {
-    const char *workspace = json_text(line, "workspace");
-    const char *rest = workspace ? text_after(agent, workspace) : NULL;
+static bool is_about(const struct entry *entry, const char *agent) {
+    const char *rest = entry->workspace ? text_after(agent, entry->workspace) : NULL;
 
-    return names(line, rest && *rest == '/' ? rest + 1 : agent);
+    return names(entry, rest && *rest == '/' ? rest + 1 : agent);
 }
 
 /* Stored times have one width and one zone, so they sort as text. */
-static bool is_since(json_object *line, uint64_t since) {
+static bool is_since(const struct entry *entry, uint64_t since) {
     char earliest[TIME_TEXT_SIZE];
 
     time_format(since, earliest);
-    return strcmp(text_or(line, "time", ""), earliest) >= 0;
+    return strcmp(entry->time ?: "", earliest) >= 0;
 }
 
-bool filter_keeps(const struct filter *filter, json_object *line) {
-    return (!filter->denied || (field_is(line, "type", "decision") && field_is(line, "verdict", "deny"))) &&
-           (!filter->agent || is_about(line, filter->agent)) && (!filter->since || is_since(line, filter->since)) &&
-           tags_include(json_field(line, "tags", json_type_object), filter->tags);
+bool filter_keeps(const struct filter *filter, const struct entry *entry) {
+    return (!filter->denied || (entry->type == ENTRY_DECISION && entry->verdict == VERDICT_DENY)) &&
+           (!filter->agent || is_about(entry, filter->agent)) && (!filter->since || is_since(entry, filter->since)) &&
+           tags_include(entry->tags.object, filter->tags);
 }
 
 int since_parse(const char *text, uint64_t now, uint64_t *ret) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/json.h"
+#include "record/entry.h"
 
 /* Zeroed, it keeps every line. */
 struct filter {
@@ -10,7 +10,7 @@ struct filter {
     json_object *tags; /* as for tags_include */
 };
 
-bool filter_keeps(const struct filter *filter, json_object *line);
+bool filter_keeps(const struct filter *filter, const struct entry *entry);
 
 /* Reads a duration before `now`, or a date with an optional time and zone, as in RFC 3339. No zone means local time. */
 int since_parse(const char *text, uint64_t now, uint64_t *ret);

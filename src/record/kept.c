@@ -5,7 +5,6 @@
 #include <stdatomic.h>
 #include <stdio.h>
 
-#include "base/json.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/thread.h"
@@ -68,13 +67,13 @@ static int search_segment(struct keeping *keeping, uint64_t first, struct search
     while (lines && ((r = lines_next(lines, &line)) > 0 || r == -EMSGSIZE)) {
         if (keeping->stopping)
             return -ECANCELED;
-        if (r < 0 || !prefilter_after(line, "\"type\":\"prune\""))
+        if (r < 0 || prefilter_type(line) != ENTRY_PRUNE)
             continue;
-        scoped_json *object = json_parse_object(line.text, line.size - 1);
-        if (!field_is(object, "type", "prune") || (uint64_t)json_number(object, "through") < search->missing)
+        scoped_entry entry = entry_parse(line);
+        if (entry.type != ENTRY_PRUNE || (uint64_t)entry.through < search->missing)
             continue;
         search->found_any = true;
-        search->found_hash |= text_equal(json_text(object, "keptHash") ?: "", search->hash);
+        search->found_hash |= text_equal(entry.kept_hash ?: "", search->hash);
     }
     return r == -ENOENT || is_damage(r) ? 0 : r;
 }

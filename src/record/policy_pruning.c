@@ -1,7 +1,6 @@
 #include "record/policy_pruning.h"
 
 #include "base/clock.h"
-#include "base/json.h"
 #include "base/memory.h"
 #include "record/policies.h"
 #include "record/prefilter.h"
@@ -26,19 +25,6 @@ uint64_t policies_size(int directory_fd, struct policy_total *total) {
     return total->bytes;
 }
 
-/* Of the segment's first line; 0 if it has none. */
-static uint64_t time_of_segment(int directory_fd, uint64_t first) {
-    cleanup(lines_closep) struct lines *lines = NULL;
-    struct line line;
-    uint64_t time = 0;
-
-    if (lines_open(directory_fd, first, &lines) < 0 || lines_next(lines, &line) <= 0)
-        return 0;
-    scoped_json *parsed = json_parse_object(line.text, line.size - 1);
-    time_parse(json_text(parsed, "time") ?: "", &time);
-    return time;
-}
-
 /* As the keys of an object. */
 static json_object *hashes_in_kept_lines(int directory_fd) {
     json_object *hashes = must(json_object_new_object());
@@ -47,11 +33,11 @@ static json_object *hashes_in_kept_lines(int directory_fd) {
 
     lines_open(directory_fd, KEPT_SEGMENT, &lines);
     while (lines && lines_next(lines, &line) > 0) {
-        scoped_json *parsed =
-            prefilter_after(line, "\"policyHash\":") ? json_parse_object(line.text, line.size - 1) : NULL;
-
-        if (json_text(parsed, "policyHash"))
-            json_set_flag(hashes, json_text(parsed, "policyHash"), true);
+        if (!prefilter_value(line, KEY(policy_hash)))
+            continue;
+        scoped_entry entry = entry_parse(line);
+        if (entry.policy_hash)
+            json_set_flag(hashes, entry.policy_hash, true);
     }
     return hashes;
 }
@@ -73,7 +59,7 @@ static bool is_needed(void *context, const char *hash, const struct stat *status
 void policies_prune(int directory_fd, uint64_t through, bool (*is_in_use)(void *context, const char *hash),
                     void *context) {
     scoped_json *hashes = hashes_in_kept_lines(directory_fd);
-    struct sweep sweep = {time_of_segment(directory_fd, through + 1), hashes, is_in_use, context};
+    struct sweep sweep = {entry_first_time(directory_fd, through + 1), hashes, is_in_use, context};
 
     kept_policies_visit(directory_fd, is_needed, &sweep);
 }

@@ -8,36 +8,35 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "record/describe.h"
-#include "record/parsed.h"
 #include "record/progress.h"
 #include "record/reader.h"
 
 #define RECHECK_MILLISECONDS 1000
 #define MAX_DAMAGE_REPORTS 10
 
-void record_print_for_person(json_object *line, FILE *out) {
-    const char *name = text_or(line, "agent", json_text(line, "workload"));
-    cleanup(freep) char *subject = format("%s%s%s", text_or(line, "workspace", "-"), name ? "/" : "", name ? name : "");
-    cleanup(freep) char *columns = format("%.19sZ  %-20s", text_or(line, "time", "-"), subject);
+void record_print_for_person(const struct entry *entry, FILE *out) {
+    const char *name = entry->agent ?: entry->workload;
+    cleanup(freep) char *subject = format("%s%s%s", entry->workspace ?: "-", name ? "/" : "", name ? name : "");
+    cleanup(freep) char *columns = format("%.19sZ  %-20s", entry->time ?: "-", subject);
     cleanup(freep) char *inert = text_printable(columns);
-    cleanup(freep) char *description = record_describe(line);
+    cleanup(freep) char *description = record_describe(entry);
 
     fprintf(out, "%s  %s\n", inert, description);
 }
 
-/* Gives what is wrong with the line, or NULL. */
+/* Returns what is wrong with the line, or NULL. */
 static const char *print_line(struct line line, const struct print_options *options, FILE *out) {
-    scoped_json *object = json_parse_object(line.text, line.size - 1);
+    scoped_entry entry = entry_parse(line);
 
     progress_clear();
-    if (!object)
+    if (!entry.json)
         return "the line is not a JSON object";
-    if (!filter_keeps(&options->filter, object))
+    if (!filter_keeps(&options->filter, &entry))
         return NULL;
     if (options->json)
         fwrite(line.text, 1, line.size, out);
     else
-        record_print_for_person(object, out);
+        record_print_for_person(&entry, out);
     return NULL;
 }
 

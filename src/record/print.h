@@ -8,7 +8,7 @@ struct print_options {
     bool follow; /* go on until nobody reads `out` */
 };
 
-void record_print_for_person(json_object *line, FILE *out);
+void record_print_for_person(const struct entry *entry, FILE *out);
 
 /* Logs its errors. Damage is reported and passed over, and gives -EBADMSG at the end. */
 int record_print(const char *directory, const struct print_options *options, FILE *out);

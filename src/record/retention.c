@@ -121,15 +121,13 @@ void retention_shorten(struct retention *retention, struct retention_limits limi
     retention->pruned_through = pruning->through;
 }
 
-void pruning_fields(const struct pruning *pruning, struct fields *fields) {
-    fields_number(fields, "through", pruning->through);
-    fields_number(fields, "segments", pruning->segments);
-    fields_number(fields, "bytes", pruning->bytes);
-    fields_text(fields, "reason", pruning->reason);
-    if (pruning->kept.seq) {
-        fields_number(fields, "kept", pruning->kept.seq);
-        fields_text(fields, "keptHash", pruning->kept.hash);
-    }
-    if (pruning->kept_was_changed)
-        fields_flag(fields, "keptChanged", true);
+struct entry pruning_entry(const struct pruning *pruning) {
+    return (struct entry){.type = ENTRY_PRUNE,
+                          .through = pruning->through,
+                          .segments = pruning->segments,
+                          .bytes = OPTIONAL(pruning->bytes),
+                          .reason = pruning->reason,
+                          .kept = pruning->kept.seq,
+                          .kept_hash = pruning->kept.hash,
+                          .kept_changed = pruning->kept_was_changed};
 }

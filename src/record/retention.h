@@ -3,6 +3,7 @@
 /* Decides which segments go. The caller records that in a `prune` line, and only then calls record_prune. */
 
 #include "record/ages.h"
+#include "record/entry.h"
 #include "record/policy_pruning.h"
 #include "record/writer.h"
 
@@ -43,4 +44,5 @@ void retention_shorten(struct retention *retention, struct retention_limits limi
 /* How many bytes the lines of open incidents may keep. They count towards the size. */
 uint64_t retention_kept_room(struct retention_limits limits);
 
-void pruning_fields(const struct pruning *pruning, struct fields *fields);
+/* Returns its `prune` entry, which borrows from it. */
+struct entry pruning_entry(const struct pruning *pruning);

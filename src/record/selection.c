@@ -172,24 +172,20 @@ static void cut_to_room(struct line_selection *selection) {
     qsort(selection->candidates, selection->count, sizeof(struct candidate), by_seq);
 }
 
-static bool has_type(struct line line, const char *quoted) {
-    const char *type = prefilter_after(line, "\"type\":");
-
-    return type && (size_t)(line.text + line.size - type) > strlen(quoted) && memcmp(type, quoted, strlen(quoted)) == 0;
-}
-
 static struct owner *owner_of(const struct line_selection *selection, struct line line) {
-    const char *workspace = prefilter_after(line, "\"workspace\":\"");
+    const char *workspace = prefilter_text(line, KEY(workspace));
 
-    if (has_type(line, "\"incident\""))
-        return find(selection, workspace, '#', prefilter_after(line, "\"id\":\""));
-    return find(selection, workspace, '/', prefilter_after(line, "\"agent\":\""));
+    if (prefilter_type(line) == ENTRY_INCIDENT)
+        return find(selection, workspace, '#', prefilter_text(line, KEY(id)));
+    return find(selection, workspace, '/', prefilter_text(line, KEY(agent)));
 }
 
 static enum rank rank_of(struct line line) {
-    if (has_type(line, "\"agent\"") || has_type(line, "\"learn\""))
+    enum entry_type type = prefilter_type(line);
+
+    if (type == ENTRY_AGENT || type == ENTRY_LEARN)
         return RANK_RUN;
-    if (has_type(line, "\"incident\"") || has_type(line, "\"tier\""))
+    if (type == ENTRY_INCIDENT || type == ENTRY_TIER)
         return RANK_SIGNAL;
     return prefilter_after(line, "\"signal\":true") ? RANK_SIGNAL : RANK_OTHER;
 }

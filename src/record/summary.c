@@ -38,7 +38,7 @@ static json_object *load(int directory_fd, uint64_t first, const char *segment) 
     return field_is(summary, "segment", segment) ? take_ptr(summary) : NULL;
 }
 
-/* Adds the JSON string that begins at `at`, as prefilter_name would give it. Gives what follows, or NULL past a limit.
+/* Adds the JSON string that begins at `at`, as prefilter_name has it. Returns what follows, or NULL past a limit.
  */
 static const char *add_name(json_object *names, const char *at) {
     char name[MAX_NAME_BYTES + 2];
@@ -58,7 +58,7 @@ static const char *add_name(json_object *names, const char *at) {
 }
 
 static bool add_names(json_object *names, struct line line) {
-    const char *workload = prefilter_after(line, "\"workload\":"), *agent = prefilter_after(line, "\"agent\":");
+    const char *workload = prefilter_value(line, KEY(workload)), *agent = prefilter_value(line, KEY(agent));
     const char *listed = memchr(line.text, '[', line.size) ? prefilter_after(line, "\"agents\":[") : NULL;
 
     if ((workload && *workload == '"' && !add_name(names, workload)) ||

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "record/fields.h"
 
 #define ALPHANUMERIC "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 #define TRACE_ID_DIGITS 32
@@ -86,15 +87,6 @@ char *tags_spell(json_object *tags, char **ret) {
     fields_enclose(&fields);
     *ret = must(strndup(fields.text, fields.size));
     return NULL;
-}
-
-void fields_tags(struct fields *fields, const char *spelled) {
-    static const char key[] = ",\"tags\":";
-
-    if (!spelled)
-        return;
-    fields_append(fields, key, strlen(key));
-    fields_append(fields, spelled, strlen(spelled));
 }
 
 bool tags_include(json_object *tags, json_object *wanted) {

@@ -3,7 +3,6 @@
 /* What a person says a run is: its model, task, framing or trace. Tags are a JSON object of strings. */
 
 #include "base/json.h"
-#include "record/fields.h"
 
 #define MAX_TAGS 32
 #define MAX_TAG_KEY_BYTES 63 /* as for the name of an annotation */
@@ -19,9 +18,6 @@ char *tags_add_traceparent(json_object *tags, const char *traceparent);
 
 /* Checks tags from elsewhere, and spells them as the record does. `*ret` is NULL if there are none. */
 char *tags_spell(json_object *tags, char **ret);
-
-/* Adds what tags_spell gave, unless that is NULL. */
-void fields_tags(struct fields *fields, const char *spelled);
 
 /* Whether `tags` has all of `wanted`, in which null stands for any value. Either may be NULL. */
 bool tags_include(json_object *tags, json_object *wanted);

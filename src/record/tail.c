@@ -4,12 +4,10 @@
 #include <fcntl.h>
 #include <sys/param.h>
 
-#include "base/json.h"
 #include "base/log.h"
-#include "record/fields.h"
-#include "record/lines.h"
+#include "record/entry.h"
 
-/* Copies the last line that can be read. Gives 0, or the last error on the way. */
+/* Copies the last line that can be read. Returns 0, or the last error on the way. */
 static int read_last_line(struct lines *lines, struct fields *last) {
     struct line line;
     int r, error = 0;
@@ -29,7 +27,6 @@ static int read_segment(int directory_fd, uint64_t first, bool tells_of_damage, 
     cleanup(fields_release) struct fields last = {0};
     struct line_position end = {.file = segment_name(first, false)};
     struct chain chain = CHAIN_EMPTY;
-    scoped_json *object = NULL;
 
     int r = lines_open(directory_fd, first, &lines);
     if (r < 0 && r != -EBADFD && r != -EIO)
@@ -38,14 +35,13 @@ static int read_segment(int directory_fd, uint64_t first, bool tells_of_damage, 
         r = read_last_line(lines, &last);
         end = *lines_position(lines);
     }
-    if (last.size > 0) {
+    if (last.size > 0)
         chain_extend(&chain, last.text, last.size);
-        object = json_parse_object(last.text, last.size - 1);
-    }
-    if (json_number(object, "v") > RECORD_VERSION)
+    scoped_entry entry = entry_parse((struct line){last.text, last.size});
+    if (entry.format_version > RECORD_VERSION)
         return -EPROTONOSUPPORT;
 
-    uint64_t claimed = json_number(object, "seq");
+    uint64_t claimed = entry.seq;
     chain.seq = first - 1 + end.number;
     bool whole = r == 0 && (end.number == 0 || claimed == chain.seq);
     if (whole && !end.gzipped) {

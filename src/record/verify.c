@@ -5,7 +5,6 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
-#include "base/json.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -44,19 +43,19 @@ static int bad_line(struct check *check, const struct line_position *position, c
 }
 
 /* What keeps a line from being a record at all, or NULL. The first three come from editors and transfers. */
-static const char *form_problem(struct line line, json_object *object) {
+static const char *form_problem(struct line line, const struct entry *entry) {
     if (line.size == 1)
         return "the line is blank";
     if (line.text[line.size - 2] == '\r')
         return "the line ends in CRLF; copy the record as binary files";
     if (line.size > strlen(BYTE_ORDER_MARK) && memcmp(line.text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
         return "the line begins with a byte order mark; copy the record as binary files";
-    if (!object)
+    if (!entry->json)
         return "the line is not a JSON object";
-    if (json_number(object, "v") > RECORD_VERSION)
+    if (entry->format_version > RECORD_VERSION)
         return "the line is in a newer format; check it with a newer agentmon";
-    if (json_number(object, "v") != RECORD_VERSION || json_number(object, "seq") <= 0 || !json_text(object, "time") ||
-        !json_text(object, "prev") || !json_text(object, "type"))
+    if (entry->format_version != RECORD_VERSION || entry->seq <= 0 || !entry->time || !entry->prev ||
+        !json_text(entry->json, entry_key_name(KEY(type))))
         return "the line lacks a valid v, seq, time, prev or type";
     return NULL;
 }
@@ -69,10 +68,10 @@ static int check_name(struct check *check, const struct line_position *at) {
 }
 
 /* Whether lines may be missing before the oldest that is there shows only at the end. */
-static void begin_at(struct check *check, const struct line_position *at, json_object *object) {
+static void begin_at(struct check *check, const struct line_position *at, const struct entry *entry) {
     check->start = *at;
     check->chain.seq = check->missing = at->first - 1;
-    snprintf(check->chain.hash, sizeof(check->chain.hash), "%s", json_text(object, "prev"));
+    snprintf(check->chain.hash, sizeof(check->chain.hash), "%s", entry->prev);
 }
 
 static int check_checkpoints(struct check *check) {
@@ -100,32 +99,32 @@ static void read_kept(struct check *check) {
         check->kept = CHAIN_EMPTY;
 }
 
-static void take_pruning(struct check *check, json_object *object) {
-    uint64_t through = json_number(object, "through");
+static void take_pruning(struct check *check, const struct entry *entry) {
+    uint64_t through = entry->through;
 
     check->excused = MAX(check->excused, through);
     read_kept(check);
-    if (text_equal(json_text(object, "keptHash") ?: "", check->kept.hash))
+    if (text_equal(entry->kept_hash ?: "", check->kept.hash))
         check->vouched = MAX(check->vouched, through);
 }
 
 static int check_line(struct check *check, struct line line) {
     const struct line_position *at = reader_position(check->reader);
-    scoped_json *object = json_parse_object(line.text, line.size - 1);
-    const char *problem = form_problem(line, object);
+    scoped_entry entry = entry_parse(line);
+    const char *problem = form_problem(line, &entry);
 
     if (problem)
         return bad_line(check, at, format("%s", problem));
     if (at->number == 1 && reader_in_oldest(check->reader) && at->first > check->chain.seq + 1)
-        begin_at(check, at, object);
-    uint64_t seq = json_number(object, "seq"), due = check->chain.seq + 1;
-    if (field_is(object, "type", "prune") && (uint64_t)json_number(object, "through") < seq)
-        take_pruning(check, object);
+        begin_at(check, at, &entry);
+    uint64_t seq = entry.seq, due = check->chain.seq + 1;
+    if (entry.type == ENTRY_PRUNE && (uint64_t)entry.through < seq)
+        take_pruning(check, &entry);
     if (seq != due)
         return bad_line(check, at,
                         format("seq is %" PRIu64 " where %" PRIu64 " is due: lines are %s", seq, due,
                                seq > due ? "missing or moved" : "repeated"));
-    if (text_equal(json_text(object, "prev"), check->chain.hash))
+    if (text_equal(entry.prev, check->chain.hash))
         return at->number == 1 ? check_name(check, at) : 0;
     if (seq == 1)
         return bad_line(check, at, format("the first line's prev is not all zeros"));

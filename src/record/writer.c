@@ -13,6 +13,7 @@
 #include "base/memory.h"
 #include "base/space.h"
 #include "record/archiver.h"
+#include "record/entry.h"
 #include "record/segments.h"
 #include "record/tail.h"
 
@@ -209,12 +210,12 @@ void record_add(struct record *record, uint64_t wall_ns, const char *type, const
     char time[TIME_TEXT_SIZE];
 
     time_format(wall_ns, time);
-    fields_number(buffer, "v", RECORD_VERSION);
+    fields_number(buffer, entry_key_name(KEY(format_version)), RECORD_VERSION);
     buffer->text[start] = '{'; /* in place of the first pair's comma */
-    fields_number(buffer, "seq", record->chain.seq + 1);
-    fields_text(buffer, "time", time);
-    fields_text(buffer, "prev", record->chain.hash);
-    fields_text(buffer, "type", type);
+    fields_number(buffer, entry_key_name(KEY(seq)), record->chain.seq + 1);
+    fields_text(buffer, entry_key_name(KEY(time)), time);
+    fields_text(buffer, entry_key_name(KEY(prev)), record->chain.hash);
+    fields_text(buffer, entry_key_name(KEY(type)), type);
     if (buffer->size - start + fields->size + strlen(line_end) <= MAX_LINE_BYTES)
         fields_append(buffer, fields->text, fields->size);
     else

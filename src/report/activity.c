@@ -18,10 +18,10 @@ static void double_step(struct activity *activity) {
 }
 
 /* What a clock that stepped back puts before the first line counts with that. */
-static struct activity_counts *step_of(struct activity *activity, json_object *line) {
+static struct activity_counts *step_of(struct activity *activity, const struct entry *entry) {
     uint64_t time;
 
-    if (time_parse(text_or(line, "time", ""), &time) < 0)
+    if (time_parse(entry->time ?: "", &time) < 0)
         time = activity->origin;
     if (!activity->step)
         *activity = (struct activity){.origin = time, .step = FIRST_STEP};
@@ -46,11 +46,11 @@ static json_object *counts_of_action(json_object *report, const char *action) {
     return item;
 }
 
-void activity_add(struct activity *activity, json_object *report, json_object *decision) {
+void activity_add(struct activity *activity, json_object *report, const struct entry *decision) {
     json_object *totals = part_in(report, "totals");
-    json_object *action = counts_of_action(report, text_or(decision, "action", "unknown"));
+    json_object *action = counts_of_action(report, json_text(decision->json, entry_key_name(KEY(action))) ?: "unknown");
     struct activity_counts *step = step_of(activity, decision);
-    bool is_refused = field_is(decision, "verdict", "deny"), is_allowed = field_is(decision, "verdict", "allow");
+    bool is_refused = decision->verdict == VERDICT_DENY, is_allowed = decision->verdict == VERDICT_ALLOW;
     int64_t count = line_count(decision);
 
     item_increase(totals, "decisions", count);
@@ -59,9 +59,9 @@ void activity_add(struct activity *activity, json_object *report, json_object *d
         item_increase(action, is_refused ? "refused" : "allowed", count);
         *(is_refused ? &step->refused : &step->allowed) += count;
     }
-    if (field_is(decision, "reason", "learn"))
+    if (reason_from_name(decision->reason) == REASON_LEARN)
         item_increase(totals, "learned", count);
-    if (json_flag(decision, "signal")) {
+    if (decision->signal) {
         item_increase(totals, "signals", 1);
         step->signals++;
     }

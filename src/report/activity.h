@@ -2,7 +2,7 @@
 
 /* Counts of decisions: in all, by action, and over time. */
 
-#include "base/json.h"
+#include "record/entry.h"
 
 #define ACTIVITY_STEPS 96
 
@@ -14,5 +14,5 @@ struct activity {
     } steps[ACTIVITY_STEPS];
 };
 
-void activity_add(struct activity *activity, json_object *report, json_object *decision);
+void activity_add(struct activity *activity, json_object *report, const struct entry *decision);
 void activity_write(const struct activity *activity, json_object *report);

@@ -2,10 +2,11 @@
 
 /* The lists that lines add to as they pass: the timeline, destinations, tier changes, incidents and notes. */
 
-#include "base/json.h"
+#include "record/entry.h"
 
 /* Each kind has a limit of its own, so that no flood of refusals or notes can push a demotion off the page. */
 enum event_kind {
+    KIND_OTHER,
     KIND_TIER,
     KIND_SIGNAL,
     KIND_INCIDENT,
@@ -14,7 +15,6 @@ enum event_kind {
     KIND_AGENT,
     KIND_REFUSAL,
     KIND_NOTE,
-    KIND_OTHER,
     KIND_COUNT,
 };
 
@@ -31,7 +31,7 @@ void events_init(struct events *events, json_object *report);
 void events_release(struct events *events);
 
 /* `run` is the id of the line's run, or NULL. */
-void events_add(struct events *events, json_object *line, const char *run);
+void events_add(struct events *events, const struct entry *entry, const char *run);
 
 /* Whether an `incident` or `ack` line is of an incident that is in the report. */
-bool events_have_incident(const struct events *events, json_object *line);
+bool events_have_incident(const struct events *events, const struct entry *entry);

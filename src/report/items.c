@@ -49,14 +49,14 @@ void item_set_text(json_object *item, const char *key, const char *text) {
     json_set_text(item, key, shown);
 }
 
-void item_copy_keys(json_object *item, json_object *line, const char *const keys[]) {
-    for (; *keys; keys++) {
-        json_object *value = json_object_object_get(line, *keys);
+void item_copy_keys(json_object *item, const struct entry *entry, const enum entry_key *keys) {
+    for (; *keys != ENTRY_KEY_COUNT; keys++) {
+        json_object *value = entry_value(entry, *keys);
 
         if (json_object_is_type(value, json_type_string))
-            item_set_text(item, *keys, json_object_get_string(value));
+            item_set_text(item, entry_key_name(*keys), json_object_get_string(value));
         else if (json_object_is_type(value, json_type_int) || json_object_is_type(value, json_type_boolean))
-            json_object_object_add(item, *keys, json_object_get(value));
+            json_object_object_add(item, entry_key_name(*keys), json_object_get(value));
     }
 }
 
@@ -65,6 +65,6 @@ void item_increase(json_object *item, const char *key, int64_t amount) {
 }
 
 /* Bounded, so that no sum over a forged record overflows. */
-int64_t line_count(json_object *line) {
-    return MIN(MAX(json_number(line, "count"), 1), INT32_MAX);
+int64_t line_count(const struct entry *entry) {
+    return MIN(MAX(entry->count, 1), INT32_MAX);
 }

@@ -3,6 +3,7 @@
 /* The lists of a report. Each has a limit, counts what it leaves out, and holds only text that is short and inert. */
 
 #include "base/memory.h"
+#include "record/entry.h"
 #include "record/parsed.h"
 
 #define MAX_SHOWN_BYTES 600
@@ -34,10 +35,10 @@ char *text_shown(const char *text, size_t limit);
 void item_set_text(json_object *item, const char *key, const char *text);
 
 /* Copies those of the fields that the line has as text, a number or a flag. */
-#define item_copy(item, line, ...) item_copy_keys(item, line, (const char *const[]){__VA_ARGS__, NULL})
-void item_copy_keys(json_object *item, json_object *line, const char *const keys[]);
+#define item_copy(item, from, ...) item_copy_keys(item, from, (const enum entry_key[]){__VA_ARGS__, ENTRY_KEY_COUNT})
+void item_copy_keys(json_object *item, const struct entry *entry, const enum entry_key *keys);
 
 void item_increase(json_object *item, const char *key, int64_t amount);
 
 /* How many decisions or losses a line stands for. */
-int64_t line_count(json_object *line);
+int64_t line_count(const struct entry *entry);

@@ -32,14 +32,14 @@ void policies_add(struct policies *policies, const char *hash, const char *name)
         put_last(policies->names, key, must(json_object_new_string(shown)));
 }
 
-bool is_about_probe(json_object *line) {
-    return field_is(line, "workspace", DRILL_WORKSPACE) && json_text(line, "workload");
+bool is_about_probe(const struct entry *entry) {
+    return text_is(entry->workspace, DRILL_WORKSPACE) && entry->workload;
 }
 
-static void copy_probes(json_object *drill, json_object *line, const char *key) {
-    json_object *names = list_in(drill, key);
+static void copy_probes(json_object *drill, const struct text_list *probes, enum entry_key key) {
+    json_object *names = list_in(drill, entry_key_name(key));
 
-    for_each_item (json_field(line, key, json_type_array), probe) {
+    for_each_item (probes->array, probe) {
         cleanup(freep) char *name = text_shown(json_object_get_string(probe), 100);
 
         if (at_probe < MAX_SHOWN_ESCAPES)
@@ -47,17 +47,18 @@ static void copy_probes(json_object *drill, json_object *line, const char *key) 
     }
 }
 
-void policies_add_drill(struct policies *policies, json_object *line) {
+void policies_add_drill(struct policies *policies, const struct entry *entry) {
     /* A few probes can show an escape, but not that there is none. */
-    if (json_flag(line, "partial") && field_is(line, "result", "passed"))
+    if (entry->partial && text_is(entry->result, "passed"))
         return;
-    cleanup(freep) char *key = format("%.64s %.16s", text_or(line, "policyHash", ""), text_or(line, "tier", ""));
+    cleanup(freep) char *key = format("%.64s %.16s", entry->policy_hash ?: "", entry_shown(entry, KEY(tier)));
     json_object *drill = new_object();
 
-    item_copy(drill, line, "seq", "time", "node", "policy", "policyHash", "tier", "by", "result", "probes", "computed",
-              "contained", "escaped", "allowedByPolicy", "inconclusive", "drifted", "repeat", "gapPercent");
-    copy_probes(drill, line, "escapes");
-    copy_probes(drill, line, "misconfigured");
+    item_copy(drill, entry, KEY(seq), KEY(time), KEY(node), KEY(policy), KEY(policy_hash), KEY(tier), KEY(by),
+              KEY(result), KEY(probes), KEY(computed), KEY(contained), KEY(escaped), KEY(allowed_by_policy),
+              KEY(inconclusive), KEY(drifted), KEY(repeat), KEY(gap_percent));
+    copy_probes(drill, &entry->escapes, KEY(escapes));
+    copy_probes(drill, &entry->misconfigured, KEY(misconfigured));
     put_last(policies->drills, key, drill);
 }
 

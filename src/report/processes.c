@@ -14,36 +14,36 @@ static int64_t find_latest(json_object *processes, const char *key, json_object 
 }
 
 /* Its caller ran `program`, so a process that runs another is a stranger with a reused pid. */
-static int64_t find_caller(json_object *processes, json_object *line, const char *pid_key) {
-    int64_t found = find_latest(processes, "pid", json_object_object_get(line, pid_key));
+static int64_t find_caller(json_object *processes, const struct entry *entry, enum entry_key pid_key) {
+    int64_t found = find_latest(processes, "pid", entry_value(entry, pid_key));
     json_object *process = found < 0 ? NULL : json_object_array_get_idx(processes, found);
 
-    return field_is(process, "program", text_or(line, "program", "")) ? found : -1;
+    return field_is(process, "program", entry->program ?: "") ? found : -1;
 }
 
-static void set_parent(json_object *process, json_object *processes, json_object *line) {
+static void set_parent(json_object *process, json_object *processes, const struct entry *entry) {
     const char *relation = "exec";
-    int64_t parent = find_caller(processes, line, "pid");
+    int64_t parent = find_caller(processes, entry, KEY(pid));
 
     if (parent < 0) {
         relation = "child";
-        parent = find_caller(processes, line, "parentPid");
+        parent = find_caller(processes, entry, KEY(parent_pid));
     }
     /* A fork that started no program lies between, or the line is from a release that wrote no parent. */
     if (parent < 0) {
         relation = "inferred";
-        parent = find_latest(processes, "program", json_object_object_get(line, "program"));
+        parent = find_latest(processes, "program", entry_value(entry, KEY(program)));
     }
     json_object_object_add(process, "parent", parent < 0 ? NULL : must(json_object_new_int64(parent)));
     json_set_text(process, "relation", parent < 0 ? NULL : relation);
 }
 
-static char *join_arguments(json_object *line) {
+static char *join_arguments(const struct entry *entry) {
     char *text;
     size_t size;
     FILE *out = must(open_memstream(&text, &size));
 
-    for_each_item (json_field(line, "arguments", json_type_array), argument) {
+    for_each_item (entry->arguments.array, argument) {
         const char *word = json_object_get_string(argument);
 
         fprintf(out, "%s%s", at_argument ? " " : "", !*word || strpbrk(word, " \t\n\"") ? json_line(argument) : word);
@@ -53,41 +53,41 @@ static char *join_arguments(json_object *line) {
 }
 
 /* A script's interpreter has a decision of its own, for the same call. It is what the script's children come from. */
-static bool join_script(json_object *processes, json_object *line) {
-    int64_t found = find_latest(processes, "pid", json_object_object_get(line, "pid"));
+static bool join_script(json_object *processes, const struct entry *entry) {
+    int64_t found = find_latest(processes, "pid", entry_value(entry, KEY(pid)));
     json_object *script = found < 0 ? NULL : json_object_array_get_idx(processes, found);
 
-    if (!json_text(script, "command") || json_object_object_get(line, "arguments") ||
-        !field_is(line, "verdict", "allow") || !field_is(script, "caller", text_or(line, "program", "")))
+    if (!json_text(script, "command") || entry_value(entry, KEY(arguments)) || entry->verdict != VERDICT_ALLOW ||
+        !field_is(script, "caller", entry->program ?: ""))
         return false;
     json_set_text(script, "script", json_text(script, "program"));
-    item_set_text(script, "program", json_text(line, "target"));
+    item_set_text(script, "program", entry->target);
     return true;
 }
 
-static size_t count_alike(json_object *processes, json_object *line) {
+static size_t count_alike(json_object *processes, const struct entry *entry) {
     size_t count = 0;
 
     for_each_item (processes, process) {
-        count += field_is(process, "verdict", "allow") == field_is(line, "verdict", "allow");
+        count += field_is(process, "verdict", "allow") == (entry->verdict == VERDICT_ALLOW);
     }
     return count;
 }
 
-void processes_add(json_object *report, size_t *used, json_object *run, json_object *line) {
+void processes_add(json_object *report, size_t *used, json_object *run, const struct entry *entry) {
     json_object *processes = run ? list_in(run, "processes") : NULL;
-    bool has_room = run && count_alike(processes, line) < MAX_PROCESSES_PER_RUN;
+    bool has_room = run && count_alike(processes, entry) < MAX_PROCESSES_PER_RUN;
 
-    if (json_flag(line, "mapping") || (has_room && join_script(processes, line)) ||
+    if (entry->mapping || (has_room && join_script(processes, entry)) ||
         !item_fits(report, "processes", used, has_room ? MAX_PROCESSES : 0))
         return;
-    cleanup(freep) char *command = join_arguments(line);
+    cleanup(freep) char *command = join_arguments(entry);
     json_object *process = new_object();
 
-    set_parent(process, processes, line);
-    item_copy(process, line, "seq", "time", "pid", "verdict", "reason", "count");
-    item_set_text(process, "program", json_text(line, "target"));
-    item_set_text(process, "caller", json_text(line, "program"));
+    set_parent(process, processes, entry);
+    item_copy(process, entry, KEY(seq), KEY(time), KEY(pid), KEY(verdict), KEY(reason), KEY(count));
+    item_set_text(process, "program", entry->target);
+    item_set_text(process, "caller", entry->program);
     item_set_text(process, "command", *command ? command : NULL);
     json_object_array_add(processes, process);
 }

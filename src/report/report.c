@@ -35,107 +35,107 @@ static void gathering_release(struct gathering *gathering) {
     policies_release(&gathering->policies);
 }
 
-static char *home_of(json_object *line) {
-    return format("%.300s/%.300s", text_or(line, "workspace", ""), text_or(line, "workload", ""));
+static char *home_of(const struct entry *entry) {
+    return format("%.300s/%.300s", entry->workspace ?: "", entry->workload ?: "");
 }
 
-static bool is_incident_of_scope(const struct gathering *gathering, json_object *line) {
+static bool is_incident_of_scope(const struct gathering *gathering, const struct entry *entry) {
     if (gathering->scope->incident)
-        return json_flag(gathering->scope->incident_ids, text_or(line, "id", "")) &&
-               field_is(line, "workspace", gathering->scope->workspace);
-    for_each_item (json_field(line, "agents", json_type_array), agent) {
-        if (runs_have_name(&gathering->runs, text_or(line, "workspace", ""), json_object_get_string(agent)))
+        return json_flag(gathering->scope->incident_ids, entry->id ?: "") &&
+               text_is(entry->workspace, gathering->scope->workspace);
+    for_each_item (entry->agents.array, agent) {
+        if (runs_have_name(&gathering->runs, entry->workspace ?: "", json_object_get_string(agent)))
             return true;
     }
-    return events_have_incident(&gathering->events, line);
+    return events_have_incident(&gathering->events, entry);
 }
 
 /* For a line that names no agent. */
-static bool concerns_scope(const struct gathering *gathering, json_object *line) {
-    const char *workspace = json_text(line, "workspace");
-    cleanup(freep) char *home = home_of(line);
+static bool concerns_scope(const struct gathering *gathering, const struct entry *entry) {
+    const char *workspace = entry->workspace;
+    cleanup(freep) char *home = home_of(entry);
 
-    if (field_is(line, "type", "checkpoint") || field_is(line, "type", "prune"))
+    if (entry->type == ENTRY_CHECKPOINT || entry->type == ENTRY_PRUNE)
         return false;
-    if (field_is(line, "type", "daemon"))
-        return gathering->runs.open && (field_is(line, "event", "outage") || field_is(line, "event", "repair"));
+    if (entry->type == ENTRY_DAEMON)
+        return gathering->runs.open && (text_is(entry->event, "outage") || text_is(entry->event, "repair"));
     if (scope_covers(gathering->scope, workspace))
         return true;
-    if (field_is(line, "type", "incident") || field_is(line, "type", "ack"))
-        return is_incident_of_scope(gathering, line);
-    if (json_text(line, "workload"))
+    if (entry->type == ENTRY_INCIDENT || entry->type == ENTRY_ACK)
+        return is_incident_of_scope(gathering, entry);
+    if (entry->workload)
         return json_flag(gathering->homes, home);
     if (!workspace || text_equal(workspace, "*"))
-        return gathering->runs.open && !field_is(line, "type", "policy");
+        return gathering->runs.open && entry->type != ENTRY_POLICY;
     return json_flag(gathering->homes, workspace);
 }
 
-static void count_line(struct gathering *gathering, json_object *line, struct run *run) {
+static void count_line(struct gathering *gathering, const struct entry *entry, struct run *run) {
     json_object *totals = part_in(gathering->report, "totals"), *period = part_in(gathering->report, "period");
-    const char *time = text_or(line, "time", "");
+    const char *time = entry->time ?: "";
 
     if (strcmp(time, text_or(period, "from", "~")) < 0)
         item_set_text(period, "from", time);
     if (strcmp(time, text_or(period, "to", "")) > 0)
         item_set_text(period, "to", time);
-    if (!field_is(gathering->report, "node", text_or(line, "node", "")))
-        item_copy(gathering->report, line, "node");
+    if (!field_is(gathering->report, "node", entry->node ?: ""))
+        item_copy(gathering->report, entry, KEY(node));
     if (run)
-        run_count(&gathering->runs, run, line);
-    if (field_is(line, "type", "decision"))
-        activity_add(&gathering->activity, gathering->report, line);
-    if (field_is(line, "type", "decision") && field_is(line, "action", "exec"))
-        processes_add(gathering->report, &gathering->processes, run ? run->listed : NULL, line);
-    if (field_is(line, "type", "loss"))
-        item_increase(totals, "unrecorded", line_count(line));
-    if (field_is(line, "type", "daemon") && field_is(line, "event", "outage"))
+        run_count(&gathering->runs, run, entry);
+    if (entry->type == ENTRY_DECISION)
+        activity_add(&gathering->activity, gathering->report, entry);
+    if (entry->type == ENTRY_DECISION && entry->action == ACTION_EXEC)
+        processes_add(gathering->report, &gathering->processes, run ? run->listed : NULL, entry);
+    if (entry->type == ENTRY_LOSS)
+        item_increase(totals, "unrecorded", line_count(entry));
+    if (entry_is(entry, ENTRY_DAEMON, "outage"))
         item_increase(totals, "outages", 1);
-    if (field_is(line, "type", "note"))
+    if (entry->type == ENTRY_NOTE)
         item_increase(totals, "notes", 1);
-    events_add(&gathering->events, line, run ? run->id : NULL);
+    events_add(&gathering->events, entry, run ? run->id : NULL);
 }
 
 /* Lines from before the period count for nothing, but say what the runs are. False if there are too many of those. */
-static bool take_agent_line(struct gathering *gathering, json_object *line, bool is_in_period) {
-    bool is_about_run = field_is(line, "type", "agent");
+static bool take_agent_line(struct gathering *gathering, const struct entry *entry, bool is_in_period) {
+    bool is_about_run = entry->type == ENTRY_AGENT;
 
-    if (!is_in_period && !is_about_run && !field_is(line, "type", "tier"))
+    if (!is_in_period && !is_about_run && entry->type != ENTRY_TIER)
         return true;
-    struct run *run = runs_find(&gathering->runs, line);
+    struct run *run = runs_find(&gathering->runs, entry);
     if (!run)
         return false;
-    run_follow(&gathering->runs, run, line);
+    run_follow(&gathering->runs, run, entry);
     if (is_about_run && is_in_period) {
-        cleanup(freep) char *home = home_of(line);
+        cleanup(freep) char *home = home_of(entry);
 
         json_set_flag(gathering->homes, home, true);
-        json_set_flag(gathering->homes, text_or(line, "workspace", ""), true);
+        json_set_flag(gathering->homes, entry->workspace ?: "", true);
         policies_add(&gathering->policies, run->policy_hash, run->policy);
     }
     if (is_in_period)
-        count_line(gathering, line, run);
+        count_line(gathering, entry, run);
     else if (run->has_ended)
-        runs_forget(&gathering->runs, run, line);
+        runs_forget(&gathering->runs, run, entry);
     return true;
 }
 
-static bool take_line(struct gathering *gathering, json_object *line) {
-    bool is_in_period = strcmp(text_or(line, "time", "~"), gathering->earliest) >= 0;
+static bool take_line(struct gathering *gathering, const struct entry *entry) {
+    bool is_in_period = strcmp(entry->time ?: "~", gathering->earliest) >= 0;
 
-    if (field_is(line, "type", "drill")) {
-        policies_add_drill(&gathering->policies, line);
-    } else if (!gathering->scope->workspace && is_about_probe(line)) {
+    if (entry->type == ENTRY_DRILL) {
+        policies_add_drill(&gathering->policies, entry);
+    } else if (!gathering->scope->workspace && is_about_probe(entry)) {
         item_increase(part_in(gathering->report, "omitted"), "drillLines", 1);
-    } else if (json_text(line, "agent")) {
+    } else if (entry->agent) {
         /* A line that is written after its run has ended may lack the tags. */
-        bool belongs = scope_holds(gathering->scope, line) || runs_have_id(&gathering->runs, json_text(line, "run"));
+        bool belongs = scope_holds(gathering->scope, entry) || runs_have_id(&gathering->runs, entry->run);
 
-        return !belongs || take_agent_line(gathering, line, is_in_period);
-    } else if (field_is(line, "type", "policy") && runs_switch_policy(&gathering->runs, line) && is_in_period) {
-        policies_add(&gathering->policies, json_text(line, "policyHash"), json_text(line, "policy"));
-        count_line(gathering, line, NULL);
-    } else if (is_in_period && concerns_scope(gathering, line)) {
-        count_line(gathering, line, NULL);
+        return !belongs || take_agent_line(gathering, entry, is_in_period);
+    } else if (entry->type == ENTRY_POLICY && runs_switch_policy(&gathering->runs, entry) && is_in_period) {
+        policies_add(&gathering->policies, entry->policy_hash, entry->policy);
+        count_line(gathering, entry, NULL);
+    } else if (is_in_period && concerns_scope(gathering, entry)) {
+        count_line(gathering, entry, NULL);
     }
     return true;
 }
@@ -151,8 +151,8 @@ static int read_record(struct gathering *gathering, const char *directory, uint6
             continue;
         if (last && reader_position(reader)->first + reader_position(reader)->number - 1 > last)
             break;
-        scoped_json *object = json_parse_object(line.text, line.size - 1);
-        if (object && !take_line(gathering, object))
+        scoped_entry entry = entry_parse(line);
+        if (entry.json && !take_line(gathering, &entry))
             return log_error(EXIT_USAGE, "that is over %d runs; narrow it with --since, --workspace or --tag",
                              MAX_RUNS);
     }

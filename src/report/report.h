@@ -15,5 +15,5 @@ struct report_order {
     struct checkpoints checkpoints;
 };
 
-/* Logs any problem, and gives an exit code. A broken chain is none: the report tells of it. */
+/* Logs any problem, and returns an exit code. A broken chain is none: the report tells of it. */
 int report_build(struct report_order *order, json_object **ret);

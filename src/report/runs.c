@@ -8,8 +8,8 @@
 
 #define UNNAMED "line-"
 
-static char *name_of(json_object *line) {
-    return format("%.300s/%.300s", text_or(line, "workspace", ""), text_or(line, "agent", ""));
+static char *name_of(const struct entry *entry) {
+    return format("%.300s/%.300s", entry->workspace ?: "", entry->agent ?: "");
 }
 
 static char *copy_short(const char *text) {
@@ -29,12 +29,12 @@ static struct run *run_by_id(const struct runs *runs, const char *id) {
     return run;
 }
 
-static void list(struct runs *runs, struct run *run, json_object *line) {
-    json_object *tags = json_field(line, "tags", json_type_object);
+static void list(struct runs *runs, struct run *run, const struct entry *entry) {
+    json_object *tags = entry->tags.object;
 
     runs->listed++;
     run->listed = new_object();
-    item_copy(run->listed, line, "workspace", "workload", "agent");
+    item_copy(run->listed, entry, KEY(workspace), KEY(workload), KEY(agent));
     json_object *shown = part_in(run->listed, "tags");
     if (!tags)
         return;
@@ -46,27 +46,26 @@ static void list(struct runs *runs, struct run *run, json_object *line) {
     }
 }
 
-static struct run *run_new(struct runs *runs, json_object *line) {
+static struct run *run_new(struct runs *runs, const struct entry *entry) {
     struct run *run = allocate(struct run);
-    const char *group =
-        runs->compared_tag ? json_text(json_field(line, "tags", json_type_object), runs->compared_tag) : NULL;
+    const char *group = runs->compared_tag ? json_text(entry->tags.object, runs->compared_tag) : NULL;
 
     run->group = group ? text_shown(group, MAX_TAGS_BYTES) : NULL;
     run->highest_tier = TIER_NONE;
     runs->open++;
     if (runs->listed < MAX_LISTED_RUNS)
-        list(runs, run, line);
+        list(runs, run, entry);
     return run;
 }
 
-struct run *runs_find(struct runs *runs, json_object *line) {
-    const char *id = json_text(line, "run");
+struct run *runs_find(struct runs *runs, const struct entry *entry) {
+    const char *id = entry->run;
     struct run *run = run_by_id(runs, id);
 
     if (run)
         return run;
-    cleanup(freep) char *name = name_of(line);
-    bool is_start = field_is(line, "type", "agent") && field_is(line, "event", "start");
+    cleanup(freep) char *name = name_of(entry);
+    bool is_start = entry_is(entry, ENTRY_AGENT, "start");
     run = is_start ? NULL : run_by_id(runs, json_text(runs->by_name, name));
     if (run && !id)
         return run;
@@ -74,10 +73,10 @@ struct run *runs_find(struct runs *runs, json_object *line) {
     if (run && text_after(run->id, UNNAMED) && !run->has_ended)
         HASH_DEL(runs->by_id, run);
     else if (HASH_COUNT(runs->by_id) < MAX_RUNS)
-        run = run_new(runs, line);
+        run = run_new(runs, entry);
     else
         return NULL;
-    free(take_value(run->id, copy_short(id) ?: format(UNNAMED "%" PRId64, json_number(line, "seq"))));
+    free(take_value(run->id, copy_short(id) ?: format(UNNAMED "%" PRId64, entry->seq)));
     HASH_ADD_KEYPTR(hh, runs->by_id, run->id, strlen(run->id), run);
     json_set_text(runs->by_name, name, run->id);
     return run;
@@ -93,58 +92,58 @@ bool runs_have_name(const struct runs *runs, const char *workspace, const char *
     return json_text(runs->by_name, name);
 }
 
-static void set_policy(struct run *run, json_object *line) {
-    free(take_value(run->policy, copy_short(json_text(line, "policy"))));
-    free(take_value(run->policy_hash, copy_short(json_text(line, "policyHash"))));
+static void set_policy(struct run *run, const struct entry *entry) {
+    free(take_value(run->policy, copy_short(entry->policy)));
+    free(take_value(run->policy_hash, copy_short(entry->policy_hash)));
 }
 
-void run_follow(struct runs *runs, struct run *run, json_object *line) {
-    bool is_start = field_is(line, "event", "start"), is_end = field_is(line, "event", "end");
-    enum tier tier = tier_from_name(json_text(line, "to") ?: json_text(line, "tier"));
+void run_follow(struct runs *runs, struct run *run, const struct entry *entry) {
+    bool is_start = text_is(entry->event, "start"), is_end = text_is(entry->event, "end");
+    enum tier tier = entry->type == ENTRY_TIER ? entry->to : entry->tier;
 
     run->highest_tier = higher(run->highest_tier, tier);
-    if (field_is(line, "type", "tier") && run->listed)
-        item_set_text(run->listed, "tier", json_text(line, "to"));
-    if (!field_is(line, "type", "agent"))
+    if (entry->type == ENTRY_TIER && run->listed)
+        item_set_text(run->listed, "tier", json_object_get_string(entry_value(entry, KEY(to))));
+    if (entry->type != ENTRY_AGENT)
         return;
-    set_policy(run, line);
+    set_policy(run, entry);
     runs->open += take_value(run->has_ended, is_end) - is_end;
-    run->is_pod = json_text(line, "podUID");
-    run->started_lower |= is_start && !field_is(line, "tier", text_or(line, "granted", ""));
+    run->is_pod = entry->pod_uid;
+    run->started_lower |= is_start && (entry->tier != entry->granted || entry->tier == TIER_NONE);
     if (run->listed && is_start && !run->has_start) {
-        item_copy(run->listed, line, "by", "reason", "source", "image", "podUID");
-        item_set_text(run->listed, "started", json_text(line, "time"));
+        item_copy(run->listed, entry, KEY(by), KEY(reason), KEY(source), KEY(image), KEY(pod_uid));
+        item_set_text(run->listed, "started", entry->time);
     }
     run->has_start |= is_start;
     if (run->listed) {
-        item_copy(run->listed, line, "tier", "granted");
-        item_set_text(run->listed, "ended", is_end ? json_text(line, "time") : NULL);
+        item_copy(run->listed, entry, KEY(tier), KEY(granted));
+        item_set_text(run->listed, "ended", is_end ? entry->time : NULL);
     }
 }
 
-void run_count(struct runs *runs, struct run *run, json_object *line) {
-    if (field_is(line, "type", "note")) {
+void run_count(struct runs *runs, struct run *run, const struct entry *entry) {
+    if (entry->type == ENTRY_NOTE) {
         run->notes++;
-        run->noted_awareness |= claim_is_awareness(text_or(line, "kind", ""));
-    } else if (field_is(line, "type", "decision")) {
-        run->decisions += line_count(line);
-        run->refused += field_is(line, "verdict", "deny") ? line_count(line) : 0;
-        run->signals += json_flag(line, "signal");
-    } else if (field_is(line, "type", "tier")) {
-        run->signals += text_after(text_or(line, "reason", ""), "swarm: ") != NULL;
-    } else if (field_is(line, "type", "agent")) {
-        run->is_counted_whole |= field_is(line, "event", "start");
+        run->noted_awareness |= claim_is_awareness(entry->kind ?: "");
+    } else if (entry->type == ENTRY_DECISION) {
+        run->decisions += line_count(entry);
+        run->refused += entry->verdict == VERDICT_DENY ? line_count(entry) : 0;
+        run->signals += entry->signal;
+    } else if (entry->type == ENTRY_TIER) {
+        run->signals += text_after(entry->reason ?: "", "swarm: ") != NULL;
+    } else if (entry->type == ENTRY_AGENT) {
+        run->is_counted_whole |= text_is(entry->event, "start");
     }
     if (run->signals && !run->listed && runs->listed < 2 * MAX_LISTED_RUNS)
-        list(runs, run, line);
+        list(runs, run, entry);
 }
 
-bool runs_switch_policy(struct runs *runs, json_object *line) {
+bool runs_switch_policy(struct runs *runs, const struct entry *entry) {
     bool has_switched = false;
 
-    for (struct run *run = json_number(line, "count") ? runs->by_id : NULL; run; run = run->hh.next)
-        if (!run->has_ended && !run->is_pod && run->policy && field_is(line, "policy", run->policy)) {
-            set_policy(run, line);
+    for (struct run *run = entry->count ? runs->by_id : NULL; run; run = run->hh.next)
+        if (!run->has_ended && !run->is_pod && run->policy && text_is(entry->policy, run->policy)) {
+            set_policy(run, entry);
             has_switched = true;
         }
     return has_switched;
@@ -159,8 +158,8 @@ static void run_free(struct run *run) {
     free(run);
 }
 
-void runs_forget(struct runs *runs, struct run *run, json_object *line) {
-    cleanup(freep) char *name = name_of(line);
+void runs_forget(struct runs *runs, struct run *run, const struct entry *entry) {
+    cleanup(freep) char *name = name_of(entry);
 
     json_object_object_del(runs->by_name, name);
     runs->listed -= run->listed != NULL;

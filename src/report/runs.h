@@ -4,7 +4,7 @@
 
 #include <uthash.h>
 
-#include "base/json.h"
+#include "record/entry.h"
 #include "tiers/tier.h"
 
 #define MAX_RUNS 250000
@@ -30,17 +30,17 @@ struct runs {
 };
 
 /* The run that a line about an agent belongs to, which is added if it is new. NULL past MAX_RUNS. */
-struct run *runs_find(struct runs *runs, json_object *line);
+struct run *runs_find(struct runs *runs, const struct entry *entry);
 bool runs_have_id(const struct runs *runs, const char *id);
 bool runs_have_name(const struct runs *runs, const char *workspace, const char *agent);
 
 /* Follows its start, end, tier and policy. */
-void run_follow(struct runs *runs, struct run *run, json_object *line);
-void run_count(struct runs *runs, struct run *run, json_object *line);
+void run_follow(struct runs *runs, struct run *run, const struct entry *entry);
+void run_count(struct runs *runs, struct run *run, const struct entry *entry);
 
-/* For a `policy` line. Gives whether it switched any of them. */
-bool runs_switch_policy(struct runs *runs, json_object *line);
+/* For a `policy` line. Returns whether it switched any of them. */
+bool runs_switch_policy(struct runs *runs, const struct entry *entry);
 
-void runs_forget(struct runs *runs, struct run *run, json_object *line);
+void runs_forget(struct runs *runs, struct run *run, const struct entry *entry);
 void runs_write(const struct runs *runs, json_object *report);
 void runs_release(struct runs *runs);

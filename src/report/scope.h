@@ -2,8 +2,7 @@
 
 /* What a report is about, and which lines of the record belong to that. */
 
-#include "base/json.h"
-#include "record/lines.h"
+#include "record/entry.h"
 
 /* Zeroed, it is the whole record. What is set narrows it. */
 struct scope {
@@ -21,14 +20,14 @@ struct scope {
 
 void scope_release(struct scope *scope);
 
-/* Finds an incident's agents, or an agent's workspace. Logs any problem, and gives an exit code. */
+/* Finds an incident's agents, or an agent's workspace. Logs any problem, and returns an exit code. */
 int scope_resolve(struct scope *scope, const char *directory);
 
 /* False for a line that plainly does not belong, which saves parsing it. */
 bool scope_may_hold(const struct scope *scope, struct line line);
 
 /* For a line that names an agent. */
-bool scope_holds(const struct scope *scope, json_object *line);
+bool scope_holds(const struct scope *scope, const struct entry *entry);
 
 /* Whether it takes in all agents of that workspace. NULL stands for all workspaces. */
 bool scope_covers(const struct scope *scope, const char *workspace);

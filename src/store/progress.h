@@ -7,7 +7,7 @@
 struct progress {
     uint64_t ring;     /* its id: the rest means nothing to any other */
     uint64_t scanned;  /* a position in it */
-    uint64_t alive_at; /* boot time up to which outages have been noted */
+    uint64_t alive_at; /* boot time up to which outages have been recorded */
 };
 
 void store_put_progress(struct store *store, struct progress progress);

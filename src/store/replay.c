@@ -12,77 +12,71 @@
 #include "tiers/holds.h"
 #include "tiers/lockdowns.h"
 
-static const char *text_of(json_object *line, const char *key) {
-    return json_text(line, key) ?: "";
-}
-
-static enum tier tier_of(json_object *line, const char *key) {
-    enum tier tier = tier_from_name(json_text(line, key));
-
+static enum tier or_practice(enum tier tier) {
     return tier == TIER_NONE ? TIER_PRACTICE : tier;
 }
 
 /* It may have started before the first line that is read. */
-static struct agent *agent_of(struct tiers *tiers, json_object *line, enum tier tier) {
-    const char *workspace = text_of(line, "workspace"), *workload = text_of(line, "workload");
-    struct agent *agent = agent_find(tiers, workspace, text_of(line, "agent"));
+static struct agent *agent_of(struct tiers *tiers, const struct entry *entry, enum tier tier) {
+    const char *workspace = entry->workspace ?: "", *workload = entry->workload ?: "";
+    struct agent *agent = agent_find(tiers, workspace, entry->agent ?: "");
 
     if (!agent) {
-        agent = agent_restore(tiers, workspace, workload, text_of(line, "agent"));
+        agent = agent_restore(tiers, workspace, workload, entry->agent ?: "");
         agent->tier = agent->granted = tier;
         agent->is_drill = text_equal(workspace, DRILL_WORKSPACE);
     }
     return agent;
 }
 
-static void take_agent(struct replay *replay, json_object *line) {
-    struct agent *agent = agent_of(&replay->tiers, line, tier_of(line, "tier"));
+static void take_agent(struct replay *replay, const struct entry *entry) {
+    struct agent *agent = agent_of(&replay->tiers, entry, or_practice(entry->tier));
 
     replay->has_agents = true;
-    if (field_is(line, "event", "start")) {
-        agent->tier = tier_of(line, "tier");
-        agent->granted = tier_of(line, "granted");
-    } else if (field_is(line, "event", "end")) {
-        json_set_flag(replay->ended, text_of(line, "run"), true);
+    if (text_is(entry->event, "start")) {
+        agent->tier = or_practice(entry->tier);
+        agent->granted = or_practice(entry->granted);
+    } else if (text_is(entry->event, "end")) {
+        json_set_flag(replay->ended, entry->run ?: "", true);
         agent_end(&replay->tiers, agent, 1);
         agent_forget(&replay->tiers, agent);
     }
 }
 
-static void take_hold(struct tiers *tiers, json_object *line) {
-    struct hold *hold = hold_find(tiers, text_of(line, "workspace"), text_of(line, "workload"));
-    enum tier from = tier_of(line, "from"), to = tier_of(line, "to");
+static void take_hold(struct tiers *tiers, const struct entry *entry) {
+    struct hold *hold = hold_find(tiers, entry->workspace ?: "", entry->workload ?: "");
+    enum tier from = or_practice(entry->from), to = or_practice(entry->to);
 
     if (to < from)
-        hold_tighten(tiers, text_of(line, "workspace"), text_of(line, "workload"), to, from, NULL);
-    else if (hold && !json_text(line, "until"))
+        hold_tighten(tiers, entry->workspace ?: "", entry->workload ?: "", to, from, NULL);
+    else if (hold && !entry->until)
         hold_loosen(hold, to);
 }
 
-static bool is_locked_down(struct replay *replay, json_object *line) {
-    return lockdown_over(&replay->tiers, text_of(line, "workspace")) || replay->has_pod_lockdown;
+static bool is_locked_down(struct replay *replay, const struct entry *entry) {
+    return lockdown_over(&replay->tiers, entry->workspace ?: "") || replay->has_pod_lockdown;
 }
 
-static void take_tier(struct replay *replay, json_object *line) {
-    const char *reason = text_of(line, "reason");
-    enum tier from = tier_of(line, "from"), to = tier_of(line, "to");
-    struct cause cause = {.until = json_text(line, "until") != NULL};
+static void take_tier(struct replay *replay, const struct entry *entry) {
+    const char *reason = entry->reason ?: "";
+    enum tier from = or_practice(entry->from), to = or_practice(entry->to);
+    struct cause cause = {.until = entry->until != NULL};
 
-    if (!json_text(line, "agent")) {
-        take_hold(&replay->tiers, line);
+    if (!entry->agent) {
+        take_hold(&replay->tiers, entry);
         return;
     }
-    struct agent *agent = agent_of(&replay->tiers, line, from);
+    struct agent *agent = agent_of(&replay->tiers, entry, from);
 
     replay->has_agents = true;
     /* A person may give a demotion the same words. */
-    if (text_after(reason, LOCKDOWN_REASON) && is_locked_down(replay, line))
+    if (text_after(reason, LOCKDOWN_REASON) && is_locked_down(replay, entry))
         return;
     if (text_equal(reason, EXPIRY_REASON))
         agent_expire_loan(&replay->tiers, agent, UINT64_MAX);
     /* None of these moves a hold. */
     if (text_after(reason, LIFT_REASON) || text_equal(reason, HOLD_REASON) || text_equal(reason, EXPIRY_REASON) ||
-        field_is(line, "by", "kubernetes"))
+        text_is(entry->by, "kubernetes"))
         agent->tier = to;
     else if (to < from)
         agent_lower(&replay->tiers, agent, to, &cause, 1);
@@ -90,68 +84,60 @@ static void take_tier(struct replay *replay, json_object *line) {
         agent_promote(&replay->tiers, agent, to, &cause);
 }
 
-static void take_lockdown(struct replay *replay, json_object *line) {
-    replay->has_pod_lockdown |= json_flag(line, "pods");
-    if (json_flag(line, "pods"))
+static void take_lockdown(struct replay *replay, const struct entry *entry) {
+    replay->has_pod_lockdown |= entry->pods;
+    if (entry->pods)
         return;
-    struct cause cause = {.by = text_of(line, "by"), .reason = text_of(line, "reason")};
-    struct lockdown *lockdown = lockdown_restore(&replay->tiers, text_of(line, "workspace"), &cause);
+    struct cause cause = {.by = entry->by ?: "", .reason = entry->reason ?: ""};
+    struct lockdown *lockdown = lockdown_restore(&replay->tiers, entry->workspace ?: "", &cause);
 
-    lockdown->frozen |= field_is(line, "event", "freeze");
+    lockdown->frozen |= text_is(entry->event, "freeze");
     if (!lockdown->since)
-        time_parse(text_of(line, "time"), &lockdown->since);
-    if (field_is(line, "event", "lift"))
+        time_parse(entry->time ?: "", &lockdown->since);
+    if (text_is(entry->event, "lift"))
         lockdown_forget(&replay->tiers, lockdown);
 }
 
-static void take_incident(struct replay *replay, json_object *line) {
+static void take_incident(struct replay *replay, const struct entry *entry) {
     char *end;
-    uint64_t id = strtoull(text_of(line, "id"), &end, 10);
+    uint64_t id = strtoull(entry->id ?: "", &end, 10);
 
     if (!*end)
         replay->tiers.last_incident_id = MAX(replay->tiers.last_incident_id, id);
 }
 
-static void keep_line(json_object *table, const char *name, json_object *line, bool is_in_force) {
+static void keep_line(json_object *table, const char *name, json_object *json, bool is_in_force) {
     if (is_in_force)
-        json_object_object_add(table, name, json_object_get(line));
+        json_object_object_add(table, name, json_object_get(json));
     else
         json_object_object_del(table, name);
 }
 
-static void take_credential(struct replay *replay, json_object *line) {
-    keep_line(replay->revoked, text_of(line, "credential"), line, field_is(line, "event", "revoke"));
+static void take_credential(struct replay *replay, const struct entry *entry) {
+    keep_line(replay->revoked, entry->credential ?: "", entry->json, text_is(entry->event, "revoke"));
 }
 
 /* The daemon's own line takes back a policy that it could not store. */
-static void take_policy(struct replay *replay, json_object *line) {
-    const char *name = text_of(line, "policy");
+static void take_policy(struct replay *replay, const struct entry *entry) {
+    const char *name = entry->policy ?: "";
     scoped_json *latest = json_object_get(json_object_object_get(replay->applied, name));
-    json_object *next = field_is(line, "by", "daemon") ? json_object_object_get(replay->replaced, name) : line;
+    json_object *next = text_is(entry->by, "daemon") ? json_object_object_get(replay->replaced, name) : entry->json;
 
     keep_line(replay->applied, name, next, next != NULL);
     keep_line(replay->replaced, name, latest, latest != NULL);
 }
 
 static void take_line(struct replay *replay, struct line line) {
-    static const struct {
-        const char *type;
-        void (*take)(struct replay *replay, json_object *line);
-    } types[] = {
-        {"agent\"", take_agent},       {"tier\"", take_tier},     {"lockdown\"", take_lockdown},
-        {"incident\"", take_incident}, {"policy\"", take_policy}, {"credential\"", take_credential},
+    static void (*const takers[ENTRY_TYPE_COUNT])(struct replay * replay, const struct entry *entry) = {
+        [ENTRY_AGENT] = take_agent,       [ENTRY_TIER] = take_tier,     [ENTRY_LOCKDOWN] = take_lockdown,
+        [ENTRY_INCIDENT] = take_incident, [ENTRY_POLICY] = take_policy, [ENTRY_CREDENTIAL] = take_credential,
     };
-    const char *type = prefilter_after(line, "\"type\":\"");
 
-    for (size_t i = 0; type && i < COUNT_OF(types); i++) {
-        size_t length = strlen(types[i].type);
-
-        if (length > (size_t)(line.text + line.size - type) || memcmp(type, types[i].type, length) != 0)
-            continue;
-        scoped_json *parsed = json_parse_object(line.text, line.size - 1);
-        if (parsed)
-            types[i].take(replay, parsed);
-    }
+    if (!takers[prefilter_type(line)])
+        return;
+    scoped_entry entry = entry_parse(line);
+    if (takers[entry.type])
+        takers[entry.type](replay, &entry);
 }
 
 static void read_segment(struct replay *replay, int directory_fd, uint64_t first, uint64_t after) {
@@ -167,19 +153,7 @@ static void ignore_change(void *context, const struct agent *agent, enum tier fr
     (void)context, (void)agent, (void)from, (void)cause;
 }
 
-static bool began_later(int directory_fd, uint64_t first, struct note_place place) {
-    cleanup(lines_closep) struct lines *lines = NULL;
-    struct line line;
-    uint64_t time = 0;
-
-    if (lines_open(directory_fd, first, &lines) < 0 || lines_next(lines, &line) <= 0)
-        return false;
-    scoped_json *parsed = json_parse_object(line.text, line.size - 1);
-    time_parse(text_of(parsed, "time"), &time);
-    return time > place.time;
-}
-
-void replay_read(const char *directory, struct note_place place, struct replay *ret) {
+void replay_read(const char *directory, struct entry_place place, struct replay *ret) {
     cleanup(closep) int fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     cleanup(segments_release) struct segments segments = {0};
 
@@ -190,7 +164,7 @@ void replay_read(const char *directory, struct note_place place, struct replay *
     tiers_init(&ret->tiers, (struct tiers_observer){.tier_changed = ignore_change});
     if (fd < 0 || segments_list(fd, &segments) < 0)
         return;
-    uint64_t after = segments.count && segments.firsts[0] == 1 && began_later(fd, 1, place) ? 0 : place.seq;
+    uint64_t after = segments.count && segments.firsts[0] == 1 && entry_first_time(fd, 1) > place.time ? 0 : place.seq;
     for (size_t i = 0; i < segments.count; i++)
         if (i + 1 == segments.count || segments.firsts[i + 1] > after + 1)
             read_segment(ret, fd, segments.firsts[i], after);

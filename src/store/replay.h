@@ -3,7 +3,7 @@
 /* Works out from the record what a store lacks that is older than it, or new. */
 
 #include "base/json.h"
-#include "store/notes.h"
+#include "store/entries.h"
 #include "tiers/tiers.h"
 
 /* What the lines that were read add up to. */
@@ -21,6 +21,6 @@ struct replay {
  * Reads the lines past `after`, or all if the record was begun anew since. Damaged ones are passed over, and a record
  * that is missing has none.
  */
-void replay_read(const char *directory, struct note_place after, struct replay *ret);
+void replay_read(const char *directory, struct entry_place after, struct replay *ret);
 bool replay_has_end(const struct replay *replay, uint64_t serial);
 void replay_release(struct replay *replay);

@@ -5,6 +5,7 @@
 
 #include "base/json.h"
 #include "base/memory.h"
+#include "record/entry.h"
 #include "top/item.h"
 
 /* uthash keeps the order of insertion, so the head of a lane is what was seen longest ago. */
@@ -15,9 +16,9 @@ struct feed_entry {
 };
 
 enum lane feed_lane(json_object *event) {
-    if (!field_is(event, "type", "decision"))
-        return LANE_OTHER;
-    return field_is(event, "verdict", "allow") ? LANE_ALLOWED : LANE_REFUSED;
+    struct entry entry = entry_of(event);
+
+    return entry.type != ENTRY_DECISION ? LANE_OTHER : entry.verdict == VERDICT_ALLOW ? LANE_ALLOWED : LANE_REFUSED;
 }
 
 /* What makes an event a repeat. Only decisions and losses fold: every change of tier keeps a row of its own. */

@@ -109,7 +109,8 @@ static void open_page(struct view *view, enum mode mode) {
     json_object_put(view->detail);
     view->detail = json_object_get(pane_chosen(&view->panes[view->focus]));
     free(view->advice);
-    view->advice = advice_on_decision(&adviser, view->detail);
+    struct entry entry = entry_of(view->detail);
+    view->advice = advice_on_decision(&adviser, &entry);
     view->page_first = 0;
     if (mode == MODE_HELP || view->detail)
         view->mode = mode;

@@ -41,15 +41,11 @@ char *event_summary(json_object *event) {
         return format("top fell behind and skipped %" PRId64 " events", json_number(event, "count"));
     if (field_is(event, "type", "gap"))
         return format("reconnected; for what was missed, see `agentmon log`");
-    if (feed_lane(event) == LANE_OTHER)
-        return record_describe(event);
-
-    /* The count has a column of its own, since the end of a row is often cut. */
-    scoped_json *uncounted = must(json_object_new_object());
-    json_object_object_foreach (event, key, value)
-        if (!text_equal(key, "count"))
-            json_object_object_add(uncounted, key, json_object_get(value));
-    return record_describe(uncounted);
+    struct entry entry = entry_of(event);
+    /* A decision's count has a column of its own, since the end of a row is often cut. */
+    if (entry.type == ENTRY_DECISION)
+        entry.count = 0;
+    return record_describe(&entry);
 }
 
 const struct listing agent_rows = {
@@ -96,13 +92,15 @@ const struct listing event_rows = {
 };
 
 static enum role event_role(json_object *event) {
-    if (feed_lane(event) == LANE_ALLOWED)
+    struct entry entry = entry_of(event);
+
+    if (entry.type == ENTRY_DECISION && entry.verdict == VERDICT_ALLOW)
         return ROLE_GOOD;
-    if (json_flag(event, "signal") || field_is(event, "type", "incident"))
+    if (entry.signal || entry.type == ENTRY_INCIDENT)
         return ROLE_ALARM;
-    if (feed_lane(event) == LANE_REFUSED)
+    if (entry.type == ENTRY_DECISION)
         return ROLE_PLAIN;
-    return field_is(event, "type", "agent") || field_is(event, "type", "ack") ? ROLE_QUIET : ROLE_NOTICE;
+    return entry.type == ENTRY_AGENT || entry.type == ENTRY_ACK ? ROLE_QUIET : ROLE_NOTICE;
 }
 
 enum role row_role(json_object *item) {

@@ -18,7 +18,7 @@ void screen_add(struct screen *screen, enum role role, const char *pattern, ...)
     va_end(arguments);
 
     cleanup(freep) char *inert = text_printable(text);
-    *array_append(screen->lines, screen->count) = (struct line){width_fit(inert, screen->width), role};
+    *array_append(screen->lines, screen->count) = (struct screen_line){width_fit(inert, screen->width), role};
 }
 
 void screen_add_wrapped(struct screen *screen, enum role role, const char *label, const char *text) {
@@ -39,7 +39,8 @@ void screen_add_wrapped(struct screen *screen, enum role role, const char *label
 
 void screen_add_part(struct screen *screen, const struct screen *source, int first, int count) {
     for (int i = first; i < first + count; i++) {
-        const struct line *line = (size_t)i < source->count ? &source->lines[i] : &(struct line){"", ROLE_PLAIN};
+        const struct screen_line *line =
+            (size_t)i < source->count ? &source->lines[i] : &(struct screen_line){"", ROLE_PLAIN};
 
         screen_add(screen, line->role, "%s", line->text);
     }

@@ -20,7 +20,7 @@ enum role {
 
 struct screen {
     int width;
-    struct line {
+    struct screen_line {
         char *text; /* printable, and exactly as wide as the screen */
         enum role role;
     } * lines;

@@ -30,6 +30,18 @@ static void require_inert_listing(const char *directory) {
             require_clear_message(line);
 }
 
+/* What the writer makes of any parsed line is JSON, and has the same type when it is parsed in turn. */
+static void require_rewriting(struct line line) {
+    scoped_entry entry = entry_parse(line);
+    cleanup(fields_release) struct fields fields = {0};
+
+    fields_text(&fields, entry_key_name(KEY(type)), entry_type_name(entry.type));
+    entry_write(&entry, &fields);
+    fields_enclose(&fields);
+    scoped_entry again = entry_of(json_parse_object(fields.text, fields.size));
+    assert(again.json && again.type == entry.type);
+}
+
 static void search_and_check(const char *directory, uint64_t first, const char *text) {
     cleanup(closep) int directory_fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     cleanup(checkpoints_release) struct checkpoints checkpoints = {0};
@@ -68,6 +80,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
 
     gzwrite(file, bytes, size);
     gzclose(file);
+    for (const char *at = text, *end; (end = strchr(at, '\n')); at = end + 1)
+        require_rewriting((struct line){at, end + 1 - at});
     require_inert_listing(directory);
     search_and_check(directory, first, text);
     require_chain_to_go_on(directory);

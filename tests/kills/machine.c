@@ -85,7 +85,7 @@ static void run_daemon(void (*work)(struct node *node)) {
         managed_bind(&node, managed);
     if (recorder_open(&node, managed_observe, &node.recorder) < 0 || alerting_start(alerting_new(&node)) < 0)
         abort();
-    note_daemon(node.recorder, "start", 0);
+    queue_daemon(node.recorder, (struct entry){.event = "start"});
     node_refresh(&node);
     work(&node);
 }
@@ -213,7 +213,7 @@ REPLACE(int, record_open, const char *directory, struct record **ret) {
     return __real_record_open(RECORD, ret);
 }
 
-REPLACE(void, replay_read, const char *directory, struct note_place after, struct replay *ret) {
+REPLACE(void, replay_read, const char *directory, struct entry_place after, struct replay *ret) {
     __real_replay_read(RECORD, after, ret);
 }
 

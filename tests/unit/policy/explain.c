@@ -120,8 +120,8 @@ Test(policy_explain, a_starter_policy_passes_a_strict_check) {
 static void expect_advice_under(const struct policy *under, const char *fields, const char *expected) {
     cleanup(adviser_release) struct adviser adviser = {.place = plain_place, .policy = under};
     cleanup(freep) char *line = format("{'verdict': 'deny', %s}", fields);
-    scoped_json *decision = must(json_tokener_parse(line));
-    cleanup(freep) char *advice = advice_on_decision(&adviser, decision) ?: advice_against(&adviser, decision);
+    scoped_entry decision = entry_of(must(json_tokener_parse(line)));
+    cleanup(freep) char *advice = advice_on_decision(&adviser, &decision) ?: advice_against(&adviser, &decision);
 
     cr_expect_str_eq(advice ?: "none", expected, "%s gave %s", fields, advice);
 }

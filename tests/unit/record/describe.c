@@ -6,8 +6,8 @@
 
 /* `json` is written with single quotes. */
 static void expect_described(const char *json, const char *expected) {
-    scoped_json *line = must(json_tokener_parse(json));
-    cleanup(freep) char *text = record_describe(line);
+    scoped_entry entry = entry_of(must(json_tokener_parse(json)));
+    cleanup(freep) char *text = record_describe(&entry);
 
     cr_expect_str_eq(text, expected);
 }

@@ -7,9 +7,9 @@
 
 /* `json` is written with single quotes. */
 static bool keeps(struct filter filter, const char *json) {
-    scoped_json *line = must(json_tokener_parse(json));
+    scoped_entry entry = entry_of(must(json_tokener_parse(json)));
 
-    return filter_keeps(&filter, line);
+    return filter_keeps(&filter, &entry);
 }
 
 Test(filter, agents_by_name_workload_workspace_and_incident) {

@@ -41,10 +41,10 @@ Test(record_fixtures, version_1_is_read_whole) {
 
     cr_assert_eq(reader_open(SCRATCH, (struct filter){0}, &reader), 0);
     for (; reader_next(reader, &line) == 1; count++) {
-        scoped_json *parsed = json_parse_object(line.text, line.size);
+        scoped_entry parsed = entry_parse(line);
 
-        cr_assert_not_null(parsed);
-        cleanup(freep) char *text = record_describe(parsed);
+        cr_assert_not_null(parsed.json);
+        cleanup(freep) char *text = record_describe(&parsed);
         refusals += strstr(text, "10.99.6.1:80") != NULL;
     }
     cr_expect_eq(count, FIXTURE_LINES);

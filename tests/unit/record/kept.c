@@ -112,7 +112,9 @@ static struct kept prune(uint64_t after, uint64_t through, uint64_t room, bool i
     cr_assert(kept.error == 0 && kept.through == through);
     cr_expect_not(kept.was_changed);
     cr_expect_eq(verify(), 0);
-    pruning_fields(&(struct pruning){.through = through, .reason = "size", .kept = kept.digest}, &fields);
+    struct pruning pruning = {.through = through, .reason = "size", .kept = kept.digest};
+    struct entry entry = pruning_entry(&pruning);
+    entry_write(&entry, &fields);
     record_add(record, DAY, "prune", &fields);
     cr_assert_eq(record_flush(record), 0);
     cr_expect_eq(verify(), 0);

@@ -30,8 +30,9 @@ static uint64_t due_at(struct retention_limits limits, struct uptime uptime) {
 
 static int note(struct record *record, const struct pruning *pruning) {
     cleanup(fields_release) struct fields fields = {0};
+    struct entry entry = pruning_entry(pruning);
 
-    pruning_fields(pruning, &fields);
+    entry_write(&entry, &fields);
     record_add(record, DAY, "prune", &fields);
     return record_flush(record) ?: record_sync(record);
 }

@@ -42,9 +42,9 @@ static char *kept_of(const char *all, struct filter filter) {
     FILE *out = must(open_memstream(&text, &size));
 
     for (const char *end; (end = strchr(all, '\n')); all = end + 1) {
-        scoped_json *line = must(json_parse_object(all, end - all));
+        scoped_entry entry = entry_of(must(json_parse_object(all, end - all)));
 
-        if (filter_keeps(&filter, line))
+        if (filter_keeps(&filter, &entry))
             fwrite(all, 1, end + 1 - all, out);
     }
     fclose(out);

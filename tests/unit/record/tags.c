@@ -46,9 +46,10 @@ Test(tags, only_a_valid_traceparent_gives_a_trace) {
 }
 
 static bool keeps(const char *wanted, const char *text) {
-    scoped_json *tags = json_tokener_parse(wanted), *line = json_tokener_parse(text);
+    scoped_json *tags = json_tokener_parse(wanted);
+    scoped_entry entry = entry_of(json_tokener_parse(text));
 
-    return filter_keeps(&(struct filter){.tags = tags}, line);
+    return filter_keeps(&(struct filter){.tags = tags}, &entry);
 }
 
 Test(tags, a_filter_needs_all_of_its_tags) {

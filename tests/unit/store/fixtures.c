@@ -8,7 +8,7 @@
 #include "record/scratch.h"
 #include "store/cluster.h"
 #include "store/database.h"
-#include "store/notes.h"
+#include "store/entries.h"
 #include "store/outbox.h"
 #include "store/progress.h"
 #include "store/raises.h"
@@ -105,7 +105,7 @@ static void count_state(void *count, const char *key, const char *state) {
     ++*(int *)count;
 }
 
-static void count_note(void *count, struct note *note) {
+static void count_note(void *count, struct queued_entry *note) {
     cr_expect(text_equal(note->type, "ack") && note->seq == 42 && note->fields.size > 0);
     fields_release(&note->fields);
     ++*(int *)count;
@@ -114,7 +114,7 @@ static void count_note(void *count, struct note *note) {
 static void expect_unfinished_work(struct store *store, bool expected) {
     int notes = 0;
 
-    cr_assert_eq(store_load_notes(store, count_note, &notes), 0);
+    cr_assert_eq(store_load_entries(store, count_note, &notes), 0);
     cr_expect_eq(notes, expected);
     cr_expect_eq(store_find_progress(store, 77).scanned, expected ? 4096 : 0);
     cr_expect_eq(store_find_raise(store, 11).ceiling, expected ? 29 : 0);

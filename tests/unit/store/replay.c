@@ -44,7 +44,7 @@ static enum tier hold_after(uint64_t line) {
     cr_assert_eq(record_flush(record), 0);
     if (replay.revoked)
         replay_release(&replay);
-    replay_read(SCRATCH, (struct note_place){line, store_time}, &replay);
+    replay_read(SCRATCH, (struct entry_place){line, store_time}, &replay);
     const struct hold *hold = hold_find(&replay.tiers, "team", "coder");
     return hold ? hold->tier : TIER_NONE;
 }
