@@ -11,32 +11,26 @@
 #include "policy/reading.h"
 #include "tiers/tier.h"
 
-#define LIST_FACTS(list, key, mark, reason, about) [list] = {key, mark, reason},
+// clang-format off
+#define LIST_FACTS(list, key, mark, ...) [list] = {key, mark},
 
 static const struct {
     const char *name;
     __u32 mark;
-    enum reason reason;
-} lists[] = {[LIST_PROGRAMS] = {.name = "programs"},
-             [LIST_READ] = {.name = "read"},
-             [LIST_WRITE] = {.name = "write"},
-             [LIST_DESTINATIONS] = {.name = "destinations"},
-             [LIST_LISTEN] = {.name = "listen"},
-             [LIST_WITHHELD] = {.mark = GRANT_WITHHELD},
-             [LIST_WITHHELD_CHANGES] = {.mark = GRANT_WITHHELD_CHANGES},
-             MARKING_LISTS(LIST_FACTS)};
+} lists[] = {
+    [LIST_PROGRAMS] = {.name = "programs"},
+    [LIST_READ] = {.name = "read"},
+    [LIST_WRITE] = {.name = "write"},
+    [LIST_DESTINATIONS] = {.name = "destinations"},
+    [LIST_LISTEN] = {.name = "listen"},
+    MARKING_LISTS(LIST_FACTS)
+    [LIST_WITHHELD] = {.mark = GRANT_WITHHELD},
+    [LIST_WITHHELD_CHANGES] = {.mark = GRANT_WITHHELD_CHANGES},
+};
+// clang-format on
 
 const char *rule_list_name(enum rule_list list) {
     return lists[list].name;
-}
-
-__u32 rule_list_refusing(enum reason reason, enum rule_list *ret) {
-    for (enum rule_list list = LIST_NEVER; list < LIST_WITHHELD; list++)
-        if (lists[list].reason == reason) {
-            *ret = list;
-            return lists[list].mark;
-        }
-    return 0;
 }
 
 const char *policy_rule_path(const struct policy_rule *rule) {

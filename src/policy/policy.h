@@ -5,7 +5,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "agentmon/event.h"
 #include "agentmon/rules.h"
 #include "base/cleanup.h"
 #include "base/memory.h"
@@ -32,9 +31,6 @@ enum rule_list {
 };
 
 const char *rule_list_name(enum rule_list list);
-
-/* Finds the list whose entries cause refusals with this reason. Returns its mark, or 0 if there is no such list. */
-__u32 rule_list_refusing(enum reason reason, enum rule_list *ret);
 
 enum rule_target {
     TARGET_PATH,

@@ -80,6 +80,14 @@ static enum reason given_reason(const struct attempt *attempt, const struct poli
     return name_given_reason(&lookup);
 }
 
+#define MARK_OF_REASON(list, key, mark, reason, about) [reason] = (mark),
+
+static __u32 mark_of(enum reason reason) {
+    static const __u32 marks[] = {MARKING_LISTS(MARK_OF_REASON)};
+
+    return reason < COUNT_OF(marks) ? marks[reason] : 0;
+}
+
 struct ruling ruling_on(const struct attempt *attempt, const struct policy *policy, __u64 ruleset) {
     enum action action = actions[attempt->action];
     enum reason given = given_reason(attempt, policy, ruleset);
@@ -91,7 +99,7 @@ struct ruling ruling_on(const struct attempt *attempt, const struct policy *poli
     enum reason reason = refusal_reason(action, given, grant, tier);
 
     if (tier == TIER_NONE)
-        return (struct ruling){tier, reason, rule_list_refusing(reason, &(enum rule_list){0}), trusts_called};
+        return (struct ruling){tier, reason, mark_of(reason), trusts_called};
     /* A library may have its tier from a rule for reading. */
     return (struct ruling){tier, reason, GRANT(grant_lowest_tier(written, access) == tier ? access : ACCESS_READ, tier),
                            trusts_called};
