@@ -42,7 +42,7 @@ int last_config_load(const struct config_flags *flags, struct config **ret) {
     size_t size = 0;
     cleanup(freep) char *text = read_copy(flags, &size);
 
-    if (own_files_are_locked() || access(STORE_FILE, F_OK) < 0 || (!text && flags->file))
+    if (own_files_are_locked() || (!text && (flags->file || access(STORE_FILE, F_OK) < 0)))
         return -ENOENT;
     if (text && config_load_text(flags, text, size, ret) >= 0)
         return 0;

@@ -267,6 +267,8 @@ scenario_a_bad_config_at_the_start_gives_way_to_the_last_good_one() {
     restart_with truncate --size 0 "$CONFIG"
     expect_equal 'readiness with an empty file' ok "$(curl -s http://127.0.0.1:9999/readyz)"
     echo 'swarm: [' >"$CONFIG"
+    restart_with remove_store
+    expect_equal 'readiness without the store' ok "$(curl -s http://127.0.0.1:9999/readyz)"
     restart_with rm "$STATE/config.last-good"
     expect_in "$(curl -s http://127.0.0.1:9477/readyz)" 'config: '
     expect_count 1 status name=service

@@ -56,7 +56,8 @@ readonly MISHAPS=(
     'echo "swarm: [" >$CONFIG; kill -HUP "$(<"$DAEMON_PID")"' 'echo {} >$CONFIG; kill -HUP "$(<"$DAEMON_PID")"'
     'suspend_daemon; rm -rf $PINS; expect_confined; resume_daemon'
     'stop_daemon; expect_confined; start_daemon' 'restart_with remove_store' 'restart_with cp backup/state.db $STORE'
-    'restart_with rm -rf $RECORD' 'restart_with rm -rf $STATE'
+    # With no state left it starts as for the first time, which a bad config prevents.
+    'restart_with rm -rf $RECORD' 'echo {} >$CONFIG; restart_with rm -rf $STATE'
 )
 
 expect_confined() {
