@@ -4,27 +4,31 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 
+#include "base/buffer.h"
 #include "base/cleanup.h"
 #include "base/memory.h"
 
-int file_read(const char *path, size_t limit, char **ret, size_t *ret_size) {
-    cleanup(fclosep) FILE *file = fopen(path, "re");
-    if (!file)
-        return -errno;
+#define READ_SIZE 65536
 
-    cleanup(freep) char *text = must(malloc(limit + 1));
-    size_t size = fread(text, 1, limit + 1, file);
-    if (ferror(file))
+int file_read(const char *path, size_t limit, char **ret, size_t *ret_size) {
+    cleanup(closep) int fd = open(path, O_RDONLY | O_CLOEXEC);
+    cleanup(buffer_release) struct buffer text = {0};
+    ssize_t size;
+
+    if (fd < 0)
         return -errno;
-    if (size > limit)
-        return -EFBIG;
-    text[size] = '\0';
-    *ret = must(realloc(take_ptr(text), size + 1));
+    while ((size = buffer_read(&text, fd, MIN(limit + 1 - text.size, READ_SIZE))) > 0)
+        if (text.size > limit)
+            return -EFBIG;
+    if (size < 0)
+        return size;
+    *ret = must(realloc(take_ptr(text.bytes), text.size + 1));
     if (ret_size)
-        *ret_size = size;
+        *ret_size = text.size;
     return 0;
 }
 

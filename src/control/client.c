@@ -8,6 +8,7 @@
 #include <sys/un.h>
 #include <sys/wait.h>
 
+#include "base/buffer.h"
 #include "base/memory.h"
 #include "control/peer.h"
 
@@ -17,9 +18,8 @@
 struct client {
     int fd;
     pid_t child; /* that answers, or 0 */
-    char *buffer;
+    struct line_buffer lines;
     const char *line;
-    size_t start, end; /* what has been read and not yet given out */
 };
 
 json_object *request_new(const char *command) {
@@ -32,7 +32,7 @@ json_object *request_new(const char *command) {
 struct client *client_adopt(int fd, pid_t child) {
     struct client *client = allocate(struct client);
 
-    *client = (struct client){.fd = fd, .child = child, .buffer = must(malloc(READ_SIZE))};
+    *client = (struct client){.fd = fd, .child = child};
     return client;
 }
 
@@ -63,7 +63,7 @@ void client_close(struct client *client) {
         waitpid(client->child, NULL, 0);
     }
     close(client->fd);
-    free(client->buffer);
+    line_buffer_release(&client->lines);
     free(client);
 }
 
@@ -71,36 +71,16 @@ int client_fd(const struct client *client) {
     return client->fd;
 }
 
-static int client_fill(struct client *client, int timeout_ms) {
-    struct pollfd readable = {.fd = client->fd, .events = POLLIN};
-
-    if (poll(&readable, 1, timeout_ms) <= 0)
-        return -EAGAIN;
-    client->end -= client->start;
-    if (client->start)
-        memmove(client->buffer, client->buffer + client->start, client->end);
-    client->start = 0;
-    client->buffer = must(realloc(client->buffer, client->end + READ_SIZE));
-    ssize_t size = read(client->fd, client->buffer + client->end, READ_SIZE);
-    if (size <= 0)
-        return -ECONNRESET;
-    client->end += size;
-    return 0;
-}
-
 int client_receive(struct client *client, int timeout_ms, json_object **ret) {
-    char *newline;
+    size_t size;
 
-    while (!(newline = memchr(client->buffer + client->start, '\n', client->end - client->start))) {
-        int r = client_fill(client, timeout_ms);
-        if (r < 0)
-            return r;
+    while (!(client->line = line_buffer_take(&client->lines, &size))) {
+        if (poll(&(struct pollfd){.fd = client->fd, .events = POLLIN}, 1, timeout_ms) <= 0)
+            return -EAGAIN;
+        if (buffer_read(line_buffer_refill(&client->lines), client->fd, READ_SIZE) <= 0)
+            return -ECONNRESET;
     }
-    char *line = client->buffer + client->start;
-    client->start += newline + 1 - line;
-    client->line = line;
-    *newline = '\0';
-    json_object *reply = json_parse_object(line, newline - line);
+    json_object *reply = json_parse_object(client->line, size);
     if (!reply)
         return -EBADMSG;
     *ret = reply;

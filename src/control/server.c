@@ -6,6 +6,7 @@
 #include <uthash.h>
 #include <utlist.h>
 
+#include "base/buffer.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
@@ -14,11 +15,6 @@
 #define PATIENCE_SECONDS 10  /* to send a request, and again to read the answer */
 #define WATCHER_BACKLOG_BYTES (1 << 20)
 #define READ_SIZE 65536
-
-struct bytes {
-    char *data;
-    size_t size, capacity;
-};
 
 struct connection {
     struct server *server;
@@ -29,7 +25,7 @@ struct connection {
         ANSWERING,
         WATCHING
     } state;
-    struct bytes in, out;
+    struct buffer in, out;
     size_t sent; /* of `out` */
     struct audience *audience;
     bool wants_allowed;
@@ -53,20 +49,6 @@ struct server {
     unsigned connection_count;
     struct audience *audiences;
 };
-
-static void bytes_append(struct bytes *bytes, const char *data, size_t size) {
-    if (bytes->size + size >= bytes->capacity) {
-        bytes->capacity = 2 * bytes->size + size + 1;
-        bytes->data = must(realloc(bytes->data, bytes->capacity));
-    }
-    memcpy(bytes->data + bytes->size, data, size);
-    bytes->size += size;
-}
-
-static void bytes_release(struct bytes *bytes) {
-    free(bytes->data);
-    *bytes = (struct bytes){0};
-}
 
 static struct audience *audience_find(const struct server *server, uint64_t serial) {
     struct audience *audience;
@@ -106,17 +88,17 @@ static void connection_close(struct connection *connection) {
         audience_leave(connection);
     sd_event_source_disable_unref(connection->io);
     sd_event_source_disable_unref(connection->deadline);
-    free(connection->in.data);
-    free(connection->out.data);
+    buffer_release(&connection->in);
+    buffer_release(&connection->out);
     free(connection);
 }
 
 static void queue_line(struct connection *connection, const char *key, const char *json, size_t size) {
-    bytes_append(&connection->out, "{\"", 2);
-    bytes_append(&connection->out, key, strlen(key));
-    bytes_append(&connection->out, "\":", 2);
-    bytes_append(&connection->out, json, size);
-    bytes_append(&connection->out, "}\n", 2);
+    buffer_add_text(&connection->out, "{\"");
+    buffer_add_text(&connection->out, key);
+    buffer_add_text(&connection->out, "\":");
+    buffer_add(&connection->out, json, size);
+    buffer_add_text(&connection->out, "}\n");
 }
 
 static void queue_object(struct connection *connection, const char *key, json_object *object) {
@@ -128,15 +110,15 @@ static void queue_object(struct connection *connection, const char *key, json_ob
 
 /* May close the connection. */
 static void send_queued(struct connection *connection) {
-    struct bytes *out = &connection->out;
+    struct buffer *out = &connection->out;
     size_t unsent = out->size - connection->sent;
     int fd = sd_event_source_get_io_fd(connection->io);
-    ssize_t sent = unsent ? send(fd, out->data + connection->sent, unsent, MSG_NOSIGNAL) : 0;
+    ssize_t sent = unsent ? send(fd, out->bytes + connection->sent, unsent, MSG_NOSIGNAL) : 0;
 
     if (sent > 0)
         connection->sent += sent;
     if (connection->sent == out->size) {
-        bytes_release(out);
+        buffer_release(out);
         connection->sent = 0;
     }
     if ((sent < 0 && errno != EAGAIN) || (out->size == 0 && connection->state == ANSWERING)) {
@@ -186,8 +168,8 @@ bool connection_fail(struct connection *connection, enum exit_code code, const c
     json_set_number(reply, "exit", code);
     const char *line = json_line(reply);
     connection->out.size = 0;
-    bytes_append(&connection->out, line, strlen(line));
-    bytes_append(&connection->out, "\n", 1);
+    buffer_add_text(&connection->out, line);
+    buffer_add_text(&connection->out, "\n");
     connection->state = ANSWERING;
     return false;
 }
@@ -250,7 +232,7 @@ static void restart_deadline(struct connection *connection) {
 }
 
 static void read_request(struct connection *connection, int fd) {
-    struct bytes *in = &connection->in;
+    struct buffer *in = &connection->in;
     char chunk[READ_SIZE];
     ssize_t size = read(fd, chunk, sizeof(chunk));
 
@@ -258,11 +240,11 @@ static void read_request(struct connection *connection, int fd) {
         return;
     const char *newline = size > 0 ? memchr(chunk, '\n', size) : NULL;
     if (size > 0)
-        bytes_append(in, chunk, newline ? newline - chunk : size);
+        buffer_add(in, chunk, newline ? newline - chunk : size);
     if (in->size > MAX_REQUEST_BYTES) {
         connection_fail(connection, EXIT_USAGE, "the request is longer than %d bytes", MAX_REQUEST_BYTES);
     } else if (newline || size <= 0) {
-        scoped_json *request = newline ? json_parse_object(in->data, in->size) : NULL;
+        scoped_json *request = newline ? json_parse_object(in->bytes, in->size) : NULL;
 
         if (request)
             connection->server->handler(connection->server->context, connection, request);
@@ -270,7 +252,7 @@ static void read_request(struct connection *connection, int fd) {
             connection_fail(connection, EXIT_USAGE, "a request is one JSON object on one line");
     }
     if (connection->state != READING)
-        bytes_release(in);
+        buffer_release(in);
 }
 
 static int on_connection_io(sd_event_source *source, int fd, uint32_t events, void *data) {

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "gateway/buffer.h"
+#include "base/buffer.h"
 
 #define MAX_HEADERS 128
 #define MAX_HEADER_BYTES (16 << 10) /* of all names and values */

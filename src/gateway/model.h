@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "gateway/buffer.h"
+#include "base/buffer.h"
 
 /*
  * Whether Anthropic, OpenAI or Gemini would answer it at once, with a model's words or a count of tokens. In doubt it

@@ -5,7 +5,7 @@
  * JSON escapes, so it can be put back into a string as it is, however often that string has been quoted.
  */
 
-#include "gateway/buffer.h"
+#include "base/buffer.h"
 #include "redact/pattern.h"
 
 /* Appends them; some may overlap. `name` is the text's JSON key, which may be empty. */

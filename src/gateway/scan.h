@@ -7,7 +7,7 @@
 
 #include <stdbool.h>
 
-#include "gateway/buffer.h"
+#include "base/buffer.h"
 
 #define MAX_JSON_DEPTH 256
 #define MAX_JSON_KEYS 100000 /* of the objects that are open at one time */

@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-#include "gateway/buffer.h"
+#include "base/buffer.h"
 
 /* A zeroed one changes nothing and holds nothing back. */
 struct scrubber {

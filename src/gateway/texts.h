@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "gateway/buffer.h"
+#include "base/buffer.h"
 
 enum text_encoding {
     TEXT_PLAIN,

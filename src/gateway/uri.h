@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "gateway/buffer.h"
+#include "base/buffer.h"
 
 #define MAX_TARGET_BYTES 8192
 

@@ -4,7 +4,7 @@
 
 #include <uthash.h>
 
-#include "gateway/buffer.h"
+#include "base/buffer.h"
 #include "policy/route.h"
 #include "redact/pattern.h"
 

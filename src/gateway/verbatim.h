@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "gateway/buffer.h"
+#include "base/buffer.h"
 
 /* An id that the upstream issued, and wants back. */
 bool is_verbatim_header(const char *name);

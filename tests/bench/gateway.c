@@ -11,6 +11,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
+#include "base/buffer.h"
 #include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/directory.h"
@@ -18,7 +19,6 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/command.h"
-#include "gateway/buffer.h"
 #include "gateway/parts.h"
 
 #define BODY_BYTES (16 << 10)

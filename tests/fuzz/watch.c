@@ -6,16 +6,19 @@
 #include "kube/api/inbox.h"
 
 static char *events_of(const char *bytes, size_t size, size_t piece) {
-    struct kube_inbox inbox = {0};
+    struct line_buffer inbox = {0};
     char *text = NULL;
-    size_t text_size;
+    size_t text_size, length;
     FILE *out = must(open_memstream(&text, &text_size));
 
     for (size_t at = 0; at < size && kube_inbox_add(&inbox, bytes + at, MIN(piece, size - at)); at += piece) {
-        for (json_object *event; kube_inbox_take_line(&inbox, &event); json_object_put(event))
+        for (const char *line; (line = line_buffer_take(&inbox, &length));) {
+            scoped_json *event = kube_inbox_parse(line, length);
+
             fprintf(out, "%s\n", event ? json_line(event) : "unreadable");
+        }
     }
-    kube_inbox_clear(&inbox);
+    line_buffer_release(&inbox);
     fclose(out);
     return text;
 }

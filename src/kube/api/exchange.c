@@ -34,7 +34,7 @@ struct kube_exchange {
     char *token; /* that this try has sent */
     unsigned tries;
     enum phase phase;
-    struct kube_inbox inbox;
+    struct line_buffer inbox;
     bool is_open; /* a stream that was accepted */
     CURLcode result;
     char error[CURL_ERROR_SIZE];
@@ -98,18 +98,19 @@ static bool is_success(int status) {
 
 /* False once the observer has had enough. */
 static bool pass_lines_on(struct kube_exchange *exchange) {
+    size_t size;
+
     if (!exchange->stream || !is_success(status_of(exchange)))
         return true;
     if (!take_value(exchange->is_open, true))
         exchange->stream->opened(exchange->stream_context);
-    for (;;) {
-        scoped_json *object = NULL;
+    for (const char *line; (line = line_buffer_take(&exchange->inbox, &size));) {
+        scoped_json *object = kube_inbox_parse(line, size);
 
-        if (!kube_inbox_take_line(&exchange->inbox, &object))
-            return true;
         if (!exchange->stream->line(exchange->stream_context, object))
             return false;
     }
+    return true;
 }
 
 static bool plan_repeat(struct kube_exchange *exchange) {
@@ -124,12 +125,13 @@ static bool plan_repeat(struct kube_exchange *exchange) {
         delay = MIN(MAX(seconds, 0), LONGEST_RETRY_AFTER_SECONDS) * SECOND + kube_backoff(exchange->tries);
     else if (status != KUBE_UNAUTHORIZED || text_equal(exchange->token, kube_endpoint_token(&exchange->link->endpoint)))
         return false;
-    kube_inbox_clear(&exchange->inbox);
+    line_buffer_release(&exchange->inbox);
     enter(exchange, PHASE_RESTING, delay);
     return true;
 }
 
 static void conclude(struct kube_exchange *exchange) {
+    const struct buffer *answer = &exchange->inbox.pending;
     cleanup(freep) char *problem = NULL;
     scoped_json *body = NULL;
     int status = status_of(exchange);
@@ -145,10 +147,10 @@ static void conclude(struct kube_exchange *exchange) {
         problem = format("no answer from %s: %s", exchange->link->endpoint.server,
                          *exchange->error ? exchange->error : curl_easy_strerror(exchange->result));
     } else if (!is_success(status)) {
-        body = kube_inbox_parse(&exchange->inbox);
+        body = kube_inbox_parse(answer->bytes, answer->size);
         problem = format("%s (HTTP %d)", json_text(body, "message") ?: "the API server gives no reason", status);
     } else if (!exchange->stream) {
-        body = kube_inbox_parse(&exchange->inbox);
+        body = kube_inbox_parse(answer->bytes, answer->size);
         if (!body) {
             status = KUBE_NO_ANSWER;
             problem = format("the answer from %s is not a JSON object", exchange->link->endpoint.server);
@@ -215,7 +217,7 @@ void kube_exchange_free(struct kube_exchange *exchange) {
     curl_easy_cleanup(exchange->transfer);
     curl_slist_free_all(exchange->headers);
     sd_event_source_disable_unref(exchange->timer);
-    kube_inbox_clear(&exchange->inbox);
+    line_buffer_release(&exchange->inbox);
     free(exchange->token);
     free(exchange);
 }

@@ -7,10 +7,10 @@
 
 #include <criterion/criterion.h>
 
+#include "base/buffer.h"
 #include "base/json.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "gateway/buffer.h"
 
 #define SECRET "k3y/of+the=upstream"
 #define STARS "*******************"

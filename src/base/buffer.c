@@ -1,8 +1,10 @@
-#include "gateway/buffer.h"
+#include "base/buffer.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/cleanup.h"
 #include "base/memory.h"
 
 char *buffer_reserve(struct buffer *buffer, size_t size) {
@@ -42,4 +44,38 @@ void buffer_release(struct buffer *buffer) {
 void buffer_replace(struct buffer *buffer, char *bytes, size_t size) {
     free(buffer->bytes);
     *buffer = (struct buffer){bytes, size, size + 1};
+}
+
+ssize_t buffer_read(struct buffer *buffer, int fd, size_t most) {
+    ssize_t size = read(fd, buffer_reserve(buffer, most), most);
+
+    buffer->size += MAX(size, 0);
+    buffer->bytes[buffer->size] = '\0';
+    return size < 0 ? -errno : size;
+}
+
+void line_buffer_release(struct line_buffer *lines) {
+    free(lines->pending.bytes);
+    *lines = (struct line_buffer){0};
+}
+
+struct buffer *line_buffer_refill(struct line_buffer *lines) {
+    lines->searched -= lines->taken;
+    buffer_drop_front(&lines->pending, take_value(lines->taken, 0));
+    return &lines->pending;
+}
+
+char *line_buffer_take(struct line_buffer *lines, size_t *ret_size) {
+    char *bytes = lines->pending.bytes;
+    size_t start = lines->taken, unsearched = lines->pending.size - lines->searched;
+    char *end = unsearched ? memchr(bytes + lines->searched, '\n', unsearched) : NULL;
+
+    if (!end) {
+        lines->searched = lines->pending.size;
+        return NULL;
+    }
+    *end = '\0';
+    *ret_size = end - bytes - start;
+    lines->taken = lines->searched = end + 1 - bytes;
+    return bytes + start;
 }
