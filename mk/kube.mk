@@ -8,7 +8,7 @@ $(KUBE)/pause $(KUBE)/puppet: $(KUBE)/%: tests/kube/programs/%.c
 	$(CC) $(SOURCE_FLAGS) -O2 -s $(KUBE_LINKING) -o $@ $<
 
 API_CLIENT_SOURCES := $(wildcard src/base/*.c) \
-	$(patsubst %,src/kube/api/%.c,backoff client endpoint exchange inbox watch_cache resources transport watch)
+	$(patsubst %,src/kube/api/%.c,client endpoint exchange inbox watch_cache resources transport watch)
 
 $(KUBE)/api_client: tests/kube/programs/api_client.c $(API_CLIENT_SOURCES:%.c=$(BUILD)/objects/%.o)
 	@mkdir -p $(@D)

@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "base/backoff.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -40,7 +41,7 @@ void sender_assign(struct sender *sender, struct sink sink) {
 
     free(sender->sink.name);
     sender->sink = sink;
-    sender->retry_at = sender->backoff = 0; /* the change may be the cure */
+    sender->retry_at = sender->failures_in_a_row = 0; /* the change may be the cure */
     if (earlier_url && !text_equal(earlier_url, sender->url))
         sender->asked_to_wait_until = 0;
 }
@@ -146,8 +147,7 @@ static void note_failure(struct sender *sender, uint64_t now) {
     free(sender->error);
     sender->error = take_ptr(transfer->error);
     sender->failures++;
-    sender->backoff = sender->backoff ? MIN(2 * sender->backoff, MAX_BACKOFF) : FIRST_BACKOFF;
-    sender->retry_at = now + sender->backoff;
+    sender->retry_at = now + backoff(++sender->failures_in_a_row, FIRST_BACKOFF, MAX_BACKOFF);
     sender->asked_to_wait_until = now + transfer->retry_after;
 }
 
@@ -156,7 +156,7 @@ static void note_success(struct sender *sender, struct outbox *outbox, uint64_t 
         log_line("alerts reach %s again", sender->sink.name);
     free(take_ptr(sender->error));
     sender->sent++;
-    sender->backoff = 0;
+    sender->failures_in_a_row = 0;
     sender->paced_until = MAX(sender->paced_until, now) + PACE;
     for (size_t i = 0; i < sender->batch_count; i++) {
         struct outbox_entry *entry = outbox_find(outbox, sender->batches[i].id);

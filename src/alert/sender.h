@@ -16,7 +16,8 @@ struct sender {
     size_t batch_count;
 
     char *error;
-    uint64_t failing_since, backoff, retry_at;
+    unsigned failures_in_a_row; /* with its present settings */
+    uint64_t failing_since, retry_at;
     uint64_t asked_to_wait_until;
     uint64_t paced_until; /* when all of its burst will be back */
     uint64_t repeat_at;   /* for an Alertmanager: when all that fires is sent again, */

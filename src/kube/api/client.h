@@ -3,12 +3,14 @@
 /* Requests to the Kubernetes API, on the event loop. Nothing here blocks.
  *
  * A request is repeated only when the server says that it did not act on it: after 429, after 503 with
- * Retry-After, and after 401 if the token file has changed. Every other failure is the caller's to retry (backoff.h),
+ * Retry-After, and after 401 if the token file has changed. Every other failure is the caller's to retry,
  * since a write that got no answer may have happened. Requests run side by side, so keep one at a time for an object.
  */
 
 #include <systemd/sd-event.h>
 
+#include "base/backoff.h"
+#include "base/clock.h"
 #include "base/json.h"
 
 #define KUBE_MAX_RUNNING 8
@@ -41,6 +43,11 @@ enum kube_status {
 /* Whether the failure says nothing about the request, which is worth sending again. */
 static inline bool kube_is_away(int status) {
     return status == KUBE_NO_ANSWER || status == KUBE_UNAUTHORIZED || status == KUBE_TOO_MANY_REQUESTS || status >= 500;
+}
+
+/* Returns the nanoseconds to wait before sending it again, after that many failures in a row. */
+static inline uint64_t kube_backoff(unsigned failures) {
+    return backoff_spread(failures, 500 * MILLISECOND, 30 * SECOND);
 }
 
 /* Lent to the callback; json_object_get() keeps the body. */

@@ -8,7 +8,6 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/timer.h"
-#include "kube/api/backoff.h"
 #include "kube/api/inbox.h"
 
 #define MAX_TRIES 5

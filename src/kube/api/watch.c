@@ -7,7 +7,6 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/timer.h"
-#include "kube/api/backoff.h"
 #include "kube/api/stream.h"
 #include "kube/api/watch_cache.h"
 

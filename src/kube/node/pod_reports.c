@@ -5,7 +5,6 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "kernel/slots.h"
-#include "kube/api/backoff.h"
 #include "kube/api/client.h"
 #include "kube/node/kubernetes.h"
 #include "node/agents.h"

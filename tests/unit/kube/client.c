@@ -4,7 +4,6 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "kube/api/backoff.h"
 #include "kube/api/inbox.h"
 #include "kube/scripted_api.h"
 
