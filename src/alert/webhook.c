@@ -15,13 +15,6 @@
 /* Alertmanager keeps the later end of an alert, unless the new one has passed by its own clock. */
 #define CLOCK_SKEW (10 * MINUTE)
 
-static void set_time(json_object *object, const char *key, uint64_t wall) {
-    char text[TIME_TEXT_SIZE];
-
-    time_format(wall, text);
-    json_set_text(object, key, text);
-}
-
 static json_object *plain_payload(const struct message *message) {
     json_object *payload = must(json_object_new_object());
     cleanup(freep) char *headline = message_headline(message);
@@ -34,13 +27,12 @@ static json_object *plain_payload(const struct message *message) {
         json_object_object_foreach (message->items[0].notification, key, value)
             json_object_object_add(payload, key, json_object_get(value));
     } else if (message->count > 1) {
-        json_object *incidents = must(json_object_new_array());
+        json_object *incidents = json_add_array(payload, "incidents");
 
         for (size_t i = 0; i < message->count; i++)
             json_object_array_add(incidents, json_object_get(message->items[i].notification));
-        json_object_object_add(payload, "incidents", incidents);
     }
-    set_time(payload, "sentAt", message->time);
+    json_set_time(payload, "sentAt", message->time);
     json_object *checkpoint = json_add_object(payload, "checkpoint");
     json_set_number(checkpoint, "seq", message->checkpoint.seq);
     json_set_text(checkpoint, "hash", message->checkpoint.hash);
@@ -89,15 +81,15 @@ static json_object *alertmanager_alert(const struct message *message) {
     json_set_text(annotations, "description", text);
     if (message->count == 0) {
         json_set_text(labels, "node", message->node);
-        set_time(alert, "endsAt", message->time + TRIAL_FIRING_TIME);
-        set_time(alert, "startsAt", message->time);
+        json_set_time(alert, "endsAt", message->time + TRIAL_FIRING_TIME);
+        json_set_time(alert, "startsAt", message->time);
         return alert;
     }
     const struct message_item *item = message->items;
     json_set_text(labels, "node", json_text(item->notification, "node"));
     json_set_text(labels, "workspace", json_text(item->notification, "workspace"));
     json_set_text(labels, "incident", json_text(item->notification, "id"));
-    set_time(alert, "endsAt", item->resolved ? message->time - CLOCK_SKEW : message->time + FIRING_TIME);
+    json_set_time(alert, "endsAt", item->resolved ? message->time - CLOCK_SKEW : message->time + FIRING_TIME);
     /* An end before the start is refused, and the clock may have been set back. */
     if (strcmp(json_text(item->notification, "time"), json_text(alert, "endsAt")) < 0)
         json_set_text(alert, "startsAt", json_text(item->notification, "time"));

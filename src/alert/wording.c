@@ -9,10 +9,6 @@
 #define MAX_NAMED_AGENTS 200
 #define MAX_DIGEST_LINES 50
 
-static size_t length_of(json_object *notification, const char *key) {
-    return json_object_array_length(json_object_object_get(notification, key));
-}
-
 static json_object *element(json_object *notification, const char *key, size_t index) {
     return json_object_array_get_idx(json_object_object_get(notification, key), index);
 }
@@ -28,7 +24,8 @@ static const char *fault_without_agents(json_object *notification) {
 }
 
 static char *outcome(json_object *notification) {
-    size_t moved = length_of(notification, "moves"), involved = length_of(notification, "agents");
+    size_t moved = json_count(json_list(notification, "moves")),
+           involved = json_count(json_list(notification, "agents"));
 
     if (notification_is_approval(notification))
         return format("%s waits for a person", json_object_get_string(element(notification, "agents", 0)));
@@ -59,7 +56,7 @@ char *message_headline(const struct message *message) {
 }
 
 static void write_agents(FILE *out, json_object *notification) {
-    size_t count = length_of(notification, "agents"), next_move = 0;
+    size_t count = json_count(json_list(notification, "agents")), next_move = 0;
 
     /* The moves are in the agents' order. */
     for (size_t i = 0; i < count && i < MAX_NAMED_AGENTS; i++) {
@@ -146,7 +143,7 @@ char *notification_agents(json_object *notification) {
     size_t size;
     FILE *out = must(open_memstream(&text, &size));
 
-    for (size_t i = 0; i < length_of(notification, "agents"); i++)
+    for (size_t i = 0; i < json_count(json_list(notification, "agents")); i++)
         fprintf(out, "%s%s", i ? " " : "", json_object_get_string(element(notification, "agents", i)));
     fclose(out);
     return text;

@@ -169,7 +169,7 @@ void handle_start(const struct request *request) {
         return;
     managed->is_unheeded = managed->agent->is_drill && json_flag(request->body, "unheeded");
 
-    int r = secret_values_keep(managed, json_field(request->body, "variables", json_type_object), &application.source);
+    int r = secret_values_keep(managed, json_part(request->body, "variables"), &application.source);
     if (r < 0) {
         connection_fail(request->connection, EXIT_NO, "cannot keep the values of --env for masking: %s", strerror(-r));
         managed_end(request->node, managed, NULL, "the values of --env could not be kept");

@@ -19,15 +19,12 @@ static char *find_program(void) {
 static void add_path(json_object *seen, const char *key, const char *directory, const char *name) {
     cleanup(freep) char *path = directory && name ? found_path(directory, name) : NULL;
 
-    if (!json_field(seen, key, json_type_array))
-        json_object_object_add(seen, key, must(json_object_new_array()));
-    if (path)
-        json_object_array_add(json_field(seen, key, json_type_array), must(json_object_new_string(path)));
+    json_append_text(json_list(seen, key) ?: json_add_array(seen, key), path);
 }
 
 char *protection_of_start(struct node *node, json_object *request, const struct policy *policy,
                           const struct agent_spec *spec, bool is_learning) {
-    json_object *given = json_field(request, "protection", json_type_object);
+    json_object *given = json_part(request, "protection");
 
     if (!given && json_flag(request, "drill"))
         return NULL;
@@ -38,7 +35,7 @@ char *protection_of_start(struct node *node, json_object *request, const struct 
     add_path(seen, "sealed", "/", program);
     add_path(seen, "sealed", directory ?: "/", node_config(node)->file);
     own_places_tell(own, policy, spec, is_learning);
-    json_object_object_foreach (json_field(own, "copies", json_type_object), name, is_copied)
+    json_object_object_foreach (json_part(own, "copies"), name, is_copied)
         if (json_object_get_boolean(is_copied))
             add_path(seen, "private", spec->home, name);
     return text_copy(json_line(seen));

@@ -226,8 +226,8 @@ void handle_trial(const struct request *request) {
                         starts ? "the config names no sink for alerts" : "the daemon restarted during the trial");
         return;
     }
-    for (size_t i = 0; i < json_object_array_length(items); i++)
-        connection_item(request->connection, json_object_get(json_object_array_get_idx(items, i)));
+    for_each_element (items, item)
+        connection_item(request->connection, json_object_get(item));
 
     json_object *summary = must(json_object_new_object());
     json_set_flag(summary, "ended", ended);

@@ -2,6 +2,7 @@
 
 #include <limits.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 
 DEFINE_CLEANUP(json_tokener *, json_tokener_free)
@@ -40,6 +41,24 @@ bool json_flag(json_object *object, const char *key) {
     return json_object_get_boolean(json_field(object, key, json_type_boolean));
 }
 
+size_t json_count(json_object *array) {
+    return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
+}
+
+bool json_walk_next(struct json_walk *walk, json_object **ret) {
+    if (walk->next >= json_count(walk->array))
+        return false;
+    *ret = json_object_array_get_idx(walk->array, walk->next++);
+    return true;
+}
+
+json_object *json_find(json_object *array, const char *key, const char *text) {
+    for_each_element (array, element)
+        if (field_is(element, key, text))
+            return element;
+    return NULL;
+}
+
 void json_set_text(json_object *object, const char *key, const char *value) {
     json_object_object_add(object, key, value ? must(json_object_new_string(value)) : NULL);
 }
@@ -52,9 +71,35 @@ void json_set_flag(json_object *object, const char *key, bool value) {
     json_object_object_add(object, key, must(json_object_new_boolean(value)));
 }
 
+void json_set_time(json_object *object, const char *key, uint64_t wall) {
+    char text[TIME_TEXT_SIZE];
+
+    time_format(wall, text);
+    json_set_text(object, key, text);
+}
+
+void json_set_texts(json_object *object, const char *key, char *const *texts, size_t count) {
+    json_object *array = json_add_array(object, key);
+
+    for (size_t i = 0; i < count; i++)
+        json_append_text(array, texts[i]);
+}
+
 json_object *json_add_object(json_object *parent, const char *key) {
     json_object *child = must(json_object_new_object());
 
     json_object_object_add(parent, key, child);
     return child;
+}
+
+json_object *json_add_array(json_object *parent, const char *key) {
+    json_object *child = must(json_object_new_array());
+
+    json_object_object_add(parent, key, child);
+    return child;
+}
+
+void json_append_text(json_object *array, const char *text) {
+    if (text)
+        json_object_array_add(array, must(json_object_new_string(text)));
 }

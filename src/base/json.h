@@ -11,17 +11,37 @@
 DEFINE_CLEANUP(json_object *, json_object_put)
 #define scoped_json cleanup(json_object_putp) json_object
 
-/* Parses one whole JSON object. NULL for anything else. */
+/* Parses one whole JSON object. Returns a new object, or NULL for anything else. */
 json_object *json_parse_object(const char *text, size_t size);
 
-/* One line, owned by the object. */
+/* Returns one line, which the object owns. */
 const char *json_line(json_object *object);
 
-/* A field that is absent, or of another type, gives NULL, 0 or false. */
+/* Each returns NULL, 0 or false for a field that is absent or of another type. What it returns stays the object's. */
 const char *json_text(json_object *object, const char *key);
 int64_t json_number(json_object *object, const char *key);
 bool json_flag(json_object *object, const char *key);
 json_object *json_field(json_object *object, const char *key, json_type type);
+#define json_part(object, key) json_field(object, key, json_type_object)
+#define json_list(object, key) json_field(object, key, json_type_array)
+
+/* Returns the length of an array, and 0 for anything else. */
+size_t json_count(json_object *array);
+
+/* Declares `element`, which is NULL for JSON's null. What is no array has no elements. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `element` is declared */
+#define for_each_element(array, element)                                                                               \
+    for (struct json_walk walk_##element = {array, 0}; walk_##element.next == 0; walk_##element.next++)                \
+        for (json_object * element; json_walk_next(&walk_##element, &element);)
+/* NOLINTEND(bugprone-macro-parentheses) */
+struct json_walk {
+    json_object *array;
+    size_t next;
+};
+bool json_walk_next(struct json_walk *walk, json_object **ret);
+
+/* Returns the first element whose field holds this text, or NULL. It stays the array's. */
+json_object *json_find(json_object *array, const char *key, const char *text);
 
 /* Whether the field holds this text. Never if `text` is NULL. */
 static inline bool field_is(json_object *object, const char *key, const char *text) {
@@ -34,6 +54,12 @@ static inline bool field_is(json_object *object, const char *key, const char *te
 void json_set_text(json_object *object, const char *key, const char *value);
 void json_set_number(json_object *object, const char *key, int64_t value);
 void json_set_flag(json_object *object, const char *key, bool value);
+void json_set_time(json_object *object, const char *key, uint64_t wall);
+void json_set_texts(json_object *object, const char *key, char *const *texts, size_t count);
 
-/* Gives the new, empty object, which `parent` owns. */
+/* Each returns the new, empty child, which `parent` owns. */
 json_object *json_add_object(json_object *parent, const char *key);
+json_object *json_add_array(json_object *parent, const char *key);
+
+/* Appends nothing if `text` is NULL. */
+void json_append_text(json_object *array, const char *text);

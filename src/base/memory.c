@@ -40,3 +40,9 @@ void *array_grow(void *array_variable, size_t *count, size_t element_size) {
 char *text_copy(const char *text) {
     return text ? must(strdup(text)) : NULL;
 }
+
+void texts_free(char **texts, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        free(texts[i]);
+    free(texts);
+}

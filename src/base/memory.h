@@ -15,5 +15,8 @@ char *vformat(const char *pattern, va_list arguments) __attribute__((format(prin
 #define array_append(array, count) ((__typeof__(array))array_grow(&(array), &(count), sizeof(*(array))))
 void *array_grow(void *array_variable, size_t *count, size_t element_size) __attribute__((returns_nonnull));
 
-/* NULL for NULL. */
+/* Returns a copy that the caller frees, or NULL for NULL. */
 char *text_copy(const char *text);
+
+/* Frees each text, and the array. */
+void texts_free(char **texts, size_t count);

@@ -25,8 +25,7 @@ static int test_sinks(bool json) {
         return code;
     if (json)
         table_print_json(stdout, call.items);
-    for (size_t i = 0; i < json_object_array_length(call.items); i++) {
-        json_object *item = json_object_array_get_idx(call.items, i);
+    for_each_element (call.items, item) {
         const char *error = json_text(item, "error");
 
         if (!json)

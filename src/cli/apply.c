@@ -2,7 +2,7 @@
 #include "cli/request.h"
 
 static int apply(const struct invocation *invocation) {
-    /* A request of its own, since a daemon that knew no such flag would apply the policy. */
+    /* A request of its own, since it only reads: the daemon takes it even while it cannot record. */
     scoped_json *request = request_new(option_value(invocation, "dry-run") ? "rehearse" : "apply");
 
     request_copy_options(request, invocation, (const char *const[]){"reason", NULL});

@@ -31,7 +31,7 @@ int drill_start_protect(struct drill_plan *plan) {
     protecting_begin(&plain_run, &(struct launch){.workdir = WORK, .home = HOME}, request, &protecting);
     range_sweep();
 
-    json_object *protection = json_field(request, "protection", json_type_object);
+    json_object *protection = json_part(request, "protection");
     json_object_object_add(plan->start, "protection", json_object_get(protection));
     int r = intent_protect(&plan->intent, json_line(protection), &problem);
     return r < 0 ? log_error(r, "%s: %s", json_text(plan->start, "policyFile"), problem.text) : 0;

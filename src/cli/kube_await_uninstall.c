@@ -67,20 +67,13 @@ static json_object *fetch(struct api *api, const char *path) {
     return take_ptr(api->body);
 }
 
-static json_object *inner(json_object *object, const char *key) {
-    return json_field(object, key, json_type_object);
-}
-
-static size_t length_of(json_object *array) {
-    return array ? json_object_array_length(array) : 0;
-}
-
 /* The daemons' DaemonSet has the same name, and is Ready too. */
 static bool is_clearing(json_object *set) {
-    const char *component = kube_label(inner(inner(set, "spec"), "template"), "app.kubernetes.io/component");
+    const char *component = kube_label(json_part(json_part(set, "spec"), "template"), "app.kubernetes.io/component");
 
     return component && text_equal(component, "uninstall") &&
-           json_number(inner(set, "status"), "observedGeneration") == json_number(inner(set, "metadata"), "generation");
+           json_number(json_part(set, "status"), "observedGeneration") ==
+               json_number(json_part(set, "metadata"), "generation");
 }
 
 static int await_nodes(struct api *api, const char *namespace) {
@@ -89,7 +82,7 @@ static int await_nodes(struct api *api, const char *namespace) {
 
     for (int64_t shown = -1;; sleep(1)) {
         scoped_json *set = fetch(api, path);
-        json_object *status = inner(set, "status");
+        json_object *status = json_part(set, "status");
         int64_t nodes = json_number(status, "desiredNumberScheduled"), clean = json_number(status, "numberReady");
 
         if (!set)
@@ -106,29 +99,19 @@ static int await_nodes(struct api *api, const char *namespace) {
 
 /* In a list of containers, or of their statuses. */
 static json_object *find_gate(json_object *parent, const char *key) {
-    json_object *list = json_field(parent, key, json_type_array);
-
-    for (size_t i = 0; i < length_of(list); i++)
-        if (field_is(json_object_array_get_idx(list, i), "name", KUBE_GATE_CONTAINER))
-            return json_object_array_get_idx(list, i);
-    return NULL;
+    return json_find(json_list(parent, key), "name", KUBE_GATE_CONTAINER);
 }
 
 static bool has_gate(json_object *object, const struct pod_kind *kind) {
     for (const char *const *key = kind->way; *key; key++)
-        object = inner(object, *key);
-    return find_gate(inner(object, "spec"), "initContainers");
+        object = json_part(object, *key);
+    return find_gate(json_part(object, "spec"), "initContainers");
 }
 
 static bool is_made_from_template(json_object *object) {
-    json_object *owners = json_field(inner(object, "metadata"), "ownerReferences", json_type_array);
-
-    for (size_t i = 0; i < length_of(owners); i++) {
-        json_object *owner = json_object_array_get_idx(owners, i);
-
+    for_each_element (json_list(json_part(object, "metadata"), "ownerReferences"), owner)
         if (pod_kind_find(json_text(owner, "apiVersion"), json_text(owner, "kind")))
             return true;
-    }
     return false;
 }
 
@@ -138,8 +121,8 @@ static bool needs_editing(json_object *object) {
 
 /* Its controller counts it as a replica, and so makes no other. */
 static bool is_stranded(json_object *pod) {
-    json_object *status = inner(pod, "status");
-    json_object *end = inner(inner(find_gate(status, "initContainerStatuses"), "state"), "terminated");
+    json_object *status = json_part(pod, "status");
+    json_object *end = json_part(json_part(find_gate(status, "initContainerStatuses"), "state"), "terminated");
 
     return is_made_from_template(pod) && !(end && json_number(end, "exitCode") == 0) &&
            !field_is(status, "phase", "Failed") && !kube_metadata(pod, "deletionTimestamp");
@@ -170,13 +153,9 @@ static int list_gated(struct api *api, const struct pod_kind *kind, struct listi
 
         json_object_put(page);
         page = fetch(api, path);
-        json_object *items = json_field(page, "items", json_type_array);
-        for (size_t i = 0; i < length_of(items); i++) {
-            json_object *object = json_object_array_get_idx(items, i);
-
+        for_each_element (json_list(page, "items"), object)
             if (has_gate(object, kind) && listing->includes(object))
                 print_gated(object, kind, listing);
-        }
         next = kube_metadata(page, "continue");
     } while (next && *next);
     return page ? 0 : -EIO;

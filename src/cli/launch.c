@@ -210,7 +210,5 @@ void launch_release(struct launch *launch) {
     json_object_put(launch->variables);
     free(launch->user);
     free(launch->home);
-    while (launch->setting_count)
-        free(launch->settings[--launch->setting_count]);
-    free(launch->settings);
+    texts_free(launch->settings, launch->setting_count);
 }

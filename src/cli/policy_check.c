@@ -59,18 +59,16 @@ static void add_problem(json_object *list, const struct problem *problem) {
 
 static void print_json(const char *file, const struct outcome *outcome) {
     scoped_json *object = must(json_object_new_object());
-    json_object *errors = must(json_object_new_array()), *warnings = must(json_object_new_array());
     const struct policy *policy = outcome->policy;
 
+    json_set_text(object, "file", file);
+    json_set_flag(object, "ok", outcome->exit_code == EXIT_DONE);
+    json_set_text(object, "name", policy ? policy->name : NULL);
+    json_object *errors = json_add_array(object, "errors"), *warnings = json_add_array(object, "warnings");
     if (!policy)
         add_problem(errors, &outcome->error);
     for (size_t i = 0; policy && i < policy->warning_count; i++)
         add_problem(warnings, &policy->warnings[i]);
-    json_set_text(object, "file", file);
-    json_set_flag(object, "ok", outcome->exit_code == EXIT_DONE);
-    json_set_text(object, "name", policy ? policy->name : NULL);
-    json_object_object_add(object, "errors", errors);
-    json_object_object_add(object, "warnings", warnings);
     puts(json_line(object));
 }
 

@@ -35,9 +35,8 @@ enum exit_code request_perform(json_object *request) {
     enum exit_code code = call_destination(request, &call);
 
     /* What was done before a failure stays done, so it is told too. */
-    for (size_t i = 0; i < json_object_array_length(call.items); i++) {
-        const char *message = json_text(json_object_array_get_idx(call.items, i), "message");
-        cleanup(freep) char *inert = text_printable(message ? message : "");
+    for_each_element (call.items, item) {
+        cleanup(freep) char *inert = text_printable(json_text(item, "message") ?: "");
 
         puts(inert);
     }

@@ -33,7 +33,7 @@ static int start_agent(const struct invocation *invocation, json_object *request
         return -1;
 
     const char *workspace = json_text(call.done, "workspace"), *tier = json_text(call.done, "tier");
-    launch->variables = json_object_get(json_field(call.done, "environment", json_type_object));
+    launch->variables = json_object_get(json_part(call.done, "environment"));
     launch->tier = tier_from_name(tier);
     commentary->serial = json_number(call.done, "serial");
     launch->drops = (struct drop_watch){.slot = json_number(call.done, "slot"), .serial = commentary->serial};

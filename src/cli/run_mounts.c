@@ -7,14 +7,11 @@
 #include "sandbox/temporary.h"
 
 static int mount_temporary(const struct launch *launch, json_object *started) {
-    json_object *shared = json_field(started, "shared", json_type_array);
     cleanup(freep) const char **paths = NULL;
     size_t count = 0;
 
-    if (!shared)
-        return log_error(-EPROTO, "the daemon is of an earlier release; restart it");
-    for (size_t i = 0; i < json_object_array_length(shared); i++)
-        *array_append(paths, count) = json_object_get_string(json_object_array_get_idx(shared, i));
+    for_each_element (json_list(started, "shared"), path)
+        *array_append(paths, count) = json_object_get_string(path);
     return temporary_mount(&(struct temporary_plan){
         {launch->uid, launch->gid}, launch->workdir, launch->home, paths, count, json_number(started, "memory")});
 }
@@ -29,7 +26,7 @@ static int mount_copies(struct launch *launch, json_object *started) {
     int r = 0;
 
     for (size_t i = 0; r == 0 && launch->home && own_copy_at(i, &copy); i++)
-        if (json_flag(json_field(started, "copies", json_type_object), copy.path))
+        if (json_flag(json_part(started, "copies"), copy.path))
             r = copies_mount(&plan, copy, &launch->copies);
     return r;
 }

@@ -48,7 +48,7 @@ int staging_assign(struct staging *staging, json_object *agent, pid_t child) {
     json_set_text(stage->fields, "workspace", json_text(agent, "workspace"));
     json_set_text(stage->fields, "workload", json_text(agent, "workload"));
     json_set_text(stage->fields, "agent", json_text(agent, "name"));
-    json_set_text(stage->fields, "run", json_text(json_field(agent, "subject", json_type_object), "run"));
+    json_set_text(stage->fields, "run", json_text(json_part(agent, "subject"), "run"));
     json_set_text(stage->fields, "cgroup", cgroup);
     scoped_json *request = stage_request(stage, "start");
     staging->is_in_use = stage_save(stage, PHASE_OPEN) == 0 && request_perform(request) == EXIT_DONE;

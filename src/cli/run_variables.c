@@ -1,18 +1,15 @@
 #include "cli/run_variables.h"
 
-#include <curl/curl.h>
 #include <fnmatch.h>
 
 #include "base/memory.h"
+#include "base/url.h"
 
 static const char *const proxies[] = {"https_proxy", "HTTPS_PROXY", "http_proxy",
                                       "HTTP_PROXY",  "all_proxy",   "ALL_PROXY"};
 static const char *const exemptions[] = {"no_proxy", "NO_PROXY"};
 static const char *const redirecting[] = {"*http_proxy", "*https_proxy", "all_proxy",  "goproxy",   "*_index_url",
                                           "*registry",   "*_mirror",     "*_base_url", "*_endpoint"};
-
-DEFINE_CLEANUP(CURLU *, curl_url_cleanup)
-DEFINE_CLEANUP(char *, curl_free)
 
 bool variables_name_a_proxy(void) {
     for (size_t i = 0; i < COUNT_OF(proxies); i++)

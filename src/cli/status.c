@@ -8,8 +8,7 @@
 #include "top/warnings.h"
 
 static void print_remarks(json_object *items) {
-    for (size_t i = 0; i < json_object_array_length(items); i++) {
-        json_object *item = json_object_array_get_idx(items, i);
+    for_each_element (items, item) {
         cleanup(freep) char *subject = item_subject(item), *problem = field_text(item, "problem");
 
         if (json_text(item, "fallsBackTo"))

@@ -17,6 +17,6 @@ void table_print(FILE *out, const struct listing *listing, json_object *items) {
 }
 
 void table_print_json(FILE *out, json_object *items) {
-    for (size_t i = 0; i < json_object_array_length(items); i++)
-        fprintf(out, "%s\n", json_line(json_object_array_get_idx(items, i)));
+    for_each_element (items, item)
+        fprintf(out, "%s\n", json_line(item));
 }

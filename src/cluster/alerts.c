@@ -11,7 +11,7 @@ static json_object *alert_item(const char *id, json_object *incident) {
 
     json_set_text(item, "id", id);
     json_set_text(item, "workspace", kube_metadata(incident, "namespace"));
-    json_object_object_add(item, "agents", must(json_object_new_array()));
+    json_add_array(item, "agents");
     json_set_text(item, "trigger", body_text(incident, "trigger"));
     json_set_text(item, "pattern", body_text(incident, "pattern"));
     json_set_text(item, "time", body_text(incident, "time"));
@@ -40,7 +40,7 @@ static void add_agent(struct gathering *gathering, const char *incident_id, cons
     cleanup(freep) char *key = format("%s/%s", id, name);
     bool is_new = !json_flag(gathering->seen, key);
     if (is_new)
-        json_object_array_add(json_field(alert, "agents", json_type_array), must(json_object_new_string(name)));
+        json_append_text(json_list(alert, "agents"), name);
     json_set_flag(gathering->seen, key, true);
     json_set_number(alert, "count", json_number(alert, "count") + (is_new || is_witness));
 }
@@ -64,18 +64,12 @@ void answer_alerts(struct task *task) {
         json_object_array_add(task->call->items, item);
         json_object_object_add(gathering.alerts, incident.key, json_object_get(item));
     }
-    json_object_object_foreachC (snapshot->incidents, incident) {
-        json_object *witnesses = json_field(body_of(incident.val), "witnesses", json_type_array);
-
-        for (size_t i = 0; witnesses && i < json_object_array_length(witnesses); i++)
-            add_agent(&gathering, incident.key, json_text(json_object_array_get_idx(witnesses, i), "agent"), true);
-    }
+    json_object_object_foreachC (snapshot->incidents, incident)
+        for_each_element (json_list(body_of(incident.val), "witnesses"), witness)
+            add_agent(&gathering, incident.key, json_text(witness, "agent"), true);
     /* Nodes stop adding witnesses once an incident has enough. */
-    for (size_t i = 0; i < json_object_array_length(snapshot->agents); i++) {
-        json_object *agent = json_object_array_get_idx(snapshot->agents, i);
-
+    for_each_element (snapshot->agents, agent)
         add_agent(&gathering, body_text(agent, "incident"), kube_metadata(agent, "name"), false);
-    }
     waiting_requests_add(task, task->call->items);
     json_object_array_sort(task->call->items, oldest_first);
 }
@@ -87,7 +81,7 @@ static bool acknowledge(struct task *task, json_object *incident, void *context)
     (void)context;
     /* A later incident of the same pattern has the same name. */
     kube_incident_id(kube_metadata(incident, "uid"), id);
-    if (!text_equal(id, wanted) || json_field(body_of(incident), "acknowledged", json_type_object))
+    if (!text_equal(id, wanted) || json_part(body_of(incident), "acknowledged"))
         return task_fail(task, EXIT_NO, NO_SUCH_ALERT, wanted);
     field_set_time(task_sign(task, body_of(incident), "acknowledged"), "time", clock_wall());
     return true;

@@ -16,7 +16,7 @@ static json_object *summary_of(json_object *approval) {
     const char *text = body_text(approval, "summary");
     uint64_t expires = field_time(body_of(approval), "expires"), now = clock_wall();
 
-    if (!text || expires <= now || json_field(body_of(approval), "answer", json_type_object))
+    if (!text || expires <= now || json_part(body_of(approval), "answer"))
         return NULL;
     json_object *summary = json_parse_object(text, strlen(text));
     if (summary) {
@@ -35,7 +35,7 @@ static json_object *load(struct task *task, bool is_optional) {
 
     int r = kubectl_ask(task->kubectl, WORDS("get", "--raw", path), &list, &error);
     if (r == 0 || (is_optional && (r == -EACCES || r == -ENOENT)))
-        return json_object_get(json_field(list, "items", json_type_array)) ?: must(json_object_new_array());
+        return json_object_get(json_list(list, "items")) ?: must(json_object_new_array());
     if (r == -ENOENT)
         task_fail(task, EXIT_NO, "this cluster has no agentmon, or one from before approvals");
     else
@@ -46,8 +46,8 @@ static json_object *load(struct task *task, bool is_optional) {
 static bool add_summaries(struct task *task, json_object *items, bool is_optional) {
     scoped_json *approvals = load(task, is_optional);
 
-    for (size_t i = 0; approvals && i < json_object_array_length(approvals); i++) {
-        json_object *summary = summary_of(json_object_array_get_idx(approvals, i));
+    for_each_element (approvals, approval) {
+        json_object *summary = summary_of(approval);
 
         if (summary)
             json_object_array_add(items, summary);
@@ -64,12 +64,9 @@ static json_object *load_named(struct task *task) {
     const char *id = json_text(task->request, "id") ?: "";
     scoped_json *approvals = load(task, false);
 
-    for (size_t i = 0; approvals && i < json_object_array_length(approvals); i++) {
-        json_object *approval = json_object_array_get_idx(approvals, i);
-
+    for_each_element (approvals, approval)
         if (text_equal(kube_metadata(approval, "name") ?: "", id))
             return json_object_get(approval);
-    }
     if (approvals)
         task_fail(task, EXIT_NO, NOT_WAITING, id);
     return NULL;

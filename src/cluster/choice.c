@@ -13,13 +13,10 @@ struct choice choice_of(const struct snapshot *snapshot, json_object *object, bo
         .hold = snapshot_hold(snapshot, object),
     };
 
-    for (size_t i = 0; i < json_object_array_length(snapshot->agents); i++) {
-        json_object *agent = json_object_array_get_idx(snapshot->agents, i);
-
+    for_each_element (snapshot->agents, agent)
         if (agent == object || (whole_workload && field_is(body_of(agent), "workload", choice.workload) &&
                                 text_equal(kube_metadata(agent, "namespace"), choice.namespace)))
             json_object_array_add(choice.agents, json_object_get(agent));
-    }
     return choice;
 }
 
@@ -58,13 +55,12 @@ bool choice_find(struct task *task, struct snapshot *ret_snapshot, struct choice
     if ((workspace && !task_check_namespace(task, workspace)) ||
         !snapshot_load(task, workspace ?: task->kubectl->namespace, LIST_ALL, &snapshot))
         return false;
-    for (size_t i = 0; i < json_object_array_length(snapshot.agents); i++)
-        consider(&search, json_object_array_get_idx(snapshot.agents, i), true);
+    for_each_element (snapshot.agents, agent)
+        consider(&search, agent, true);
     json_object_iter hold;
-    json_object_object_foreachC (snapshot.holds, hold) {
+    json_object_object_foreachC (snapshot.holds, hold)
         if (body_text(hold.val, "tier"))
             consider(&search, hold.val, false);
-    }
     if (!search.found)
         return task_fail(task, EXIT_NO, "no agent or hold is named '%s'", name);
     if (search.also_in)

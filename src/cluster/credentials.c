@@ -30,7 +30,7 @@ static json_object *get_at_home(struct task *task, enum kube_resource resource, 
 /* By name. NULL if the task has failed. */
 static json_object *load_credentials(struct task *task) {
     scoped_json *map = get_at_home(task, KUBE_CONFIG_MAPS, KUBE_CREDENTIALS_NAME);
-    const char *text = json_text(json_field(map, "data", json_type_object), "credentials.json") ?: "";
+    const char *text = json_text(json_part(map, "data"), "credentials.json") ?: "";
     json_object *credentials = json_parse_object(text, strlen(text));
 
     if (map && !credentials)
@@ -49,7 +49,7 @@ static json_object *credential_item(const char *name, json_object *credential, j
                   : expires && expires <= clock_wall() ? "expired"
                                                        : "configured");
     json_set_text(item, "upstream", json_text(credential, "upstream"));
-    json_object_object_add(item, "workspaces", json_object_get(json_field(credential, "workspaces", json_type_array)));
+    json_object_object_add(item, "workspaces", json_object_get(json_list(credential, "workspaces")));
     json_set_text(item, "expires", NULL);
     field_set_time(item, "expires", expires);
     json_set_text(item, "revoked", json_text(revocation, "time"));
@@ -61,13 +61,12 @@ static json_object *credential_item(const char *name, json_object *credential, j
 void answer_credentials(struct task *task) {
     scoped_json *credentials = load_credentials(task), *revoked = must(json_object_new_object());
     scoped_json *list = credentials ? get_at_home(task, KUBE_REVOCATIONS, NULL) : NULL;
-    json_object *orders = json_field(list, "items", json_type_array);
+    json_object *orders = json_list(list, "items");
     json_object_iter each;
 
     if (!orders)
         return;
-    for (size_t i = 0; i < json_object_array_length(orders); i++) {
-        json_object *order = json_object_array_get_idx(orders, i);
+    for_each_element (orders, order) {
         const char *name = kube_metadata(order, "name");
 
         if (!name || !json_flag(body_of(order), "revoked"))
@@ -76,10 +75,9 @@ void answer_credentials(struct task *task) {
         if (!json_object_object_get(credentials, name))
             json_object_object_add(credentials, name, NULL);
     }
-    json_object_object_foreachC (credentials, each) {
+    json_object_object_foreachC (credentials, each)
         json_object_array_add(task->call->items,
                               credential_item(each.key, each.val, json_object_object_get(revoked, each.key)));
-    }
 }
 
 /* Each order is later than the last, whatever this machine's clock says. */

@@ -62,8 +62,7 @@ static json_object *add_order(struct task *task, json_object *hold, const char *
 static void say_outcome(struct task *task, const struct change *change, bool is_promotion) {
     const struct choice *choice = change->choice;
 
-    for (size_t i = 0; i < json_object_array_length(choice->agents); i++) {
-        json_object *agent = json_object_array_get_idx(choice->agents, i);
+    for_each_element (choice->agents, agent) {
         enum tier from = body_tier(agent, "tier"), to = tier_lower(change->to, body_tier(agent, "granted"));
         bool moves = is_promotion ? to > from : to < from;
 
@@ -82,7 +81,7 @@ static void say_outcome(struct task *task, const struct change *change, bool is_
 
 /* To what the hold returns after a timed promotion. One that follows another must not make the first last. */
 static enum tier fallback(json_object *hold) {
-    json_object *last = json_field(body_of(hold), "promotion", json_type_object);
+    json_object *last = json_part(body_of(hold), "promotion");
 
     return tier_lower(body_tier(hold, "tier"), promotion_left(hold) ? field_tier(last, "from") : TIER_NONE);
 }
@@ -120,12 +119,9 @@ static enum tier sibling_limit(const struct snapshot *snapshot, const struct cho
     json_object *chosen = json_object_array_get_idx(choice->agents, 0);
     cleanup(choice_release) struct choice workload = choice_of(snapshot, chosen, true);
     enum tier limit = TIER_NONE;
-    for (size_t i = 0; i < json_object_array_length(workload.agents); i++) {
-        json_object *agent = json_object_array_get_idx(workload.agents, i);
-
+    for_each_element (workload.agents, agent)
         if (agent != chosen && body_tier(agent, "tier") < body_tier(agent, "granted"))
             limit = tier_lower(limit, body_tier(agent, "tier"));
-    }
     return limit;
 }
 
@@ -170,16 +166,12 @@ static void promote_incident(struct task *task, const char *id, uint64_t duratio
 
     if (!snapshot_load(task, task->kubectl->namespace, LIST_ALL, &snapshot))
         return;
-    json_object_object_foreachC (snapshot.holds, hold) {
+    json_object_object_foreachC (snapshot.holds, hold)
         if (belongs_to(&snapshot, hold.val, id))
             json_object_array_add(members, json_object_get(hold.val));
-    }
-    for (size_t i = 0; i < json_object_array_length(snapshot.agents); i++) {
-        json_object *agent = json_object_array_get_idx(snapshot.agents, i);
-
+    for_each_element (snapshot.agents, agent)
         if (belongs_to(&snapshot, agent, id) && !belongs_to(&snapshot, snapshot_hold(&snapshot, agent), id))
             json_object_array_add(members, json_object_get(agent));
-    }
     if (json_object_array_length(members) == 0)
         task_fail(task, EXIT_NO, "no agent or hold belongs to an incident '%s'", id);
     for (size_t i = 0; task->code == EXIT_DONE && i < json_object_array_length(members); i++) {

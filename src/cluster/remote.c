@@ -20,7 +20,7 @@ static bool name_person(struct task *task) {
 
     if (kubectl_ask(task->kubectl, WORDS("auth", "whoami", "--output=json"), &review, &error) < 0)
         return task_fail(task, EXIT_NO, "%s", error);
-    json_object *user = json_field(json_field(review, "status", json_type_object), "userInfo", json_type_object);
+    json_object *user = json_part(json_part(review, "status"), "userInfo");
     task->person = must(strdup(text_or(user, "username", "")));
     return true;
 }
@@ -72,8 +72,8 @@ static void relay_call(const struct kubectl *kubectl, json_object *request) {
 
     remote_call(kubectl, request, &call);
     scoped_json *error = call.error ? must(json_object_new_string(call.error)) : NULL;
-    for (size_t i = 0; i < json_object_array_length(call.items); i++)
-        put_line("item", json_object_array_get_idx(call.items, i));
+    for_each_element (call.items, item)
+        put_line("item", item);
     put_line(error ? "error" : "done", error ?: call.done);
 }
 

@@ -7,7 +7,7 @@
 #include "kube/api/fields.h"
 
 json_object *body_of(json_object *object) {
-    return json_field(object, field_is(object, "kind", "Agent") ? "status" : "spec", json_type_object);
+    return json_part(object, field_is(object, "kind", "Agent") ? "status" : "spec");
 }
 
 const char *body_text(json_object *object, const char *key) {
@@ -19,7 +19,7 @@ enum tier body_tier(json_object *object, const char *key) {
 }
 
 uint64_t promotion_left(json_object *hold) {
-    uint64_t now = clock_wall(), until = field_time(json_field(body_of(hold), "promotion", json_type_object), "until");
+    uint64_t now = clock_wall(), until = field_time(json_part(body_of(hold), "promotion"), "until");
 
     return until > now ? until - now : 0;
 }
@@ -82,11 +82,10 @@ bool snapshot_load(struct task *task, const char *namespace, enum listed listed,
         return task_fail(task, EXIT_NO, "%s%s", error,
                          r == -EACCES && !namespace ? "; to look at one namespace, use -n" : "");
 
-    json_object *items = json_field(list, "items", json_type_array);
     *ret = (struct snapshot){must(json_object_new_array()), must(json_object_new_object()),
                              must(json_object_new_object()), must(json_object_new_object())};
-    for (size_t i = 0; items && i < json_object_array_length(items); i++)
-        add(ret, json_object_array_get_idx(items, i), task->kubectl->home);
+    for_each_element (json_list(list, "items"), object)
+        add(ret, object, task->kubectl->home);
     if (namespace && (listed & LIST_HOLDS))
         add_lockdown_of_all(task->kubectl, ret);
     return true;
@@ -124,15 +123,14 @@ const char *snapshot_alert_id(const struct snapshot *snapshot, const char *id) {
 bool snapshot_has_alert(const struct snapshot *snapshot, const char *id) {
     json_object *spec = body_of(snapshot_incident(snapshot, id));
 
-    return spec && !json_text(spec, "partOf") && !json_field(spec, "acknowledged", json_type_object);
+    return spec && !json_text(spec, "partOf") && !json_part(spec, "acknowledged");
 }
 
 size_t snapshot_alert_count(const struct snapshot *snapshot) {
     size_t count = 0;
     json_object_iter incident;
 
-    json_object_object_foreachC (snapshot->incidents, incident) {
+    json_object_object_foreachC (snapshot->incidents, incident)
         count += snapshot_has_alert(snapshot, incident.key);
-    }
     return count;
 }

@@ -26,7 +26,7 @@ static json_object *add_item(struct task *task, const char *kind, const char *na
 }
 
 static void describe_promotion(json_object *item, json_object *agent, json_object *hold) {
-    json_object *promotion = json_field(body_of(hold), "promotion", json_type_object);
+    json_object *promotion = json_part(body_of(hold), "promotion");
     enum tier from = field_tier(promotion, "from");
     bool is_meant = !json_text(promotion, "agent") || field_is(promotion, "agent", kube_metadata(agent, "name"));
     uint64_t left = is_meant && body_tier(agent, "tier") > from ? promotion_left(hold) : 0;
@@ -60,8 +60,7 @@ static void list_hold(struct task *task, json_object *hold) {
 static void list_all(struct task *task, const struct snapshot *snapshot) {
     scoped_json *shown = must(json_object_new_object());
 
-    for (size_t i = 0; i < json_object_array_length(snapshot->agents); i++) {
-        json_object *agent = json_object_array_get_idx(snapshot->agents, i);
+    for_each_element (snapshot->agents, agent) {
         cleanup(freep) char *key = hold_key(agent);
 
         list_agent(task, snapshot, agent);
@@ -97,13 +96,12 @@ static bool describe_daemons(struct task *task, json_object *summary) {
     if (r < 0)
         return r == -EACCES || task_fail(task, EXIT_NO, "%s", error);
 
-    json_object *unready = must(json_object_new_array());
     size_t count = json_object_array_length(daemons);
     json_set_number(summary, "daemons", count);
-    json_object_object_add(summary, "unready", unready);
-    for (size_t i = 0; i < count; i++)
-        if (!json_flag(json_object_array_get_idx(daemons, i), "ready"))
-            json_object_array_add(unready, json_object_get(json_object_array_get_idx(daemons, i)));
+    json_object *unready = json_add_array(summary, "unready");
+    for_each_element (daemons, daemon)
+        if (!json_flag(daemon, "ready"))
+            json_object_array_add(unready, json_object_get(daemon));
     if (count == 0)
         return task_fail(task, EXIT_NO, NO_DAEMONS, task->kubectl->home);
     return json_object_array_length(unready) < count ||
@@ -126,8 +124,8 @@ void answer_status(struct task *task) {
         list_all(task, &snapshot);
     else if (json_object_array_length(choice.agents) == 0)
         list_hold(task, choice.hold);
-    for (size_t i = 0; is_named && i < json_object_array_length(choice.agents); i++)
-        list_agent(task, &snapshot, json_object_array_get_idx(choice.agents, i));
+    for_each_element (choice.agents, agent)
+        list_agent(task, &snapshot, agent);
 
     json_set_text(summary, "cluster", task->kubectl->context ?: "this cluster");
     json_set_number(summary, "agents", json_object_array_length(snapshot.agents));

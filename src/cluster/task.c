@@ -61,7 +61,7 @@ bool task_update(struct task *task, enum kube_resource resource, const char *nam
         if (is_new) {
             free(take_ptr(error));
             object = kube_object_new(resource, namespace, name);
-            json_object_object_add(object, "spec", must(json_object_new_object()));
+            json_add_object(object, "spec");
         }
         if (!edit(task, object, context))
             return task->code == EXIT_DONE;
@@ -74,16 +74,15 @@ bool task_update(struct task *task, enum kube_resource resource, const char *nam
 }
 
 json_object *task_sign(const struct task *task, json_object *spec, const char *key) {
-    json_object *part = must(json_object_new_object());
+    json_object *part = json_add_object(spec, key);
 
     json_set_text(part, "by", task->person);
-    json_object_object_add(spec, key, part);
     return part;
 }
 
 /* The API drops the fields that are null. */
 json_object *task_order(const struct task *task, json_object *spec, const char *key) {
-    int64_t serial = json_number(json_field(spec, key, json_type_object), "serial");
+    int64_t serial = json_number(json_part(spec, key), "serial");
     json_object *order = task_sign(task, spec, key);
 
     json_set_number(order, "serial", serial + 1);

@@ -11,15 +11,8 @@
 
 static const struct document_kind config_document = {.noun = "config", .may_be_empty = true, .holds_secrets = true};
 
-static void free_search(struct network_settings *settings) {
-    for (size_t i = 0; i < settings->search_count; i++)
-        free(settings->search[i]);
-    free(take_ptr(settings->search));
-    settings->search_count = 0;
-}
-
 void network_settings_release(struct network_settings *settings) {
-    free_search(settings);
+    texts_free(settings->search, settings->search_count);
     free(settings->resolvers);
 }
 
@@ -112,7 +105,7 @@ static void apply_flags(const struct config_flags *flags, struct config *config)
     for (size_t i = 0; i < given->resolver_count; i++)
         *array_append(network->resolvers, network->resolver_count) = given->resolvers[i];
     if (given->search_count > 0)
-        free_search(network);
+        texts_free(take_ptr(network->search), take_value(network->search_count, 0));
     for (size_t i = 0; i < given->search_count; i++)
         *array_append(network->search, network->search_count) = must(strdup(given->search[i]));
     if (flags->has_address_grace)

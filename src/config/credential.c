@@ -28,9 +28,7 @@ void gateway_settings_release(struct gateway_settings *settings) {
     for (size_t i = 0; i < settings->credential_count; i++) {
         struct credential_settings *credential = &settings->credentials[i];
 
-        while (credential->workspace_count)
-            free(credential->workspaces[--credential->workspace_count]);
-        free(credential->workspaces);
+        texts_free(credential->workspaces, credential->workspace_count);
         free(credential->name);
         free(credential->file);
         free(credential->upstream);

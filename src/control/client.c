@@ -125,10 +125,10 @@ enum exit_code client_call(json_object *request, struct call *ret) {
             ret->error = must(strdup(json_text(reply, "error")));
             return json_number(reply, "exit") == EXIT_USAGE ? EXIT_USAGE : EXIT_NO;
         }
-        ret->done = json_object_get(json_field(reply, "done", json_type_object));
+        ret->done = json_object_get(json_part(reply, "done"));
         if (ret->done)
             return EXIT_DONE;
-        json_object_array_add(ret->items, json_object_get(json_field(reply, "item", json_type_object)));
+        json_object_array_add(ret->items, json_object_get(json_part(reply, "item")));
     }
     ret->error = must(strdup(client_strerror(r)));
     return EXIT_NO;

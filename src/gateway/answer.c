@@ -13,16 +13,16 @@ void answer_with_error(struct proxied_request *proxied, unsigned status, const c
         return;
 
     cleanup(freep) char *text = format("agentmon: %s", message);
-    json_object *error = must(json_object_new_object());
+    proxied->own_status = status;
+    proxied->own_error = must(json_object_new_object());
+    json_set_text(proxied->own_error, "type", "error");
+
+    json_object *error = json_add_object(proxied->own_error, "error");
     json_set_text(error, "type", status == MHD_HTTP_FORBIDDEN ? "permission_error" : "api_error");
     json_set_text(error, "code", reason);
     json_set_text(error, "message", text);
     if (allowed_at)
         json_set_text(error, "allowedAt", allowed_at);
-    proxied->own_status = status;
-    proxied->own_error = must(json_object_new_object());
-    json_set_text(proxied->own_error, "type", "error");
-    json_object_object_add(proxied->own_error, "error", error);
 }
 
 static struct MHD_Response *own_response(const struct proxied_request *proxied) {

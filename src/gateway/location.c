@@ -1,18 +1,16 @@
 #include "gateway/location.h"
 
-#include <curl/curl.h>
 #include <string.h>
 
 #include "base/cleanup.h"
 #include "base/memory.h"
 #include "base/text.h"
-
-DEFINE_CLEANUP(CURLU *, curl_url_cleanup)
+#include "base/url.h"
 
 /* Gives it with the scheme and the host in lower case and no default port, as an upstream is spelled; or NULL. */
 static char *resolve(const char *base, const char *reference) {
     cleanup(curl_url_cleanupp) CURLU *url = must(curl_url());
-    char *text;
+    cleanup(curl_freep) char *text = NULL;
 
     if (curl_url_set(url, CURLUPART_URL, base, 0) != CURLUE_OK ||
         curl_url_set(url, CURLUPART_URL, reference, 0) != CURLUE_OK ||
@@ -21,7 +19,6 @@ static char *resolve(const char *base, const char *reference) {
 
     char *copy = text_copy(text);
     int slashes = 0;
-    curl_free(text);
     for (char *at = copy; *at && (slashes += *at == '/') < 3; at++)
         if (*at >= 'A' && *at <= 'Z')
             *at += 'a' - 'A';

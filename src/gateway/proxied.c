@@ -76,7 +76,7 @@ static void report_result(struct proxied_request *proxied) {
     if (error || (!proxied->is_delivered && !proxied->own_error)) {
         json_set_text(result, "error", error ?: ERROR_CLIENT_LEFT);
         json_set_text(result, "message",
-                      json_text(json_field(proxied->own_error, "error", json_type_object), "message")
+                      json_text(json_part(proxied->own_error, "error"), "message")
                           ?: reply->fault ?: "the reply did not reach the agent whole");
     }
     if (reply->scrubber.found)

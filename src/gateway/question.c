@@ -51,13 +51,8 @@ static void set_masked(json_object *question, const char *key, const char *text,
 }
 
 void question_set_list(json_object *question, const char *key, char *const *texts, size_t count) {
-    if (count == 0)
-        return;
-
-    json_object *list = must(json_object_new_array());
-    for (size_t i = 0; i < count; i++)
-        json_object_array_add(list, must(json_object_new_string(texts[i])));
-    json_object_object_add(question, key, list);
+    if (count > 0)
+        json_set_texts(question, key, texts, count);
 }
 
 /* For the copies that the daemon is shown. Past a limit, nothing more of them is shown. */

@@ -8,15 +8,12 @@
 #include "redact/text.h"
 
 static void read_route(struct route_terms *route, json_object *given) {
-    json_object *patterns = json_field(given, "redact", json_type_array);
-
     route->name = text_copy(json_text(given, "name") ?: "");
     route->upstream = text_copy(json_text(given, "upstream") ?: "");
     route->credential_header = text_copy(json_text(given, "credentialHeader"));
     route->secrets = route_secrets_from_name(json_text(given, "secrets")) ?: SECRETS_SWAP;
     route->max_body = MIN((uint64_t)json_number(given, "maxBody"), MOST_MAX_BODY);
-    for (size_t i = 0; patterns && i < json_object_array_length(patterns); i++) {
-        json_object *pattern = json_object_array_get_idx(patterns, i);
+    for_each_element (json_list(given, "redact"), pattern) {
         const char *kind = json_text(pattern, "name") ?: "secret";
         cleanup(freep) char *error = NULL;
 
@@ -28,11 +25,9 @@ static void read_route(struct route_terms *route, json_object *given) {
 }
 
 void routes_read(struct routes *routes, json_object *message) {
-    json_object *given = json_field(message, "routes", json_type_array);
-
     routes_release(routes);
-    for (size_t i = 0; given && i < json_object_array_length(given); i++)
-        read_route(array_append(routes->list, routes->count), json_object_array_get_idx(given, i));
+    for_each_element (json_list(message, "routes"), route)
+        read_route(array_append(routes->list, routes->count), route);
 }
 
 void routes_release(struct routes *routes) {

@@ -22,9 +22,7 @@ void known_secrets_release(struct known_secrets *known) {
 
 void secret_search_release(struct secret_search *search) {
     redaction_release(&search->redaction);
-    for (size_t i = 0; i < search->kind_count; i++)
-        free(search->kinds[i]);
-    free(search->kinds);
+    texts_free(search->kinds, search->kind_count);
 }
 
 /* Returns the search's own copy. */

@@ -448,8 +448,6 @@ void tools_find(const char *body, struct tools *tools) {
 }
 
 void tools_release(struct tools *tools) {
-    for (size_t i = 0; i < tools->count; i++)
-        free(tools->names[i]);
-    free(tools->names);
+    texts_free(tools->names, tools->count);
     *tools = (struct tools){0};
 }

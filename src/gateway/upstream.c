@@ -7,6 +7,7 @@
 #include "base/authorities.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "base/url.h"
 #include "gateway/location.h"
 #include "gateway/protocol.h"
 #include "gateway/trust.h"
@@ -14,8 +15,6 @@
 
 #define CONNECT_SECONDS 30L
 #define SMALLEST_UPLOAD_BUFFER (16L << 10)
-
-DEFINE_CLEANUP(CURLU *, curl_url_cleanup)
 
 /* As in the kernel, whoever controls a name must not be able to point it at this host. libcurl asks nobody about
  * `localhost`. */
@@ -155,15 +154,6 @@ static void add_headers(struct upstream *upstream) {
     add_line(upstream, "Expect:");
 }
 
-static char *host_of(const char *text) {
-    cleanup(curl_url_cleanupp) CURLU *url = must(curl_url());
-    char *host = NULL;
-
-    if (curl_url_set(url, CURLUPART_URL, text, 0) == CURLUE_OK)
-        curl_url_get(url, CURLUPART_HOST, &host, 0);
-    return host;
-}
-
 /* HTTP/2 would have libcurl buffer megabytes for each slow reader. */
 static bool configure(struct upstream *upstream, bool at_most_once) {
     const struct request *request = upstream->request;
@@ -188,12 +178,12 @@ static bool configure(struct upstream *upstream, bool at_most_once) {
 }
 
 void upstream_start(struct upstream *upstream, json_object *order, bool at_most_once) {
-    json_object *credential = json_field(order, "credential", json_type_object);
+    json_object *credential = json_part(order, "credential");
     cleanup(buffer_release) struct buffer url = {0};
 
     buffer_add_text(&url, json_text(order, "upstream") ?: "");
     upstream->root = text_copy(url.bytes);
-    upstream->host = host_of(url.bytes);
+    upstream->host = url_part(url.bytes, CURLUPART_HOST);
     upstream->ca_file = text_copy(json_text(order, "caFile"));
     upstream->is_simulated = json_flag(order, "simulated");
     upstream->transfer = must(curl_easy_init());
@@ -229,5 +219,5 @@ void upstream_stop(struct upstream *upstream) {
     free(take_ptr(upstream->ca_file));
     free(take_ptr(upstream->root));
     free(take_ptr(upstream->url));
-    curl_free(take_ptr(upstream->host));
+    free(take_ptr(upstream->host));
 }

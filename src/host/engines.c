@@ -98,8 +98,7 @@ static bool mounts_hosts(json_object *mounts, const char *place) {
     size_t longest = 0;
     bool is_hosts = false;
 
-    for (size_t i = 0; mounts && i < json_object_array_length(mounts); i++) {
-        json_object *mount = json_object_array_get_idx(mounts, i);
+    for_each_element (mounts, mount) {
         const char *destination = json_text(mount, "Destination");
 
         if (destination && strlen(destination) > longest && path_within(place, destination)) {
@@ -111,9 +110,8 @@ static bool mounts_hosts(json_object *mounts, const char *place) {
 }
 
 static unsigned shared_places_of(json_object *container) {
-    json_object *mounts = json_field(container, "Mounts", json_type_array);
-    unsigned shared =
-        field_is(json_field(container, "HostConfig", json_type_object), "IpcMode", "host") ? 1U << COMMON_SHM : 0;
+    json_object *mounts = json_list(container, "Mounts");
+    unsigned shared = field_is(json_part(container, "HostConfig"), "IpcMode", "host") ? 1U << COMMON_SHM : 0;
 
     for (unsigned place = 0; place < COMMON_PLACE_COUNT; place++)
         shared |= (unsigned)mounts_hosts(mounts, common_places[place]) << place;
@@ -124,7 +122,7 @@ int container_parse(enum engine engine, const char *answer, bool systemd_by_defa
     scoped_json *list = json_tokener_parse(answer);
     json_object *found = json_object_is_type(list, json_type_array) ? json_object_array_get_idx(list, 0) : NULL;
     const char *id = json_text(found, "Id"), *name = json_text(found, "Name");
-    json_object *state = json_field(found, "State", json_type_object);
+    json_object *state = json_part(found, "State");
     pid_t pid = json_number(state, "Pid");
     uint64_t started_at = 0;
     char *cgroup = NULL;
@@ -132,7 +130,7 @@ int container_parse(enum engine engine, const char *answer, bool systemd_by_defa
     if (!id || !name || !engine_accepts_name(engine, id))
         return -EBADMSG;
     if (pid <= 0 || (cgroup_of_running(pid, id, &cgroup) != -ENXIO && !cgroup))
-        cgroup = cgroup_to_come(engine, json_field(found, "HostConfig", json_type_object), id, systemd_by_default);
+        cgroup = cgroup_to_come(engine, json_part(found, "HostConfig"), id, systemd_by_default);
     /* One that has never started has the year 1 there, which is refused. */
     time_parse(json_text(state, "StartedAt") ?: "", &started_at);
     *ret = (struct container){
@@ -167,7 +165,7 @@ static int ask_containerd(const char *name, struct container *ret, char **ret_an
     if (r < 0)
         return r;
     scoped_json *info = json_tokener_parse(*ret_answer);
-    json_object *settings = json_field(json_field(info, "Spec", json_type_object), "linux", json_type_object);
+    json_object *settings = json_part(json_part(info, "Spec"), "linux");
     r = settings ? cgroup_of_specification(json_text(settings, "cgroupsPath") ?: "", &cgroup) : -EBADMSG;
     if (r == 0)
         *ret = (struct container){format("containerd:%s", name), must(strdup(id)), cgroup, .started_at = 0};

@@ -112,9 +112,7 @@ static void add_file(struct network_facts *facts, const char *path, const char *
 
 /* Each item of the list may be a list again. */
 static void add_gateways(struct network_facts *facts, json_object *subnets) {
-    for (size_t i = 0; json_object_is_type(subnets, json_type_array) && i < json_object_array_length(subnets); i++) {
-        json_object *subnet = json_object_array_get_idx(subnets, i);
-
+    for_each_element (subnets, subnet) {
         add_gateways(facts, subnet);
         if (add_resolver(facts, json_text(subnet, "gateway") ?: ""))
             network_facts_add_suffix(facts, PODMAN_SUFFIX);
@@ -125,14 +123,12 @@ void network_facts_add_podman(struct network_facts *facts, const char *text, siz
     while (size > 0 && isspace((unsigned char)text[size - 1]))
         size--;
     scoped_json *network = json_parse_object(text, size);
-    json_object *plugins = json_field(network, "plugins", json_type_array), *ranges = NULL;
+    json_object *ranges = NULL;
 
     if (json_flag(network, "dns_enabled"))
-        add_gateways(facts, json_field(network, "subnets", json_type_array));
-    for (size_t i = 0; plugins && i < json_object_array_length(plugins); i++) {
-        json_object *plugin = json_object_array_get_idx(plugins, i);
-
-        ranges = ranges ?: json_field(json_field(plugin, "ipam", json_type_object), "ranges", json_type_array);
+        add_gateways(facts, json_list(network, "subnets"));
+    for_each_element (json_list(network, "plugins"), plugin) {
+        ranges = ranges ?: json_list(json_part(plugin, "ipam"), "ranges");
         if (field_is(plugin, "type", "dnsname"))
             add_gateways(facts, ranges);
     }
@@ -239,9 +235,7 @@ void network_facts_read(struct network_facts *ret) {
 }
 
 void network_facts_release(struct network_facts *facts) {
-    for (size_t i = 0; i < facts->search_count; i++)
-        free(facts->search[i]);
-    free(facts->search);
+    texts_free(facts->search, facts->search_count);
     free(facts->resolvers);
     free(facts->node_addresses);
     *facts = (struct network_facts){0};

@@ -42,13 +42,12 @@ static json_object *encode_answers(const char *id) {
 }
 
 bool notification_is_approval(json_object *notification) {
-    return text_equal(json_text(notification, "trigger") ?: "", APPROVAL_TRIGGER);
+    return field_is(notification, "trigger", APPROVAL_TRIGGER);
 }
 
 json_object *notification_encode(const struct notification *notification) {
     json_object *object = must(json_object_new_object());
     json_object *agents = must(json_object_new_array()), *moves = must(json_object_new_array());
-    char time[TIME_TEXT_SIZE];
 
     for (size_t i = 0; i < notification->agent_count; i++) {
         const struct notified_agent *agent = &notification->agents[i];
@@ -61,14 +60,13 @@ json_object *notification_encode(const struct notification *notification) {
         if (agent->to)
             json_object_array_add(moves, take_ptr(move));
     }
-    time_format(notification->opened_at, time);
     set_inert(object, "id", notification->id);
     set_inert(object, "node", notification->node);
     set_inert(object, "workspace", notification->workspace);
     set_inert(object, "trigger", notification->trigger);
     set_inert(object, "pattern", notification->pattern);
     set_inert(object, "reason", notification->reason);
-    json_set_text(object, "time", time);
+    json_set_time(object, "time", notification->opened_at);
     json_object_object_add(object, "agents", agents);
     json_object_object_add(object, "moves", moves);
     json_object_object_add(object, "commands",

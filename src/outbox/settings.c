@@ -1,30 +1,21 @@
 #include "outbox/settings.h"
 
-#include <curl/curl.h>
 #include <openssl/sha.h>
 #include <strings.h>
 
 #include "base/cleanup.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "base/url.h"
 
 #define LETTERS_AND_DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 #define MAX_ADDRESS_BYTES 254
 #define MAX_NAME_BYTES 63
 
-DEFINE_CLEANUP(CURLU *, curl_url_cleanup)
-DEFINE_CLEANUP(char *, curl_free)
-
-static void addresses_release(struct addresses *addresses) {
-    for (size_t i = 0; i < addresses->count; i++)
-        free(addresses->items[i]);
-    free(addresses->items);
-}
-
 void alert_settings_release(struct alert_settings *settings) {
     free(settings->email.server);
     free(settings->email.from);
-    addresses_release(&settings->email.to);
+    texts_free(settings->email.to.items, settings->email.to.count);
     free(settings->email.username);
     free(settings->email.password);
     free(settings->email.ca_file);
@@ -37,20 +28,10 @@ void alert_settings_release(struct alert_settings *settings) {
     free(settings->webhooks);
     for (size_t i = 0; i < settings->workspace_count; i++) {
         free(settings->workspaces[i].workspace);
-        addresses_release(&settings->workspaces[i].owners);
+        texts_free(settings->workspaces[i].owners.items, settings->workspaces[i].owners.count);
     }
     free(settings->workspaces);
     *settings = (struct alert_settings){0};
-}
-
-/* NULL if the URL is malformed. */
-static char *url_part(const char *url, CURLUPart which) {
-    cleanup(curl_url_cleanupp) CURLU *parsed = must(curl_url());
-    cleanup(curl_freep) char *part = NULL;
-
-    if (curl_url_set(parsed, CURLUPART_URL, url, 0) != CURLUE_OK || curl_url_get(parsed, which, &part, 0) != CURLUE_OK)
-        return NULL;
-    return must(strdup(part));
 }
 
 static const char *url_problem(const char *url, const char *plain, const char *secure, const char *wrong_scheme) {

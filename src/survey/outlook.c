@@ -19,18 +19,6 @@
 #define START_TIME (20 * SECOND)
 #define MAX_MATCHES 32 /* of one pattern */
 
-static json_object *add_list(json_object *object, const char *key) {
-    json_object *list = must(json_object_new_array());
-
-    json_object_object_add(object, key, list);
-    return list;
-}
-
-static void add_text(json_object *list, const char *text) {
-    if (text)
-        json_object_array_add(list, must(json_object_new_string(text)));
-}
-
 /* What an agent writes to a temporary directory goes with it, and the whole system is too much to search. */
 static bool is_worth_searching(const char *directory) {
     for (size_t i = 0; i < TEMPORARY_DIRECTORY_COUNT; i++)
@@ -109,7 +97,7 @@ static void list_files(struct outlook *outlook, json_object *list) {
         if (bytes > MAX_FILES_BYTES)
             outlook->unprotected++;
         else
-            add_text(list, file->path);
+            json_append_text(list, file->path);
     }
 }
 
@@ -129,7 +117,7 @@ static void list_homes(const struct outlook *outlook, json_object *list) {
         found_add(&homes, found.gl_pathv[i], NULL);
     for (const struct found_file *home = homes; home; home = home->hh.next)
         if (!text_equal(home->path, outlook->home ?: ""))
-            add_text(list, home->path);
+            json_append_text(list, home->path);
 }
 
 /* Protection goes by name. A store of shared files, such as Nix's, is mounted read-only or is not the agent's. */
@@ -158,8 +146,8 @@ static char *find_linked(const struct outlook *outlook, const char *policy) {
 }
 
 json_object *outlook_take(struct outlook *outlook) {
-    json_object *seen = must(json_object_new_object()), *sealed = add_list(seen, "sealed");
-    json_object *hooks = add_list(seen, "hooks");
+    json_object *seen = must(json_object_new_object()), *sealed = json_add_array(seen, "sealed");
+    json_object *hooks = json_add_array(seen, "hooks");
     cleanup(freep) char *program = realpath("/proc/self/exe", NULL);
     cleanup(freep) char *policy = outlook->policy_file ? found_path(outlook->workdir, outlook->policy_file) : NULL;
     struct survey *survey = &outlook->before;
@@ -183,16 +171,16 @@ json_object *outlook_take(struct outlook *outlook) {
     outlook->is_cut_short |= survey->is_cut_short || survey->git.is_cut_short;
 
     json_set_text(seen, "program", outlook->command ? basename(outlook->command) : NULL);
-    list_homes(outlook, add_list(seen, "homes"));
-    list_files(outlook, add_list(seen, "files"));
-    add_text(sealed, program);
+    list_homes(outlook, json_add_array(seen, "homes"));
+    list_files(outlook, json_add_array(seen, "files"));
+    json_append_text(sealed, program);
     /* For /dev/stdin and its like, these names would mean another file to the daemon. */
     if (policy && (text_after(policy, "/dev/fd/") || text_after(policy, "/dev/std") || path_within(policy, "/proc")))
         free(take_value(policy, realpath(policy, NULL)));
-    add_text(sealed, policy);
+    json_append_text(sealed, policy);
     outlook->linked = find_linked(outlook, policy);
     for (const struct found_file *hook = survey->git.own_hooks; hook && !outlook->unprotected; hook = hook->hh.next)
-        add_text(hooks, hook->path);
+        json_append_text(hooks, hook->path);
     return seen;
 }
 

@@ -33,9 +33,7 @@ struct walk {
 };
 
 static void walk_release(struct walk *walk) {
-    while (walk->queue_count)
-        free(walk->queue[--walk->queue_count]);
-    free(walk->queue);
+    texts_free(walk->queue, walk->queue_count);
     free(walk->wanted);
 }
 

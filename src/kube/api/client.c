@@ -151,11 +151,10 @@ struct kube_request *kube_delete(struct kube_client *client, const char *path, j
     scoped_json *options = seen ? must(json_object_new_object()) : NULL;
 
     if (seen) {
-        json_object *preconditions = must(json_object_new_object());
+        json_object *preconditions = json_add_object(options, "preconditions");
 
         json_set_text(preconditions, "uid", kube_metadata(seen, "uid"));
         json_set_text(preconditions, "resourceVersion", kube_metadata(seen, "resourceVersion"));
-        json_object_object_add(options, "preconditions", preconditions);
     }
     return ask(client, with_body("DELETE", path, JSON_TYPE, options), done, context);
 }

@@ -11,10 +11,8 @@ uint64_t field_time(json_object *object, const char *key) {
 }
 
 void field_set_time(json_object *object, const char *key, uint64_t wall) {
-    char text[TIME_TEXT_SIZE];
-
-    time_format(wall, text);
-    field_set_text(object, key, wall ? text : NULL);
+    if (wall)
+        json_set_time(object, key, wall);
 }
 
 enum tier field_tier(json_object *object, const char *key) {

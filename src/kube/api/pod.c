@@ -13,7 +13,7 @@
 
 /* NULL past the end, and if there is no such list. */
 static json_object *item_of(json_object *object, const char *key, size_t index) {
-    json_object *list = json_field(object, key, json_type_array);
+    json_object *list = json_list(object, key);
 
     return list ? json_object_array_get_idx(list, index) : NULL;
 }
@@ -37,7 +37,7 @@ static size_t length_before(const char *text, const char *ending) {
 }
 
 static char *controller_of(json_object *pod) {
-    json_object *metadata = json_field(pod, "metadata", json_type_object), *owner;
+    json_object *metadata = json_part(pod, "metadata"), *owner;
 
     for (size_t i = 0; (owner = item_of(metadata, "ownerReferences", i)); i++) {
         const char *name = json_text(owner, "name"), *hash = kube_label(pod, "pod-template-hash");
@@ -63,8 +63,8 @@ static bool has_gate(json_object *spec) {
 }
 
 void pod_read(json_object *object, struct pod *ret) {
-    json_object *spec = json_field(object, "spec", json_type_object);
-    json_object *status = json_field(object, "status", json_type_object);
+    json_object *spec = json_part(object, "spec");
+    json_object *status = json_part(object, "status");
 
     *ret = (struct pod){
         .uid = text_copy(kube_metadata(object, "uid")),
@@ -153,35 +153,30 @@ json_object *pod_agent_object(const struct pod *pod, const char *node) {
 
 json_object *pod_owned_object(const struct pod *pod, enum kube_resource resource, const char *name, const char *node) {
     json_object *object = kube_object_new(resource, pod->namespace, name);
-    json_object *metadata = json_field(object, "metadata", json_type_object);
-    json_object *labels = must(json_object_new_object()), *owners = must(json_object_new_array());
+    json_object *metadata = json_part(object, "metadata");
 
-    json_set_text(labels, KUBE_LABEL_NODE, node_label(node));
-    json_object_object_add(metadata, "labels", labels);
-    json_object_array_add(owners, reference_to(pod));
-    json_object_object_add(metadata, "ownerReferences", owners);
+    json_set_text(json_add_object(metadata, "labels"), KUBE_LABEL_NODE, node_label(node));
+    json_object_array_add(json_add_array(metadata, "ownerReferences"), reference_to(pod));
     return object;
 }
 
 json_object *pod_event(const struct pod *pod, const char *node, bool is_warning, const char *reason,
                        const char *message, uint64_t wall) {
     json_object *event = kube_object_new(KUBE_EVENTS, pod->namespace, NULL);
-    json_object *subject = reference_to(pod), *source = must(json_object_new_object());
+    json_object *subject = reference_to(pod);
     cleanup(freep) char *printable = text_printable(message);
-    char time[TIME_TEXT_SIZE];
 
-    time_format(wall, time);
-    json_set_text(json_field(event, "metadata", json_type_object), "generateName", "agentmon-");
+    json_set_text(json_part(event, "metadata"), "generateName", "agentmon-");
     json_set_text(subject, "namespace", pod->namespace);
     json_object_object_add(event, "involvedObject", subject);
+    json_object *source = json_add_object(event, "source");
     json_set_text(source, "component", "agentmon");
     json_set_text(source, "host", node);
-    json_object_object_add(event, "source", source);
     json_set_text(event, "type", is_warning ? "Warning" : "Normal");
     json_set_text(event, "reason", reason);
     json_set_text(event, "message", printable);
-    json_set_text(event, "firstTimestamp", time);
-    json_set_text(event, "lastTimestamp", time);
+    json_set_time(event, "firstTimestamp", wall);
+    json_set_time(event, "lastTimestamp", wall);
     json_set_number(event, "count", 1);
     return event;
 }

@@ -5,18 +5,10 @@
 #include "record/tags.h"
 
 static const char *find_traceparent(json_object *pod) {
-    json_object *containers = json_field(json_field(pod, "spec", json_type_object), "containers", json_type_array);
-
-    for (size_t i = 0; containers && i < json_object_array_length(containers); i++) {
-        json_object *variables = json_field(json_object_array_get_idx(containers, i), "env", json_type_array);
-
-        for (size_t j = 0; variables && j < json_object_array_length(variables); j++) {
-            json_object *variable = json_object_array_get_idx(variables, j);
-
+    for_each_element (json_list(json_part(pod, "spec"), "containers"), container)
+        for_each_element (json_list(container, "env"), variable)
             if (field_is(variable, "name", "TRACEPARENT") && json_text(variable, "value"))
                 return json_text(variable, "value");
-        }
-    }
     return NULL;
 }
 
@@ -42,8 +34,7 @@ static void add_annotations(json_object *tags, json_object *annotations, char **
 }
 
 char *pod_tags_read(json_object *pod, char **ret_problem) {
-    json_object *metadata = json_field(pod, "metadata", json_type_object);
-    json_object *annotations = json_field(metadata, "annotations", json_type_object);
+    json_object *annotations = json_part(json_part(pod, "metadata"), "annotations");
     scoped_json *tags = must(json_object_new_object());
     char *spelled;
 

@@ -1,10 +1,10 @@
 #include "kube/api/resources.h"
 
-#include <curl/curl.h>
 #include <openssl/sha.h>
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/url.h"
 
 #define MAX_NAME 253
 #define HASH_BYTES 10
@@ -25,8 +25,6 @@ static const struct {
     [KUBE_EVENTS] = {"v1", "Event", "events"},
 };
 
-DEFINE_CLEANUP(char *, curl_free)
-
 char *kube_escape(const char *prefix, const char *value) {
     cleanup(curl_freep) char *escaped = must(curl_easy_escape(NULL, value ?: "", 0));
 
@@ -43,11 +41,11 @@ char *kube_path(enum kube_resource resource, const char *namespace, const char *
 }
 
 json_object *kube_object_new(enum kube_resource resource, const char *namespace, const char *name) {
-    json_object *object = must(json_object_new_object()), *metadata = must(json_object_new_object());
+    json_object *object = must(json_object_new_object());
 
     json_set_text(object, "apiVersion", resources[resource].version);
     json_set_text(object, "kind", resources[resource].kind);
-    json_object_object_add(object, "metadata", metadata);
+    json_object *metadata = json_add_object(object, "metadata");
     if (namespace)
         json_set_text(metadata, "namespace", namespace);
     if (name)
@@ -56,11 +54,11 @@ json_object *kube_object_new(enum kube_resource resource, const char *namespace,
 }
 
 const char *kube_metadata(json_object *object, const char *key) {
-    return json_text(json_field(object, "metadata", json_type_object), key);
+    return json_text(json_part(object, "metadata"), key);
 }
 
 const char *kube_label(json_object *object, const char *key) {
-    return json_text(json_field(json_field(object, "metadata", json_type_object), "labels", json_type_object), key);
+    return json_text(json_part(json_part(object, "metadata"), "labels"), key);
 }
 
 /* The hash follows with no separator: after a dot, a hyphen would make the name invalid. */

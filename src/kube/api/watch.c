@@ -73,7 +73,7 @@ static bool apply_event(struct kube_watch *watch, const char *type, json_object 
 }
 
 static bool on_event(void *context, json_object *event) {
-    json_object *object = json_field(event, "object", json_type_object);
+    json_object *object = json_part(event, "object");
     const char *type = json_text(event, "type") ?: "";
     struct kube_watch *watch = context;
 
@@ -134,12 +134,10 @@ static void ask_for_page(struct kube_watch *watch, const char *continuation) {
 }
 
 static bool apply_page(struct kube_watch *watch, json_object *page) {
-    json_object *items = json_field(page, "items", json_type_array);
-
     if (!json_object_object_get_ex(page, "items", NULL) || !kube_metadata(page, "resourceVersion"))
         return false;
-    for (size_t i = 0; items && i < json_object_array_length(items); i++)
-        if (!watch_cache_put(&watch->cache, json_object_array_get_idx(items, i)))
+    for_each_element (json_list(page, "items"), object)
+        if (!watch_cache_put(&watch->cache, object))
             return false;
     return true;
 }

@@ -24,8 +24,8 @@ char *agent_policy_empty_text(const char *name) {
 }
 
 void agent_policy_read(json_object *object, struct agent_policy *ret) {
-    json_object *spec = json_field(object, "spec", json_type_object);
-    json_object *approval = json_field(spec, "approved", json_type_object);
+    json_object *spec = json_part(object, "spec");
+    json_object *approval = json_part(spec, "approved");
     enum tier approved = tier_from_name(json_text(approval, "tier"));
 
     *ret = (struct agent_policy){
@@ -36,11 +36,10 @@ void agent_policy_read(json_object *object, struct agent_policy *ret) {
         .approved = approved == TIER_NONE ? TIER_PRACTICE : approved,
         .by = text_copy(json_text(approval, "by")),
         .reason = text_copy(json_text(approval, "reason")),
-        .generation = json_number(json_field(object, "metadata", json_type_object), "generation"),
+        .generation = json_number(json_part(object, "metadata"), "generation"),
     };
     ret->hash = policy_hash(ret->text, strlen(ret->text));
-    ret->has_status =
-        json_number(json_field(object, "status", json_type_object), "observedGeneration") == ret->generation;
+    ret->has_status = json_number(json_part(object, "status"), "observedGeneration") == ret->generation;
 }
 
 void agent_policy_release(struct agent_policy *policy) {
@@ -76,7 +75,7 @@ bool agent_policy_check(struct agent_policy *policy) {
 json_object *agent_policy_status(struct agent_policy *policy) {
     json_object *patch = kube_object_new(KUBE_POLICIES, NULL, NULL), *status = must(json_object_new_object());
 
-    json_set_text(json_field(patch, "metadata", json_type_object), "resourceVersion", policy->resource_version);
+    json_set_text(json_part(patch, "metadata"), "resourceVersion", policy->resource_version);
     json_object_object_add(patch, "status", status);
     json_set_number(status, "observedGeneration", policy->generation);
     json_set_text(status, "state", agent_policy_check(policy) ? "Ready" : "Invalid");

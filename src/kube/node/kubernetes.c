@@ -16,12 +16,11 @@
 
 static void on_resolver_changed(void *context, json_object *service) {
     struct kubernetes *kubernetes = context;
-    json_object *addresses = json_field(json_field(service, "spec", json_type_object), "clusterIPs", json_type_array);
     struct endpoint address;
 
     kubernetes->dns.resolver_count = 0;
-    for (size_t i = 0; addresses && i < json_object_array_length(addresses); i++)
-        if (address_parse(json_object_get_string(json_object_array_get_idx(addresses, i)) ?: "", &address))
+    for_each_element (json_list(json_part(service, "spec"), "clusterIPs"), text)
+        if (address_parse(json_object_get_string(text) ?: "", &address))
             *array_append(kubernetes->dns.resolvers, kubernetes->dns.resolver_count) = address;
     kubernetes->dns.is_listed = true;
     network_configure(kubernetes->node);

@@ -54,7 +54,7 @@ static void give_up(struct kubernetes *kubernetes, struct gateway_request *waiti
 
 /* The person must have seen this very request, in the namespace where they may approve. */
 static bool shows(struct kubernetes *kubernetes, json_object *object, const struct gateway_request *waiting) {
-    json_object *spec = json_field(object, "spec", json_type_object);
+    json_object *spec = json_part(object, "spec");
     const struct managed_agent *managed = gateway_request_agent(kubernetes->broker, waiting);
     scoped_json *own = NULL;
 
@@ -66,8 +66,8 @@ static bool shows(struct kubernetes *kubernetes, json_object *object, const stru
 static void on_changed(void *context, json_object *object) {
     struct kubernetes *kubernetes = context;
     const char *name = kube_metadata(object, "name");
-    json_object *spec = json_field(object, "spec", json_type_object);
-    json_object *answer = json_field(spec, "answer", json_type_object);
+    json_object *spec = json_part(object, "spec");
+    json_object *answer = json_part(spec, "answer");
     const char *by = json_text(answer, "by"), *reason = json_text(answer, "reason");
 
     if (!field_is(spec, "node", kubernetes->node_name))

@@ -33,7 +33,7 @@ static void carry_out(struct kubernetes *kubernetes, const char *name, json_obje
 static void on_changed(void *context, json_object *object) {
     struct kubernetes *kubernetes = context;
     const char *name = kube_metadata(object, "name");
-    json_object *order = json_field(object, "spec", json_type_object);
+    json_object *order = json_part(object, "spec");
 
     json_object_object_add(kubernetes->revocations->orders, name, json_object_get(order));
     carry_out(kubernetes, name, order);
@@ -58,9 +58,8 @@ void shared_revocations_tick(struct kubernetes *kubernetes) {
             (struct kube_observer){on_changed, on_deleted, .context = kubernetes});
     }
     /* For a restoration that could not be recorded when it came. */
-    json_object_object_foreachC (kubernetes->revocations->orders, order) {
+    json_object_object_foreachC (kubernetes->revocations->orders, order)
         carry_out(kubernetes, order.key, order.val);
-    }
 }
 
 void shared_revocations_stop(struct kubernetes *kubernetes) {
