@@ -49,8 +49,7 @@ static void application_release(struct application *application) {
 }
 
 static bool check_name(const struct request *request, const char *name) {
-    return name_is_valid(name) ||
-           connection_fail(request->connection, EXIT_USAGE, "'%s' cannot be a name: " NAME_ADVICE, name);
+    return name_is_valid(name) || call_fail(request->call, EXIT_USAGE, "'%s' cannot be a name: " NAME_ADVICE, name);
 }
 
 static bool read_application(const struct request *request, struct application *application) {
@@ -90,7 +89,7 @@ static struct managed_agent *admit(const struct request *request, struct applica
     if (result == ADMISSION_NO_RULES)
         request_reject_policy(request, &problem);
     if (result == ADMISSION_FAILED)
-        connection_fail(request->connection, EXIT_NO, "%s", problem.text);
+        call_fail(request->call, EXIT_NO, "%s", problem.text);
     if (result != ADMITTED)
         return NULL;
     if (!node_commit(node) && application->learning &&
@@ -100,8 +99,7 @@ static struct managed_agent *admit(const struct request *request, struct applica
     }
     if (!node_commit_error(node))
         return managed;
-    connection_fail(request->connection, EXIT_NO, "refused, because it could not be recorded: %s",
-                    node_commit_error(node));
+    call_fail(request->call, EXIT_NO, "refused, because it could not be recorded: %s", node_commit_error(node));
     managed_end(node, managed, NULL, "it could not be recorded");
     return NULL;
 }
@@ -122,7 +120,7 @@ static const char *confine_child(struct node *node, struct managed_agent *manage
 }
 
 static void give_up(const struct request *request, struct managed_agent *managed, const char *why) {
-    connection_fail(request->connection, EXIT_NO, "cannot confine the cgroup %s: %s", managed->spec.cgroup, why);
+    call_fail(request->call, EXIT_NO, "cannot confine the cgroup %s: %s", managed->spec.cgroup, why);
     managed_end(request->node, managed, NULL, why);
 }
 
@@ -148,13 +146,11 @@ void handle_start(const struct request *request) {
     cleanup(application_release) struct application application = {0};
     pid_t child = json_number(request->body, "pid");
 
-    if (!read_application(request, &application))
-        return;
-    if (!request_is_enforceable(request))
+    if (!read_application(request, &application) || !request_is_enforceable(request))
         return;
     if (!was_started_by(child, connection_peer(request->connection)->pid)) {
-        connection_fail(request->connection, EXIT_NO,
-                        "the daemon cannot see the process to confine; use `run` in the daemon's PID namespace");
+        call_fail(request->call, EXIT_NO,
+                  "the daemon cannot see the process to confine; use `run` in the daemon's PID namespace");
         return;
     }
     if (!drill_adapt_start(request, &application.workspace, &application.spec, application.source.policy))
@@ -171,7 +167,7 @@ void handle_start(const struct request *request) {
 
     int r = secret_values_keep(managed, json_part(request->body, "variables"), &application.source);
     if (r < 0) {
-        connection_fail(request->connection, EXIT_NO, "cannot keep the values of --env for masking: %s", strerror(-r));
+        call_fail(request->call, EXIT_NO, "cannot keep the values of --env for masking: %s", strerror(-r));
         managed_end(request->node, managed, NULL, "the values of --env could not be kept");
         return;
     }
@@ -182,7 +178,7 @@ void handle_start(const struct request *request) {
     }
     r = listener_follow(request->api->broker, managed);
     if (r < 0) {
-        connection_fail(request->connection, EXIT_NO, "cannot listen on 127.0.0.1 for its routes: %s", strerror(-r));
+        call_fail(request->call, EXIT_NO, "cannot listen on 127.0.0.1 for its routes: %s", strerror(-r));
         return;
     }
     cleanup(freep) char *prompt = write_prompt(managed, &application);
@@ -200,7 +196,7 @@ void handle_start(const struct request *request) {
     json_set_text(summary, "granted", tier_name(managed->agent->granted));
     json_set_flag(summary, "lockedDown", managed->agent->locked_from != TIER_NONE);
     json_set_text(summary, "fallsBackTo", managed->agent->loan.until ? tier_name(managed->agent->loan.tier) : NULL);
-    connection_done(request->connection, summary);
+    call_done(request->call, summary);
 }
 
 void handle_finish(const struct request *request) {
@@ -208,7 +204,7 @@ void handle_finish(const struct request *request) {
         if (managed->spec.serial == (uint64_t)json_number(request->body, "serial"))
             managed_refresh(request->node, managed);
     node_commit(request->node);
-    connection_done(request->connection, NULL);
+    call_done(request->call, NULL);
 }
 
 static bool can_be_labelled(const struct request *request, const struct agent_spec *spec) {
@@ -217,19 +213,18 @@ static bool can_be_labelled(const struct request *request, const struct agent_sp
     enum engine engine = engine_of(spec->source, &name);
 
     if (obstacle)
-        return connection_fail(request->connection, EXIT_USAGE, "%s", obstacle);
+        return call_fail(request->call, EXIT_USAGE, "%s", obstacle);
     if (agent_spec_pod_uid(spec))
-        return connection_fail(request->connection, EXIT_USAGE, "a pod is labelled with `kubectl label`");
+        return call_fail(request->call, EXIT_USAGE, "a pod is labelled with `kubectl label`");
     if (engine != ENGINE_NONE && !engine_accepts_name(engine, name))
-        return connection_fail(request->connection, EXIT_USAGE, "'%s' cannot be a container", spec->source);
+        return call_fail(request->call, EXIT_USAGE, "'%s' cannot be a container", spec->source);
     for_each_managed (request->node, managed)
         if (managed->agent && spec->source && text_equal(managed->spec.source ?: "", spec->source))
-            return connection_fail(request->connection, EXIT_USAGE, "%s is already the agent %s/%s", spec->source,
-                                   managed->agent->workspace, managed->agent->name);
+            return call_fail(request->call, EXIT_USAGE, "%s is already the agent %s/%s", spec->source,
+                             managed->agent->workspace, managed->agent->name);
     /* That of a unit or a container may be yet to come. */
     return spec->source || cgroup_exists(spec->cgroup) ||
-           connection_fail(request->connection, EXIT_USAGE, "there is no cgroup '%s' under %s", spec->cgroup,
-                           cgroup_root());
+           call_fail(request->call, EXIT_USAGE, "there is no cgroup '%s' under %s", spec->cgroup, cgroup_root());
 }
 
 void handle_label(const struct request *request) {
@@ -252,20 +247,20 @@ void handle_label(const struct request *request) {
     agent_set_waiting(node_tiers(request->node), managed->agent, !cgroup_is_populated(managed->spec.cgroup),
                       clock_boot());
     mode_review(request->node);
-    connection_say(request->connection, "%s is now the agent %s/%s, at %s%s",
-                   managed->spec.source ?: managed->spec.cgroup, agent->workspace, agent->name, tier_name(agent->tier),
-                   agent->tier == agent->granted     ? ""
-                   : agent->locked_from != TIER_NONE ? ", because its workspace is under lockdown"
-                                                     : ", because its workload is on hold");
+    call_say(request->call, "%s is now the agent %s/%s, at %s%s", managed->spec.source ?: managed->spec.cgroup,
+             agent->workspace, agent->name, tier_name(agent->tier),
+             agent->tier == agent->granted     ? ""
+             : agent->locked_from != TIER_NONE ? ", because its workspace is under lockdown"
+                                               : ", because its workload is on hold");
     cleanup(freep) char *advice = shared_places_advice(request->node, managed, application.source.policy);
     if (advice)
-        connection_say(request->connection, "%s", advice);
+        call_say(request->call, "%s", advice);
     cleanup(freep) char *gateway = listener_url(request->api->broker, managed);
     if (gateway)
-        connection_say(request->connection, "its routes are at %s/ROUTE", gateway);
+        call_say(request->call, "its routes are at %s/ROUTE", gateway);
     listener_follow(request->api->broker, managed);
     containers_tick(request->node);
-    connection_done(request->connection, NULL);
+    call_done(request->call, NULL);
 }
 
 /* `found` is the cgroup that the target leads to just now, if any. */
@@ -304,8 +299,8 @@ void handle_unlabel(const struct request *request) {
     if (!request_reason(request, &reason))
         return;
     if (managed && is_anothers_name(request->node, target, managed)) {
-        connection_fail(request->connection, EXIT_USAGE, "'%s' is ambiguous: write %s, or WORKSPACE/%s", target,
-                        managed->spec.source ?: managed->spec.cgroup, target);
+        call_fail(request->call, EXIT_USAGE, "'%s' is ambiguous: write %s, or WORKSPACE/%s", target,
+                  managed->spec.source ?: managed->spec.cgroup, target);
         return;
     }
     if (!managed && target[0] != '/') {
@@ -314,12 +309,12 @@ void handle_unlabel(const struct request *request) {
         managed = selection.agent_count == 1 ? selection.agents[0]->owner : NULL;
     }
     if (!managed || !managed->spec.labelled) {
-        connection_fail(request->connection, EXIT_NO, "'%s' is not one labelled agent", target);
+        call_fail(request->call, EXIT_NO, "'%s' is not one labelled agent", target);
         return;
     }
     if (!request_spares_pods(request, &managed->agent, 1, "remove its label with `kubectl label`"))
         return;
-    connection_say(request->connection, "%s is no longer an agent", managed->spec.source ?: managed->spec.cgroup);
+    call_say(request->call, "%s is no longer an agent", managed->spec.source ?: managed->spec.cgroup);
     managed_end(request->node, managed, request->person, reason);
-    connection_done(request->connection, NULL);
+    call_done(request->call, NULL);
 }

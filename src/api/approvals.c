@@ -13,7 +13,7 @@
 void approvals_list(const struct request *request) {
     for_each_gateway_request (request->api->broker, waiting) {
         if (approval_is_shown(request->api->broker, waiting))
-            connection_item(request->connection, approval_item(request->api->broker, waiting));
+            call_item(request->call, approval_item(request->api->broker, waiting));
     }
 }
 
@@ -23,8 +23,7 @@ static struct gateway_request *approval_named(const struct request *request) {
     struct gateway_request *waiting = approval_find(request->api->broker, id);
 
     if (!waiting)
-        connection_fail(request->connection, EXIT_NO, "no request waits under the id '%s'; see `agentmon approvals`",
-                        id);
+        call_fail(request->call, EXIT_NO, NO_SUCH_APPROVAL, id);
     return waiting;
 }
 
@@ -32,7 +31,7 @@ static struct gateway_request *approval_named(const struct request *request) {
 void handle_approvals(const struct request *request) {
     if (!json_text(request->body, "id")) {
         approvals_list(request);
-        connection_done(request->connection, NULL);
+        call_done(request->call, NULL);
         return;
     }
     const struct gateway_request *waiting = approval_named(request);
@@ -43,14 +42,14 @@ void handle_approvals(const struct request *request) {
     ssize_t size = pread(waiting->shown, part, SHOWN_AT_ONCE, json_number(request->body, "offset"));
     struct stat info;
     if (size < 0 || fstat(waiting->shown, &info) < 0) {
-        connection_fail(request->connection, EXIT_NO, "cannot read the request: %m");
+        call_fail(request->call, EXIT_NO, "cannot read the request: %m");
         return;
     }
     cleanup(freep) char *encoded = base64_encode(part, size);
     json_object *summary = approval_summary(request->api->broker, waiting);
     json_set_text(summary, "part", encoded);
     json_set_number(summary, "size", info.st_size);
-    connection_done(request->connection, summary);
+    call_done(request->call, summary);
 }
 
 void handle_approve(const struct request *request) {
@@ -64,11 +63,11 @@ void handle_approve(const struct request *request) {
     cleanup(freep) char *news = format("%s is approved, and on its way: %s", waiting->id, waiting->target);
     const char *problem = approval_grant(request->api->broker, waiting, request->person, reason);
     if (problem) {
-        connection_fail(request->connection, EXIT_NO, "%s", problem);
+        call_fail(request->call, EXIT_NO, "%s", problem);
         return;
     }
-    connection_say(request->connection, "%s", news);
-    connection_done(request->connection, NULL);
+    call_say(request->call, "%s", news);
+    call_done(request->call, NULL);
 }
 
 void handle_deny(const struct request *request) {
@@ -77,8 +76,8 @@ void handle_deny(const struct request *request) {
 
     if (!waiting || !request_reason(request, &reason))
         return;
-    connection_say(request->connection, "%s is denied: %s", waiting->id, waiting->target);
+    call_say(request->call, "%s is denied: %s", waiting->id, waiting->target);
     approval_refuse(request->api->broker, waiting, "denied", request->person, reason);
     node_commit(request->node);
-    connection_done(request->connection, NULL);
+    call_done(request->call, NULL);
 }

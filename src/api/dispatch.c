@@ -54,6 +54,7 @@ static const struct {
 void requests_handle(void *context, struct connection *connection, json_object *body) {
     struct api *api = context;
     const char *command = json_text(body, "command") ?: "";
+    struct call *call = connection_call(connection);
     const struct ucred *peer = connection_peer(connection);
 
     for (size_t i = 0; i < COUNT_OF(handlers); i++) {
@@ -64,14 +65,14 @@ void requests_handle(void *context, struct connection *connection, json_object *
         /* So that no request acts on a tier that a hook has already taken. */
         const char *error = node_commit(api->node);
         if (handlers[i].effect == LOOSENS && error) {
-            connection_fail(connection, EXIT_NO, "refused, because it could not be recorded: %s", error);
+            call_fail(call, EXIT_NO, "refused, because it could not be recorded: %s", error);
             return;
         }
-        handlers[i].handle(&(struct request){api, api->node, connection, body, person});
+        handlers[i].handle(&(struct request){api, api->node, connection, call, body, person});
         /* The answer leaves only after this returns, so what it reports is in force and on disk. */
         if (handlers[i].effect == LOOSENS && (error = node_commit(api->node)))
-            connection_fail(connection, EXIT_NO, "not done until it can be recorded: %s", error);
+            call_fail(call, EXIT_NO, "not done until it can be recorded: %s", error);
         return;
     }
-    connection_fail(connection, EXIT_USAGE, "the daemon knows no request '%.64s'", command);
+    call_fail(call, EXIT_USAGE, "the daemon knows no request '%.64s'", command);
 }

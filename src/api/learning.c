@@ -16,8 +16,7 @@ bool request_learning_time(const struct request *request, const char *key, uint6
 
     *ret = 0;
     return !text || (duration_parse(text, ret) == 0 && *ret <= MAX_LEARNING) ||
-           connection_fail(request->connection, EXIT_USAGE, "--%s takes a time such as 30m, up to 24h, not '%s'", key,
-                           text);
+           call_fail(request->call, EXIT_USAGE, "--%s takes a time such as 30m, up to 24h, not '%s'", key, text);
 }
 
 /* Learning would reach the very thing that caused a hold, so there it is a loosening like a promotion. */
@@ -26,8 +25,8 @@ bool request_may_start_learning(const struct request *request, const char *works
     if (!request_is_unlocked(request, workspace, "learn"))
         return false;
     return reason || !hold_find(node_tiers(request->node), workspace, workload) ||
-           connection_fail(request->connection, EXIT_USAGE,
-                           "%s/%s is on hold, so --learn needs --reason: say why, for the record", workspace, workload);
+           call_fail(request->call, EXIT_USAGE, "%s/%s is on hold, so --learn needs --reason: say why, for the record",
+                     workspace, workload);
 }
 
 bool request_start_learning(const struct request *request, struct managed_agent *managed, uint64_t duration,
@@ -36,8 +35,8 @@ bool request_start_learning(const struct request *request, struct managed_agent 
 
     return switch_to_learning(request->node, managed, duration,
                               &(struct cause){.by = request->person, .reason = reason}, &problem) >= 0 ||
-           connection_fail(request->connection, EXIT_NO, "%s/%s cannot learn: %s", managed->agent->workspace,
-                           managed->agent->name, problem.text);
+           call_fail(request->call, EXIT_NO, "%s/%s cannot learn: %s", managed->agent->workspace, managed->agent->name,
+                     problem.text);
 }
 
 void handle_learn(const struct request *request) {
@@ -60,12 +59,11 @@ void handle_learn(const struct request *request) {
             learning_stop(request->node, agent->owner, request->person, reason);
         else if (!request_start_learning(request, agent->owner, duration, reason))
             return;
-        connection_say(request->connection, "%s/%s %s", agent->workspace, agent->name,
-                       duration ? "is LEARNING: what its policy does not list passes, and is recorded"
-                                : "is not learning");
+        call_say(request->call, "%s/%s %s", agent->workspace, agent->name,
+                 duration ? "is LEARNING: what its policy does not list passes, and is recorded" : "is not learning");
     }
     if (selection.agent_count)
-        connection_done(request->connection, NULL);
+        call_done(request->call, NULL);
     else
-        connection_fail(request->connection, EXIT_NO, "no agent of that workload is running; use `run --learn`");
+        call_fail(request->call, EXIT_NO, "no agent of that workload is running; use `run --learn`");
 }

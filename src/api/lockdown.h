@@ -8,5 +8,5 @@ void handle_lift(const struct request *request);
 /* While refusals could slip through on this host, answers so, and returns false. */
 bool request_is_enforceable(const struct request *request);
 
-/* Under a lockdown, answers that nothing can `verb` there, and gives false. */
+/* Under a lockdown, answers that nothing can `verb` there, and returns false. */
 bool request_is_unlocked(const struct request *request, const char *workspace, const char *verb);

@@ -40,9 +40,9 @@ static bool may_replace(const struct request *request, struct switchover *switch
         return true;
     cleanup(freep) char *detail = problem_format(json_text(request->body, "policyFile") ?: "policy", &why);
     if (!switchover->is_dry_run)
-        return connection_fail(request->connection, EXIT_USAGE, LOOSENS_POLICY, detail);
+        return call_fail(request->call, EXIT_USAGE, LOOSENS_POLICY, detail);
     if (!take_value(switchover->has_told_of_loosening, true))
-        connection_say(request->connection, LOOSENS_POLICY, detail);
+        call_say(request->call, LOOSENS_POLICY, detail);
     return true;
 }
 
@@ -76,8 +76,8 @@ static bool prepare(const struct request *request, struct switchover *switchover
         if (!is_concerned(request->node, managed, policy->name))
             continue;
         if (agent_spec_keeps_rules(&managed->spec)) {
-            connection_say(request->connection, "%s/%s does not switch: " KEEPS_RULES, managed->agent->workspace,
-                           managed->agent->name);
+            call_say(request->call, "%s/%s does not switch: " KEEPS_RULES, managed->agent->workspace,
+                     managed->agent->name);
             continue;
         }
         if (!text_equal(checked ?: "", hash) && !may_replace(request, switchover, checked = hash))
@@ -96,11 +96,11 @@ static void answer_dry_run(const struct request *request, const struct switchove
     for (size_t i = 0; i < switchover->agent_count; i++) {
         const struct agent *agent = switchover->agents[i].managed->agent;
 
-        connection_say(request->connection, "%s/%s would switch", agent->workspace, agent->name);
+        call_say(request->call, "%s/%s would switch", agent->workspace, agent->name);
     }
-    connection_say(request->connection, "nothing has changed; `--policy %s` would name it%s",
-                   switchover->source.policy->name, switchover->agent_count ? "" : ", and no agent would switch");
-    connection_done(request->connection, NULL);
+    call_say(request->call, "nothing has changed; `--policy %s` would name it%s", switchover->source.policy->name,
+             switchover->agent_count ? "" : ", and no agent would switch");
+    call_done(request->call, NULL);
 }
 
 void handle_apply(const struct request *request) {
@@ -122,17 +122,17 @@ void handle_apply(const struct request *request) {
     const char *error = switch_to_applied(node, source, switchover.agents, switchover.agent_count,
                                           &(struct cause){.by = request->person, .reason = switchover.reason});
     if (error) {
-        connection_fail(request->connection, EXIT_NO, "nothing has changed, because it could not be stored: %s", error);
+        call_fail(request->call, EXIT_NO, "nothing has changed, because it could not be stored: %s", error);
         return;
     }
     for (size_t i = 0; i < switchover.agent_count; i++) {
         struct managed_agent *managed = switchover.agents[i].managed;
         const char *problem = limits_apply(managed);
-        connection_say(request->connection, "%s/%s is under it now%s%s", managed->agent->workspace,
-                       managed->agent->name, problem ? ", but for " : "", problem ?: "");
+        call_say(request->call, "%s/%s is under it now%s%s", managed->agent->workspace, managed->agent->name,
+                 problem ? ", but for " : "", problem ?: "");
     }
-    connection_say(request->connection, "applied: `--policy %s` names it from now on", source->policy->name);
-    connection_done(request->connection, NULL);
+    call_say(request->call, "applied: `--policy %s` names it from now on", source->policy->name);
+    call_done(request->call, NULL);
 }
 
 static const struct agent_spec *agent_spec_asked_for(const struct request *request) {
@@ -158,12 +158,12 @@ void handle_policy(const struct request *request) {
     if (!hash && selection.agent_count)
         hash = must(strdup(((struct managed_agent *)selection.agents[0]->owner)->spec.policy_hash));
     if (!hash || store_load_policy(node_store(request->node), hash, &text, &size) < 0) {
-        connection_fail(request->connection, EXIT_NO, "the daemon does not have the policy of '%s'", name);
+        call_fail(request->call, EXIT_NO, "the daemon does not have the policy of '%s'", name);
         return;
     }
     cleanup(freep) char *encoded = base64_encode(text, size);
     json_object *summary = must(json_object_new_object());
     json_set_text(summary, "policy", encoded);
     json_set_text(summary, "home", spec ? spec->home : NULL);
-    connection_done(request->connection, summary);
+    call_done(request->call, summary);
 }

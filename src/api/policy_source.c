@@ -10,7 +10,7 @@
 bool request_reject_policy(const struct request *request, const struct problem *problem) {
     cleanup(freep) char *message = problem_format(json_text(request->body, "policyFile") ?: "policy", problem);
 
-    return connection_fail(request->connection, EXIT_USAGE, "%s", message);
+    return call_fail(request->call, EXIT_USAGE, "%s", message);
 }
 
 static int decode(const char *encoded, struct policy_source *ret, struct problem *problem) {
@@ -30,9 +30,9 @@ bool request_policy(const struct request *request, struct policy_source *ret) {
         return decode(encoded, ret, &problem) >= 0 || request_reject_policy(request, &problem);
     cleanup(freep) char *hash = store_applied_policy(node_store(request->node), name);
     if (!hash)
-        return connection_fail(
-            request->connection, EXIT_USAGE,
-            "cannot read the policy %s: there is no such file, and none of that name has been applied", name);
+        return call_fail(request->call, EXIT_USAGE,
+                         "cannot read the policy %s: there is no such file, and none of that name has been applied",
+                         name);
     return policy_source_load(node_store(request->node), hash, ret, &problem) >= 0 ||
            request_reject_policy(request, &problem);
 }

@@ -4,7 +4,6 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "control/checks.h"
 #include "node/agents.h"
 #include "node/commit.h"
 #include "node/node.h"
@@ -14,28 +13,28 @@
 void request_finish_tightening(const struct request *request) {
     node_commit(request->node);
     if (node_store_error(request->node))
-        connection_fail(request->connection, EXIT_NO, "in force, but not stored yet, so a restart may undo it: %s",
-                        node_store_error(request->node));
+        call_fail(request->call, EXIT_NO, "in force, but not stored yet, so a restart may undo it: %s",
+                  node_store_error(request->node));
     else
-        connection_done(request->connection, NULL);
+        call_done(request->call, NULL);
 }
 
 bool request_check(const struct request *request, char *problem) {
     cleanup(freep) char *text = problem;
 
-    return !text || connection_fail(request->connection, EXIT_USAGE, "%s", text);
+    return !text || call_fail(request->call, EXIT_USAGE, "%s", text);
 }
 
 bool request_tier(const struct request *request, const char *key, enum tier fallback, enum tier *ret) {
     const char *name = json_text(request->body, key);
 
     *ret = name ? tier_from_name(name) : fallback;
-    return request_check(request, tier_problem(name));
+    return check_tier(request->call, name);
 }
 
 bool request_reason(const struct request *request, const char **ret) {
     *ret = json_text(request->body, "reason");
-    return request_check(request, reason_problem(*ret));
+    return check_reason(request->call, *ret);
 }
 
 struct search {
@@ -67,12 +66,8 @@ bool request_select(const struct request *request, const char *name, struct sele
     for (const struct hold *hold = tiers->holds; hold; hold = hold->hh.next)
         if (hold->tier != TIER_NONE)
             consider(&search, hold->workspace, hold->workload);
-    if (!search.found_in)
-        return connection_fail(request->connection, EXIT_NO, "no agent or hold is named '%s'", name ?: "");
-    if (search.also_in)
-        return connection_fail(request->connection, EXIT_USAGE, "'%s' is ambiguous: say %s/%s or %s/%s", name,
-                               search.found_in, name, search.also_in, name);
-
+    if (!check_found_once(request->call, name ?: "", search.found_in, search.also_in))
+        return false;
     if ((ret->agents[0] = agent_find(tiers, search.found_in, search.name))) {
         ret->agent_count = 1;
         return true;
@@ -87,7 +82,7 @@ bool request_select(const struct request *request, const char *name, struct sele
 bool request_spares_pods(const struct request *request, struct agent *const *agents, size_t count, const char *advice) {
     for (size_t i = 0; request->api->kubernetes && i < count; i++)
         if (managed_pod_uid(agents[i]->owner))
-            return connection_fail(request->connection, EXIT_NO, "%s/%s is a pod: %s", agents[i]->workspace,
-                                   agents[i]->name, advice);
+            return call_fail(request->call, EXIT_NO, "%s/%s is a pod: %s", agents[i]->workspace, agents[i]->name,
+                             advice);
     return true;
 }

@@ -4,6 +4,7 @@
 
 #include "alert/alerting.h"
 #include "broker/broker.h"
+#include "control/checks.h"
 #include "control/server.h"
 #include "kube/node/kubernetes.h"
 #include "node/node.h"
@@ -23,6 +24,7 @@ struct request {
     struct api *api;
     struct node *node;
     struct connection *connection;
+    struct call *call; /* the answer */
     json_object *body;
     const char *person;
 };
@@ -30,12 +32,12 @@ struct request {
 /* Puts the change in force, and answers whether it is also stored. */
 void request_finish_tightening(const struct request *request);
 
-/* Each of these answers with the error itself, and gives false. */
+/* Each of these answers with the error itself, and returns false. */
 bool request_check(const struct request *request, char *problem); /* takes over `problem`, which may be NULL */
 bool request_tier(const struct request *request, const char *key, enum tier fallback, enum tier *ret);
 bool request_reason(const struct request *request, const char **ret);
 
-/* Only the API loosens a pod, since it names the person. Else this answers with `advice`, and gives false. */
+/* Only the API loosens a pod, since it names the person. Else this answers with `advice`, and returns false. */
 bool request_spares_pods(const struct request *request, struct agent *const *agents, size_t count, const char *advice);
 
 /* What a NAME stands for: one agent, or else all of a workload, running or on hold. */

@@ -8,7 +8,6 @@
 #include "base/text.h"
 #include "broker/approvals.h"
 #include "broker/credentials.h"
-#include "control/checks.h"
 #include "kube/node/cluster.h"
 #include "node/agents.h"
 #include "node/entries.h"
@@ -51,8 +50,7 @@ static struct incident *incident_named(const struct request *request, const char
 }
 
 static bool refuse_shared(const struct request *request, const char *what, const char *command) {
-    return connection_fail(request->connection, EXIT_NO, "that %s is the cluster's: use `kubectl agentmon %s`", what,
-                           command);
+    return call_fail(request->call, EXIT_NO, "that %s is the cluster's: use `kubectl agentmon %s`", what, command);
 }
 
 static bool select_incident(const struct request *request, const char *id, struct change *change) {
@@ -62,10 +60,8 @@ static bool select_incident(const struct request *request, const char *id, struc
 
     change->selection = (struct selection){0};
     change->cause.incident = incident;
-    if (!incident || incident->references == 0) {
-        connection_fail(request->connection, EXIT_NO, "no agent or hold belongs to an incident '%s'", id);
-        return false;
-    }
+    if (!incident || incident->references == 0)
+        return call_fail(request->call, EXIT_NO, NO_SUCH_INCIDENT, id);
     change->workspace = incident->workspace;
     DL_FOREACH (tiers->agents, agent)
         if (incident_concerns(tiers, incident, agent))
@@ -76,7 +72,7 @@ static bool select_incident(const struct request *request, const char *id, struc
 static bool read_time_limit(const struct request *request, struct cause *cause) {
     uint64_t duration = 0;
 
-    if (!request_check(request, time_limit_problem(json_text(request->body, "for"), &duration)))
+    if (!check_time_limit(request->call, json_text(request->body, "for"), &duration))
         return false;
     cause->until = duration ? clock_boot() + duration : 0;
     return true;
@@ -90,8 +86,7 @@ static bool policy_permits(const struct request *request, const struct agent *ag
     return (policy_source_load(node_store(request->node), managed->spec.policy_hash, &source, &problem) == 0 &&
             policy_allows_tier(source.policy, tier, &problem) == 0 &&
             credentials_allow_tier(request->api->broker, source.policy, NULL, agent->workspace, tier, &problem) == 0) ||
-           connection_fail(request->connection, EXIT_NO, "%s stays at %s: %s", agent->name, tier_name(agent->tier),
-                           problem.text);
+           call_fail(request->call, EXIT_NO, "%s stays at %s: %s", agent->name, tier_name(agent->tier), problem.text);
 }
 
 static bool can_promote(const struct request *request, const struct change *change) {
@@ -108,8 +103,8 @@ static bool can_promote(const struct request *request, const struct change *chan
         const struct agent *agent = selection->agents[i];
 
         if (change->to < agent->tier && !change->cause.incident)
-            return connection_fail(request->connection, EXIT_USAGE, "%s is at %s, above %s: use `agentmon demote`",
-                                   agent->name, tier_name(agent->tier), tier_name(change->to));
+            return call_fail(request->call, EXIT_USAGE, IS_ABOVE_TIER, agent->name, tier_name(agent->tier),
+                             tier_name(change->to));
         if (change->to != TIER_NONE && change->to > agent->granted && !policy_permits(request, agent, change->to))
             return false;
     }
@@ -120,11 +115,10 @@ static void say_hold(const struct request *request, const char *workspace, const
     const struct hold *hold = hold_find(node_tiers(request->node), workspace, workload);
 
     if (hold && hold->lent_until)
-        connection_say(request->connection, "new agents of %s/%s start no higher than %s, and then fall back to %s",
-                       workspace, workload, tier_name(hold->lent_to), tier_name(hold->tier));
+        call_say(request->call, IS_ON_HOLD ", and then fall back to %s", workspace, workload, tier_name(hold->lent_to),
+                 tier_name(hold->tier));
     else if (hold)
-        connection_say(request->connection, "new agents of %s/%s start no higher than %s", workspace, workload,
-                       tier_name(hold->tier));
+        call_say(request->call, IS_ON_HOLD, workspace, workload, tier_name(hold->tier));
 }
 
 static void raise_hold(const struct request *request, struct hold *hold, const struct change *change) {
@@ -133,7 +127,7 @@ static void raise_hold(const struct request *request, struct hold *hold, const s
     if (to != from || hold->tier == TIER_NONE)
         note_hold(request->node, hold, from, to, &change->cause);
     if (hold->tier == TIER_NONE)
-        connection_say(request->connection, "%s/%s is no longer on hold", hold->workspace, hold->workload);
+        call_say(request->call, "%s/%s is no longer on hold", hold->workspace, hold->workload);
     say_hold(request, hold->workspace, hold->workload);
 }
 
@@ -142,9 +136,9 @@ static void raise_agent(const struct request *request, struct agent *agent, cons
 
     promote_agent(node_tiers(request->node), agent, change->to, &change->cause);
     bool is_lent = agent->loan.until && agent->loan.tier < agent->tier;
-    connection_say(request->connection, "%s/%s is %s at %s%s%s", agent->workspace, agent->name,
-                   agent->tier > from ? "now" : "already", tier_name(agent->tier),
-                   is_lent ? ", and will fall back to " : "", is_lent ? tier_name(agent->loan.tier) : "");
+    call_say(request->call, "%s/%s is %s at %s%s%s", agent->workspace, agent->name,
+             agent->tier > from ? "now" : "already", tier_name(agent->tier), is_lent ? ", and will fall back to " : "",
+             is_lent ? tier_name(agent->loan.tier) : "");
 }
 
 void handle_promote(const struct request *request) {
@@ -167,7 +161,7 @@ void handle_promote(const struct request *request) {
     } else {
         raise_hold(request, selection->hold, &change);
     }
-    connection_done(request->connection, NULL);
+    call_done(request->call, NULL);
 }
 
 static enum tier demoted(enum tier tier, enum tier asked) {
@@ -180,7 +174,7 @@ void handle_demote(const struct request *request) {
 
     if (!read_change(request, &change) || !select_name(request, &change))
         return;
-    change.cause.reason = change.cause.reason ?: "demoted by a person";
+    change.cause.reason = change.cause.reason ?: DEFAULT_DEMOTION_REASON;
     for (size_t i = 0; i < change.selection.agent_count; i++) {
         struct agent *agent = change.selection.agents[i];
         enum tier from = agent_own_tier(agent), to = demoted(from, change.to);
@@ -188,9 +182,8 @@ void handle_demote(const struct request *request) {
         learning_stop(request->node, agent->owner, request->person, change.cause.reason);
         if (to < from)
             agent_lower(tiers, agent, to, &change.cause, clock_boot());
-        connection_say(request->connection, "%s/%s is %s at %s%s", agent->workspace, agent->name,
-                       to < from ? "now" : "already", tier_name(to),
-                       to > agent->tier ? ", once the lockdown is lifted" : "");
+        call_say(request->call, "%s/%s is %s at %s%s", agent->workspace, agent->name, to < from ? "now" : "already",
+                 tier_name(to), to > agent->tier ? ", once the lockdown is lifted" : "");
     }
     struct hold *hold = change.selection.hold;
     if (change.selection.agent_count == 0) {
@@ -209,20 +202,15 @@ void handle_ack(const struct request *request) {
     struct incident *incident = incident_named(request, text);
 
     if (approval_find(request->api->broker, text)) {
-        connection_fail(request->connection, EXIT_NO, "a request waits for an answer: see `agentmon approvals %s`",
-                        text);
-        return;
-    }
-    if (!incident || incident->acknowledged) {
-        connection_fail(request->connection, EXIT_NO, "no open alert has the id '%s'; see `agentmon alerts`", text);
-        return;
-    }
-    if (incident->is_shared) {
+        call_fail(request->call, EXIT_NO, "a request waits for an answer: see `agentmon approvals %s`", text);
+    } else if (!incident || incident->acknowledged) {
+        call_fail(request->call, EXIT_NO, NO_SUCH_ALERT, text);
+    } else if (incident->is_shared) {
         refuse_shared(request, "alert", "ack");
-        return;
+    } else {
+        incident_acknowledge(incident);
+        note_ack(request->node, incident, request->person);
+        call_say(request->call, IS_ACKNOWLEDGED, text);
+        call_done(request->call, NULL);
     }
-    incident_acknowledge(incident);
-    note_ack(request->node, incident, request->person);
-    connection_say(request->connection, "alert %s is acknowledged; tiers stay as they are", text);
-    connection_done(request->connection, NULL);
 }

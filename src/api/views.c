@@ -10,6 +10,7 @@
 #include "broker/approvals.h"
 #include "broker/listeners.h"
 #include "broker/supervisor.h"
+#include "control/rows.h"
 #include "kernel/mode.h"
 #include "kernel/slots.h"
 #include "metrics/http.h"
@@ -26,20 +27,6 @@
 #include "tiers/holds.h"
 #include "tiers/incidents.h"
 
-static json_object *status_item(const char *kind, const char *name, const char *workspace, const char *workload,
-                                enum tier tier, enum tier granted, const struct hold *hold) {
-    json_object *item = must(json_object_new_object());
-
-    json_set_text(item, "kind", kind);
-    json_set_text(item, "name", name);
-    json_set_text(item, "workspace", workspace);
-    json_set_text(item, "workload", workload);
-    json_set_text(item, "tier", tier_name(tier));
-    json_set_text(item, "granted", tier_name(granted));
-    json_set_text(item, "held", hold ? tier_name(hold->tier) : NULL);
-    return item;
-}
-
 static uint64_t seconds_until(uint64_t time) {
     uint64_t now = clock_boot();
 
@@ -50,9 +37,9 @@ static void list_agent(const struct request *request, const struct agent *agent)
     const struct managed_agent *managed = agent->owner;
     const volatile struct standing *standing = slot_standing(node_kernel(request->node), managed->spec.slot);
     cleanup(freep) char *gateway = listener_url(request->api->broker, managed);
-    json_object *item =
-        status_item("agent", agent->name, agent->workspace, agent->workload, agent->tier, agent->granted,
-                    hold_find(node_tiers(request->node), agent->workspace, agent->workload));
+    const struct hold *hold = hold_find(node_tiers(request->node), agent->workspace, agent->workload);
+    json_object *item = status_row("agent", agent->name, agent->workspace, agent->workload, tier_name(agent->tier),
+                                   tier_name(agent->granted), hold ? tier_name(hold->tier) : NULL);
 
     json_set_text(item, "policy", managed->policy_name);
     json_set_text(item, "state", agent->waiting ? "waiting" : "running");
@@ -69,12 +56,12 @@ static void list_agent(const struct request *request, const struct agent *agent)
     json_set_number(item, "refused", standing->refused);
     json_set_number(item, "unrecorded", standing->unrecorded);
     json_set_number(item, "files", standing->files);
-    connection_item(request->connection, item);
+    call_item(request->call, item);
 }
 
 static void list_hold(const struct request *request, const struct hold *hold) {
-    connection_item(request->connection, status_item("hold", hold->workload, hold->workspace, hold->workload,
-                                                     hold->tier, hold->granted, hold));
+    call_item(request->call, status_row("hold", hold->workload, hold->workspace, hold->workload, tier_name(hold->tier),
+                                        tier_name(hold->granted), tier_name(hold->tier)));
 }
 
 static int compare_holds(const void *a, const void *b) {
@@ -100,26 +87,13 @@ static void list_all(const struct request *request) {
 }
 
 static void add_lockdowns(json_object *items, const struct lockdown *lockdown) {
+    char time[TIME_TEXT_SIZE];
+
     for (; lockdown; lockdown = lockdown->hh.next) {
-        json_object *item = must(json_object_new_object());
-        char time[TIME_TEXT_SIZE];
-
         time_format(lockdown->since, time);
-        json_set_text(item, "workspace", lockdown->workspace);
-        json_set_flag(item, "frozen", lockdown->frozen);
-        json_set_text(item, "by", lockdown->by);
-        json_set_text(item, "reason", lockdown->reason);
-        json_set_text(item, "time", time);
-        json_object_array_add(items, item);
+        json_object_array_add(
+            items, lockdown_row(lockdown->workspace, lockdown->frozen, lockdown->by, lockdown->reason, time));
     }
-}
-
-static json_object *lockdown_items(const struct tiers *tiers) {
-    json_object *items = must(json_object_new_array());
-
-    add_lockdowns(items, tiers->lockdowns);
-    add_lockdowns(items, tiers->pod_lockdowns);
-    return items;
 }
 
 json_object *status_summary(const struct api *api) {
@@ -138,7 +112,9 @@ json_object *status_summary(const struct api *api) {
     json_set_text(summary, "mode", mode_name(kernel_mode(node_kernel(node))));
     json_set_text(summary, "modeError", node_mode_fault(node));
     json_set_text(summary, "checkError", self_check_problem(node));
-    json_object_object_add(summary, "lockdowns", lockdown_items(node_tiers(node)));
+    json_object *lockdowns = json_add_array(summary, "lockdowns");
+    add_lockdowns(lockdowns, node_tiers(node)->lockdowns);
+    add_lockdowns(lockdowns, node_tiers(node)->pod_lockdowns);
     json_set_number(summary, "agents", agents);
     json_set_number(summary, "alerts", alerts + approvals_count(api->broker));
     json_set_text(summary, "gatewayError", supervisor_problem(api->broker));
@@ -168,7 +144,7 @@ void handle_status(const struct request *request) {
     } else {
         list_all(request);
     }
-    connection_done(request->connection, status_summary(request->api));
+    call_done(request->call, status_summary(request->api));
 }
 
 /* Patterns hold an agent's own bytes, which only the record's writer turns into valid JSON. */
@@ -196,9 +172,9 @@ void handle_alerts(const struct request *request) {
 
     DL_FOREACH (node_tiers(request->node)->incidents, incident)
         if (!incident->acknowledged)
-            connection_item(request->connection, alert_item(incident));
+            call_item(request->call, alert_item(incident));
     approvals_list(request);
-    connection_done(request->connection, NULL);
+    call_done(request->call, NULL);
 }
 
 void handle_watch(const struct request *request) {
@@ -210,11 +186,11 @@ void handle_watch(const struct request *request) {
 
 /* Every request is preceded by a sync, and this one asks for nothing more. */
 void handle_flush(const struct request *request) {
-    connection_done(request->connection, NULL);
+    call_done(request->call, NULL);
 }
 
 void handle_names(const struct request *request) {
-    connection_done(request->connection, network_describe_names(request->node));
+    call_done(request->call, network_describe_names(request->node));
 }
 
 void handle_trial(const struct request *request) {
@@ -222,14 +198,14 @@ void handle_trial(const struct request *request) {
     scoped_json *items = alerting_try(request->api->alerting, starts, &ended);
 
     if (!items) {
-        connection_fail(request->connection, EXIT_NO, "%s",
-                        starts ? "the config names no sink for alerts" : "the daemon restarted during the trial");
+        call_fail(request->call, EXIT_NO, "%s",
+                  starts ? "the config names no sink for alerts" : "the daemon restarted during the trial");
         return;
     }
     for_each_element (items, item)
-        connection_item(request->connection, json_object_get(item));
+        call_item(request->call, json_object_get(item));
 
     json_object *summary = must(json_object_new_object());
     json_set_flag(summary, "ended", ended);
-    connection_done(request->connection, summary);
+    call_done(request->call, summary);
 }

@@ -78,13 +78,6 @@ void json_set_time(json_object *object, const char *key, uint64_t wall) {
     json_set_text(object, key, text);
 }
 
-void json_set_texts(json_object *object, const char *key, char *const *texts, size_t count) {
-    json_object *array = json_add_array(object, key);
-
-    for (size_t i = 0; i < count; i++)
-        json_append_text(array, texts[i]);
-}
-
 json_object *json_add_object(json_object *parent, const char *key) {
     json_object *child = must(json_object_new_object());
 
@@ -102,4 +95,12 @@ json_object *json_add_array(json_object *parent, const char *key) {
 void json_append_text(json_object *array, const char *text) {
     if (text)
         json_object_array_add(array, must(json_object_new_string(text)));
+}
+
+json_object *json_new_texts(char *const *texts, size_t count) {
+    json_object *array = must(json_object_new_array());
+
+    for (size_t i = 0; i < count; i++)
+        json_append_text(array, texts[i]);
+    return array;
 }

@@ -55,7 +55,6 @@ void json_set_text(json_object *object, const char *key, const char *value);
 void json_set_number(json_object *object, const char *key, int64_t value);
 void json_set_flag(json_object *object, const char *key, bool value);
 void json_set_time(json_object *object, const char *key, uint64_t wall);
-void json_set_texts(json_object *object, const char *key, char *const *texts, size_t count);
 
 /* Each returns the new, empty child, which `parent` owns. */
 json_object *json_add_object(json_object *parent, const char *key);
@@ -63,3 +62,6 @@ json_object *json_add_array(json_object *parent, const char *key);
 
 /* Appends nothing if `text` is NULL. */
 void json_append_text(json_object *array, const char *text);
+
+/* Returns a new array of copies. */
+json_object *json_new_texts(char *const *texts, size_t count);

@@ -18,12 +18,6 @@ static int list(const struct invocation *invocation) {
     return request_list(invocation, &credential_listing);
 }
 
-static int change(const struct invocation *invocation) {
-    scoped_json *request = request_from(invocation, "name");
-
-    return request_perform(request);
-}
-
 const struct command credential_list_command = {
     .name = "credential list",
     .summary = "List the gateway's credentials, and whether each can be used",
@@ -38,7 +32,7 @@ const struct command credential_revoke_command = {
     .min_operands = 1,
     .max_operands = 1,
     .options = {{.name = "reason", .value = "TEXT", .help = "For the record"}, CLUSTER_OPTIONS},
-    .run = change,
+    .run = request_perform_on_name,
 };
 
 const struct command credential_restore_command = {
@@ -48,5 +42,5 @@ const struct command credential_restore_command = {
     .min_operands = 1,
     .max_operands = 1,
     .options = {{.name = "reason", .value = "TEXT", .help = "Why that is safe", .required = true}, CLUSTER_OPTIONS},
-    .run = change,
+    .run = request_perform_on_name,
 };

@@ -1,11 +1,5 @@
 #include "cli/request.h"
 
-static int demote(const struct invocation *invocation) {
-    scoped_json *request = request_from(invocation, "name");
-
-    return request_perform(request);
-}
-
 const struct command demote_command = {
     .name = "demote",
     .operands = "[WORKSPACE/]NAME",
@@ -18,5 +12,5 @@ const struct command demote_command = {
             {.name = "reason", .value = "TEXT", .help = "Why, for the record"},
             CLUSTER_OPTIONS,
         },
-    .run = demote,
+    .run = request_perform_on_name,
 };

@@ -1,11 +1,5 @@
 #include "cli/request.h"
 
-static int learn(const struct invocation *invocation) {
-    scoped_json *request = request_from(invocation, "name");
-
-    return request_perform(request);
-}
-
 const struct command learn_command = {
     .name = "learn",
     .operands = "[WORKSPACE/]NAME",
@@ -17,5 +11,5 @@ const struct command learn_command = {
             {.name = "for", .value = "TIME", .help = "Up to 24h; 0 ends it now", .required = true},
             {.name = "reason", .value = "TEXT", .help = "Why, for the record", .required = true},
         },
-    .run = learn,
+    .run = request_perform_on_name,
 };

@@ -43,6 +43,12 @@ enum exit_code request_perform(json_object *request) {
     return code == EXIT_DONE ? code : log_error(code, "%s", call.error);
 }
 
+int request_perform_on_name(const struct invocation *invocation) {
+    scoped_json *request = request_from(invocation, "name");
+
+    return request_perform(request);
+}
+
 enum exit_code request_list(const struct invocation *invocation, const struct listing *listing) {
     scoped_json *request = request_new(invocation->command->name);
     cleanup(call_release) struct call call = {0};

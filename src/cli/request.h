@@ -18,5 +18,8 @@ enum exit_code request_call(json_object *request, struct call *ret);
 /* Sends a request that changes something, and prints what the daemon says it did. */
 enum exit_code request_perform(json_object *request);
 
+/* A command's whole `run`, where it only performs request_from() with its operand as the `name`. */
+int request_perform_on_name(const struct invocation *invocation);
+
 /* Sends the request that is named after the command, and prints its items as a table, or with --json as they are. */
 enum exit_code request_list(const struct invocation *invocation, const struct listing *listing);

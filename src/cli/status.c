@@ -36,8 +36,7 @@ static int status(const struct invocation *invocation) {
     scoped_json *request = request_new("status");
     cleanup(call_release) struct call call = {0};
 
-    if (invocation->operand_count > 0)
-        json_set_text(request, "name", invocation->operands[0]);
+    json_set_text(request, "name", invocation->operands[0]);
     enum exit_code code = request_call(request, &call);
     if (code != EXIT_DONE)
         return code;

@@ -4,8 +4,6 @@
 #include "cluster/snapshot.h"
 #include "kube/api/fields.h"
 
-#define NO_SUCH_ALERT "no open alert has the id '%s'; see `agentmon alerts`"
-
 static json_object *alert_item(const char *id, json_object *incident) {
     json_object *item = must(json_object_new_object());
 
@@ -61,7 +59,7 @@ void answer_alerts(struct task *task) {
         if (!snapshot_has_alert(snapshot, incident.key))
             continue;
         json_object *item = alert_item(incident.key, incident.val);
-        json_object_array_add(task->call->items, item);
+        call_item(task->call, item);
         json_object_object_add(gathering.alerts, incident.key, json_object_get(item));
     }
     json_object_object_foreachC (snapshot->incidents, incident)
@@ -82,7 +80,7 @@ static bool acknowledge(struct task *task, json_object *incident, void *context)
     /* A later incident of the same pattern has the same name. */
     kube_incident_id(kube_metadata(incident, "uid"), id);
     if (!text_equal(id, wanted) || json_part(body_of(incident), "acknowledged"))
-        return task_fail(task, EXIT_NO, NO_SUCH_ALERT, wanted);
+        return call_fail(task->call, EXIT_NO, NO_SUCH_ALERT, wanted);
     field_set_time(task_sign(task, body_of(incident), "acknowledged"), "time", clock_wall());
     return true;
 }
@@ -95,8 +93,8 @@ void answer_ack(struct task *task) {
         return;
     json_object *incident = snapshot_incident(&snapshot, id);
     if (!snapshot_has_alert(&snapshot, id))
-        task_fail(task, EXIT_NO, NO_SUCH_ALERT, id);
+        call_fail(task->call, EXIT_NO, NO_SUCH_ALERT, id);
     else if (task_update(task, KUBE_INCIDENTS, kube_metadata(incident, "namespace"), kube_metadata(incident, "name"),
                          acknowledge, NULL))
-        task_say(task, "alert %s is acknowledged; tiers stay as they are", id);
+        call_say(task->call, IS_ACKNOWLEDGED, id);
 }

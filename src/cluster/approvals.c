@@ -9,8 +9,6 @@
 #include "cluster/snapshot.h"
 #include "kube/api/fields.h"
 
-#define NOT_WAITING "no request waits under the id '%s'; see `agentmon approvals`"
-
 /* NULL unless it still waits. What says where it is comes from the API, not from the node. */
 static json_object *summary_of(json_object *approval) {
     const char *text = body_text(approval, "summary");
@@ -37,9 +35,10 @@ static json_object *load(struct task *task, bool is_optional) {
     if (r == 0 || (is_optional && (r == -EACCES || r == -ENOENT)))
         return json_object_get(json_list(list, "items")) ?: must(json_object_new_array());
     if (r == -ENOENT)
-        task_fail(task, EXIT_NO, "this cluster has no agentmon, or one from before approvals");
+        call_fail(task->call, EXIT_NO, "this cluster has no agentmon, or one from before approvals");
     else
-        task_fail(task, EXIT_NO, "%s%s", error, r == -EACCES && !namespace ? "; to look at one namespace, use -n" : "");
+        call_fail(task->call, EXIT_NO, "%s%s", error,
+                  r == -EACCES && !namespace ? "; to look at one namespace, use -n" : "");
     return NULL;
 }
 
@@ -68,7 +67,7 @@ static json_object *load_named(struct task *task) {
         if (text_equal(kube_metadata(approval, "name") ?: "", id))
             return json_object_get(approval);
     if (approvals)
-        task_fail(task, EXIT_NO, NOT_WAITING, id);
+        call_fail(task->call, EXIT_NO, NO_SUCH_APPROVAL, id);
     return NULL;
 }
 
@@ -88,12 +87,12 @@ void answer_approvals(struct task *task) {
     scoped_json *summary = summary_of(approval);
 
     if (!summary || !bytes) {
-        task_fail(task, EXIT_NO, NOT_WAITING, id);
+        call_fail(task->call, EXIT_NO, NO_SUCH_APPROVAL, id);
         return;
     }
     json_set_text(summary, "part", content);
     json_set_number(summary, "size", size);
-    task->call->done = take_ptr(summary);
+    call_done(task->call, take_ptr(summary));
 }
 
 static bool put_answer(struct task *task, json_object *approval, void *ret_summary) {
@@ -101,7 +100,7 @@ static bool put_answer(struct task *task, json_object *approval, void *ret_summa
 
     json_object_put(take_value(*(json_object **)ret_summary, summary));
     if (!summary)
-        return task_fail(task, EXIT_NO, NOT_WAITING, kube_metadata(approval, "name"));
+        return call_fail(task->call, EXIT_NO, NO_SUCH_APPROVAL, kube_metadata(approval, "name"));
     json_object *answer = task_sign(task, body_of(approval), "answer");
     json_set_text(answer, "verdict", json_text(task->request, "command"));
     json_set_text(answer, "reason", json_text(task->request, "reason"));
@@ -113,7 +112,7 @@ void answer_approval(struct task *task) {
     const char *id = json_text(task->request, "id");
 
     if (approval && task_update(task, KUBE_APPROVALS, kube_metadata(approval, "namespace"), id, put_answer, &summary))
-        task_say(task, "%s is %s: %s", id,
+        call_say(task->call, "%s is %s: %s", id,
                  field_is(task->request, "command", "deny") ? "denied"
                                                             : "approved, and its node sends it if it still waits",
                  json_text(summary, "pattern") ?: "");

@@ -61,11 +61,8 @@ bool choice_find(struct task *task, struct snapshot *ret_snapshot, struct choice
     json_object_object_foreachC (snapshot.holds, hold)
         if (body_text(hold.val, "tier"))
             consider(&search, hold.val, false);
-    if (!search.found)
-        return task_fail(task, EXIT_NO, "no agent or hold is named '%s'", name);
-    if (search.also_in)
-        return task_fail(task, EXIT_USAGE, "'%s' is ambiguous: say %s/%s or %s/%s", name,
-                         kube_metadata(search.found, "namespace"), name, search.also_in, name);
+    if (!check_found_once(task->call, name, kube_metadata(search.found, "namespace"), search.also_in))
+        return false;
     *ret = choice_of(&snapshot, search.found, !search.is_pod);
     *ret_snapshot = take_value(snapshot, (struct snapshot){0});
     return true;

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "cluster/answers.h"
 #include "cluster/snapshot.h"
+#include "control/rows.h"
 #include "kube/api/fields.h"
 
 static json_object *get_at_home(struct task *task, enum kube_resource resource, const char *name) {
@@ -15,15 +16,16 @@ static json_object *get_at_home(struct task *task, enum kube_resource resource, 
 
     /* A revocation is never of one namespace. */
     if (task->kubectl->namespace) {
-        task_fail(task, EXIT_USAGE, "credentials are the whole cluster's: use --kube in place of -n");
+        call_fail(task->call, EXIT_USAGE, "credentials are the whole cluster's: use --kube in place of -n");
         return NULL;
     }
     int r = kubectl_ask(task->kubectl, WORDS("get", "--raw", path), &object, &error);
     if (r == -ENOENT)
-        task_fail(task, EXIT_NO, "the namespace %s lists no credentials; if agentmon is in another, set " HOME_VARIABLE,
+        call_fail(task->call, EXIT_NO,
+                  "the namespace %s lists no credentials; if agentmon is in another, set " HOME_VARIABLE,
                   task->kubectl->home);
     else if (r < 0)
-        task_fail(task, EXIT_NO, "%s", error);
+        call_fail(task->call, EXIT_NO, "%s", error);
     return object;
 }
 
@@ -34,28 +36,24 @@ static json_object *load_credentials(struct task *task) {
     json_object *credentials = json_parse_object(text, strlen(text));
 
     if (map && !credentials)
-        task_fail(task, EXIT_NO, "the ConfigMap " KUBE_CREDENTIALS_NAME " has no JSON object as credentials.json");
+        call_fail(task->call, EXIT_NO,
+                  "the ConfigMap " KUBE_CREDENTIALS_NAME " has no JSON object as credentials.json");
     return credentials;
 }
 
 /* Only the nodes know whether they can read it, so none is called usable. */
 static json_object *credential_item(const char *name, json_object *credential, json_object *revocation) {
-    uint64_t expires = field_time(credential, "expires");
-    json_object *item = must(json_object_new_object());
-
-    json_set_text(item, "name", name);
-    json_set_text(item, "state",
-                  revocation                           ? "revoked"
-                  : expires && expires <= clock_wall() ? "expired"
-                                                       : "configured");
-    json_set_text(item, "upstream", json_text(credential, "upstream"));
-    json_object_object_add(item, "workspaces", json_object_get(json_list(credential, "workspaces")));
-    json_set_text(item, "expires", NULL);
-    field_set_time(item, "expires", expires);
-    json_set_text(item, "revoked", json_text(revocation, "time"));
-    json_set_text(item, "by", json_text(revocation, "by"));
-    json_set_text(item, "reason", json_text(revocation, "reason"));
-    return item;
+    return credential_row(&(struct listed_credential){
+        .name = name,
+        .upstream = json_text(credential, "upstream"),
+        .workspaces = json_object_get(json_list(credential, "workspaces")),
+        .expires = field_time(credential, "expires"),
+        .is_revoked = revocation,
+        .revoked_at = json_text(revocation, "time"),
+        .by = json_text(revocation, "by"),
+        .reason = json_text(revocation, "reason"),
+        .state = "configured",
+    });
 }
 
 void answer_credentials(struct task *task) {
@@ -76,8 +74,7 @@ void answer_credentials(struct task *task) {
             json_object_object_add(credentials, name, NULL);
     }
     json_object_object_foreachC (credentials, each)
-        json_object_array_add(task->call->items,
-                              credential_item(each.key, each.val, json_object_object_get(revoked, each.key)));
+        call_item(task->call, credential_item(each.key, each.val, json_object_object_get(revoked, each.key)));
 }
 
 /* Each order is later than the last, whatever this machine's clock says. */
@@ -86,7 +83,7 @@ static bool put_order(struct task *task, json_object *object, void *context) {
     json_object *spec = body_of(object);
 
     if (!*revokes && !json_flag(spec, "revoked"))
-        return task_fail(task, EXIT_NO, "no revoked credential is named '%s'", kube_metadata(object, "name"));
+        return call_fail(task->call, EXIT_NO, NO_SUCH_REVOCATION, kube_metadata(object, "name"));
     uint64_t now = clock_wall(), earliest = field_time(spec, "time") + MILLISECOND;
 
     field_set_time(spec, "time", MAX(now, earliest));
@@ -101,9 +98,9 @@ void answer_revoke(struct task *task) {
     scoped_json *credentials = load_credentials(task);
 
     if (credentials && !json_object_object_get(credentials, name))
-        task_fail(task, EXIT_NO, "no credential is named '%s'; see `agentmon credential list`", name);
+        call_fail(task->call, EXIT_NO, NO_SUCH_CREDENTIAL, name);
     else if (credentials && task_update(task, KUBE_REVOCATIONS, task->kubectl->home, name, put_order, &(bool){true}))
-        task_say(task,
+        call_say(task->call,
                  "%s is revoked: each node cuts its open requests when it sees that; its upstream still accepts it",
                  name);
 }
@@ -113,5 +110,5 @@ void answer_restore(struct task *task) {
     scoped_json *credentials = load_credentials(task);
 
     if (credentials && task_update(task, KUBE_REVOCATIONS, task->kubectl->home, name, put_order, &(bool){false}))
-        task_say(task, "%s is no longer revoked", name);
+        call_say(task->call, IS_RESTORED, name);
 }

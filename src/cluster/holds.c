@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "cluster/answers.h"
 #include "cluster/choice.h"
-#include "control/checks.h"
 #include "kube/api/fields.h"
 
 struct change {
@@ -66,16 +65,15 @@ static void say_outcome(struct task *task, const struct change *change, bool is_
         enum tier from = body_tier(agent, "tier"), to = tier_lower(change->to, body_tier(agent, "granted"));
         bool moves = is_promotion ? to > from : to < from;
 
-        task_say(task, "%s/%s %s %s%s%s", choice->namespace, kube_metadata(agent, "name"),
+        call_say(task->call, "%s/%s %s %s%s%s", choice->namespace, kube_metadata(agent, "name"),
                  moves ? "goes to" : "is already at", tier_name(moves ? to : from) ?: "-",
                  moves && change->duration ? " for " : "",
                  moves && change->duration ? json_text(task->request, "for") : "");
     }
     if (change->held != TIER_NONE)
-        task_say(task, "new agents of %s/%s start no higher than %s", choice->namespace, choice->workload,
-                 tier_name(change->held));
+        call_say(task->call, IS_ON_HOLD, choice->namespace, choice->workload, tier_name(change->held));
     else if (body_text(choice->hold, "tier"))
-        task_say(task, "%s/%s is no longer on hold%s%s", choice->namespace, choice->workload,
+        call_say(task->call, "%s/%s is no longer on hold%s%s", choice->namespace, choice->workload,
                  change->duration ? ", for " : "", change->duration ? json_text(task->request, "for") : "");
 }
 
@@ -94,7 +92,7 @@ static bool loosen(struct task *task, json_object *hold, void *context) {
     /* The person's reason cannot cover a drop that came after they asked. */
     if (held != TIER_NONE &&
         (held < body_tier(seen, "tier") || !text_equal(json_text(spec, "since") ?: "", body_text(seen, "since") ?: "")))
-        return task_fail(task, EXIT_NO, "%s/%s has just dropped again; see `agentmon status`, then repeat this",
+        return call_fail(task->call, EXIT_NO, "%s/%s has just dropped again; see `agentmon status`, then repeat this",
                          change->choice->namespace, change->choice->workload);
     if (held == TIER_NONE && change->lowest >= change->to && !promotion_left(hold))
         return false;
@@ -133,18 +131,16 @@ static bool promote(struct task *task, const struct snapshot *snapshot, const st
     change.duration = duration;
     change.limit = sibling_limit(snapshot, choice);
     if (lockdown)
-        return task_fail(task, EXIT_NO,
-                         "%s is under lockdown, so nothing there can be promoted; first `agentmon lockdown --lift %s "
-                         "--reason TEXT`",
-                         choice->namespace,
+        return call_fail(task->call, EXIT_NO, IS_LOCKED_DOWN, choice->namespace, "be promoted",
                          lockdown == json_object_object_get(snapshot->lockdowns, "*") ? "--all" : choice->namespace);
     if (change.to == TIER_NONE)
         change.to = change.granted;
     else if (change.to < change.highest && !json_text(task->request, "incident"))
-        return task_fail(task, EXIT_USAGE, "%s is at %s, above %s: use `agentmon demote`", chosen_name(choice),
-                         tier_name(change.highest), tier_name(change.to));
+        return call_fail(task->call, EXIT_USAGE, IS_ABOVE_TIER, chosen_name(choice), tier_name(change.highest),
+                         tier_name(change.to));
     if (change.to > change.granted)
-        return task_fail(task, EXIT_NO, "%s is granted only %s: raise its label " KUBE_LABEL_TIER " and the approval",
+        return call_fail(task->call, EXIT_NO,
+                         "%s is granted only %s: raise its label " KUBE_LABEL_TIER " and the approval",
                          chosen_name(choice), tier_name(change.granted));
     if (!update_hold(task, &change, loosen))
         return false;
@@ -173,8 +169,8 @@ static void promote_incident(struct task *task, const char *id, uint64_t duratio
         if (belongs_to(&snapshot, agent, id) && !belongs_to(&snapshot, snapshot_hold(&snapshot, agent), id))
             json_object_array_add(members, json_object_get(agent));
     if (json_object_array_length(members) == 0)
-        task_fail(task, EXIT_NO, "no agent or hold belongs to an incident '%s'", id);
-    for (size_t i = 0; task->code == EXIT_DONE && i < json_object_array_length(members); i++) {
+        call_fail(task->call, EXIT_NO, NO_SUCH_INCIDENT, id);
+    for (size_t i = 0; task->call->code == EXIT_DONE && i < json_object_array_length(members); i++) {
         json_object *member = json_object_array_get_idx(members, i);
         cleanup(choice_release) struct choice choice =
             choice_of(&snapshot, member, field_is(member, "kind", "AgentHold"));
@@ -188,7 +184,7 @@ void answer_promote(struct task *task) {
     cleanup(choice_release) struct choice choice = {0};
     uint64_t duration = 0;
 
-    if (!task_check(task, time_limit_problem(json_text(task->request, "for"), &duration)))
+    if (!check_time_limit(task->call, json_text(task->request, "for"), &duration))
         return;
     if (json_text(task->request, "incident"))
         promote_incident(task, json_text(task->request, "incident"), duration);
@@ -206,7 +202,7 @@ static bool tighten(struct task *task, json_object *hold, void *context) {
     if (change->to >= change->granted || (change->held != TIER_NONE && change->held <= change->to))
         return true;
     change->held = change->to;
-    task_tighten(task, spec, change->to, "demoted by a person");
+    task_tighten(task, spec, change->to, DEFAULT_DEMOTION_REASON);
     return true;
 }
 

@@ -13,9 +13,7 @@ static bool read_namespace(struct task *task, const char **ret) {
     const char *name = json_text(task->request, "workspace") ?: task->kubectl->namespace;
 
     *ret = name ?: task->kubectl->home;
-    if (is_of_all(task) == (name != NULL))
-        return task_fail(task, EXIT_USAGE, "lockdown takes either a WORKSPACE or --all");
-    return !name || task_check_namespace(task, name);
+    return check_lockdown_scope(task->call, task->request, name) && (!name || task_check_namespace(task, name));
 }
 
 /* Anywhere else, a lockdown of all would be accepted and then ignored. Not being able to tell must not hinder it. */
@@ -24,14 +22,14 @@ static bool home_has_daemons(struct task *task) {
     scoped_json *daemons = NULL;
 
     return daemons_list(task->kubectl, &daemons, &error) < 0 || json_object_array_length(daemons) > 0 ||
-           task_fail(task, EXIT_NO, NO_DAEMONS, task->kubectl->home);
+           call_fail(task->call, EXIT_NO, NO_DAEMONS, task->kubectl->home);
 }
 
 /* A second lockdown can add a freeze or widen the first, but takes nothing from it. */
 static bool impose(struct task *task, json_object *hold, void *context) {
     json_object *spec = body_of(hold);
 
-    task_tighten(task, spec, TIER_PRACTICE, "no reason given");
+    task_tighten(task, spec, TIER_PRACTICE, DEFAULT_LOCKDOWN_REASON);
     if (json_flag(task->request, "freeze"))
         json_set_flag(spec, "freeze", true);
     if (is_of_all(task))
@@ -46,7 +44,7 @@ void answer_lockdown(struct task *task) {
 
     if (read_namespace(task, &namespace) && (!is_of_all(task) || home_has_daemons(task)) &&
         task_update(task, KUBE_HOLDS, namespace, KUBE_LOCKDOWN_NAME, impose, &is_frozen))
-        task_say(task, "%s is under lockdown: its agents go to practice%s, and new ones start there",
+        call_say(task->call, "%s is under lockdown: its agents go to practice%s, and new ones start there",
                  is_of_all(task) ? "every workspace" : namespace, is_frozen ? " and are frozen" : "");
 }
 
@@ -57,8 +55,7 @@ static bool lift(struct task *task, json_object *hold, void *context) {
 
     (void)context;
     if (!json_text(spec, "tier") || covers_all != is_of_all(task))
-        return task_fail(task, EXIT_NO, "`lockdown %s` is not in force; see `agentmon status`",
-                         is_of_all(task) ? "--all" : namespace);
+        return call_fail(task->call, EXIT_NO, NO_SUCH_LOCKDOWN, is_of_all(task) ? "--all" : namespace);
     json_object_object_del(spec, "tier");
     json_object_object_del(spec, "freeze");
     json_object_object_del(spec, "scope");
@@ -69,11 +66,8 @@ static bool lift(struct task *task, json_object *hold, void *context) {
 void answer_lift(struct task *task) {
     const char *namespace;
 
-    if (!read_namespace(task, &namespace))
-        return;
-    if (!json_text(task->request, "reason"))
-        task_fail(task, EXIT_USAGE, "lockdown --lift needs --reason TEXT");
-    else if (task_update(task, KUBE_HOLDS, namespace, KUBE_LOCKDOWN_NAME, lift, NULL))
-        task_say(task, "the lockdown of %s is lifted; drops, holds and other lockdowns stay",
+    if (read_namespace(task, &namespace) && check_lift_reason(task->call, json_text(task->request, "reason")) &&
+        task_update(task, KUBE_HOLDS, namespace, KUBE_LOCKDOWN_NAME, lift, NULL))
+        call_say(task->call, "the lockdown of %s is lifted; drops, holds and other lockdowns stay",
                  is_of_all(task) ? "every workspace" : namespace);
 }

@@ -8,7 +8,6 @@
 #include "base/memory.h"
 #include "cluster/answers.h"
 #include "cluster/records.h"
-#include "control/checks.h"
 #include "record/parsed.h"
 
 /* So that a drop which has just happened is on the screen, also if the two clocks differ. */
@@ -19,7 +18,7 @@ static bool name_person(struct task *task) {
     scoped_json *review = NULL;
 
     if (kubectl_ask(task->kubectl, WORDS("auth", "whoami", "--output=json"), &review, &error) < 0)
-        return task_fail(task, EXIT_NO, "%s", error);
+        return call_fail(task->call, EXIT_NO, "%s", error);
     json_object *user = json_part(json_part(review, "status"), "userInfo");
     task->person = must(strdup(text_or(user, "username", "")));
     return true;
@@ -52,15 +51,14 @@ enum exit_code remote_call(const struct kubectl *kubectl, json_object *request, 
     while (i < COUNT_OF(answers) && !field_is(request, "command", answers[i].command))
         i++;
     if (i == COUNT_OF(answers))
-        task_fail(&task, EXIT_USAGE, "this command works only with a host's own daemon, not through kubectl");
-    else if (task_check(&task, tier_problem(json_text(request, "to"))) &&
-             task_check(&task, reason_problem(json_text(request, "reason"))) &&
+        call_fail(ret, EXIT_USAGE, "this command works only with a host's own daemon, not through kubectl");
+    else if (check_tier(ret, json_text(request, "to")) && check_reason(ret, json_text(request, "reason")) &&
              (!answers[i].changes || name_person(&task)))
         answers[i].answer(&task);
-    if (task.code == EXIT_DONE && !ret->done)
-        ret->done = must(json_object_new_object());
+    if (ret->code == EXIT_DONE && !ret->done)
+        call_done(ret, NULL);
     free(task.person);
-    return task.code;
+    return ret->code;
 }
 
 static void put_line(const char *key, json_object *value) {

@@ -79,7 +79,7 @@ bool snapshot_load(struct task *task, const char *namespace, enum listed listed,
 
     int r = kubectl_ask(task->kubectl, WORDS("get", kinds + 1, scope, "--output=json"), &list, &error);
     if (r < 0)
-        return task_fail(task, EXIT_NO, "%s%s", error,
+        return call_fail(task->call, EXIT_NO, "%s%s", error,
                          r == -EACCES && !namespace ? "; to look at one namespace, use -n" : "");
 
     *ret = (struct snapshot){must(json_object_new_array()), must(json_object_new_object()),

@@ -4,23 +4,14 @@
 #include "cluster/answers.h"
 #include "cluster/choice.h"
 #include "cluster/daemons.h"
+#include "control/rows.h"
 #include "kube/api/fields.h"
-
-static void copy_field(json_object *item, json_object *source, const char *key) {
-    json_object_object_add(item, key, json_object_get(json_object_object_get(source, key)));
-}
 
 static json_object *add_item(struct task *task, const char *kind, const char *name, json_object *object,
                              json_object *hold) {
-    json_object *item = must(json_object_new_object());
+    json_object *item = status_row(kind, name, kube_metadata(object, "namespace"), body_text(object, "workload"),
+                                   body_text(object, "tier"), body_text(object, "granted"), body_text(hold, "tier"));
 
-    json_set_text(item, "kind", kind);
-    json_set_text(item, "name", name);
-    json_set_text(item, "workspace", kube_metadata(object, "namespace"));
-    copy_field(item, body_of(object), "workload");
-    copy_field(item, body_of(object), "tier");
-    copy_field(item, body_of(object), "granted");
-    json_set_text(item, "held", body_text(hold, "tier"));
     json_object_array_add(task->call->items, item);
     return item;
 }
@@ -44,7 +35,7 @@ static void list_agent(struct task *task, const struct snapshot *snapshot, json_
     json_object *item = add_item(task, "agent", kube_metadata(agent, "name"), agent, hold);
 
     for (size_t i = 0; i < COUNT_OF(copied); i++)
-        copy_field(item, body_of(agent), copied[i]);
+        json_object_object_add(item, copied[i], json_object_get(json_object_object_get(body_of(agent), copied[i])));
     json_set_number(item, "learningSeconds", 0);
     json_set_flag(item, "lockedDown", lockdown);
     json_set_flag(item, "frozen", json_flag(lockdown, "freeze"));
@@ -71,20 +62,10 @@ static void list_all(struct task *task, const struct snapshot *snapshot) {
             list_hold(task, hold);
 }
 
-static json_object *lockdown_items(const struct snapshot *snapshot) {
-    json_object *items = must(json_object_new_array());
-
-    json_object_object_foreach (snapshot->lockdowns, workspace, spec) {
-        json_object *item = must(json_object_new_object());
-
-        json_set_text(item, "workspace", workspace);
-        json_set_flag(item, "frozen", json_flag(spec, "freeze"));
-        json_set_text(item, "by", json_text(spec, "by") ?: "-");
-        json_set_text(item, "reason", json_text(spec, "reason") ?: "-");
-        json_set_text(item, "time", json_text(spec, "since") ?: "-");
-        json_object_array_add(items, item);
-    }
-    return items;
+static void add_lockdowns(json_object *items, const struct snapshot *snapshot) {
+    json_object_object_foreach (snapshot->lockdowns, workspace, spec)
+        json_object_array_add(items, lockdown_row(workspace, json_flag(spec, "freeze"), json_text(spec, "by") ?: "-",
+                                                  json_text(spec, "reason") ?: "-", json_text(spec, "since") ?: "-"));
 }
 
 /* Whoever may not see agentmon's pods gets no word on them. */
@@ -94,7 +75,7 @@ static bool describe_daemons(struct task *task, json_object *summary) {
 
     int r = daemons_list(task->kubectl, &daemons, &error);
     if (r < 0)
-        return r == -EACCES || task_fail(task, EXIT_NO, "%s", error);
+        return r == -EACCES || call_fail(task->call, EXIT_NO, "%s", error);
 
     size_t count = json_object_array_length(daemons);
     json_set_number(summary, "daemons", count);
@@ -103,9 +84,9 @@ static bool describe_daemons(struct task *task, json_object *summary) {
         if (!json_flag(daemon, "ready"))
             json_object_array_add(unready, json_object_get(daemon));
     if (count == 0)
-        return task_fail(task, EXIT_NO, NO_DAEMONS, task->kubectl->home);
+        return call_fail(task->call, EXIT_NO, NO_DAEMONS, task->kubectl->home);
     return json_object_array_length(unready) < count ||
-           task_fail(task, EXIT_NO, "no daemon is ready; see `kubectl logs -n %s %s`", task->kubectl->home,
+           call_fail(task->call, EXIT_NO, "no daemon is ready; see `kubectl logs -n %s %s`", task->kubectl->home,
                      json_text(json_object_array_get_idx(unready, 0), "pod"));
 }
 
@@ -130,6 +111,6 @@ void answer_status(struct task *task) {
     json_set_text(summary, "cluster", task->kubectl->context ?: "this cluster");
     json_set_number(summary, "agents", json_object_array_length(snapshot.agents));
     json_set_number(summary, "alerts", snapshot_alert_count(&snapshot) + json_object_array_length(waiting));
-    json_object_object_add(summary, "lockdowns", lockdown_items(&snapshot));
-    task->call->done = take_ptr(summary);
+    add_lockdowns(json_add_array(summary, "lockdowns"), &snapshot);
+    call_done(task->call, take_ptr(summary));
 }

@@ -9,40 +9,13 @@
 #define MAX_TRIES 10
 #define MAX_PAUSE_MICROSECONDS 200000
 
-void task_say(struct task *task, const char *pattern, ...) {
-    json_object *item = must(json_object_new_object());
-    va_list arguments;
-
-    va_start(arguments, pattern);
-    cleanup(freep) char *message = vformat(pattern, arguments);
-    va_end(arguments);
-    json_set_text(item, "message", message);
-    json_object_array_add(task->call->items, item);
-}
-
-bool task_fail(struct task *task, enum exit_code code, const char *pattern, ...) {
-    va_list arguments;
-
-    va_start(arguments, pattern);
-    task->call->error = vformat(pattern, arguments);
-    va_end(arguments);
-    task->code = code;
-    return false;
-}
-
-bool task_check(struct task *task, char *problem) {
-    cleanup(freep) char *text = problem;
-
-    return !text || task_fail(task, EXIT_USAGE, "%s", text);
-}
-
 bool task_check_namespace(struct task *task, const char *name) {
     const char *given = task->kubectl->namespace;
 
     if (!namespace_is_valid(name))
-        return task_fail(task, EXIT_USAGE, "'%s' cannot be a namespace: " NAMESPACE_ADVICE, name);
+        return call_fail(task->call, EXIT_USAGE, "'%s' cannot be a namespace: " NAMESPACE_ADVICE, name);
     return !given || text_equal(name, given) ||
-           task_fail(task, EXIT_USAGE, "the workspace %s is not the namespace %s of -n", name, given);
+           call_fail(task->call, EXIT_USAGE, "the workspace %s is not the namespace %s of -n", name, given);
 }
 
 bool task_update(struct task *task, enum kube_resource resource, const char *namespace, const char *name, edit_fn *edit,
@@ -57,18 +30,18 @@ bool task_update(struct task *task, enum kube_resource resource, const char *nam
         int r = kubectl_ask(task->kubectl, WORDS("get", "--raw", path), &object, &error);
         bool is_new = r == -ENOENT;
         if (r < 0 && !is_new)
-            return task_fail(task, EXIT_NO, "%s", error);
+            return call_fail(task->call, EXIT_NO, "%s", error);
         if (is_new) {
             free(take_ptr(error));
             object = kube_object_new(resource, namespace, name);
             json_add_object(object, "spec");
         }
         if (!edit(task, object, context))
-            return task->code == EXIT_DONE;
+            return task->call->code == EXIT_DONE;
         /* The object still has the resourceVersion with which it was read. */
         r = kubectl_send(task->kubectl, is_new ? "create" : "replace", is_new ? collection : path, object, &error);
         if (r != -EEXIST || tries == MAX_TRIES)
-            return r == 0 || task_fail(task, EXIT_NO, "%s", error);
+            return r == 0 || call_fail(task->call, EXIT_NO, "%s", error);
         usleep(arc4random_uniform(MAX_PAUSE_MICROSECONDS));
     }
 }

@@ -3,7 +3,7 @@
 /* One request of the control protocol, answered from a cluster's API in place of a daemon. */
 
 #include "cluster/kubectl.h"
-#include "control/client.h"
+#include "control/checks.h"
 #include "kube/api/resources.h"
 #include "tiers/tier.h"
 
@@ -11,17 +11,8 @@ struct task {
     const struct kubectl *kubectl;
     json_object *request;
     struct call *call;
-    enum exit_code code;
     char *person; /* as the API names them; only for requests that change something */
 };
-
-void task_say(struct task *task, const char *pattern, ...) __attribute__((format(printf, 2, 3)));
-
-/* Gives false, so that a check can fail in its return statement. */
-bool task_fail(struct task *task, enum exit_code code, const char *pattern, ...) __attribute__((format(printf, 3, 4)));
-
-/* Fails as wrong usage if there is a problem, which it takes over. */
-bool task_check(struct task *task, char *problem);
 
 /* Fails unless `name` is that of a namespace, and of the one given with -n if there was one. */
 bool task_check_namespace(struct task *task, const char *name);

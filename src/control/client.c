@@ -115,28 +115,21 @@ enum exit_code client_call(json_object *request, struct call *ret) {
 
     *ret = (struct call){.items = must(json_object_new_array())};
     int r = client_open(CONTROL_SOCKET, request, &client);
-    while (client) {
+    while (client && !ret->done && !ret->error) {
         scoped_json *reply = NULL;
 
         r = client_receive(client, PATIENCE_SECONDS * 1000, &reply);
         if (r < 0)
             break;
-        if (json_text(reply, "error")) {
-            ret->error = must(strdup(json_text(reply, "error")));
-            return json_number(reply, "exit") == EXIT_USAGE ? EXIT_USAGE : EXIT_NO;
-        }
-        ret->done = json_object_get(json_part(reply, "done"));
-        if (ret->done)
-            return EXIT_DONE;
-        json_object_array_add(ret->items, json_object_get(json_part(reply, "item")));
+        if (json_text(reply, "error"))
+            call_fail(ret, json_number(reply, "exit") == EXIT_USAGE ? EXIT_USAGE : EXIT_NO, "%s",
+                      json_text(reply, "error"));
+        else if (json_part(reply, "done"))
+            call_done(ret, json_object_get(json_part(reply, "done")));
+        else
+            call_item(ret, json_object_get(json_part(reply, "item")));
     }
-    ret->error = must(strdup(client_strerror(r)));
-    return EXIT_NO;
-}
-
-void call_release(struct call *call) {
-    json_object_put(call->items);
-    json_object_put(call->done);
-    free(call->error);
-    *call = (struct call){0};
+    if (!ret->done && !ret->error)
+        call_fail(ret, EXIT_NO, "%s", client_strerror(r));
+    return ret->code;
 }

@@ -6,7 +6,6 @@
 #include <uthash.h>
 #include <utlist.h>
 
-#include "base/buffer.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
@@ -26,6 +25,7 @@ struct connection {
         WATCHING
     } state;
     struct buffer in, out;
+    struct call call;
     size_t sent; /* of `out` */
     struct audience *audience;
     bool wants_allowed;
@@ -93,19 +93,8 @@ static void connection_close(struct connection *connection) {
     free(connection);
 }
 
-static void queue_line(struct connection *connection, const char *key, const char *json, size_t size) {
-    buffer_add_text(&connection->out, "{\"");
-    buffer_add_text(&connection->out, key);
-    buffer_add_text(&connection->out, "\":");
-    buffer_add(&connection->out, json, size);
-    buffer_add_text(&connection->out, "}\n");
-}
-
-static void queue_object(struct connection *connection, const char *key, json_object *object) {
-    const char *json = json_line(object);
-
-    queue_line(connection, key, json, strlen(json));
-    json_object_put(object);
+static void queue_item(struct connection *connection, const char *json, size_t size) {
+    protocol_add_line(&connection->out, "item", json, size);
 }
 
 /* May close the connection. */
@@ -128,7 +117,7 @@ static void send_queued(struct connection *connection) {
     if (out->size == 0 && connection->skipped) {
         cleanup(freep) char *notice =
             format("{\"type\":\"skipped\",\"count\":%" PRIu64 "}", take_value(connection->skipped, 0));
-        queue_line(connection, "item", notice, strlen(notice));
+        queue_item(connection, notice, strlen(notice));
     }
     sd_event_source_set_io_events(connection->io, out->size ? EPOLLOUT : 0);
 }
@@ -137,41 +126,31 @@ const struct ucred *connection_peer(const struct connection *connection) {
     return &connection->peer;
 }
 
-void connection_item(struct connection *connection, json_object *item) {
-    queue_object(connection, "item", item);
+struct call *connection_call(struct connection *connection) {
+    return &connection->call;
 }
 
-void connection_done(struct connection *connection, json_object *summary) {
-    queue_object(connection, "done", summary ?: must(json_object_new_object()));
+/* Queues the last line, once the call has been answered. */
+static void conclude(struct connection *connection) {
+    struct call *call = &connection->call;
+
+    if (call->error) {
+        scoped_json *reply = must(json_object_new_object());
+
+        json_set_text(reply, "error", call->error);
+        json_set_number(reply, "exit", call->code);
+        connection->out.size = 0;
+        buffer_add_text(&connection->out, json_line(reply));
+        buffer_add_text(&connection->out, "\n");
+    } else if (call->done) {
+        const char *json = json_line(call->done);
+
+        protocol_add_line(&connection->out, "done", json, strlen(json));
+    } else {
+        return;
+    }
+    call_release(call);
     connection->state = ANSWERING;
-}
-
-void connection_say(struct connection *connection, const char *pattern, ...) {
-    json_object *item = must(json_object_new_object());
-    va_list arguments;
-
-    va_start(arguments, pattern);
-    cleanup(freep) char *message = vformat(pattern, arguments);
-    va_end(arguments);
-    json_set_text(item, "message", message);
-    connection_item(connection, item);
-}
-
-bool connection_fail(struct connection *connection, enum exit_code code, const char *pattern, ...) {
-    scoped_json *reply = must(json_object_new_object());
-    va_list arguments;
-
-    va_start(arguments, pattern);
-    cleanup(freep) char *message = vformat(pattern, arguments);
-    va_end(arguments);
-    json_set_text(reply, "error", message);
-    json_set_number(reply, "exit", code);
-    const char *line = json_line(reply);
-    connection->out.size = 0;
-    buffer_add_text(&connection->out, line);
-    buffer_add_text(&connection->out, "\n");
-    connection->state = ANSWERING;
-    return false;
 }
 
 void connection_watch(struct connection *connection, struct topic wanted) {
@@ -181,7 +160,7 @@ void connection_watch(struct connection *connection, struct topic wanted) {
     connection->wants_allowed = wanted.allowed;
     audience_join(connection, wanted.serial);
     connection->deadline = sd_event_source_disable_unref(connection->deadline);
-    queue_line(connection, "item", ready, strlen(ready));
+    queue_item(connection, ready, strlen(ready));
 }
 
 static bool audience_wants(const struct audience *audience, bool allowed) {
@@ -208,7 +187,7 @@ static void audience_tell(const struct audience *audience, bool allowed, const c
         if (watcher->out.size > WATCHER_BACKLOG_BYTES)
             watcher->skipped++;
         else
-            queue_line(watcher, "item", item, size);
+            queue_item(watcher, item, size);
     }
 }
 
@@ -242,15 +221,16 @@ static void read_request(struct connection *connection, int fd) {
     if (size > 0)
         buffer_add(in, chunk, newline ? newline - chunk : size);
     if (in->size > MAX_REQUEST_BYTES) {
-        connection_fail(connection, EXIT_USAGE, "the request is longer than %d bytes", MAX_REQUEST_BYTES);
+        call_fail(&connection->call, EXIT_USAGE, "the request is longer than %d bytes", MAX_REQUEST_BYTES);
     } else if (newline || size <= 0) {
         scoped_json *request = newline ? json_parse_object(in->bytes, in->size) : NULL;
 
         if (request)
             connection->server->handler(connection->server->context, connection, request);
         else
-            connection_fail(connection, EXIT_USAGE, "a request is one JSON object on one line");
+            call_fail(&connection->call, EXIT_USAGE, "a request is one JSON object on one line");
     }
+    conclude(connection);
     if (connection->state != READING)
         buffer_release(in);
 }
@@ -279,7 +259,8 @@ static int on_deadline(sd_event_source *source, uint64_t now, void *data) {
         connection_close(connection);
         return 0;
     }
-    connection_fail(connection, EXIT_USAGE, "no whole request came within %d seconds", PATIENCE_SECONDS);
+    call_fail(&connection->call, EXIT_USAGE, "no whole request came within %d seconds", PATIENCE_SECONDS);
+    conclude(connection);
     restart_deadline(connection);
     send_queued(connection);
     return 0;
@@ -296,6 +277,7 @@ static int on_caller(sd_event_source *source, int listener, uint32_t events, voi
     struct connection *connection = allocate(struct connection);
     socklen_t size = sizeof(connection->peer);
     connection->server = server;
+    connection->call.lines = &connection->out;
     DL_APPEND(server->connections, connection);
     server->connection_count++;
     if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &connection->peer, &size) < 0 ||
@@ -310,7 +292,8 @@ static int on_caller(sd_event_source *source, int listener, uint32_t events, voi
     sd_event_source_set_priority(connection->deadline, SD_EVENT_PRIORITY_IDLE);
     restart_deadline(connection);
     if (server->connection_count > MAX_CONNECTIONS) {
-        connection_fail(connection, EXIT_NO, "the daemon already has %d clients", MAX_CONNECTIONS);
+        call_fail(&connection->call, EXIT_NO, "the daemon already has %d clients", MAX_CONNECTIONS);
+        conclude(connection);
         send_queued(connection);
     }
     return 0;

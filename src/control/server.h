@@ -5,13 +5,12 @@
 #include <sys/socket.h>
 #include <systemd/sd-event.h>
 
-#include "base/json.h"
-#include "control/protocol.h"
+#include "control/call.h"
 
 struct server;
 struct connection;
 
-/* Must end with connection_done, connection_fail or connection_watch. */
+/* Must end with call_done, call_fail or connection_watch. */
 typedef void request_handler_fn(void *context, struct connection *connection, json_object *request);
 
 /* Takes over `fd`, a socket that listens. */
@@ -24,15 +23,11 @@ void server_stop(struct server *server);
 
 const struct ucred *connection_peer(const struct connection *connection);
 
-/* Both take over the object. `summary` may be NULL. */
-void connection_item(struct connection *connection, json_object *item);
-void connection_done(struct connection *connection, json_object *summary);
-
-void connection_say(struct connection *connection, const char *pattern, ...) __attribute__((format(printf, 2, 3)));
-
-/* Replaces whatever the handler has answered so far. Gives false, so that a check can fail in its return statement. */
-bool connection_fail(struct connection *connection, enum exit_code code, const char *pattern, ...)
-    __attribute__((format(printf, 3, 4)));
+/* Returns what the handler answers into, which stays the connection's. A failure takes back the items before it. */
+struct call *connection_call(struct connection *connection);
+#define connection_done(connection, summary) call_done(connection_call(connection), summary)
+#define connection_say(connection, ...) call_say(connection_call(connection), __VA_ARGS__)
+#define connection_fail(connection, ...) call_fail(connection_call(connection), __VA_ARGS__)
 
 /* What a watcher wants, or what an item is. */
 struct topic {

@@ -52,7 +52,7 @@ static void set_masked(json_object *question, const char *key, const char *text,
 
 void question_set_list(json_object *question, const char *key, char *const *texts, size_t count) {
     if (count > 0)
-        json_set_texts(question, key, texts, count);
+        json_object_object_add(question, key, json_new_texts(texts, count));
 }
 
 /* For the copies that the daemon is shown. Past a limit, nothing more of them is shown. */

@@ -37,9 +37,9 @@ static void answer(void *context, struct connection *connection, json_object *re
                                             "\"tier\":\"live\",\"granted\":\"live\",\"refused\":%d}",
                                             i, i);
 
-        connection_item(connection, json_tokener_parse(agent));
+        call_item(connection_call(connection), json_tokener_parse(agent));
     }
-    connection_done(connection, NULL);
+    call_done(connection_call(connection), NULL);
 }
 
 static void publish(struct server *server, uint64_t number) {

@@ -15,11 +15,11 @@ static void echo(void *context, struct connection *connection, json_object *requ
 
     (void)context;
     if (!command) {
-        connection_fail(connection, EXIT_USAGE, "%s", json_text(request, "name") ?: "no command");
+        call_fail(connection_call(connection), EXIT_USAGE, "%s", json_text(request, "name") ?: "no command");
         return;
     }
-    connection_say(connection, "%s", command);
-    connection_done(connection, NULL);
+    call_say(connection_call(connection), "%s", command);
+    call_done(connection_call(connection), NULL);
 }
 
 /* Binding to no name at all gives a free abstract one. */

@@ -29,8 +29,8 @@ static void handle(void *context, struct connection *connection, json_object *re
         return;
     }
     for (int64_t i = 0; i < json_number(request, "items"); i++)
-        connection_item(connection, numbered(i));
-    connection_done(connection, numbered(connection_peer(connection)->pid));
+        call_item(connection_call(connection), numbered(i));
+    call_done(connection_call(connection), numbered(connection_peer(connection)->pid));
 }
 
 static void begin(void) {
