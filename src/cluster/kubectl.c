@@ -1,7 +1,6 @@
 #include "cluster/kubectl.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <sys/mman.h>
 
 #include "base/file.h"
@@ -46,8 +45,7 @@ int kubectl_wait(const struct tool *tool, char **ret_error) {
     };
     cleanup(freep) char *said = NULL;
 
-    poll(&(struct pollfd){.fd = tool->ended, .events = POLLIN}, 1, PATIENCE_SECONDS * 1000);
-    int r = tool_finish(tool, &said);
+    int r = tool_wait(tool, PATIENCE_SECONDS * SECOND, &said);
     if (r == 0)
         return 0;
     for (size_t i = 0; i < COUNT_OF(verdicts); i++)

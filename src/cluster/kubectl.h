@@ -14,8 +14,6 @@ struct kubectl {
     const char *home;      /* agentmon's own namespace */
 };
 
-#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 /* Reads only the kubeconfig. NULL if there is no kubectl, or no such context. */
 char *kubectl_current_context(void);
 

@@ -159,7 +159,7 @@ static int cgroup_of_specification(const char *text, char **ret) {
 static int ask_containerd(const char *name, struct container *ret, char **ret_answer) {
     const char *id = strchr(name, '/') + 1;
     cleanup(freep) char *namespace = must(strndup(name, id - 1 - name));
-    int r = tool_ask((const char *[]){"ctr", "--namespace", namespace, "containers", "info", id, NULL}, ret_answer);
+    int r = tool_ask(WORDS("ctr", "--namespace", namespace, "containers", "info", id), ret_answer);
     char *cgroup;
 
     if (r < 0)

@@ -90,6 +90,11 @@ int tool_finish(const struct tool *tool, char **ret) {
     return -EIO;
 }
 
+int tool_wait(const struct tool *tool, uint64_t patience, char **ret) {
+    poll(&(struct pollfd){.fd = tool->ended, .events = POLLIN}, 1, patience / MILLISECOND);
+    return tool_finish(tool, ret);
+}
+
 void tool_release(struct tool *tool) {
     if (!tool->pid)
         return;
@@ -109,6 +114,5 @@ int tool_ask(const char *const arguments[], char **ret) {
         *ret = must(strdup(strerror(-r)));
         return r;
     }
-    poll(&(struct pollfd){.fd = tool.ended, .events = POLLIN}, 1, TOOL_PATIENCE / MILLISECOND);
-    return tool_finish(&tool, ret);
+    return tool_wait(&tool, TOOL_PATIENCE, ret);
 }

@@ -9,6 +9,9 @@
 
 #define TOOL_PATIENCE (30 * SECOND)
 
+/* A command line. */
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
 struct tool {
     pid_t pid;          /* 0 unless it has been started */
     int ended;          /* becomes readable when it ends */
@@ -20,8 +23,12 @@ bool tool_is_installed(const char *name);
 /* `output` is where its standard output goes, or -1 to keep that for tool_finish. It dies with the caller. */
 int tool_start(const char *const arguments[], int output, struct tool *ret);
 
-/* Gives its output. Else `ret` says why not: -ETIME if it is still running, -EIO if it failed. Never waits. */
+/* Returns 0 with its output in `ret`. Else `ret` says why not, with -ETIME if it is still running and -EIO if it
+ * failed. The caller frees `ret` either way. Never waits. */
 int tool_finish(const struct tool *tool, char **ret);
+
+/* The same, once it has ended or `patience` has passed. */
+int tool_wait(const struct tool *tool, uint64_t patience, char **ret);
 
 /* Kills it, if need be. */
 void tool_release(struct tool *tool);

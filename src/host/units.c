@@ -63,8 +63,7 @@ static char *property(const char *lines, const char *prefix) {
 
 int unit_find(const char *name, char **ret_name, char **ret_cgroup, char **ret_problem) {
     cleanup(freep) char *answer = NULL;
-    int r = tool_ask(
-        (const char *[]){"systemctl", "show", "--property=Id,LoadState,Slice,ControlGroup", "--", name, NULL}, &answer);
+    int r = tool_ask(WORDS("systemctl", "show", "--property=Id,LoadState,Slice,ControlGroup", "--", name), &answer);
 
     if (r < 0) {
         *ret_problem = format("cannot ask systemd about %s: %s", name, answer);
@@ -100,8 +99,7 @@ unsigned unit_parse_shared_places(const char *answer) {
 
 unsigned unit_shared_places(const char *name) {
     cleanup(freep) char *answer = NULL;
-    int r = tool_ask(
-        (const char *[]){"systemctl", "show", "--property=PrivateTmp,TemporaryFileSystem", "--", name, NULL}, &answer);
+    int r = tool_ask(WORDS("systemctl", "show", "--property=PrivateTmp,TemporaryFileSystem", "--", name), &answer);
 
     return r < 0 ? ALL_COMMON_PLACES : unit_parse_shared_places(answer);
 }
@@ -109,8 +107,6 @@ unsigned unit_shared_places(const char *name) {
 bool system_is_stopping(void) {
     cleanup(freep) char *state = NULL;
 
-    return sd_booted() > 0 &&
-           tool_ask((const char *const[]){"systemctl", "show", "--property=SystemState", "--value", NULL}, &state) >=
-               0 &&
+    return sd_booted() > 0 && tool_ask(WORDS("systemctl", "show", "--property=SystemState", "--value"), &state) >= 0 &&
            text_after(state, "stopping");
 }
