@@ -1,5 +1,6 @@
 #include "cli/command.h"
 
+#include <errno.h>
 #include <getopt.h>
 
 #include "base/cleanup.h"
@@ -39,18 +40,18 @@ static void print_help(const struct command *command) {
     }
 }
 
-static bool is_complete(const struct invocation *invocation) {
+static int check_complete(const struct invocation *invocation) {
     const struct command *command = invocation->command;
 
     for (const struct command_option *option = command->options; option->name; option++)
         if (option->required && !option_value(invocation, option->name))
-            return log_error(false, "%s needs --%s %s", command->name, option->name, option->value);
+            return log_error(-EINVAL, "%s needs --%s %s", command->name, option->name, option->value);
     if (invocation->operand_count < command->min_operands)
-        return log_error(false, "%s needs %s", command->name, command->operands);
+        return log_error(-EINVAL, "%s needs %s", command->name, command->operands);
     if (command->max_operands != ANY_NUMBER && invocation->operand_count > command->max_operands)
-        return log_error(false, "unexpected argument '%s'; see `agentmon %s --help`",
+        return log_error(-EINVAL, "unexpected argument '%s'; see `agentmon %s --help`",
                          invocation->operands[command->max_operands], command->name);
-    return true;
+    return 0;
 }
 
 static void invocation_release(struct invocation *invocation) {
@@ -99,5 +100,6 @@ int command_run(const struct command *command, int argc, char **argv) {
     }
     invocation.operands = argv + optind;
     invocation.operand_count = argc - optind;
-    return is_complete(&invocation) && destination_choose(&invocation) ? command->run(&invocation) : usage_exit;
+    return check_complete(&invocation) < 0 || destination_choose(&invocation) < 0 ? usage_exit
+                                                                                  : command->run(&invocation);
 }

@@ -13,24 +13,23 @@ static void flags_release(struct config_flags *flags) {
     network_settings_release(&flags->network);
 }
 
-static bool read_option(const struct given_option *option, struct config_flags *flags) {
+static int read_option(const struct given_option *option, struct config_flags *flags) {
     struct network_settings *network = &flags->network;
 
-    if (text_equal(option->name, "resolver"))
-        return address_parse(option->value, array_append(network->resolvers, network->resolver_count)) ||
-               log_error(false, "--resolver takes an IP address, not '%s'", option->value);
+    if (text_equal(option->name, "resolver") &&
+        !address_parse(option->value, array_append(network->resolvers, network->resolver_count)))
+        return log_error(-EINVAL, "--resolver takes an IP address, not '%s'", option->value);
     if (text_equal(option->name, "search")) {
-        char *suffix = must(strdup(option->value));
-
-        *array_append(network->search, network->search_count) = suffix;
+        char *suffix = *array_append(network->search, network->search_count) = text_copy(option->value);
         const char *fault = domain_normalize(suffix);
-        return !fault || log_error(false, "--search '%s' %s", option->value, fault);
+
+        if (fault)
+            return log_error(-EINVAL, "--search '%s' %s", option->value, fault);
     }
-    if (text_equal(option->name, "address-grace"))
-        return (duration_parse(option->value, &network->address_grace) == 0 &&
-                network->address_grace <= MAX_ADDRESS_GRACE) ||
-               log_error(false, "--address-grace takes a time such as 10m, up to 7d, not '%s'", option->value);
-    return true;
+    if (text_equal(option->name, "address-grace") &&
+        (duration_parse(option->value, &network->address_grace) < 0 || network->address_grace > MAX_ADDRESS_GRACE))
+        return log_error(-EINVAL, "--address-grace takes a time such as 10m, up to 7d, not '%s'", option->value);
+    return 0;
 }
 
 static int run_daemon(const struct invocation *invocation) {
@@ -43,7 +42,7 @@ static int run_daemon(const struct invocation *invocation) {
     cleanup(freep) char *error = NULL;
 
     for (size_t i = 0; i < invocation->option_count; i++)
-        if (!read_option(&invocation->options[i], &flags))
+        if (read_option(&invocation->options[i], &flags) < 0)
             return EXIT_USAGE;
     if (config_load(&flags, &config, &error) >= 0 && !option_value(invocation, "check") &&
         (error = last_config_doubt(&flags, config)))

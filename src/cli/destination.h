@@ -13,8 +13,8 @@
 #define NODE_OPTION                                                                                                    \
     { .name = "node", .value = "NAME", .help = "Ask the cluster, and read only this node's record" }
 
-/* Logs what is wrong with the options. */
-bool destination_choose(const struct invocation *invocation);
+/* Logs what is wrong with the options, and returns -EINVAL. */
+int destination_choose(const struct invocation *invocation);
 
 /* NULL for the host. */
 const struct kubectl *destination_cluster(void);

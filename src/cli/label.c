@@ -6,13 +6,13 @@
 static int label(const struct invocation *invocation) {
     scoped_json *request = request_from(invocation, "target");
     cleanup(target_release) struct target target = {0};
-    cleanup(freep) char *problem = NULL;
+    struct problem problem;
 
     if (request_choose_policy(request, option_value(invocation, "policy")) < 0 ||
         request_set_tags(request, invocation, NULL) < 0)
         return EXIT_USAGE;
     if (target_find(invocation->operands[0], &target, &problem) < 0)
-        return log_error(EXIT_USAGE, "%s", problem);
+        return log_error(EXIT_USAGE, "%s", problem.text);
     json_set_text(request, "target", target.cgroup);
     json_set_text(request, "source", target.source);
     json_set_number(request, "sharedPlaces", target.shared_places);
@@ -23,7 +23,7 @@ static int label(const struct invocation *invocation) {
 static int unlabel(const struct invocation *invocation) {
     scoped_json *request = request_from(invocation, "target");
     cleanup(target_release) struct target target = {0};
-    cleanup(freep) char *problem = NULL;
+    struct problem problem;
 
     if (target_find(invocation->operands[0], &target, &problem) == 0)
         json_set_text(request, "cgroup", target.cgroup);

@@ -77,7 +77,7 @@ static void choose(struct choices *choices, const struct catalog *catalog, size_
             entry->kind == PRESET_SERVICE && entry->policy->rules[i].list == LIST_DESTINATIONS;
 }
 
-static bool choose_all(struct choices *choices, const struct catalog *catalog, const char *names) {
+static int choose_all(struct choices *choices, const struct catalog *catalog, const char *names) {
     cleanup(freep) char *copy = must(strdup(names));
     char *rest = copy;
 
@@ -86,10 +86,10 @@ static bool choose_all(struct choices *choices, const struct catalog *catalog, c
 
         int index = preset_find(name, NOWHERE, &problem);
         if (index < 0)
-            return log_error(false, "%s", problem.text);
+            return log_error(index, "%s", problem.text);
         choose(choices, catalog, index);
     }
-    return true;
+    return 0;
 }
 
 /*
@@ -125,7 +125,7 @@ static int run(const struct invocation *invocation) {
     choose_all(&choices, &catalog, option_value(invocation, "use") ? "base" : "base, shell, git");
     for (size_t i = 0; i < invocation->option_count; i++)
         if (text_equal(invocation->options[i].name, "use") &&
-            !choose_all(&choices, &catalog, invocation->options[i].value))
+            choose_all(&choices, &catalog, invocation->options[i].value) < 0)
             return EXIT_USAGE;
     printf(starter, name, choices.lists[PRESET_LOCAL], choices.lists[PRESET_SERVICE] ?: "",
            choices.leashed_destinations ?: 1, choices.lists[PRESET_WILDCARD] ?: "");

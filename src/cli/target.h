@@ -2,6 +2,8 @@
 
 /* What `label` is pointed at: a cgroup, a systemd unit or a container. */
 
+#include "schema/problem.h"
+
 struct target {
     char *cgroup;
     char *source;           /* a unit's name or ENGINE:NAME; NULL for a plain cgroup */
@@ -10,5 +12,5 @@ struct target {
 
 void target_release(struct target *target);
 
-/* Asks systemd or the engines, where that is needed. On failure, `ret_problem` says why. */
-int target_find(const char *text, struct target *ret, char **ret_problem);
+/* Asks systemd or the engines, where that is needed. On failure, `problem` says why. */
+int target_find(const char *text, struct target *ret, struct problem *problem);

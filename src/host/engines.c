@@ -184,23 +184,21 @@ static int ask_followed(enum engine engine, const char *name, struct container *
     return r < 0 ? r : container_parse(engine, *ret_answer, false, ret);
 }
 
-int container_find(enum engine engine, const char *name, struct container *ret, char **ret_problem) {
+int container_find(enum engine engine, const char *name, struct container *ret, struct problem *problem) {
     cleanup(freep) char *answer = NULL;
 
-    if (!engine_accepts_name(engine, name)) {
-        *ret_problem = format("'%s:%s' cannot be a container; write %s:%s", engines[engine].name, name,
-                              engines[engine].name, engine == ENGINE_CONTAINERD ? "NAMESPACE/ID" : "NAME");
-        return -EINVAL;
-    }
+    if (!engine_accepts_name(engine, name))
+        return problem_at(problem, NOWHERE, "'%s:%s' cannot be a container; write %s:%s", engines[engine].name, name,
+                          engines[engine].name, engine == ENGINE_CONTAINERD ? "NAMESPACE/ID" : "NAME");
     int r = engine == ENGINE_CONTAINERD ? ask_containerd(name, ret, &answer) : ask_followed(engine, name, ret, &answer);
     if (r >= 0 && !ret->cgroup) {
         container_release(ret);
         r = -ENXIO;
     }
     if (r < 0)
-        *ret_problem = format("cannot find %s:%s: %s", engines[engine].name, name,
-                              r == -ENXIO     ? "it has no cgroup of its own; label the unit or cgroup that holds it"
-                              : r == -EBADMSG ? "the engine's answer describes no container"
-                                              : answer);
+        problem_write(problem, NOWHERE, "cannot find %s:%s: %s", engines[engine].name, name,
+                      r == -ENXIO     ? "it has no cgroup of its own; label the unit or cgroup that holds it"
+                      : r == -EBADMSG ? "the engine's answer describes no container"
+                                      : answer);
     return r;
 }

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "schema/problem.h"
+
 enum engine {
     ENGINE_PODMAN,
     ENGINE_DOCKER,
@@ -48,5 +50,5 @@ struct engine_command engine_events_command(enum engine engine, const char *sinc
  */
 int container_parse(enum engine engine, const char *answer, bool systemd_by_default, struct container *ret);
 
-/* Asks the engine, and waits. On failure, `ret_problem` says why. */
-int container_find(enum engine engine, const char *name, struct container *ret, char **ret_problem);
+/* Asks the engine, and waits. On failure, `problem` says why. */
+int container_find(enum engine engine, const char *name, struct container *ret, struct problem *problem);

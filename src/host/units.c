@@ -61,22 +61,18 @@ static char *property(const char *lines, const char *prefix) {
     return must(strdup(""));
 }
 
-int unit_find(const char *name, char **ret_name, char **ret_cgroup, char **ret_problem) {
+int unit_find(const char *name, char **ret_name, char **ret_cgroup, struct problem *problem) {
     cleanup(freep) char *answer = NULL;
     int r = tool_ask(WORDS("systemctl", "show", "--property=Id,LoadState,Slice,ControlGroup", "--", name), &answer);
 
-    if (r < 0) {
-        *ret_problem = format("cannot ask systemd about %s: %s", name, answer);
-        return r;
-    }
+    if (r < 0)
+        return problem_at(problem, NOWHERE, "cannot ask systemd about %s: %s", name, answer);
     cleanup(freep) char *id = property(answer, "Id=");
     cleanup(freep) char *state = property(answer, "LoadState=");
     cleanup(freep) char *slice = property(answer, "Slice=");
     cleanup(freep) char *cgroup = property(answer, "ControlGroup=");
-    if (!*cgroup && !text_equal(state, "loaded")) {
-        *ret_problem = format("systemd has no usable unit %s (%s)", name, *state ? state : "no answer");
-        return -ENOENT;
-    }
+    if (!*cgroup && !text_equal(state, "loaded"))
+        return problem_at(problem, NOWHERE, "systemd has no usable unit %s (%s)", name, *state ? state : "no answer");
     *ret_cgroup = *cgroup ? take_ptr(cgroup) : unit_cgroup(slice, id);
     *ret_name = take_ptr(id);
     return 0;

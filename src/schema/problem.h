@@ -1,6 +1,6 @@
 #pragma once
 
-/* What is wrong with a policy or a config, and where. */
+/* Why something failed, for a person, and where in a document if it is about one. */
 
 #include <errno.h>
 
@@ -18,6 +18,7 @@ struct problem {
 /* Quotes a value in a pattern, cut short so that the advice after it still fits. */
 #define QUOTED "'%.160s'"
 
+/* The problem's own text may be among the arguments. */
 void problem_write(struct problem *problem, struct position at, const char *pattern, ...)
     __attribute__((format(printf, 3, 4)));
 
