@@ -15,7 +15,6 @@
 
 #define DEFAULT_PATIENCE (30 * SECOND)
 #define INTERVAL (SECOND / KUBE_REQUESTS_PER_SECOND)
-#define JSON_TYPE "application/json"
 
 struct group {
     struct kube_request *first;
@@ -127,23 +126,22 @@ struct kube_request *kube_stream(struct kube_client *client, const char *path,
     return ask(client, question, done, context);
 }
 
-static struct kube_question with_body(const char *method, const char *path, const char *type, json_object *body) {
-    return (struct kube_question){.method = method, .path = path, .content_type = type, .body = body};
+struct kube_request *kube_write(struct kube_client *client, const char *method, const char *path, json_object *body,
+                                kube_reply_fn *done, void *context) {
+    const char *type = text_equal(method, "PATCH") ? "application/merge-patch+json" : "application/json";
+
+    return ask(client, (struct kube_question){.method = method, .path = path, .content_type = type, .body = body}, done,
+               context);
 }
 
 struct kube_request *kube_create(struct kube_client *client, const char *path, json_object *object, kube_reply_fn *done,
                                  void *context) {
-    return ask(client, with_body("POST", path, JSON_TYPE, object), done, context);
-}
-
-struct kube_request *kube_update(struct kube_client *client, const char *path, json_object *object, kube_reply_fn *done,
-                                 void *context) {
-    return ask(client, with_body("PUT", path, JSON_TYPE, object), done, context);
+    return kube_write(client, "POST", path, object, done, context);
 }
 
 struct kube_request *kube_patch(struct kube_client *client, const char *path, json_object *patch, kube_reply_fn *done,
                                 void *context) {
-    return ask(client, with_body("PATCH", path, "application/merge-patch+json", patch), done, context);
+    return kube_write(client, "PATCH", path, patch, done, context);
 }
 
 struct kube_request *kube_delete(struct kube_client *client, const char *path, json_object *seen, kube_reply_fn *done,
@@ -156,7 +154,7 @@ struct kube_request *kube_delete(struct kube_client *client, const char *path, j
         json_set_text(preconditions, "uid", kube_metadata(seen, "uid"));
         json_set_text(preconditions, "resourceVersion", kube_metadata(seen, "resourceVersion"));
     }
-    return ask(client, with_body("DELETE", path, JSON_TYPE, options), done, context);
+    return kube_write(client, "DELETE", path, options, done, context);
 }
 
 sd_event *kube_client_loop(const struct kube_client *client) {

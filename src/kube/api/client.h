@@ -71,13 +71,11 @@ DEFINE_CLEANUP(struct kube_client *, kube_client_free)
 /* `path` is from kube_path(), perhaps with "/status" after it. Path and body are copied, and stay the caller's. None of
  * these fails but through the callback. Without a callback, a failure is logged. */
 struct kube_request *kube_get(struct kube_client *client, const char *path, kube_reply_fn *done, void *context);
+struct kube_request *kube_write(struct kube_client *client, const char *method, const char *path, json_object *body,
+                                kube_reply_fn *done, void *context);
 
 /* `path` is the collection. */
 struct kube_request *kube_create(struct kube_client *client, const char *path, json_object *object, kube_reply_fn *done,
-                                 void *context);
-
-/* Replaces the object, provided that it still has the resourceVersion that `object` names. */
-struct kube_request *kube_update(struct kube_client *client, const char *path, json_object *object, kube_reply_fn *done,
                                  void *context);
 
 /* A JSON merge patch (RFC 7386). A metadata.resourceVersion in it is a precondition. */

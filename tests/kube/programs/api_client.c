@@ -26,6 +26,11 @@ static void on_listed(void *context) {
     puts("listed");
 }
 
+static struct kube_request *kube_update(struct kube_client *client, const char *path, json_object *object,
+                                        kube_reply_fn *done, void *context) {
+    return kube_write(client, "PUT", path, object, done, context);
+}
+
 static bool ask(struct kube_client *client, sd_event *loop, const char *verb, const char *path, const char *text) {
     static const struct {
         const char *verb;

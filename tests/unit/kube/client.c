@@ -54,7 +54,7 @@ Test(kube_client, each_verb_has_its_method_type_and_body) {
 
     kube_create(api.client, "/things", object, on_reply, NULL);
     expect_write("POST /things ", "Content-Type: application/json\r", text);
-    kube_update(api.client, "/things/a", object, on_reply, NULL);
+    kube_write(api.client, "PUT", "/things/a", object, on_reply, NULL);
     expect_write("PUT /things/a ", "Content-Type: application/json\r", text);
     kube_patch(api.client, "/things/a/status", object, on_reply, NULL);
     expect_write("PATCH /things/a/status ", "Content-Type: application/merge-patch+json\r", text);
