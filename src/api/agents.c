@@ -66,7 +66,7 @@ static bool read_application(const struct request *request, struct application *
     application->workspace = json_text(request->body, "workspace") ?: DEFAULT_WORKSPACE;
     application->workload = json_text(request->body, "name") ?: application->source.policy->name;
     /* A drill's agent is about to lose its routes. */
-    bool is_drill = json_flag(request->body, "drill") && text_equal(json_text(request->body, "command"), "start");
+    bool is_drill = json_flag(request->body, "drill") && field_is(request->body, "command", "start");
     if (!is_drill && credentials_allow_tier(request->api->broker, application->source.policy, NULL,
                                             application->workspace, application->tier, &problem) < 0)
         return request_reject_policy(request, &problem);

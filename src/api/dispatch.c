@@ -6,7 +6,6 @@
 #include "api/lockdown.h"
 #include "api/requests.h"
 #include "api/stage.h"
-#include "base/memory.h"
 #include "base/text.h"
 #include "host/process.h"
 #include "node/commit.h"

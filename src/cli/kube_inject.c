@@ -1,7 +1,6 @@
 #include "base/cleanup.h"
 #include "base/file.h"
 #include "base/log.h"
-#include "base/memory.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "manifest/inject.h"

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 
-#include "base/log.h"
 #include "sandbox/copies.h"
 #include "sandbox/temporary.h"
 

@@ -3,7 +3,6 @@
 #include <errno.h>
 
 #include "base/cleanup.h"
-#include "base/memory.h"
 #include "base/text.h"
 #include "host/cgroup.h"
 #include "host/engines.h"

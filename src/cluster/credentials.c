@@ -4,7 +4,6 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
-#include "base/text.h"
 #include "cluster/answers.h"
 #include "cluster/snapshot.h"
 #include "control/rows.h"

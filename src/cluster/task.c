@@ -2,7 +2,6 @@
 
 #include <errno.h>
 
-#include "base/memory.h"
 #include "base/text.h"
 #include "kube/api/fields.h"
 

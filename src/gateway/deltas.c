@@ -11,7 +11,6 @@
 #include "gateway/deltas.h"
 
 #include "base/cleanup.h"
-#include "base/text.h"
 #include "gateway/scan.h"
 #include "gateway/verbatim.h"
 

@@ -5,7 +5,6 @@
 #include <utlist.h>
 
 #include "base/base64.h"
-#include "base/cleanup.h"
 #include "base/memory.h"
 #include "base/text.h"
 

@@ -50,8 +50,6 @@ struct alert_settings {
     size_t workspace_count;
 };
 
-#define ALERT_SETTINGS_DEFAULT ((struct alert_settings){.journal = true, .email.require_tls = true})
-
 /* Frees what `settings` holds, and not the struct itself. */
 void alert_settings_release(struct alert_settings *settings);
 

@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <sys/param.h>
 
-#include "base/cleanup.h"
 #include "base/memory.h"
 #include "redact/spelling.h"
 

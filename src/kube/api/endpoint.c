@@ -9,7 +9,6 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/memory.h"
-#include "base/text.h"
 
 #define MAX_TOKEN_SIZE 65536
 #define CONNECT_SECONDS 10L

@@ -1,6 +1,5 @@
 #include "kube/api/pod.h"
 
-#include "base/clock.h"
 #include "base/json.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -11,11 +10,11 @@
 #define SLICE ".slice"
 #define MAX_LABEL_VALUE 63
 
-/* NULL past the end, and if there is no such list. */
-static json_object *item_of(json_object *object, const char *key, size_t index) {
+/* Returns NULL if that list is empty or absent. */
+static json_object *first_of(json_object *object, const char *key) {
     json_object *list = json_list(object, key);
 
-    return list ? json_object_array_get_idx(list, index) : NULL;
+    return list ? json_object_array_get_idx(list, 0) : NULL;
 }
 
 struct agent_labels agent_labels_read(json_object *object) {
@@ -37,9 +36,7 @@ static size_t length_before(const char *text, const char *ending) {
 }
 
 static char *controller_of(json_object *pod) {
-    json_object *metadata = json_part(pod, "metadata"), *owner;
-
-    for (size_t i = 0; (owner = item_of(metadata, "ownerReferences", i)); i++) {
+    for_each_element (json_list(json_part(pod, "metadata"), "ownerReferences"), owner) {
         const char *name = json_text(owner, "name"), *hash = kube_label(pod, "pod-template-hash");
 
         if (!name || !json_flag(owner, "controller") || !field_is(owner, "apiVersion", "apps/v1"))
@@ -55,11 +52,11 @@ static char *controller_of(json_object *pod) {
 }
 
 static bool has_gate(json_object *spec) {
-    json_object *first = item_of(spec, "initContainers", 0);
+    json_object *first = first_of(spec, "initContainers");
 
     /* With a restartPolicy it would be a sidecar, whose end nothing waits for. */
     return field_is(first, "name", KUBE_GATE_CONTAINER) && !field_is(first, "restartPolicy", "Always") &&
-           text_equal(json_object_get_string(item_of(first, "command", 0)) ?: "", KUBE_GATE_PROGRAM);
+           text_equal(json_object_get_string(first_of(first, "command")) ?: "", KUBE_GATE_PROGRAM);
 }
 
 void pod_read(json_object *object, struct pod *ret) {
@@ -71,7 +68,7 @@ void pod_read(json_object *object, struct pod *ret) {
         .namespace = text_copy(kube_metadata(object, "namespace")),
         .name = text_copy(kube_metadata(object, "name")),
         .controller = controller_of(object),
-        .image = text_copy(json_text(item_of(spec, "containers", 0), "image")),
+        .image = text_copy(json_text(first_of(spec, "containers"), "image")),
         .labels = agent_labels_read(object),
         .qos = field_is(status, "qosClass", "Guaranteed")  ? QOS_GUARANTEED
                : field_is(status, "qosClass", "Burstable") ? QOS_BURSTABLE

@@ -35,10 +35,9 @@ static void forget(struct watch_cache *cache, struct kube_known *known) {
 
 static void report_lost(struct watch_cache *cache, struct kube_known *known) {
     scoped_json *object = must(json_object_new_object());
-    json_object *metadata = must(json_object_new_object());
+    json_object *metadata = json_add_object(object, "metadata");
     int length = strcspn(known->key, "/");
 
-    json_object_object_add(object, "metadata", metadata);
     if (length > 0)
         json_object_object_add(metadata, "namespace", must(json_object_new_string_len(known->key, length)));
     json_set_text(metadata, "name", known->key + length + 1);

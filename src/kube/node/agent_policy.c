@@ -8,9 +8,8 @@
 /* `spec` may be NULL. */
 static char *text_of(const char *name, json_object *spec) {
     scoped_json *file = kube_object_new(KUBE_POLICIES, NULL, name);
-    json_object *rules = must(json_object_new_object());
+    json_object *rules = json_add_object(file, "spec");
 
-    json_object_object_add(file, "spec", rules);
     if (spec) {
         json_object_object_foreach (spec, key, value)
             json_object_object_add(rules, key, json_object_get(value));
@@ -73,10 +72,9 @@ bool agent_policy_check(struct agent_policy *policy) {
 }
 
 json_object *agent_policy_status(struct agent_policy *policy) {
-    json_object *patch = kube_object_new(KUBE_POLICIES, NULL, NULL), *status = must(json_object_new_object());
+    json_object *patch = kube_object_new(KUBE_POLICIES, NULL, NULL), *status = json_add_object(patch, "status");
 
     json_set_text(json_part(patch, "metadata"), "resourceVersion", policy->resource_version);
-    json_object_object_add(patch, "status", status);
     json_set_number(status, "observedGeneration", policy->generation);
     json_set_text(status, "state", agent_policy_check(policy) ? "Ready" : "Invalid");
     json_set_text(status, "message", policy->message);

@@ -1,9 +1,7 @@
 #include "kube/node/kubernetes.h"
 
-#include "alert/alerting.h"
 #include "base/log.h"
 #include "base/memory.h"
-#include "broker/broker.h"
 #include "host/network.h"
 #include "kube/api/watch.h"
 #include "kube/node/cluster.h"

@@ -64,7 +64,7 @@ Test(config, the_sample_holds_the_defaults) {
     cleanup(config_freep) struct config *config = parsed(sample);
 
     expect_setting(sample, defaults);
-    cr_expect_eq(config->alerts.email.require_tls, ALERT_SETTINGS_DEFAULT.email.require_tls);
+    cr_expect_eq(config->alerts.email.require_tls, true);
 }
 
 static void expect_keys_in(const char *text, const char *pattern, const struct field *map) {
