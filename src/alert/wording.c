@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/buffer.h"
 #include "base/memory.h"
 #include "base/text.h"
 
@@ -139,12 +140,9 @@ char *message_text(const struct message *message) {
 }
 
 char *notification_agents(json_object *notification) {
-    char *text;
-    size_t size;
-    FILE *out = must(open_memstream(&text, &size));
+    struct buffer names = {0};
 
-    for (size_t i = 0; i < json_count(json_list(notification, "agents")); i++)
-        fprintf(out, "%s%s", i ? " " : "", json_object_get_string(element(notification, "agents", i)));
-    fclose(out);
-    return text;
+    for_each_element (json_list(notification, "agents"), name)
+        buffer_printf(&names, "%s%s", names.bytes ? " " : "", json_object_get_string(name));
+    return names.bytes ?: text_copy("");
 }

@@ -28,6 +28,15 @@ void buffer_add_text(struct buffer *buffer, const char *text) {
     buffer_add(buffer, text, strlen(text));
 }
 
+void buffer_printf(struct buffer *buffer, const char *pattern, ...) {
+    va_list arguments;
+
+    va_start(arguments, pattern);
+    cleanup(freep) char *text = vformat(pattern, arguments);
+    va_end(arguments);
+    buffer_add_text(buffer, text);
+}
+
 void buffer_drop_front(struct buffer *buffer, size_t size) {
     if (size == 0)
         return;

@@ -13,6 +13,7 @@ struct buffer {
 char *buffer_reserve(struct buffer *buffer, size_t size) __attribute__((returns_nonnull));
 void buffer_add(struct buffer *buffer, const char *bytes, size_t size);
 void buffer_add_text(struct buffer *buffer, const char *text);
+void buffer_printf(struct buffer *buffer, const char *pattern, ...) __attribute__((format(printf, 2, 3)));
 void buffer_drop_front(struct buffer *buffer, size_t size);
 void buffer_release(struct buffer *buffer);
 

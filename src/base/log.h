@@ -9,5 +9,5 @@ void log_return_carriage(bool is_needed);
 
 void log_line(const char *pattern, ...) __attribute__((format(printf, 1, 2)));
 
-/* Logs, and gives `result`, so that a function can do both in its return statement. */
+/* Logs, and returns `result`, so that a function can do both in its return statement. */
 #define log_error(result, ...) (log_line(__VA_ARGS__), (result))

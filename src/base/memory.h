@@ -11,7 +11,7 @@ char *vformat(const char *pattern, va_list arguments) __attribute__((format(prin
 
 #define allocate(type) ((type *)must(calloc(1, sizeof(type))))
 
-/* Makes room for one more element in a heap array, and gives a pointer to it, zeroed. */
+/* Makes room for one more element in a heap array, and returns a pointer to it, zeroed. */
 #define array_append(array, count) ((__typeof__(array))array_grow(&(array), &(count), sizeof(*(array))))
 void *array_grow(void *array_variable, size_t *count, size_t element_size) __attribute__((returns_nonnull));
 

@@ -23,6 +23,6 @@ size_t utf8_decode(const char *text, size_t size, uint32_t *ret_character);
 /* A copy that is safe on a terminal: control characters, direction overrides and stray bytes become \xNN. */
 char *text_printable(const char *text);
 
-/* In decimal, for a small part of what printf costs. Gives the end, and writes no NUL there. */
+/* In decimal, for a small part of what printf costs. Returns the end, and writes no NUL there. */
 #define MAX_DIGITS 20
 char *text_put_number(char *out, uint64_t number);

@@ -2,7 +2,6 @@
 
 #include "base/base64.h"
 #include "base/log.h"
-#include "base/memory.h"
 #include "cli/request.h"
 #include "top/held_request.h"
 
@@ -20,21 +19,20 @@ static const struct listing approval_listing = {
 };
 
 /* Leaves the last answer in `call`. */
-static enum exit_code fetch(const char *id, FILE *out, struct call *call) {
+static enum exit_code fetch(const char *id, struct buffer *out, struct call *call) {
     scoped_json *request = request_new("approvals");
 
     json_set_text(request, "id", id);
     for (;;) {
         size_t size = 0;
 
-        json_set_number(request, "offset", ftell(out));
+        json_set_number(request, "offset", out->size);
         enum exit_code code = request_call(request, call);
         if (code != EXIT_DONE)
             return code;
         cleanup(freep) char *part = base64_decode(json_text(call->done, "part") ?: "", &size);
-        if (part)
-            fwrite(part, 1, size, out);
-        if (ftell(out) >= json_number(call->done, "size"))
+        buffer_add(out, part, size);
+        if ((int64_t)out->size >= json_number(call->done, "size"))
             return EXIT_DONE;
         if (!part || !size)
             return log_error(EXIT_NO, "the daemon gave only a part of the request");
@@ -49,22 +47,19 @@ static void print_line(void *unused, const char *line) {
 
 static int show(const char *id, bool json) {
     cleanup(call_release) struct call call = {0};
-    cleanup(freep) char *bytes = NULL;
-    size_t size;
-    FILE *out = must(open_memstream(&bytes, &size));
-    enum exit_code code = fetch(id, out, &call);
+    cleanup(buffer_release) struct buffer content = {0};
+    enum exit_code code = fetch(id, &content, &call);
 
-    fclose(out);
     if (code != EXIT_DONE)
         return code;
     if (json) {
-        cleanup(freep) char *encoded = base64_encode(bytes, size);
+        cleanup(freep) char *encoded = base64_encode(content.bytes, content.size);
 
         json_object_object_del(call.done, "part");
         json_set_text(call.done, "contentBase64", encoded);
         puts(json_line(call.done));
     } else {
-        held_request_write(call.done, bytes, size, print_line, NULL);
+        held_request_write(call.done, content.bytes, content.size, print_line, NULL);
         printf("\nTo send it: agentmon approve %s\nTo refuse:  agentmon approve %s --deny\n", id, id);
     }
     return EXIT_DONE;

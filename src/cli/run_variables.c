@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 
+#include "base/buffer.h"
 #include "base/memory.h"
 #include "base/url.h"
 
@@ -55,7 +56,7 @@ static bool is_redirecting(const char *name) {
 }
 
 char *variables_describe_withheld(json_object *given, json_object *passed) {
-    cleanup(freep) char *options = text_copy("");
+    cleanup(buffer_release) struct buffer options = {0};
     bool has_password = false;
 
     for (char **variable = environ; *variable; variable++) {
@@ -64,12 +65,12 @@ char *variables_describe_withheld(json_object *given, json_object *passed) {
 
         if (!is_redirecting(name) || json_text(given, name) || json_text(passed, name))
             continue;
-        free(take_value(options, format("%s --env %s", options, printable)));
+        buffer_printf(&options, " --env %s", printable);
         has_password |= strchr(*variable, '@') != NULL;
     }
-    if (!*options)
+    if (options.size == 0)
         return NULL;
     return format("`run` withheld variables that may send it elsewhere; to pass them:%s. Their hosts must be among its "
                   "destinations%s",
-                  options, has_password ? ", and it would see the password that one of them holds" : "");
+                  options.bytes, has_password ? ", and it would see the password that one of them holds" : "");
 }

@@ -25,7 +25,7 @@ static json_object *summary_of(json_object *approval) {
     return summary;
 }
 
-/* Gives an array, or NULL if the task has failed. */
+/* Returns an array, or NULL if the task has failed. */
 static json_object *load(struct task *task, bool is_optional) {
     const char *namespace = task->kubectl->namespace;
     cleanup(freep) char *path = kube_path(KUBE_APPROVALS, namespace, NULL), *error = NULL;

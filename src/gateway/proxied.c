@@ -179,8 +179,7 @@ static void show(struct proxied_request *proxied) {
     scoped_json *held = channel_message("held", proxied->id);
 
     proxied->stage = STAGE_HELD;
-    buffer_add_text(&head, proxied->request.method);
-    buffer_add_text(&head, " ");
+    buffer_printf(&head, "%s ", proxied->request.method);
     uri_encode(&proxied->request.target, &head);
     buffer_add_text(&head, "\r\n");
     request_write_head(&proxied->request, &head);

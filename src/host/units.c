@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <systemd/sd-daemon.h>
 
+#include "base/buffer.h"
 #include "base/cleanup.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -25,19 +26,18 @@ bool unit_is_named(const char *text) {
 }
 
 /* systemd puts `_` before a name that could be taken for one of the kernel's files. */
-static void append_unit(char **path, const char *unit) {
+static void append_unit(struct buffer *path, const char *unit) {
     static const char *const controllers[] = {"cpu",    "cpuacct", "cpuset", "io", "blkio",
                                               "memory", "devices", "pids",   NULL};
     const char *type = strrchr(unit, '.') ?: unit;
     bool is_escaped =
         *unit == '_' || *unit == '.' || text_after(unit, "cgroup.") || begins_with_any(unit, type - unit, controllers);
-    cleanup(freep) char *parent = *path;
 
-    *path = format("%s/%s%s", parent, is_escaped ? "_" : "", unit);
+    buffer_printf(path, "/%s%s", is_escaped ? "_" : "", unit);
 }
 
 char *unit_cgroup(const char *slice, const char *unit) {
-    char *path = must(strdup(""));
+    struct buffer path = {0};
 
     if (*slice && !text_equal(slice, "-.slice")) {
         for (const char *dash = slice; (dash = strchr(dash, '-')); dash++) {
@@ -48,7 +48,7 @@ char *unit_cgroup(const char *slice, const char *unit) {
         append_unit(&path, slice);
     }
     append_unit(&path, unit);
-    return path;
+    return path.bytes;
 }
 
 static char *property(const char *lines, const char *prefix) {

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/buffer.h"
 #include "base/cleanup.h"
 #include "base/memory.h"
 
@@ -40,14 +41,11 @@ static size_t entry_start(const char *text, const struct node *block, const stru
 static char *indent_like(const char *text, size_t start, const char *lines) {
     const char *ending = start >= 2 && text[start - 2] == '\r' ? "\r\n" : "\n";
     int indent = strspn(text + start, " ");
-    char *indented;
-    size_t size;
-    FILE *out = must(open_memstream(&indented, &size));
+    struct buffer indented = {0};
 
     for (const char *end; (end = strchr(lines, '\n')); lines = end + 1)
-        fprintf(out, "%*s%.*s%s", indent, "", (int)(end - lines), lines, ending);
-    fclose(out);
-    return must(indented);
+        buffer_printf(&indented, "%*s%.*s%s", indent, "", (int)(end - lines), lines, ending);
+    return indented.bytes;
 }
 
 void edits_prepend(struct edits *edits, const struct node *collection, const char *json, const char *lines) {
@@ -81,9 +79,8 @@ static int compare_starts(const void *a, const void *b) {
 }
 
 char *edits_apply(struct edits *edits) {
-    char *result;
-    size_t size, copied = 0;
-    FILE *out = must(open_memstream(&result, &size));
+    struct buffer result = {0};
+    size_t copied = 0;
 
     if (edits->count > 0)
         qsort(edits->items, edits->count, sizeof(*edits->items), compare_starts);
@@ -92,11 +89,10 @@ char *edits_apply(struct edits *edits) {
 
         if (edit->start < copied) /* within what is gone, or asked for again through an alias */
             continue;
-        fwrite(edits->text + copied, 1, edit->start - copied, out);
-        fputs(edit->replacement ?: "", out);
+        buffer_add(&result, edits->text + copied, edit->start - copied);
+        buffer_add_text(&result, edit->replacement ?: "");
         copied = edit->end;
     }
-    fwrite(edits->text + copied, 1, edits->size - copied, out);
-    fclose(out);
-    return must(result);
+    buffer_add(&result, edits->text + copied, edits->size - copied);
+    return result.bytes;
 }

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <limits.h>
 
+#include "base/buffer.h"
 #include "base/cleanup.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -58,23 +59,22 @@ static void add_packed(struct branches *branches) {
 
 char *git_settings_for(const struct git_survey *survey) {
     struct branches branches = {.survey = survey};
-    char *text;
-    size_t size;
-    FILE *out = must(open_memstream(&text, &size));
+    struct buffer out = {0};
 
-    fputs("'branch.autoSetupMerge=false'", out);
+    buffer_add_text(&out, "'branch.autoSetupMerge=false'");
     if (!survey->has_push_default)
-        fputs(" 'push.default=current'", out);
+        buffer_add_text(&out, " 'push.default=current'");
     /* Or `git gc` would fail at the files of a worktree that is not the agent's. */
     if (survey->has_foreign_worktree)
-        fputs(" 'gc.worktreePruneExpire=never' 'gc.reflogExpire=never' 'gc.reflogExpireUnreachable=never'", out);
+        buffer_add_text(&out,
+                        " 'gc.worktreePruneExpire=never' 'gc.reflogExpire=never' 'gc.reflogExpireUnreachable=never'");
     if (survey->own_directory) {
         add_loose(&branches, "");
         add_packed(&branches);
     }
     for (const struct found_file *name = branches.names; name; name = name->hh.next)
-        fprintf(out, " 'branch.%s.remote=origin' 'branch.%s.merge=refs/heads/%s'", name->path, name->path, name->path);
+        buffer_printf(&out, " 'branch.%s.remote=origin' 'branch.%s.merge=refs/heads/%s'", name->path, name->path,
+                      name->path);
     found_release(&branches.names);
-    fclose(out);
-    return must(text);
+    return out.bytes;
 }
