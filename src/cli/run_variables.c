@@ -1,18 +1,16 @@
 #include "cli/run_variables.h"
 
-#include <curl/curl.h>
 #include <fnmatch.h>
 
+#include "base/buffer.h"
 #include "base/memory.h"
+#include "base/url.h"
 
 static const char *const proxies[] = {"https_proxy", "HTTPS_PROXY", "http_proxy",
                                       "HTTP_PROXY",  "all_proxy",   "ALL_PROXY"};
 static const char *const exemptions[] = {"no_proxy", "NO_PROXY"};
 static const char *const redirecting[] = {"*http_proxy", "*https_proxy", "all_proxy",  "goproxy",   "*_index_url",
                                           "*registry",   "*_mirror",     "*_base_url", "*_endpoint"};
-
-DEFINE_CLEANUP(CURLU *, curl_url_cleanup)
-DEFINE_CLEANUP(char *, curl_free)
 
 bool variables_name_a_proxy(void) {
     for (size_t i = 0; i < COUNT_OF(proxies); i++)
@@ -58,7 +56,7 @@ static bool is_redirecting(const char *name) {
 }
 
 char *variables_describe_withheld(json_object *given, json_object *passed) {
-    cleanup(freep) char *options = text_copy("");
+    cleanup(buffer_release) struct buffer options = {0};
     bool has_password = false;
 
     for (char **variable = environ; *variable; variable++) {
@@ -67,12 +65,12 @@ char *variables_describe_withheld(json_object *given, json_object *passed) {
 
         if (!is_redirecting(name) || json_text(given, name) || json_text(passed, name))
             continue;
-        free(take_value(options, format("%s --env %s", options, printable)));
+        buffer_printf(&options, " --env %s", printable);
         has_password |= strchr(*variable, '@') != NULL;
     }
-    if (!*options)
+    if (options.size == 0)
         return NULL;
     return format("`run` withheld variables that may send it elsewhere; to pass them:%s. Their hosts must be among its "
                   "destinations%s",
-                  options, has_password ? ", and it would see the password that one of them holds" : "");
+                  options.bytes, has_password ? ", and it would see the password that one of them holds" : "");
 }

@@ -8,8 +8,7 @@
 #include "top/warnings.h"
 
 static void print_remarks(json_object *items) {
-    for (size_t i = 0; i < json_object_array_length(items); i++) {
-        json_object *item = json_object_array_get_idx(items, i);
+    for_each_element (items, item) {
         cleanup(freep) char *subject = item_subject(item), *problem = field_text(item, "problem");
 
         if (json_text(item, "fallsBackTo"))
@@ -37,8 +36,7 @@ static int status(const struct invocation *invocation) {
     scoped_json *request = request_new("status");
     cleanup(call_release) struct call call = {0};
 
-    if (invocation->operand_count > 0)
-        json_set_text(request, "name", invocation->operands[0]);
+    json_set_text(request, "name", invocation->operands[0]);
     enum exit_code code = request_call(request, &call);
     if (code != EXIT_DONE)
         return code;

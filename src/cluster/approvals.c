@@ -9,14 +9,12 @@
 #include "cluster/snapshot.h"
 #include "kube/api/fields.h"
 
-#define NOT_WAITING "no request waits under the id '%s'; see `agentmon approvals`"
-
 /* NULL unless it still waits. What says where it is comes from the API, not from the node. */
 static json_object *summary_of(json_object *approval) {
     const char *text = body_text(approval, "summary");
     uint64_t expires = field_time(body_of(approval), "expires"), now = clock_wall();
 
-    if (!text || expires <= now || json_field(body_of(approval), "answer", json_type_object))
+    if (!text || expires <= now || json_part(body_of(approval), "answer"))
         return NULL;
     json_object *summary = json_parse_object(text, strlen(text));
     if (summary) {
@@ -27,7 +25,7 @@ static json_object *summary_of(json_object *approval) {
     return summary;
 }
 
-/* Gives an array, or NULL if the task has failed. */
+/* Returns an array, or NULL if the task has failed. */
 static json_object *load(struct task *task, bool is_optional) {
     const char *namespace = task->kubectl->namespace;
     cleanup(freep) char *path = kube_path(KUBE_APPROVALS, namespace, NULL), *error = NULL;
@@ -35,19 +33,20 @@ static json_object *load(struct task *task, bool is_optional) {
 
     int r = kubectl_ask(task->kubectl, WORDS("get", "--raw", path), &list, &error);
     if (r == 0 || (is_optional && (r == -EACCES || r == -ENOENT)))
-        return json_object_get(json_field(list, "items", json_type_array)) ?: must(json_object_new_array());
+        return json_object_get(json_list(list, "items")) ?: must(json_object_new_array());
     if (r == -ENOENT)
-        task_fail(task, EXIT_NO, "this cluster has no agentmon, or one from before approvals");
+        call_fail(task->call, EXIT_NO, "this cluster has no agentmon, or one from before approvals");
     else
-        task_fail(task, EXIT_NO, "%s%s", error, r == -EACCES && !namespace ? "; to look at one namespace, use -n" : "");
+        call_fail(task->call, EXIT_NO, "%s%s", error,
+                  r == -EACCES && !namespace ? "; to look at one namespace, use -n" : "");
     return NULL;
 }
 
 static bool add_summaries(struct task *task, json_object *items, bool is_optional) {
     scoped_json *approvals = load(task, is_optional);
 
-    for (size_t i = 0; approvals && i < json_object_array_length(approvals); i++) {
-        json_object *summary = summary_of(json_object_array_get_idx(approvals, i));
+    for_each_element (approvals, approval) {
+        json_object *summary = summary_of(approval);
 
         if (summary)
             json_object_array_add(items, summary);
@@ -64,14 +63,11 @@ static json_object *load_named(struct task *task) {
     const char *id = json_text(task->request, "id") ?: "";
     scoped_json *approvals = load(task, false);
 
-    for (size_t i = 0; approvals && i < json_object_array_length(approvals); i++) {
-        json_object *approval = json_object_array_get_idx(approvals, i);
-
+    for_each_element (approvals, approval)
         if (text_equal(kube_metadata(approval, "name") ?: "", id))
             return json_object_get(approval);
-    }
     if (approvals)
-        task_fail(task, EXIT_NO, NOT_WAITING, id);
+        call_fail(task->call, EXIT_NO, NO_SUCH_APPROVAL, id);
     return NULL;
 }
 
@@ -91,12 +87,12 @@ void answer_approvals(struct task *task) {
     scoped_json *summary = summary_of(approval);
 
     if (!summary || !bytes) {
-        task_fail(task, EXIT_NO, NOT_WAITING, id);
+        call_fail(task->call, EXIT_NO, NO_SUCH_APPROVAL, id);
         return;
     }
     json_set_text(summary, "part", content);
     json_set_number(summary, "size", size);
-    task->call->done = take_ptr(summary);
+    call_done(task->call, take_ptr(summary));
 }
 
 static bool put_answer(struct task *task, json_object *approval, void *ret_summary) {
@@ -104,7 +100,7 @@ static bool put_answer(struct task *task, json_object *approval, void *ret_summa
 
     json_object_put(take_value(*(json_object **)ret_summary, summary));
     if (!summary)
-        return task_fail(task, EXIT_NO, NOT_WAITING, kube_metadata(approval, "name"));
+        return call_fail(task->call, EXIT_NO, NO_SUCH_APPROVAL, kube_metadata(approval, "name"));
     json_object *answer = task_sign(task, body_of(approval), "answer");
     json_set_text(answer, "verdict", json_text(task->request, "command"));
     json_set_text(answer, "reason", json_text(task->request, "reason"));
@@ -116,7 +112,7 @@ void answer_approval(struct task *task) {
     const char *id = json_text(task->request, "id");
 
     if (approval && task_update(task, KUBE_APPROVALS, kube_metadata(approval, "namespace"), id, put_answer, &summary))
-        task_say(task, "%s is %s: %s", id,
+        call_say(task->call, "%s is %s: %s", id,
                  field_is(task->request, "command", "deny") ? "denied"
                                                             : "approved, and its node sends it if it still waits",
                  json_text(summary, "pattern") ?: "");

@@ -76,7 +76,7 @@ static void report_result(struct proxied_request *proxied) {
     if (error || (!proxied->is_delivered && !proxied->own_error)) {
         json_set_text(result, "error", error ?: ERROR_CLIENT_LEFT);
         json_set_text(result, "message",
-                      json_text(json_field(proxied->own_error, "error", json_type_object), "message")
+                      json_text(json_part(proxied->own_error, "error"), "message")
                           ?: reply->fault ?: "the reply did not reach the agent whole");
     }
     if (reply->scrubber.found)
@@ -179,8 +179,7 @@ static void show(struct proxied_request *proxied) {
     scoped_json *held = channel_message("held", proxied->id);
 
     proxied->stage = STAGE_HELD;
-    buffer_add_text(&head, proxied->request.method);
-    buffer_add_text(&head, " ");
+    buffer_printf(&head, "%s ", proxied->request.method);
     uri_encode(&proxied->request.target, &head);
     buffer_add_text(&head, "\r\n");
     request_write_head(&proxied->request, &head);

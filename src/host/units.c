@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <systemd/sd-daemon.h>
 
+#include "base/buffer.h"
 #include "base/cleanup.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -25,19 +26,18 @@ bool unit_is_named(const char *text) {
 }
 
 /* systemd puts `_` before a name that could be taken for one of the kernel's files. */
-static void append_unit(char **path, const char *unit) {
+static void append_unit(struct buffer *path, const char *unit) {
     static const char *const controllers[] = {"cpu",    "cpuacct", "cpuset", "io", "blkio",
                                               "memory", "devices", "pids",   NULL};
     const char *type = strrchr(unit, '.') ?: unit;
     bool is_escaped =
         *unit == '_' || *unit == '.' || text_after(unit, "cgroup.") || begins_with_any(unit, type - unit, controllers);
-    cleanup(freep) char *parent = *path;
 
-    *path = format("%s/%s%s", parent, is_escaped ? "_" : "", unit);
+    buffer_printf(path, "/%s%s", is_escaped ? "_" : "", unit);
 }
 
 char *unit_cgroup(const char *slice, const char *unit) {
-    char *path = must(strdup(""));
+    struct buffer path = {0};
 
     if (*slice && !text_equal(slice, "-.slice")) {
         for (const char *dash = slice; (dash = strchr(dash, '-')); dash++) {
@@ -48,7 +48,7 @@ char *unit_cgroup(const char *slice, const char *unit) {
         append_unit(&path, slice);
     }
     append_unit(&path, unit);
-    return path;
+    return path.bytes;
 }
 
 static char *property(const char *lines, const char *prefix) {
@@ -61,23 +61,18 @@ static char *property(const char *lines, const char *prefix) {
     return must(strdup(""));
 }
 
-int unit_find(const char *name, char **ret_name, char **ret_cgroup, char **ret_problem) {
+int unit_find(const char *name, char **ret_name, char **ret_cgroup, struct problem *problem) {
     cleanup(freep) char *answer = NULL;
-    int r = tool_ask(
-        (const char *[]){"systemctl", "show", "--property=Id,LoadState,Slice,ControlGroup", "--", name, NULL}, &answer);
+    int r = tool_ask(WORDS("systemctl", "show", "--property=Id,LoadState,Slice,ControlGroup", "--", name), &answer);
 
-    if (r < 0) {
-        *ret_problem = format("cannot ask systemd about %s: %s", name, answer);
-        return r;
-    }
+    if (r < 0)
+        return problem_at(problem, NOWHERE, "cannot ask systemd about %s: %s", name, answer);
     cleanup(freep) char *id = property(answer, "Id=");
     cleanup(freep) char *state = property(answer, "LoadState=");
     cleanup(freep) char *slice = property(answer, "Slice=");
     cleanup(freep) char *cgroup = property(answer, "ControlGroup=");
-    if (!*cgroup && !text_equal(state, "loaded")) {
-        *ret_problem = format("systemd has no usable unit %s (%s)", name, *state ? state : "no answer");
-        return -ENOENT;
-    }
+    if (!*cgroup && !text_equal(state, "loaded"))
+        return problem_at(problem, NOWHERE, "systemd has no usable unit %s (%s)", name, *state ? state : "no answer");
     *ret_cgroup = *cgroup ? take_ptr(cgroup) : unit_cgroup(slice, id);
     *ret_name = take_ptr(id);
     return 0;
@@ -100,8 +95,7 @@ unsigned unit_parse_shared_places(const char *answer) {
 
 unsigned unit_shared_places(const char *name) {
     cleanup(freep) char *answer = NULL;
-    int r = tool_ask(
-        (const char *[]){"systemctl", "show", "--property=PrivateTmp,TemporaryFileSystem", "--", name, NULL}, &answer);
+    int r = tool_ask(WORDS("systemctl", "show", "--property=PrivateTmp,TemporaryFileSystem", "--", name), &answer);
 
     return r < 0 ? ALL_COMMON_PLACES : unit_parse_shared_places(answer);
 }
@@ -109,8 +103,6 @@ unsigned unit_shared_places(const char *name) {
 bool system_is_stopping(void) {
     cleanup(freep) char *state = NULL;
 
-    return sd_booted() > 0 &&
-           tool_ask((const char *const[]){"systemctl", "show", "--property=SystemState", "--value", NULL}, &state) >=
-               0 &&
+    return sd_booted() > 0 && tool_ask(WORDS("systemctl", "show", "--property=SystemState", "--value"), &state) >= 0 &&
            text_after(state, "stopping");
 }

@@ -3,12 +3,14 @@
 /* Requests to the Kubernetes API, on the event loop. Nothing here blocks.
  *
  * A request is repeated only when the server says that it did not act on it: after 429, after 503 with
- * Retry-After, and after 401 if the token file has changed. Every other failure is the caller's to retry (backoff.h),
+ * Retry-After, and after 401 if the token file has changed. Every other failure is the caller's to retry,
  * since a write that got no answer may have happened. Requests run side by side, so keep one at a time for an object.
  */
 
 #include <systemd/sd-event.h>
 
+#include "base/backoff.h"
+#include "base/clock.h"
 #include "base/json.h"
 
 #define KUBE_MAX_RUNNING 8
@@ -43,6 +45,11 @@ static inline bool kube_is_away(int status) {
     return status == KUBE_NO_ANSWER || status == KUBE_UNAUTHORIZED || status == KUBE_TOO_MANY_REQUESTS || status >= 500;
 }
 
+/* Returns the nanoseconds to wait before sending it again, after that many failures in a row. */
+static inline uint64_t kube_backoff(unsigned failures) {
+    return backoff_spread(failures, 500 * MILLISECOND, 30 * SECOND);
+}
+
 /* Lent to the callback; json_object_get() keeps the body. */
 struct kube_reply {
     int status;          /* of HTTP */
@@ -64,13 +71,11 @@ DEFINE_CLEANUP(struct kube_client *, kube_client_free)
 /* `path` is from kube_path(), perhaps with "/status" after it. Path and body are copied, and stay the caller's. None of
  * these fails but through the callback. Without a callback, a failure is logged. */
 struct kube_request *kube_get(struct kube_client *client, const char *path, kube_reply_fn *done, void *context);
+struct kube_request *kube_write(struct kube_client *client, const char *method, const char *path, json_object *body,
+                                kube_reply_fn *done, void *context);
 
 /* `path` is the collection. */
 struct kube_request *kube_create(struct kube_client *client, const char *path, json_object *object, kube_reply_fn *done,
-                                 void *context);
-
-/* Replaces the object, provided that it still has the resourceVersion that `object` names. */
-struct kube_request *kube_update(struct kube_client *client, const char *path, json_object *object, kube_reply_fn *done,
                                  void *context);
 
 /* A JSON merge patch (RFC 7386). A metadata.resourceVersion in it is a precondition. */

@@ -1,6 +1,5 @@
 #include "kube/api/pod.h"
 
-#include "base/clock.h"
 #include "base/json.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -11,11 +10,11 @@
 #define SLICE ".slice"
 #define MAX_LABEL_VALUE 63
 
-/* NULL past the end, and if there is no such list. */
-static json_object *item_of(json_object *object, const char *key, size_t index) {
-    json_object *list = json_field(object, key, json_type_array);
+/* Returns NULL if that list is empty or absent. */
+static json_object *first_of(json_object *object, const char *key) {
+    json_object *list = json_list(object, key);
 
-    return list ? json_object_array_get_idx(list, index) : NULL;
+    return list ? json_object_array_get_idx(list, 0) : NULL;
 }
 
 struct agent_labels agent_labels_read(json_object *object) {
@@ -37,9 +36,7 @@ static size_t length_before(const char *text, const char *ending) {
 }
 
 static char *controller_of(json_object *pod) {
-    json_object *metadata = json_field(pod, "metadata", json_type_object), *owner;
-
-    for (size_t i = 0; (owner = item_of(metadata, "ownerReferences", i)); i++) {
+    for_each_element (json_list(json_part(pod, "metadata"), "ownerReferences"), owner) {
         const char *name = json_text(owner, "name"), *hash = kube_label(pod, "pod-template-hash");
 
         if (!name || !json_flag(owner, "controller") || !field_is(owner, "apiVersion", "apps/v1"))
@@ -55,23 +52,23 @@ static char *controller_of(json_object *pod) {
 }
 
 static bool has_gate(json_object *spec) {
-    json_object *first = item_of(spec, "initContainers", 0);
+    json_object *first = first_of(spec, "initContainers");
 
     /* With a restartPolicy it would be a sidecar, whose end nothing waits for. */
     return field_is(first, "name", KUBE_GATE_CONTAINER) && !field_is(first, "restartPolicy", "Always") &&
-           text_equal(json_object_get_string(item_of(first, "command", 0)) ?: "", KUBE_GATE_PROGRAM);
+           text_equal(json_object_get_string(first_of(first, "command")) ?: "", KUBE_GATE_PROGRAM);
 }
 
 void pod_read(json_object *object, struct pod *ret) {
-    json_object *spec = json_field(object, "spec", json_type_object);
-    json_object *status = json_field(object, "status", json_type_object);
+    json_object *spec = json_part(object, "spec");
+    json_object *status = json_part(object, "status");
 
     *ret = (struct pod){
         .uid = text_copy(kube_metadata(object, "uid")),
         .namespace = text_copy(kube_metadata(object, "namespace")),
         .name = text_copy(kube_metadata(object, "name")),
         .controller = controller_of(object),
-        .image = text_copy(json_text(item_of(spec, "containers", 0), "image")),
+        .image = text_copy(json_text(first_of(spec, "containers"), "image")),
         .labels = agent_labels_read(object),
         .qos = field_is(status, "qosClass", "Guaranteed")  ? QOS_GUARANTEED
                : field_is(status, "qosClass", "Burstable") ? QOS_BURSTABLE
@@ -153,35 +150,30 @@ json_object *pod_agent_object(const struct pod *pod, const char *node) {
 
 json_object *pod_owned_object(const struct pod *pod, enum kube_resource resource, const char *name, const char *node) {
     json_object *object = kube_object_new(resource, pod->namespace, name);
-    json_object *metadata = json_field(object, "metadata", json_type_object);
-    json_object *labels = must(json_object_new_object()), *owners = must(json_object_new_array());
+    json_object *metadata = json_part(object, "metadata");
 
-    json_set_text(labels, KUBE_LABEL_NODE, node_label(node));
-    json_object_object_add(metadata, "labels", labels);
-    json_object_array_add(owners, reference_to(pod));
-    json_object_object_add(metadata, "ownerReferences", owners);
+    json_set_text(json_add_object(metadata, "labels"), KUBE_LABEL_NODE, node_label(node));
+    json_object_array_add(json_add_array(metadata, "ownerReferences"), reference_to(pod));
     return object;
 }
 
 json_object *pod_event(const struct pod *pod, const char *node, bool is_warning, const char *reason,
                        const char *message, uint64_t wall) {
     json_object *event = kube_object_new(KUBE_EVENTS, pod->namespace, NULL);
-    json_object *subject = reference_to(pod), *source = must(json_object_new_object());
+    json_object *subject = reference_to(pod);
     cleanup(freep) char *printable = text_printable(message);
-    char time[TIME_TEXT_SIZE];
 
-    time_format(wall, time);
-    json_set_text(json_field(event, "metadata", json_type_object), "generateName", "agentmon-");
+    json_set_text(json_part(event, "metadata"), "generateName", "agentmon-");
     json_set_text(subject, "namespace", pod->namespace);
     json_object_object_add(event, "involvedObject", subject);
+    json_object *source = json_add_object(event, "source");
     json_set_text(source, "component", "agentmon");
     json_set_text(source, "host", node);
-    json_object_object_add(event, "source", source);
     json_set_text(event, "type", is_warning ? "Warning" : "Normal");
     json_set_text(event, "reason", reason);
     json_set_text(event, "message", printable);
-    json_set_text(event, "firstTimestamp", time);
-    json_set_text(event, "lastTimestamp", time);
+    json_set_time(event, "firstTimestamp", wall);
+    json_set_time(event, "lastTimestamp", wall);
     json_set_number(event, "count", 1);
     return event;
 }
