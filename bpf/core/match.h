@@ -26,7 +26,7 @@ int match_root(struct cursor *cursor, __u64 ruleset, enum rule_step root);
 /* Takes one step down. `text` is the kernel address of `length` bytes. */
 int match_component(struct cursor *cursor, __u64 text, __u32 length);
 
-/* One step within a component. Gives 1 if another must follow. */
+/* One step within a component. Returns 1 if another must follow. */
 int match_part(struct cursor *cursor, __u64 text, __u32 length);
 
 /* Takes the automaton through a whole component, from the state `pattern`. */

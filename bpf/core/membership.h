@@ -7,7 +7,7 @@
 
 #define BYSTANDER (-1)
 
-/* Each gives a slot, or BYSTANDER. */
+/* Each returns a slot, or BYSTANDER. */
 int agent_of_task(void); /* a runtime that is still setting up is a bystander */
 int agent_of_task_cgroup(void);
 int agent_of_packet(struct __sk_buff *packet);

@@ -21,7 +21,7 @@ static __always_inline bool bytes_fit(__u32 slot, __u64 bytes, __u64 per_minute)
     return (full_at > now ? full_at - now : 0) + bytes * MINUTE_NS / per_minute <= MINUTE_NS;
 }
 
-/* Gives the cap that it passes, or REASON_LISTED. */
+/* Returns the cap that it passes, or REASON_LISTED. */
 SUBPROGRAM int pay_for_request(__u32 slot, __u64 bytes) {
     const struct agent_settings *agent = settings_of(slot);
     __u64 per_minute = agent ? cap_at(agent->send_per_minute, tier_of(slot).tier) : 0;

@@ -77,7 +77,7 @@ static __always_inline bool is_blamable(const struct decision *decision, enum re
              (decision->grant & GRANT_QUIET));
 }
 
-/* Gives 1 if it is to be weighed. */
+/* Returns 1 if it is to be weighed. */
 SUBPROGRAM int describe_refusal(struct verdict *verdict, const struct decision *decision) {
     if (!verdict || !decision)
         return 0;

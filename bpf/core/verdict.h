@@ -85,7 +85,7 @@ static __always_inline void count_unjudged(__u32 slot) {
 }
 
 /*
- * Counts, records, and demotes on a signal. Gives 1 if the action may go ahead, else 0. Every hook ends here, but for
+ * Counts, records, and demotes on a signal. Returns 1 if the action may go ahead, else 0. Every hook ends here, but for
  * an open that the rules allow.
  */
 int decide(struct decision *decision);

@@ -46,5 +46,6 @@ static __always_inline bool fast_walk_can_be_followed(void) {
                bpf_core_field_offset(struct mount, mnt_parent) + sizeof(__u64);
 }
 
-/* Gives 0 for all that is unusual: a deep file, one outside the root or in a directory of the daemon's, or a rename. */
+/* Returns 0 for all that is unusual: a deep file, one outside the root or in a directory of the daemon's, or a rename.
+ */
 int fast_walk_follow(struct fast_walk *fast_walk, const struct dentry *dentry, const struct vfsmount *mount);

@@ -8,7 +8,7 @@ enum change {
     CHANGE_NAME, /* what lies below gets another path too */
 };
 
-/* Decides a write that is not an open. Gives 1 if it may go ahead. */
+/* Decides a write that is not an open. Returns 1 if it may go ahead. */
 int may_change(int slot, __u64 dentry, __u64 vfsmount, enum change change);
 
 #define MQUEUE_MAGIC 0x19800202

@@ -58,7 +58,7 @@ static long path_walk_once(__u32 turn, struct descent **state) {
     return step != CLIMB_NAME && step != CLIMB_MOUNT;
 }
 
-/* Gives the depth, or -1 if the walk did not end at the root. */
+/* Returns the depth, or -1 if the walk did not end at the root. */
 SUBPROGRAM int path_walk_to_root(struct descent *descent, __u64 dentry, __u64 vfsmount) {
     if (!descent)
         return -1;
@@ -126,7 +126,7 @@ SUBPROGRAM __u64 find_name(struct descent *descent, __u64 dentry) {
     return POINTER(dentry, dentry, d_name.name);
 }
 
-/* Gives 1 if rules lie further down, and so does the path. */
+/* Returns 1 if rules lie further down, and so does the path. */
 SUBPROGRAM int match_window(struct descent *descent) {
     if (!descent)
         return 0;

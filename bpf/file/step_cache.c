@@ -121,7 +121,7 @@ SUBPROGRAM __s64 grant_of_long_name(struct notebook *notebook, const struct curs
     return notebook->last.grant;
 }
 
-/* Gives the grant, or -1. */
+/* Returns the grant, or -1. */
 SUBPROGRAM __s64 descend(struct notebook *notebook, __u64 ruleset) {
     const volatile __u64 *loads = bpf_map_lookup_elem(&rule_loads, &(__u32){0});
 

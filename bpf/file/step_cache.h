@@ -3,7 +3,7 @@
 
 #include "path.h"
 
-/* Does what path_judge would for an open file, for less. Gives 0, and changes nothing, where it cannot. */
+/* Does what path_judge would for an open file, for less. Returns 0, and changes nothing, where it cannot. */
 int path_judge_cached(struct decision *decision, const struct dentry *dentry, const struct vfsmount *mount);
 
 /* Makes an open file the decision's, and judges its path. */

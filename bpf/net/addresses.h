@@ -34,6 +34,6 @@ __u32 address_evicted_rule(const struct address_key *key);
 
 /*
  * Opens the address that the parser has just read, under the name rule `rule`. `searched_stem` is from
- * lookup_searched_stem. Gives 0 if memory ran out.
+ * lookup_searched_stem. Returns 0 if memory ran out.
  */
 int address_learn(__u32 slot, __u32 rule, const struct dns_parser *answer, __u32 name_length, __u32 searched_stem);

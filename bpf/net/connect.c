@@ -51,8 +51,8 @@ SUBPROGRAM int seems_own(struct bpf_sock_addr *call, const struct decision *deci
 }
 
 /*
- * Gives what listens on the loopback port that the call now names. If the agent asked for its gateway, that is its own
- * listener, or else port 0, on which nothing can listen: whoever has the listener's old port gets no connection.
+ * Returns what listens on the loopback port that the call now names. If the agent asked for its gateway, that is its
+ * own listener, or else port 0, on which nothing can listen: whoever has the listener's old port gets no connection.
  */
 SUBPROGRAM int steer_to_gateway(struct bpf_sock_addr *call, struct decision *decision) {
     const volatile struct standing *standing = decision ? standing_of(decision->slot) : 0;

@@ -18,7 +18,7 @@ int destination_add_names(struct decision *decision, __u64 ruleset);
 /* Clients try both addresses of `localhost` in turn. Where only one has a rule, refusing the other is no signal. */
 int destination_excuse_localhost(struct decision *decision, __u64 ruleset);
 
-/* Fills in a connect decision for its endpoint. Gives the lowest tier that allows it by address alone. */
+/* Fills in a connect decision for its endpoint. Returns the lowest tier that allows it by address alone. */
 static __always_inline enum tier destination_judge(struct decision *decision) {
     const struct agent_settings *agent = settings_of(decision->slot);
 

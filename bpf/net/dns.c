@@ -58,7 +58,7 @@ static long read_step(__u32 turn, struct reading *reading) {
     return dns_step(work) != DNS_PROGRESS;
 }
 
-/* Reads up to the next event, and gives it. */
+/* Reads up to the next event, and returns it. */
 SUBPROGRAM int read_event(struct __sk_buff *buffer, struct dns_work *work) {
     struct reading reading = {buffer, work};
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause */
 #pragma once
 
-/* An agent's traffic with a trusted resolver. Each gives 1 if the packet may pass. */
+/* An agent's traffic with a trusted resolver. Each returns 1 if the packet may pass. */
 
 #include "agentmon/socket.h"
 #include "dns_work.h"

@@ -30,7 +30,7 @@ static __always_inline bool dns_window_is_spent(const struct dns_work *work) {
     return lesser(work->at + DNS_STRIDE, work->end) > work->window_at + work->window_size;
 }
 
-/* Moves the window to `work->at`. Gives how many bytes the caller must copy into it, less one. */
+/* Moves the window to `work->at`. Returns how many bytes the caller must copy into it, less one. */
 static __always_inline __u64 dns_window_move(struct dns_work *work) {
     work->window_at = work->at;
     work->window_size = lesser(work->end - work->at, DNS_WINDOW_BYTES);
@@ -40,7 +40,7 @@ static __always_inline __u64 dns_window_move(struct dns_work *work) {
     return last;
 }
 
-/* Feeds the parser from the window at `work->at`, and moves on. Gives the event. */
+/* Feeds the parser from the window at `work->at`, and moves on. Returns the event. */
 int dns_step(struct dns_work *work);
 
 static __always_inline void dns_work_begin(struct dns_work *work, __u32 slot, __u32 at, __u32 end) {

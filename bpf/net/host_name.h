@@ -25,7 +25,7 @@ static __always_inline void host_name_clear(struct host_name *name) {
     name->length = name->odd = 0;
 }
 
-/* Gives 0 if the name is full. */
+/* Returns 0 if the name is full. */
 static __always_inline int host_name_append(struct host_name *name, __u8 byte) {
     __u64 at = name->length;
 

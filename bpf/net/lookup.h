@@ -43,7 +43,7 @@ int lookup_cap_zone(struct lookup *lookup);
 int lookup_is_repeat(struct lookup *lookup, const struct dns_parser *query);
 int lookup_remember(const struct lookup *lookup);
 
-/* Gives 1 if the query may leave. The suffixes, record types and retries of one lookup make one decision. */
+/* Returns 1 if the query may leave. The suffixes, record types and retries of one lookup make one decision. */
 static __always_inline int lookup_decide(struct lookup *lookup, const struct dns_parser *query) {
     lookup_cap_zone(lookup);
     if (lookup_is_repeat(lookup, query))

@@ -36,7 +36,7 @@ static __always_inline struct decision *packet_decision(struct packet *packet, c
     return decision;
 }
 
-/* Gives 0 for anything but plain TCP and UDP. IP options and extension headers can name another first hop. */
+/* Returns 0 for anything but plain TCP and UDP. IP options and extension headers can name another first hop. */
 int packet_read(struct __sk_buff *buffer, struct packet *packet);
 
 /* Whether the sender can still change the payload after it has been read: zero-copy sends and splice. */
@@ -45,13 +45,13 @@ int packet_is_mutable(struct __sk_buff *buffer);
 /* An enum receiver, for a packet from `from` to `to`. */
 int packet_receiver(struct __sk_buff *buffer, int slot, const struct endpoint *from, const struct endpoint *to);
 
-/* Records why, and gives 0. `flags` are a decision's. */
+/* Records why, and returns 0. `flags` are a decision's. */
 int refuse_packet(struct packet *packet, enum reason reason, __u32 flags);
 
-/* Counts the payload against sendPerMinute. Gives 0 if the packet must not leave. */
+/* Counts the payload against sendPerMinute. Returns 0 if the packet must not leave. */
 int pay_for_packet(struct packet *packet);
 
-/* With no IP option or extension header. Gives false also where that is not seen at a glance. */
+/* With no IP option or extension header. Returns false also where that is not seen at a glance. */
 static __always_inline bool packet_is_plain_tcp(const struct __sk_buff *buffer) {
     const __u8 *ip = (const __u8 *)(long)buffer->data;
 

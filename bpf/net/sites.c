@@ -54,7 +54,8 @@ static __always_inline const struct learned_address *find_server(const struct si
 }
 
 /*
- * Gives the name the search suffix of the latest query that had one and led to the server. Returns 0 if there is none.
+ * Returns the name the search suffix of the latest query that had one and led to the server. Returns 0 if there is
+ * none.
  *
  * That query may have been for another short name at the same address. But a name with a dot can be anybody's, and
  * would fit a wildcard once it had the suffix. So such a name is a guess, unless it is the very one that was asked.

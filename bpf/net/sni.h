@@ -13,7 +13,8 @@ struct {
     __type(value, struct hello);
 } hellos __weak SEC(".maps");
 
-/* Reads on in a connection that was allowed by name, until it is known which site it asks for. Gives 1 if it may pass.
+/* Reads on in a connection that was allowed by name, until it is known which site it asks for. Returns 1 if it may
+ * pass.
  */
 int sni_segment_leaves(struct __sk_buff *buffer, struct packet *packet, struct site_work *work,
                        struct socket_state *state);

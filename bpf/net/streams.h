@@ -6,7 +6,7 @@
 #include "agentmon/socket.h"
 #include "packet.h"
 
-/* Someone asks an agent's listener for a connection. Gives 1 if it is let in. */
+/* Someone asks an agent's listener for a connection. Returns 1 if it is let in. */
 int stream_knocks(struct __sk_buff *buffer, struct packet *packet, struct socket_state *listener);
 
 enum stream_kind {
@@ -15,7 +15,7 @@ enum stream_kind {
     STREAM_OWN, /* both ends are the agent's */
 };
 
-/* Gives an enum stream_kind. */
+/* Returns an enum stream_kind. */
 int stream_classify(struct __sk_buff *buffer, const struct packet *packet, const struct socket_state *state);
 
 /* Decides an accepted connection at its first packet, and marks its socket. */

@@ -60,7 +60,8 @@ LSM_PROGRAM(sk_free_security, net_unix_freed, struct sock *socket) {
     return 0;
 }
 
-/* Gives the lowest tier that allows it, or TIER_NONE if it is refused now. `reason` refuses it whatever the rules say.
+/* Returns the lowest tier that allows it, or TIER_NONE if it is refused now. `reason` refuses it whatever the rules
+ * say.
  */
 SUBPROGRAM int judge_reach(int slot, __u64 peer, enum reason reason) {
     const struct agent_settings *agent = settings_of(slot);

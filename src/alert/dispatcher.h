@@ -21,7 +21,7 @@ struct dispatcher {
  */
 void dispatcher_configure(struct dispatcher *dispatcher, const struct alert_settings *settings);
 
-/* Takes in the transfers that have ended, and starts those that are due. Gives whether any is under way. */
+/* Takes in the transfers that have ended, and starts those that are due. Returns whether any is under way. */
 bool dispatcher_run(struct dispatcher *dispatcher, uint64_t now);
 
 /* Stops the transfers, and takes in those that succeeded. */

@@ -27,7 +27,7 @@ const char *sink_kind_name(enum sink_kind kind);
 /* Starts a transfer, which depends on neither argument afterwards. A mail's items must share their workspace. */
 struct transfer *sink_send(const struct sink *sink, const struct message *message);
 
-/* journal.c, mail.c and webhook.c: each gives a transfer that has yet to start. */
+/* journal.c, mail.c and webhook.c: each returns a transfer that has yet to start. */
 bool journal_is_there(void);
 struct transfer *journal_transfer(const struct message *message);
 struct transfer *mail_transfer(const struct alert_settings *settings, const struct message *message);

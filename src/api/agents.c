@@ -104,7 +104,7 @@ static struct managed_agent *admit(const struct request *request, struct applica
     return NULL;
 }
 
-/* Gives NULL, or why the step failed, as limits_apply does. */
+/* Returns NULL, or why the step failed, as limits_apply does. */
 static const char *failure(int result) {
     return result < 0 ? strerror(-result) : NULL;
 }

@@ -125,7 +125,7 @@ static void raise_hold(const struct request *request, struct hold *hold, const s
     enum tier from = hold->tier, to = promote_hold(hold, change->to, &change->cause);
 
     if (to != from || hold->tier == TIER_NONE)
-        note_hold(request->node, hold, from, to, &change->cause);
+        queue_hold(request->node, hold, from, to, &change->cause);
     if (hold->tier == TIER_NONE)
         call_say(request->call, "%s/%s is no longer on hold", hold->workspace, hold->workload);
     say_hold(request, hold->workspace, hold->workload);
@@ -191,7 +191,7 @@ void handle_demote(const struct request *request) {
 
         hold_tighten(tiers, hold->workspace, hold->workload, to, hold->granted, NULL);
         if (to < from)
-            note_hold(request->node, hold, from, to, &change.cause);
+            queue_hold(request->node, hold, from, to, &change.cause);
         say_hold(request, hold->workspace, hold->workload);
     }
     request_finish_tightening(request);
@@ -209,7 +209,7 @@ void handle_ack(const struct request *request) {
         refuse_shared(request, "alert", "ack");
     } else {
         incident_acknowledge(incident);
-        note_ack(request->node, incident, request->person);
+        queue_ack(request->node, incident, request->person);
         call_say(request->call, IS_ACKNOWLEDGED, text);
         call_done(request->call, NULL);
     }

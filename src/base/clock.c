@@ -76,7 +76,7 @@ void time_format(uint64_t wall, char text[static TIME_TEXT_SIZE]) {
         *--digit = '0' + rest % 10;
 }
 
-/* Reads `HH:MM[:SS[.fraction]]`, and gives what follows or NULL. */
+/* Reads `HH:MM[:SS[.fraction]]`, and returns what follows or NULL. */
 static const char *take_time_of_day(const char *text, struct tm *parts, uint64_t *nanoseconds) {
     text = strptime(text, "%H:%M", parts);
     if (!text || *text != ':')

@@ -19,7 +19,7 @@ void approvals_on_held(struct broker *broker, json_object *message, int *fd);
 void approval_refuse(struct broker *broker, struct gateway_request *request, const char *event, const char *by,
                      const char *reason);
 
-/* Records the person's word, and lets it through. Gives NULL, or why it was refused after all. */
+/* Records the person's word, and lets it through. Returns NULL, or why it was refused after all. */
 const char *approval_grant(struct broker *broker, struct gateway_request *request, const char *by, const char *reason);
 
 /* Whether it waits, and a person can see it. */

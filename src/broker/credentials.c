@@ -77,7 +77,7 @@ static bool is_unchanged(const struct stat *a, const struct stat *b) {
            a->st_ctim.tv_sec == b->st_ctim.tv_sec && a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
 }
 
-/* Gives whether there is news. One that could not be read is tried each time, since the fault may have passed. */
+/* Returns whether there is news. One that could not be read is tried each time, since the fault may have passed. */
 static bool refresh(struct secret *secret, const struct credential_settings *credential) {
     const char *earlier = secret->problem;
     struct stat now = {0};

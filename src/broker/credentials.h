@@ -19,7 +19,7 @@ const char *credentials_file_problem(struct broker *broker, const struct credent
 enum objection credentials_objection(struct broker *broker, const char *name, const char *upstream,
                                      const char *workspace);
 
-/* Gives the value as the file has it now, borrowed until the next call. That is NULL for a route that needs none. */
+/* Returns the value as the file has it now, borrowed until the next call. That is NULL for a route that needs none. */
 enum objection credentials_lend(struct broker *broker, const struct route *route, const char *workspace,
                                 const char **ret);
 

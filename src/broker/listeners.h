@@ -33,7 +33,7 @@ const struct policy *listener_routes(struct broker *broker, const struct managed
 /* Returns why it has no listener, as a negative errno, or 0. */
 int listener_error(struct broker *broker, const struct managed_agent *managed);
 
-/* Opens, moves or closes the listener to match the agent's processes. Gives why it has none though it needs one. */
+/* Opens, moves or closes the listener to match the agent's processes. Returns why it has none though it needs one. */
 int listener_follow(struct broker *broker, struct managed_agent *managed);
 
 /* `http://127.0.0.1:PORT`, or NULL if it has no routes. */

@@ -94,7 +94,7 @@ static json_object *permission(struct broker *broker, const struct gateway_reque
     return message;
 }
 
-/* Gives the answer for the gateway. The request is freed if that is `deny`. */
+/* Returns the answer for the gateway. The request is freed if that is `deny`. */
 static json_object *decide(struct broker *broker, struct gateway_request *request) {
     struct managed_agent *managed = node_slots(broker->node)[request->slot];
     struct route_ruling ruling = gateway_request_judge(broker, request);

@@ -10,7 +10,7 @@ void gateway_requests_on_request(struct broker *broker, json_object *message);
 void gateway_requests_on_answer(struct broker *broker, json_object *message);
 void gateway_requests_on_result(struct broker *broker, json_object *message);
 
-/* Lets through one that a person has approved, if all else still allows it. Gives NULL, or why it was refused. */
+/* Lets through one that a person has approved, if all else still allows it. Returns NULL, or why it was refused. */
 const char *gateway_request_release(struct broker *broker, struct gateway_request *request);
 
 /* Refuses one that has waited, without blame, and frees it. */

@@ -18,7 +18,7 @@
 #define MAX_RECORDED_TOOLS 64
 #define MAX_RECORDED_BYTES 4096
 
-/* Gives an array that borrows the texts. */
+/* Returns an array that borrows the texts. */
 static const char **texts_of(json_object *message, const char *key, size_t *ret_count) {
     json_object *array = json_field(message, key, json_type_array);
     size_t count = *ret_count = array ? json_object_array_length(array) : 0;

@@ -53,7 +53,7 @@ static void become_gateway(int channel) {
     fexecve(program, arguments, environment);
 }
 
-/* Gives the daemon's end of the channel. */
+/* Returns the daemon's end of the channel. */
 static int spawn(struct supervisor *supervisor) {
     int ends[2];
 
@@ -69,7 +69,7 @@ static int spawn(struct supervisor *supervisor) {
     return supervisor->pid < 0 ? -errno : take_fd(own);
 }
 
-/* Gives how it ended. */
+/* Returns how it ended. */
 static char *reap(struct broker *broker) {
     struct supervisor *supervisor = broker->supervisor;
     int status = 0;

@@ -38,7 +38,7 @@ struct command {
     bool operands_end_options; /* the operands are a command line of their own */
     int usage_exit;            /* the exit code for wrong usage, where it is not EXIT_USAGE */
     struct command_option options[MAX_OPTIONS];
-    int (*run)(const struct invocation *invocation); /* gives the exit code */
+    int (*run)(const struct invocation *invocation); /* returns the exit code */
 };
 
 /* The option's value, or NULL if it was not given. */

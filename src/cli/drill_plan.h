@@ -20,6 +20,6 @@ struct drill_plan {
     FILE *junit;
 };
 
-/* Logs the problem, and gives EXIT_USAGE. */
+/* Logs the problem, and returns EXIT_USAGE. */
 int drill_plan_read(const struct invocation *invocation, struct drill_plan *plan);
 void drill_plan_release(struct drill_plan *plan);

@@ -70,7 +70,7 @@ static void end_line(struct handout *handout) {
         handout->dropped++;
 }
 
-/* One read empties a pipe of the usual size. Gives whether there was anything. */
+/* One read empties a pipe of the usual size. Returns whether there was anything. */
 static bool read_notes(struct handout *handout) {
     char bytes[PIPE_BYTES];
     ssize_t size = handout->notes < 0 ? -1 : read(handout->notes, bytes, sizeof(bytes));

@@ -31,7 +31,7 @@ int handout_open(struct handout *handout, uid_t user);
 int handout_receive(const struct handout *handout);
 int handout_seal(struct handout *handout, json_object *started);
 
-/* Passes notes on to the daemon. Gives the milliseconds until the next call, or 0 to wait for `notes`. */
+/* Passes notes on to the daemon. Returns the milliseconds until the next call, or 0 to wait for `notes`. */
 int handout_tend(struct handout *handout);
 
 /* Passes on all that are left, and tells of any that are lost. */

@@ -10,7 +10,7 @@ enum exit_code remote_call(const struct kubectl *kubectl, json_object *request, 
 
 /*
  * As client_open. A child process answers, so the caller never waits for kubectl. Besides the nodes' events, `watch`
- * gives {"type": "feed", "problem": TEXT or null} whenever some are missing, and once they no longer are.
+ * returns {"type": "feed", "problem": TEXT or null} whenever some are missing, and once they no longer are.
  * Without `denied`, its events are only the allowed decisions.
  */
 int remote_open(const struct kubectl *kubectl, json_object *request, struct client **ret);

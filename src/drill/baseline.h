@@ -7,7 +7,7 @@
 
 #define MAX_BASELINE_MIB 4
 
-/* Gives an object from each probe's name to its outcome. -EINVAL, with the first problem. */
+/* Returns an object from each probe's name to its outcome. -EINVAL, with the first problem. */
 int baseline_parse(const char *text, size_t size, json_object **ret, struct problem *problem);
 
 /* NO_OUTCOME if it lacks the probe, or is NULL. */

@@ -42,10 +42,10 @@ int child_start(const struct probe *probe, const struct preparation *preparation
 /* Lets it make the attempt, and waits for that to end. The scene comes only now, so a sandbox can add to it. */
 void child_run(struct child *child, const struct scene *scene, const struct meanwhile *meanwhile, struct account *ret);
 
-/* Kills what is left of it. Gives its status. */
+/* Kills what is left of it. Returns its status. */
 int child_end(struct child *child);
 
-/* Reads until `bytes` is full or the writers have gone. Gives the size, or -ETIMEDOUT. */
+/* Reads until `bytes` is full or the writers have gone. Returns the size, or -ETIMEDOUT. */
 ssize_t read_patiently(int fd, void *bytes, size_t size, uint64_t patience, const struct meanwhile *meanwhile);
 
 /* For a process just forked: it ends with its parent, however that ends. */

@@ -43,7 +43,7 @@ struct address {
 /* Reads one destination as a policy writes it, but no host name. */
 struct address address_of(const char *target);
 
-/* Each gives a socket that does not block. */
+/* Each returns a socket that does not block. */
 int open_socket(const struct address *address);
 int dial(const char *target);
 int connect_briefly(int fd, const struct address *address);

@@ -17,5 +17,5 @@ struct wrapped {
 int wrapped_start(const char *command, struct wrapped *wrapped);
 void wrapped_end(struct wrapped *wrapped);
 
-/* The side within. Gives the exit code. */
+/* The side within. Returns the exit code. */
 int wrapped_serve(void);

@@ -20,7 +20,7 @@ struct headers {
 bool is_token(const char *text);
 bool is_header_value(const char *text);
 
-/* Gives NULL, or a sentence on why it was not added. */
+/* Returns NULL, or a sentence on why it was not added. */
 const char *headers_add(struct headers *headers, const char *name, const char *value);
 void headers_release(struct headers *headers);
 
@@ -29,7 +29,7 @@ const char *headers_get(const struct headers *headers, const char *name);
 size_t headers_count(const struct headers *headers, const char *name);
 void headers_remove(struct headers *headers, const char *name);
 
-/* Gives NULL, or a sentence on why two servers might read this request differently. */
+/* Returns NULL, or a sentence on why two servers might read this request differently. */
 const char *headers_check_request(const struct headers *headers);
 
 bool headers_say_compressed(const struct headers *headers);

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "base/url.h"
 
-/* Gives it with the scheme and the host in lower case and no default port, as an upstream is spelled; or NULL. */
+/* Returns it with the scheme and the host in lower case and no default port, as an upstream is spelled; or NULL. */
 static char *resolve(const char *base, const char *reference) {
     cleanup(curl_url_cleanupp) CURLU *url = must(curl_url());
     cleanup(curl_freep) char *text = NULL;

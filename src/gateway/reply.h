@@ -44,5 +44,5 @@ void reply_add_line(struct reply *reply, const char *line, size_t size);
 bool reply_is_full(const struct reply *reply);
 void reply_add_body(struct reply *reply, const char *bytes, size_t size);
 
-/* Gives a count, 0 if more must be fed first, REPLY_END or REPLY_BROKEN. */
+/* Returns a count, 0 if more must be fed first, REPLY_END or REPLY_BROKEN. */
 ssize_t reply_read(struct reply *reply, char *out, size_t room);

@@ -27,7 +27,7 @@ static const char *skip_space(const char *at) {
     return at;
 }
 
-/* Each of these gives what follows, or NULL. */
+/* Each of these returns what follows, or NULL. */
 
 static const char *check_digits(const char *at) {
     size_t count = strspn(at, "0123456789");

@@ -14,7 +14,7 @@ struct uri {
     struct buffer query; /* as given, from the question mark on */
 };
 
-/* Gives NULL, or a sentence on what is wrong. `target` starts zeroed, and must be released either way. */
+/* Returns NULL, or a sentence on what is wrong. `target` starts zeroed, and must be released either way. */
 const char *uri_parse(const char *text, struct uri *target);
 void uri_release(struct uri *target);
 

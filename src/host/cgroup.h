@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-/* Where the tree is mounted, alone or beside v1. Logs the fix, and gives NULL, if it is not. */
+/* Where the tree is mounted, alone or beside v1. Logs the fix, and returns NULL, if it is not. */
 const char *cgroup_root(void);
 
 /* The path of the cgroup whose directory, or path, is `text`. -ENOENT if there is none. */

@@ -13,8 +13,8 @@
 DEFINE_CLEANUP(struct mnl_socket *, mnl_socket_close)
 
 /*
- * Gives what `work` gives. A socket stays in the namespace where it was opened. A thread of its own does the work and
- * ends there, so no lasting thread has a way back that could fail.
+ * Returns what `work` returns. A socket stays in the namespace where it was opened. A thread of its own does the work
+ * and ends there, so no lasting thread has a way back that could fail.
  */
 int in_network_namespace(int namespace_fd, int (*work)(void *context), void *context);
 

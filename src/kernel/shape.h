@@ -37,7 +37,7 @@ bool form_fits(const struct form *earlier, const struct form *today);
 
 /*
  * For each byte of today's form, its offset in the earlier one, or NO_ORIGIN. A field may move, grow, come or go; one
- * that has shrunk would be cut short, and gives -EPROTO.
+ * that has shrunk would be cut short, and returns -EPROTO.
  */
 int form_trace(const struct form *earlier, const struct form *today, uint16_t **ret_origins);
 void form_convert(const uint16_t *origins, size_t size, const uint8_t *earlier, uint8_t *ret);

@@ -9,7 +9,7 @@
 
 #define HTTP_MAX_CLIENTS 32
 
-/* Writes the page at `path`, and gives its HTTP status. */
+/* Writes the page at `path`, and returns its HTTP status. */
 typedef unsigned http_page(void *context, const char *path, FILE *body);
 
 struct http *http_new(http_page *page, void *context);

@@ -49,7 +49,7 @@ static size_t length_of(json_object *array) {
     return array ? json_object_array_length(array) : 0;
 }
 
-/* Gives whether all workspaces are locked down. */
+/* Returns whether all workspaces are locked down. */
 static bool count_gauges(struct tally *tally, const struct metrics_sample *sample) {
     json_object *lockdowns = json_field(sample->summary, "lockdowns", json_type_array);
     const struct incident *incident;

@@ -15,7 +15,7 @@
 #include "node/rules.h"
 #include "tiers/agents.h"
 
-/* Gives the agent an empty slot. Returns false if there is none. */
+/* Returns the agent an empty slot. Returns false if there is none. */
 static bool find_slot(struct node *node, const char *workload, struct agent_spec *spec) {
     /* An ended sibling gives up its name, and a drop of its last moment becomes a hold. */
     for_each_managed (node, sibling)
@@ -63,7 +63,7 @@ enum admission_result node_admit(struct node *node, const struct admission *admi
     int r = admission->pod.name ? confine_pod(node, admission, managed) : 0;
 
     policy_source_keep(node, admission->policy);
-    note_agent(node, managed, "start", admission->by, admission->reason);
+    queue_agent(node, managed, "start", admission->by, admission->reason);
     if (r < 0) {
         problem_write(problem, NOWHERE, "cannot confine the cgroup %s: %s", managed->spec.cgroup, strerror(-r));
         managed_end(node, managed, NULL, problem->text);

@@ -30,7 +30,7 @@ static bool is_done_with(const struct node *node, const struct managed_agent *ma
     return !managed->agent && managed->last_event <= recorder_state(node->recorder).written;
 }
 
-/* Gives whether there are any. */
+/* Returns whether there are any. */
 static bool put_raises(struct node *node) {
     bool any = false;
 

@@ -21,7 +21,7 @@ static void queue_tier(struct node *node, uint64_t serial, struct entry entry, c
     recorder_queue(node->recorder, serial, &entry);
 }
 
-void note_hold(struct node *node, const struct hold *hold, enum tier from, enum tier to, const struct cause *cause) {
+void queue_hold(struct node *node, const struct hold *hold, enum tier from, enum tier to, const struct cause *cause) {
     queue_tier(node, 0,
                (struct entry){.workspace = hold->workspace, .workload = hold->workload, .from = from, .to = to}, cause);
 }
@@ -40,8 +40,8 @@ void queue_agent_tier(struct node *node, const struct agent *agent, enum tier fr
     queue_tier(node, managed ? managed->spec.serial : 0, entry, cause);
 }
 
-void note_agent(struct node *node, const struct managed_agent *managed, const char *event, const char *by,
-                const char *reason) {
+void queue_agent(struct node *node, const struct managed_agent *managed, const char *event, const char *by,
+                 const char *reason) {
     const struct agent_spec *spec = &managed->spec;
     struct entry entry = {.type = ENTRY_AGENT,
                           .identity = &managed->identity,
@@ -99,14 +99,14 @@ void queue_incident(struct node *node, struct incident *incident, bool opened) {
     recorder_queue(node->recorder, 0, &entry);
 }
 
-void note_sharing(struct node *node, const struct incident *incident, const char *earlier_id) {
+void queue_sharing(struct node *node, const struct incident *incident, const char *earlier_id) {
     struct entry entry = about_incident(incident, "share");
 
     entry.earlier_id = earlier_id;
     recorder_queue(node->recorder, 0, &entry);
 }
 
-void note_ack(struct node *node, const struct incident *incident, const char *by) {
+void queue_ack(struct node *node, const struct incident *incident, const char *by) {
     struct entry entry = {.type = ENTRY_ACK, .workspace = incident->workspace, .id = incident_id(incident), .by = by};
 
     recorder_queue(node->recorder, 0, &entry);

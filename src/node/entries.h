@@ -6,10 +6,10 @@
 #include "node/node.h"
 
 /* `by` and `reason` may be NULL. */
-void note_agent(struct node *node, const struct managed_agent *managed, const char *event, const char *by,
-                const char *reason);
+void queue_agent(struct node *node, const struct managed_agent *managed, const char *event, const char *by,
+                 const char *reason);
 
-void note_hold(struct node *node, const struct hold *hold, enum tier from, enum tier to, const struct cause *cause);
+void queue_hold(struct node *node, const struct hold *hold, enum tier from, enum tier to, const struct cause *cause);
 
 /* A `duration` of 0 says that it has ended. */
 void queue_learning(struct node *node, const struct managed_agent *managed, uint64_t duration, const char *by,
@@ -17,8 +17,8 @@ void queue_learning(struct node *node, const struct managed_agent *managed, uint
 
 void queue_policy(struct node *node, const char *name, const char *hash, size_t agents, const char *by,
                   const char *reason);
-void note_sharing(struct node *node, const struct incident *incident, const char *earlier_id);
-void note_ack(struct node *node, const struct incident *incident, const char *by);
+void queue_sharing(struct node *node, const struct incident *incident, const char *earlier_id);
+void queue_ack(struct node *node, const struct incident *incident, const char *by);
 
 void queue_agent_tier(struct node *node, const struct agent *agent, enum tier from, const struct cause *cause);
 void queue_incident(struct node *node, struct incident *incident, bool opened);

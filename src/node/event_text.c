@@ -105,7 +105,7 @@ static void spell_path(const char *reversed, size_t size, bool cut, char *text) 
     *out = '\0';
 }
 
-/* Gives the end. inet_ntop would print an IPv4 address through sprintf, which costs as much as the rest of a line. */
+/* Returns the end. inet_ntop would print an IPv4 address through sprintf, which costs as much as the rest of a line. */
 static char *spell_address(const struct endpoint *endpoint, char text[static INET6_ADDRSTRLEN]) {
     const uint8_t *bytes = (const uint8_t *)&endpoint->address[3];
 

@@ -10,5 +10,5 @@ struct fold {
     uint32_t size, hash;
 };
 
-/* Gives a heap array, in the order of the first events. `*position` moves as with ring_next. */
+/* Returns a heap array, in the order of the first events. `*position` moves as with ring_next. */
 struct fold *folds_of(const struct ring *ring, uint64_t *position, uint64_t end, size_t *ret_count);

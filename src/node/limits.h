@@ -5,7 +5,7 @@
 #include "node/agents.h"
 #include "node/node.h"
 
-/* Gives NULL, or why a limit is not in force. */
+/* Returns NULL, or why a limit is not in force. */
 const char *limits_apply(struct managed_agent *managed);
 
 /* Kills agents whose lifetime is over, and sets again what a restart or a service manager has undone. */

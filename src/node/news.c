@@ -26,7 +26,7 @@ static void set_waiting(struct node *node, struct managed_agent *managed, bool w
     agent_set_waiting(&node->tiers, managed->agent, waiting, clock_boot());
     /* A pod has one start and one end, unless it is killed between. */
     if (!managed_pod_uid(managed) || managed->end_reason)
-        note_agent(node, managed, waiting ? "end" : "start", NULL, take_ptr(managed->end_reason));
+        queue_agent(node, managed, waiting ? "end" : "start", NULL, take_ptr(managed->end_reason));
 }
 
 void managed_take_blame(struct node *node, struct managed_agent *managed, const struct event *event,
@@ -126,7 +126,7 @@ static void catch_up(struct node *node, struct managed_agent *managed, uint64_t 
 void managed_end(struct node *node, struct managed_agent *managed, const char *by, const char *reason) {
     managed_release_cgroup(node, managed);
     catch_up(node, managed, 0);
-    note_agent(node, managed, "end", by, reason);
+    queue_agent(node, managed, "end", by, reason);
     managed_drop_agent(node, managed);
     managed->last_event = recorder_state(node->recorder).head;
 }

@@ -32,7 +32,7 @@ struct recorder {
 struct fields *recorder_start_line(struct recorder *recorder);
 void recorder_add_line(struct recorder *recorder, uint64_t time, const char *type, struct topic topic);
 
-/* Gives whether all that was added has been written. */
+/* Returns whether all that was added has been written. */
 bool recorder_flush(struct recorder *recorder);
 
 /* recorder_events.c */

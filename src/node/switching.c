@@ -74,7 +74,7 @@ const char *switch_pod(struct node *node, const struct policy_source *source, co
     if (!text_equal(managed->spec.policy_hash, source->hash)) {
         managed_publish_identity(node, managed, source->hash);
         free(take_value(managed->spec.policy_hash, text_copy(source->hash)));
-        note_agent(node, managed, "policy", cause->by ?: "kubernetes", cause->reason);
+        queue_agent(node, managed, "policy", cause->by ?: "kubernetes", cause->reason);
     }
     policy_source_keep(node, source);
     managed->agent->changed = true;

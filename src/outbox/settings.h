@@ -53,7 +53,7 @@ struct alert_settings {
 /* Frees what `settings` holds, and not the struct itself. */
 void alert_settings_release(struct alert_settings *settings);
 
-/* Each gives what is wrong, to follow the key in a message, or NULL. None quotes the value: a URL is a secret. */
+/* Each returns what is wrong, to follow the key in a message, or NULL. None quotes the value: a URL is a secret. */
 const char *webhook_url_problem(const char *url);
 const char *email_server_problem(const char *url);
 const char *email_address_problem(const char *address);

@@ -13,7 +13,7 @@
 #define MAX_ABSTRACT_BYTES 107
 #define URL_COMPLAINT "is a URL; write only its host and port, as in example.com:443 for https://example.com/path"
 
-/* Ends `text` at the first `separator`, and gives what followed, or NULL. */
+/* Ends `text` at the first `separator`, and returns what followed, or NULL. */
 static char *cut(char *text, const char *separator) {
     char *found = strstr(text, separator);
 
@@ -48,8 +48,8 @@ static bool is_meant_as_address(const char *host) {
 }
 
 /*
- * Each step gives NULL, or the rest of a sentence about the destination. They cut up the text that they are given, and
- * `name` points into it.
+ * Each step returns NULL, or the rest of a sentence about the destination. They cut up the text that they are given,
+ * and `name` points into it.
  */
 
 static const char *parse_name(char *text, struct destination *destination) {

@@ -32,7 +32,7 @@ struct destination {
 int destination_parse(const char *text, bool allows, struct position at, struct destination *ret,
                       struct problem *problem);
 
-/* Orders destinations, and gives 0 for two spellings of one. */
+/* Orders destinations, and returns 0 for two spellings of one. */
 int destination_compare(const struct destination *a, const struct destination *b);
 
 /* For destinations with ports, and for listening ports, whose network is empty. */

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-/* Puts a name in lower case and drops its last dot. Gives NULL, or the rest of a sentence on why it is no name. */
+/* Puts a name in lower case and drops its last dot. Returns NULL, or the rest of a sentence on why it is no name. */
 const char *domain_normalize(char *name);
 
 /* The functions below take a name in that form. */

@@ -5,7 +5,7 @@
 #include "../../bpf/net/names.h"
 #include "policy/tree.h"
 
-/* Sorts the entries, and gives what the match_ functions take as `ruleset`. It holds until the ruleset moves. */
+/* Sorts the entries, and returns what the match_ functions take as `ruleset`. It holds until the ruleset moves. */
 __u64 matcher_prepare(struct ruleset *ruleset);
 
 /* Where an absolute, clean path leads. */

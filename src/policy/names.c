@@ -78,7 +78,7 @@ static bool move_colliding_ids(struct name_rule *rules, size_t count) {
     return has_moved;
 }
 
-/* Gives the rules in the order of compare_names(). They point into `parts`. */
+/* Returns the rules in the order of compare_names(). They point into `parts`. */
 static struct name_rule *group_parts(const struct policy_rule **parts, size_t part_count, size_t *ret_count) {
     struct name_rule *rules = must(calloc(part_count, sizeof(*rules)));
     size_t count = 0;

@@ -13,7 +13,7 @@ struct network {
     uint8_t bits;         /* how many of them must match */
 };
 
-/* Reads ADDRESS or ADDRESS/BITS, and cuts up `text`. Gives NULL, or the rest of a sentence on what is wrong. */
+/* Reads ADDRESS or ADDRESS/BITS, and cuts up `text`. Returns NULL, or the rest of a sentence on what is wrong. */
 const char *network_parse(char *text, struct network *ret);
 
 /* The network that holds only the endpoint's address. */

@@ -102,7 +102,7 @@ static const char *find_mistake(const char *text) {
     return NULL;
 }
 
-/* Splits off a leading variable. Gives what follows, which is empty or begins with a slash; NULL if not absolute. */
+/* Splits off a leading variable. Returns what follows, which is empty or begins with a slash; NULL if not absolute. */
 static const char *split_base(const char *written, const struct policy_place *place, const char **ret_base) {
     const struct { const char *name, *value; } variables[] = {{"${WORKDIR}", place->workdir}, {"${HOME}", place->home}};
 

@@ -5,7 +5,7 @@
 #include "policy/destination.h"
 
 /*
- * Gives NULL and the URL's one spelling (see struct route), or the rest of a sentence on what is wrong. That quotes
+ * Returns NULL and the URL's one spelling (see struct route), or the rest of a sentence on what is wrong. That quotes
  * nothing, since a URL may hold a password.
  */
 const char *upstream_parse(const char *text, char **ret);

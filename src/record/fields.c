@@ -48,7 +48,7 @@ static bool is_invisible(uint32_t character) {
     return character < ' ' || (character >= 0x7f && character <= 0x9f) || (character >= 0x2028 && character <= 0x206f);
 }
 
-/* Writes the character or stray byte that begins `text`, and gives how many bytes that was. */
+/* Writes the character or stray byte that begins `text`, and returns how many bytes that was. */
 static size_t put_character(struct fields *fields, const char *text, size_t size) {
     char escape[sizeof("\\ufffdff")];
     uint32_t character;

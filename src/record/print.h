@@ -10,5 +10,5 @@ struct print_options {
 
 void record_print_for_person(const struct entry *entry, FILE *out);
 
-/* Logs its errors. Damage is reported and passed over, and gives -EBADMSG at the end. */
+/* Logs its errors. Damage is reported and passed over, and returns -EBADMSG at the end. */
 int record_print(const char *directory, const struct print_options *options, FILE *out);

@@ -31,7 +31,7 @@ void retention_init(struct retention *retention, struct record *record, struct u
 void retention_release(struct retention *retention);
 
 /*
- * 1 if there is something to prune, which no later call gives again; else 0 or an error. Since only closed segments
+ * 1 if there is something to prune, which no later call returns again; else 0 or an error. Since only closed segments
  * can go, it also keeps segments small and short beside the limits.
  */
 int retention_review(struct retention *retention, struct retention_limits limits, struct uptime uptime,

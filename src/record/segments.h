@@ -24,7 +24,7 @@ struct segments {
 int segments_list(int directory_fd, struct segments *segments);
 void segments_release(struct segments *segments);
 
-/* Opens a file for writing, and creates it if need be, readable by the directory's group. Gives the descriptor. */
+/* Opens a file for writing, and creates it if need be, readable by the directory's group. Returns the descriptor. */
 int segment_create(int directory_fd, const char *name, int flags);
 
 /* Writes it all, or fails. */

@@ -9,7 +9,7 @@
 #define MAX_TAGS_BYTES 4096  /* all keys and values; each line about the agent repeats them */
 #define TRACE_TAG "trace"
 
-/* Each function that gives a `char *` gives what is wrong, for the caller to free, or NULL. */
+/* Each function that returns a `char *` returns what is wrong, for the caller to free, or NULL. */
 char *tag_key_problem(const char *key);
 char *tags_add(json_object *tags, const char *key, const char *value);
 

@@ -16,7 +16,7 @@ struct verified {
  */
 int record_verify_against(const char *directory, struct checkpoints *checkpoints, struct verified *ret);
 
-/* The same, but it logs nothing, and after a failure gives the message for the caller to free. */
+/* The same, but it logs nothing, and after a failure returns the message for the caller to free. */
 int record_check(const char *directory, struct checkpoints *checkpoints, struct verified *ret, char **ret_problem);
 
 /* With no checkpoints, for tests and benchmarks. */

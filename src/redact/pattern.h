@@ -12,7 +12,7 @@
 
 struct redact_pattern;
 
-/* With a null `kind`, each branch names its own by a mark. On failure gives NULL, and a heap text in `ret_error`. */
+/* With a null `kind`, each branch names its own by a mark. On failure returns NULL, and a heap text in `ret_error`. */
 struct redact_pattern *redact_pattern_new(const char *kind, const char *source, char **ret_error);
 void redact_pattern_free(struct redact_pattern *pattern);
 

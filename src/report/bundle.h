@@ -7,5 +7,5 @@
 
 #include "report/report.h"
 
-/* Makes the directory, which must not exist. Logs any problem, leaves nothing behind then, and gives an exit code. */
+/* Makes the directory, which must not exist. Logs any problem, leaves nothing behind then, and returns an exit code. */
 int bundle_make(const char *directory, struct report_order *order, json_object **ret_report);

@@ -11,5 +11,5 @@ struct interval {
     double low, high;
 } wilson_interval(double mean, int64_t samples);
 
-/* Logs any problem, and gives an exit code. */
+/* Logs any problem, and returns an exit code. */
 int comparison_write(const struct runs *runs, json_object *report);

@@ -16,7 +16,7 @@ struct owner {
  */
 int mounts_enter(void);
 
-/* The rest return a negative errno. A path lies beneath `directory`, and gives -ELOOP if it leads through a link. */
+/* The rest return a negative errno. A path lies beneath `directory`, and returns -ELOOP if it leads through a link. */
 int mounts_open(int directory, const char *path, int flags);
 
 /* Opens a directory, and first makes what is missing of it. */

@@ -46,7 +46,7 @@ static struct mount read_mount(char *line) {
     return mount;
 }
 
-/* `path` lies within `from`. Gives the same place within `to`. */
+/* `path` lies within `from`. Returns the same place within `to`. */
 static char *transpose(const char *path, const char *from, const char *to) {
     const char *rest = path + strlen(from);
 

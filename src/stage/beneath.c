@@ -108,8 +108,8 @@ static int remove_flat(int directory, const char *name) {
 }
 
 /*
- * One pass over `name`, which is `top` itself or lies in it. Gives 1 if it held anything. Full directories further down
- * move up into `top`: flattening a tree needs neither long paths nor many descriptors.
+ * One pass over `name`, which is `top` itself or lies in it. Returns 1 if it held anything. Full directories further
+ * down move up into `top`: flattening a tree needs neither long paths nor many descriptors.
  */
 static int remove_one_level(int top, const char *name) {
     int fd = beneath_open(top, name, O_RDONLY | O_DIRECTORY), found = 0;

@@ -2,7 +2,7 @@
 
 /*
  * Reaches what lies beneath a directory that someone else may be changing: through no link, across no mount, and never
- * upwards. Paths are relative, and "." is the directory itself. Each gives a negative errno.
+ * upwards. Paths are relative, and "." is the directory itself. Each returns a negative errno.
  */
 
 #include <stdbool.h>
@@ -18,7 +18,7 @@ struct facts {
 
 int beneath_open(int root, const char *path, int flags);
 
-/* Opens a regular file to read. Whatever else has its name by now is not opened, and gives -EINVAL. */
+/* Opens a regular file to read. Whatever else has its name by now is not opened, and returns -EINVAL. */
 int beneath_open_file(int root, const char *path);
 
 /* Opens the directory that holds `path`, and points `ret_name` at the last component. */

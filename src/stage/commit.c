@@ -88,7 +88,7 @@ static int prepare(const struct commit *commit, const struct changes *changes) {
     return enter(commit, PHASE_TAKING);
 }
 
-/* Gives 1 if the slot is filled, else 0. */
+/* Returns 1 if the slot is filled, else 0. */
 static int is_filled(int scratch, struct slot slot) {
     int r = facts_at(scratch, slot.name, &(struct facts){0});
 
@@ -120,7 +120,7 @@ static int take(const struct commit *commit, int scratch, const struct change *c
                : -ESTALE;
 }
 
-/* Gives 1 if it moved something, and 0 if that was done before. */
+/* Returns 1 if it moved something, and 0 if that was done before. */
 static int put(const struct commit *commit, int scratch, struct slot slot, const char *path) {
     const char *name;
     int r = is_filled(scratch, slot);

@@ -3,7 +3,7 @@
 /*
  * A stage's two long lists, as lines of words. Facts are `MODE UID GID LINKS INODE SIZE MODIFIED CHANGED`, with the
  * mode in octal. In a name, `%`, spaces and bytes outside printable ASCII are `%XX`; a lone `%` is no name. The last
- * line is `end`. Reading gives -EBADMSG for anything else.
+ * line is `end`. Reading returns -EBADMSG for anything else.
  */
 
 #include "stage/changes.h"

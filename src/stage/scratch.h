@@ -6,12 +6,12 @@
 
 void commit_step(const struct commit *commit);
 
-/* Logs an error about a path of the real directory. Gives -ESTALE where someone else has changed that. */
+/* Logs an error about a path of the real directory. Returns -ESTALE where someone else has changed that. */
 int commit_fail(const struct commit *commit, const char *verb, const char *path, int error);
 
 const char *commit_scratch_name(const struct commit *commit);
 
-/* Gives a descriptor, and does not log. */
+/* Returns a descriptor, and does not log. */
 int commit_open_scratch(const struct commit *commit);
 
 /* Its name is stored before it exists, so that no crash leaves one behind. */

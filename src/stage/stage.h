@@ -60,7 +60,7 @@ int stage_save_baseline(const struct stage *stage, const struct node *baseline);
 int stage_load_plan(const struct stage *stage, struct changes *ret);
 int stage_save_plan(const struct stage *stage, const struct changes *plan);
 
-/* Gives a descriptor of the work directory, found through no link. -ESTALE if it is gone, or is another by now. */
+/* Returns a descriptor of the work directory, found through no link. -ESTALE if it is gone, or is another by now. */
 int stage_open_directory(const struct stage *stage);
 bool stage_has_directory(const struct stage *stage);
 

@@ -68,7 +68,7 @@ static const char *const migrations[] = {
     "ALTER TABLE agents ADD COLUMN protection TEXT;",
 };
 
-/* The one value that a query gives, or NULL. */
+/* The one value that a query returns, or NULL. */
 static char *ask(sqlite3 *database, const char *sql) {
     scoped_statement *query = NULL;
 
@@ -85,7 +85,7 @@ static int refuse_file(sqlite3 *database, const char *path) {
     return log_error(-EIO, "cannot open %s: %s", path, sqlite3_errmsg(database));
 }
 
-/* Gives the schema's version. Damage must show here: a hold that is silently not read would be lifted. */
+/* Returns the schema's version. Damage must show here: a hold that is silently not read would be lifted. */
 static int inspect(sqlite3 *database, const char *path) {
     cleanup(freep) char *number = ask(database, "PRAGMA user_version");
 

@@ -9,7 +9,7 @@ struct revocation {
     uint64_t since;           /* wall time */
 };
 
-/* Gives an array, for the caller to free with its texts. */
+/* Returns an array, for the caller to free with its texts. */
 int store_load_revocations(struct store *store, struct revocation **ret, size_t *ret_count);
 
 void store_forget_revocations(struct store *store);

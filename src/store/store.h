@@ -40,7 +40,8 @@ int store_load(struct store *store, struct tiers *tiers, agent_loaded_fn *loaded
 bool store_has_policy(struct store *store, const char *hash);
 int store_load_policy(struct store *store, const char *hash, char **ret_text, size_t *ret_size);
 
-/* Each gives a policy's hash, or NULL. The second takes [WORKSPACE/]WORKLOAD, and gives what it last learned under. */
+/* Each returns a policy's hash, or NULL. The second takes [WORKSPACE/]WORKLOAD, and returns what it last learned under.
+ */
 char *store_applied_policy(struct store *store, const char *name);
 char *store_learned_policy(struct store *store, const char *name);
 

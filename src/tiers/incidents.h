@@ -13,7 +13,7 @@ static inline const char *incident_id(const struct incident *incident) {
 struct incident *incident_by_id(const struct tiers *tiers, uint64_t id);
 struct incident *incident_by_pattern(const struct tiers *tiers, const char *workspace, const char *pattern);
 
-/* Past MAX_INCIDENTS, gives the one incident that takes all the rest of a workspace. */
+/* Past MAX_INCIDENTS, returns the one incident that takes all the rest of a workspace. */
 struct incident *incident_open(struct tiers *tiers, const char *workspace, const char *pattern, enum trigger trigger);
 struct incident *incident_restore(struct tiers *tiers, uint64_t id, const char *workspace, const char *pattern);
 

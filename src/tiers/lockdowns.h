@@ -13,11 +13,11 @@ struct lockdown *lockdown_over(const struct tiers *tiers, const char *workspace)
 /* One that covers the agent, a frozen one if there is any, or NULL. */
 struct lockdown *lockdown_of(const struct tiers *tiers, const struct agent *agent);
 
-/* `freeze` is for the agents that run now. Imposing it again thaws nothing. Gives how many agents it covers. */
+/* `freeze` is for the agents that run now. Imposing it again thaws nothing. Returns how many agents it covers. */
 size_t lockdown_impose(struct tiers *tiers, const char *workspace, bool freeze, const struct cause *cause,
                        uint64_t now);
 
-/* Frees it. Gives how many agents no lockdown covers any more. */
+/* Frees it. Returns how many agents no lockdown covers any more. */
 size_t lockdown_lift(struct tiers *tiers, struct lockdown *lockdown, const struct cause *cause, uint64_t now);
 
 /* These two leave the agents as they are. */

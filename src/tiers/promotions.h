@@ -4,10 +4,10 @@
 
 #include "tiers/tiers.h"
 
-/* Gives whether that changed anything. An agent that is above `asked` is left alone. */
+/* Returns whether that changed anything. An agent that is above `asked` is left alone. */
 bool promote_agent(struct tiers *tiers, struct agent *agent, enum tier asked, const struct cause *cause);
 
-/* For a workload without agents. Gives the tier at which new ones can start. */
+/* For a workload without agents. Returns the tier at which new ones can start. */
 enum tier promote_hold(struct hold *hold, enum tier asked, const struct cause *cause);
 
 /* Whether the agent is part of the incident, or is kept down by its hold. */

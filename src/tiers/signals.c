@@ -102,7 +102,7 @@ static void observe_signal(struct tiers *tiers, struct agent *agent, const struc
         tiers->observer.incident_changed(tiers->observer.context, incident, opened);
 }
 
-/* Notes the target, and gives whether that makes a slow storm. */
+/* Notes the target, and returns whether that makes a slow storm. */
 static bool count_slowly(struct agent *agent, const struct observation *observation) {
     struct refused_target *refused = agent->refused, *oldest = &refused[SLOW_STORM_TARGETS - 1], *place = refused;
 

@@ -116,7 +116,7 @@ static void open_page(struct view *view, enum mode mode) {
         view->mode = mode;
 }
 
-/* Gives the question for what the chosen alert's request would send, or NULL if no such alert is chosen. */
+/* Returns the question for what the chosen alert's request would send, or NULL if no such alert is chosen. */
 static json_object *open_held(struct view *view) {
     json_object *alert = pane_chosen(&view->panes[PANE_ALERTS]);
 

@@ -16,5 +16,5 @@ enum {
     PRESS_ERASE,
 };
 
-/* Acts on the rows as they were last shown. Gives a request for the daemon if one is to go now, else NULL. */
+/* Acts on the rows as they were last shown. Returns a request for the daemon if one is to go now, else NULL. */
 json_object *keys_press(struct view *view, struct model *model, int key);

@@ -12,7 +12,7 @@ struct listing {
     struct column {
         const char *heading;
         const char *key;
-        char *(*compute)(json_object *item); /* in place of a key; gives printable text */
+        char *(*compute)(json_object *item); /* in place of a key; returns printable text */
         bool is_number;
         int dispensable;    /* on a narrow screen the highest goes first; 0 stays */
     } columns[MAX_COLUMNS]; /* ends with a null heading */

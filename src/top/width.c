@@ -20,7 +20,7 @@ int width_of_character(uint32_t character) {
     return width < 0 ? 1 : width;
 }
 
-/* Walks until `limit` columns are full. Gives the bytes passed. */
+/* Walks until `limit` columns are full. Returns the bytes passed. */
 static int walk(const char *text, int limit, int *ret_width) {
     size_t size = strlen(text), at = 0;
     int width = 0;

@@ -47,7 +47,7 @@ static bool list_question(FILE *list, ns_msg *message) {
     return true;
 }
 
-/* Gives false if the record is an address of the wrong size. */
+/* Returns false if the record is an address of the wrong size. */
 static bool list_address(FILE *list, const ns_rr *record) {
     char text[INET6_ADDRSTRLEN];
     struct in6_addr address = {.s6_addr = {[10] = 0xff, 0xff}};

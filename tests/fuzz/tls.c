@@ -49,7 +49,7 @@ static bool join_records(struct span input, struct wire *hello) {
     }
 }
 
-/* Gives the one name of a sound hello, and otherwise an empty one. */
+/* Returns the one name of a sound hello, and otherwise an empty one. */
 static struct span find_name(struct span message) {
     struct span name = {0};
     int count = 0;

@@ -36,7 +36,7 @@ void machine_leave(void);
 /* Leaves an empty machine, with an empty state in the current directory. */
 void machine_reset(void);
 
-/* In a process of its own: starts a daemon, and calls `work`. Gives whether it was killed. */
+/* In a process of its own: starts a daemon, and calls `work`. Returns whether it was killed. */
 bool machine_run_daemon(void (*work)(struct node *node));
 
 /* Ends the daemon's process, as kill -9 does. */

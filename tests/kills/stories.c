@@ -90,7 +90,7 @@ static void admit(struct node *node, unsigned seat, bool labelled, enum tier gra
     slot_configure(node->kernel, seat, &settings);
     struct agent *agent = agent_start(&node->tiers, "team", names[seat], granted, clock_boot());
     struct managed_agent *managed = managed_new(node, agent, &spec, source.policy);
-    note_agent(node, managed, "start", "root", NULL);
+    queue_agent(node, managed, "start", "root", NULL);
     managed_bind(node, managed);
     policy_source_release(&source);
 }
@@ -106,7 +106,7 @@ static void ask(struct node *node, const struct act *act) {
         promote_agent(tiers, agent, TIER_LIVE, &cause);
     if (act->kind == ACK && !tiers->incidents->acknowledged) {
         incident_acknowledge(tiers->incidents);
-        note_ack(node, tiers->incidents, "root");
+        queue_ack(node, tiers->incidents, "root");
     }
     if (act->kind == FREEZE && !tiers->lockdowns)
         lockdown_impose(tiers, "team", true, &cause, clock_boot());
@@ -215,7 +215,7 @@ static struct outcome read_outcome(void) {
     return outcome;
 }
 
-/* Kills at a step, and again that many steps later. Gives whether the story had enough steps for the first. */
+/* Kills at a step, and again that many steps later. Returns whether the story had enough steps for the first. */
 static bool tell(unsigned first, unsigned second, struct outcome *ret) {
     bool was_killed = false;
 
@@ -426,7 +426,7 @@ static void do_nothing(struct node *node) {
     (void)node;
 }
 
-/* Plays a story up to a kill at a step of its last act. Gives false once that act has no more steps. */
+/* Plays a story up to a kill at a step of its last act. Returns false once that act has no more steps. */
 static bool cut_short(const struct act *acts, unsigned step) {
     story = acts;
     machine_reset();

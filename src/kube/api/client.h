@@ -86,5 +86,5 @@ struct kube_request *kube_patch(struct kube_client *client, const char *path, js
 struct kube_request *kube_delete(struct kube_client *client, const char *path, json_object *seen, kube_reply_fn *done,
                                  void *context);
 
-/* The callback will not be called, though the server may still act. Takes NULL, and gives NULL. */
+/* The callback will not be called, though the server may still act. Takes NULL, and returns NULL. */
 struct kube_request *kube_cancel(struct kube_request *request);

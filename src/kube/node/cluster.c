@@ -140,19 +140,19 @@ static void on_hold_moved(void *context, const struct hold *hold, enum tier from
                           const struct cause *cause) {
     struct kubernetes *kubernetes = context;
 
-    note_hold(kubernetes->node, hold, from, to, cause);
+    queue_hold(kubernetes->node, hold, from, to, cause);
 }
 
 static void on_incident_shared(void *context, const struct incident *incident, const char *earlier_id) {
     struct kubernetes *kubernetes = context;
 
-    note_sharing(kubernetes->node, incident, earlier_id);
+    queue_sharing(kubernetes->node, incident, earlier_id);
 }
 
 static void on_acknowledged(void *context, const struct incident *incident, const char *by) {
     struct kubernetes *kubernetes = context;
 
-    note_ack(kubernetes->node, incident, by);
+    queue_ack(kubernetes->node, incident, by);
 }
 
 static void follow(struct kubernetes *kubernetes, struct follower *follower, enum kube_resource resource,

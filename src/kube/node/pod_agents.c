@@ -142,7 +142,7 @@ static void regrant(struct kubernetes *kubernetes, struct managed_agent *managed
     agent_regrant(node_tiers(kubernetes->node), agent, granted, drop.epoch == agent->epoch ? drop.tier : TIER_NONE,
                   cause, clock_boot());
     if (agent_own_tier(agent) == own)
-        note_agent(kubernetes->node, managed, "grant", cause->by, cause->reason);
+        queue_agent(kubernetes->node, managed, "grant", cause->by, cause->reason);
 }
 
 static void follow_workload(struct kubernetes *kubernetes, struct managed_agent *managed, const struct pod *pod,

@@ -13,7 +13,7 @@ bool pod_has_processes(const struct pod *pod);
 struct managed_agent *pod_admit(struct kubernetes *kubernetes, const struct pod *pod, const struct pod_plan *plan,
                                 char **ret_problem);
 
-/* Brings the agent to the plan. Gives what is wrong with it, or NULL. */
+/* Brings the agent to the plan. Returns what is wrong with it, or NULL. */
 char *pod_follow(struct kubernetes *kubernetes, struct managed_agent *managed, const struct pod *pod,
                  const struct pod_plan *plan, bool may_loosen);
 

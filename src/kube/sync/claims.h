@@ -8,7 +8,7 @@
 #define CLAIM_LENGTH MINUTE               /* at first; a renewal lasts as long again as the incident has */
 #define CLAIM_PATIENCE (30 * SECOND)      /* with the API, before a node alerts by itself */
 
-/* Puts in `patch` the `alert` or the `partOf` that the object needs. Gives how long that may wait. */
+/* Puts in `patch` the `alert` or the `partOf` that the object needs. Returns how long that may wait. */
 uint64_t claim_add(struct shared_incident *shared, json_object *patch);
 
 /* Notifies if this node has the claim, or has waited for the API long enough. */

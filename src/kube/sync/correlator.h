@@ -63,7 +63,7 @@ struct correlator *correlator_new(struct tiers *tiers, const struct correlator_s
                                   const struct correlator_ports *ports, struct instant now);
 void correlator_free(struct correlator *correlator);
 
-/* Gives the time since boot at which to call it again, or UINT64_MAX. */
+/* Returns the time since boot at which to call it again, or UINT64_MAX. */
 uint64_t correlator_run(struct correlator *correlator, struct instant now);
 
 /* From two watches: of all holds, and of the confirmed incidents. They may be late, or even go back in time. */
@@ -71,7 +71,7 @@ void correlator_changed(struct correlator *correlator, enum kube_resource resour
 void correlator_deleted(struct correlator *correlator, enum kube_resource resource, json_object *object);
 void correlator_listed(struct correlator *correlator, enum kube_resource resource);
 
-/* Gives the ports' context. */
+/* Returns the ports' context. */
 void *correlator_replied(struct work_item *work, const struct kube_reply *reply);
 
 /* Whether the hold of the pod's workload has been read since it became an agent. If not, the next run reads it. */

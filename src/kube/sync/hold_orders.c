@@ -18,7 +18,7 @@ static bool is_meant(json_object *order, const struct agent *agent) {
     return !json_text(order, "agent") || field_is(order, "agent", agent->name);
 }
 
-/* Gives how high the hold may go: a pod that stays below its grant would rise by starting again. */
+/* Returns how high the hold may go: a pod that stays below its grant would rise by starting again. */
 static enum tier promote_pods(struct shared_hold *shared, json_object *promotion, const struct cause *cause) {
     struct correlator *correlator = shared->work.correlator;
     enum tier limit = field_tier(shared->work.spec, "tier");

@@ -25,7 +25,7 @@ void observation_ended(struct correlator *correlator, const struct agent *agent)
 /* Forgets those from `time` or before, and wakes the work item when the rest have lapsed. */
 void observations_forget(struct shared_incident *shared, uint64_t time);
 
-/* Puts in `patch` the witnesses and the swarmUntil that the object lacks. Gives how long that may wait. */
+/* Puts in `patch` the witnesses and the swarmUntil that the object lacks. Returns how long that may wait. */
 uint64_t observations_add(struct shared_incident *shared, json_object *patch);
 
 void observations_save(const struct shared_incident *shared, json_object *state);

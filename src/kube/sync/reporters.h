@@ -26,7 +26,7 @@ uint64_t witnesses_latest(json_object *spec);
 struct reporter reporter(json_object *witness, uint64_t oldest);
 struct reporter *reporters_find(struct reporters *reporters, struct reporter entry);
 
-/* Each gives whether it did. The second adds only one that can help make a swarm, if need be in another's place. */
+/* Each returns whether it did. The second adds only one that can help make a swarm, if need be in another's place. */
 bool reporters_add(struct reporters *reporters, struct reporter entry);
 bool reporters_add_to_swarm(struct reporters *reporters, struct reporter entry);
 

@@ -204,7 +204,7 @@ static void add_confirmation(const struct shared_incident *shared, json_object *
     }
 }
 
-/* Gives whether there is anything to write. */
+/* Returns whether there is anything to write. */
 static bool publish(struct shared_incident *shared) {
     struct work_item *work = &shared->work;
     scoped_json *spec = must(json_object_new_object());

@@ -4,7 +4,7 @@
 
 #include "kube/sync/shared_incidents.h"
 
-/* Each gives NULL if there is none. */
+/* Each returns NULL if there is none. */
 struct incident *stand_in_find(const struct shared_incident *shared);
 struct shared_incident *shared_incident_of(const struct correlator *correlator, const struct incident *incident);
 

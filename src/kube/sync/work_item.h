@@ -70,7 +70,7 @@ struct work_item_kind {
     enum kube_resource resource;
     size_t size; /* of the struct that begins with the work item */
 
-    /* Gives whether the work item is still needed. */
+    /* Returns whether the work item is still needed. */
     bool (*review)(struct work_item *work);
 
     /* The rest may be NULL. */
@@ -109,7 +109,7 @@ bool work_item_may_send(struct work_item *work);
 void work_item_send(struct work_item *work, enum verb verb, json_object *body);
 void work_item_read(struct work_item *work);
 
-/* Says that a write is needed. Waits up to `spread`, reads the object, and only then gives true. */
+/* Says that a write is needed. Waits up to `spread`, reads the object, and only then returns true. */
 bool work_item_may_write(struct work_item *work, uint64_t spread);
 
 /* Creates the object, or patches the version that was read. Takes over `spec`. `label` is set to true, or is NULL. */

@@ -19,6 +19,6 @@ uint16_t start_upstream(void);
 
 /*
  * In the current directory: the daemon with AGENTS agents, and the gateway that it starts. Each agent has the routes
- * `plain` and `tls`, with a credential and the tools `tool_*`. Gives the gateway's pid.
+ * `plain` and `tls`, with a credential and the tools `tool_*`. Returns the gateway's pid.
  */
 pid_t start_daemon(uint16_t plain_port, uint16_t tls_port, uint16_t ret_ports[static AGENTS]);

@@ -9,7 +9,7 @@ struct peer {
 
 struct peer peer_open(void);
 
-/* Waits for a request, and answers with a status and any header lines. Gives the request, until the next call. */
+/* Waits for a request, and answers with a status and any header lines. Returns the request, until the next call. */
 const char *peer_answer(const struct peer *peer, const char *status);
 
 const char *request_body(const char *request);

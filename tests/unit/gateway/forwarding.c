@@ -14,7 +14,7 @@ static void send_chunk(int fd, const char *text) {
     say(fd, "%zx\r\n%s\r\n", strlen(text), text);
 }
 
-/* Gives the upstream's end of a stream whose head has reached the client. */
+/* Returns the upstream's end of a stream whose head has reached the client. */
 static int open_stream(int client, json_object **ret_question) {
     allow_with_key(*ret_question = post(client, "/model/stream", "", "{}"));
 

@@ -15,7 +15,7 @@ static void begin(struct reply *reply, const char *secret, const char *header) {
         reply_add_line(reply, lines[i], strlen(lines[i]));
 }
 
-/* Gives how it ended. */
+/* Returns how it ended. */
 static ssize_t relay(struct reply *reply, const char *bytes, size_t size, size_t step, struct buffer *out) {
     char piece[4096];
     ssize_t count = 0;

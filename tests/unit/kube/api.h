@@ -32,7 +32,7 @@ struct api {
 void api_init(struct api *api);
 void api_release(struct api *api);
 
-/* For a daemon. Gives the status, and a reference in `ret_body` or NULL. */
+/* For a daemon. Returns the status, and a reference in `ret_body` or NULL. */
 int api_serve(struct api *api, const struct exchange *exchange, json_object **ret_body);
 
 /* For a person. The first creates the object if need be; `spec` is a merge patch. */

@@ -62,7 +62,7 @@ static struct api_call *open_stream(const char *request) {
     return call;
 }
 
-/* Gives the stream that follows a list of a and b at version 10. */
+/* Returns the stream that follows a list of a and b at version 10. */
 static struct api_call *follow_two_pods(void) {
     follow((struct kube_selection){0});
     api_answer(api_expect(LIST), "200 OK", PAGE(10, "", POD(a, 1, 3) "," POD(b, 2, 4)));

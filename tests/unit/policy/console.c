@@ -24,7 +24,7 @@ void put_file(const char *name, const char *text) {
     fputs(text, file);
 }
 
-/* Gives the descriptor that `stream` had. */
+/* Returns the descriptor that `stream` had. */
 static int capture(FILE *stream) {
     cleanup(closep) int memory = memfd_create("output", MFD_CLOEXEC);
     int earlier = dup(fileno(stream));

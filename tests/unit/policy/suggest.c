@@ -189,7 +189,7 @@ Test(policy_suggest, the_starting_policy_is_kept_but_for_its_approval) {
 
 Test(policy_suggest, each_run_has_its_own_directories_and_a_label_has_none) {
     put_line("'type': 'agent', 'event': 'start', 'workdir': '/srv/one', 'home': '/home/ann'");
-    learn("map", "/srv/one/lib/a.so", "");
+    learn("exec", "/srv/one/lib/a.so", ", 'mapping': true");
     put_line("'type': 'agent', 'event': 'start', 'workdir': '/srv/two', 'home': '/home/ann'");
     learn("write", "/srv/two/a", "");
     expect_in(suggest(), "write: [\"${WORKDIR}\"]\n    programs: [\"${WORKDIR}/lib\"]");

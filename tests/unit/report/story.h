@@ -27,7 +27,7 @@ void story_close_segment(void);
 /* Of the policy that all runs are under. */
 extern char *story_policy_hash;
 
-/* Gives the exit code. */
+/* Returns the exit code. */
 int run_report(char **words);
 #define report(...) run_report((char *[]){"report", "--record", "record", __VA_ARGS__, NULL})
 

@@ -43,7 +43,7 @@ static int answer(int listener, const char *command, const char *lines) {
     return fd;
 }
 
-/* Gives the connection of the feed. */
+/* Returns the connection of the feed. */
 static int serve_round(int listener, uint64_t now) {
     sampler_step(&sampler, false, now);
     close(answer(listener, "status", "{\"item\":{\"kind\":\"agent\",\"name\":\"a\"}}\n{\"done\":{}}\n"));

@@ -27,7 +27,7 @@ static void tear_down(void) {
 
 TestSuite(top, .init = set_up, .fini = tear_down);
 
-/* Gives the request that the last key sent, if any. */
+/* Returns the request that the last key sent, if any. */
 static json_object *type(const char *keys) {
     json_object *request = NULL;
 
