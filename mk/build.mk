@@ -4,7 +4,7 @@ LIBRARIES := libbpf json-c libsystemd yaml-0.1 libcrypto libssl sqlite3 ncursesw
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wformat=2 -Wno-format-nonliteral -Wstrict-prototypes -Wmissing-prototypes
 CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 LDFLAGS ?= -Wl,-z,relro,-z,now
-SOURCE_FLAGS = -std=gnu17 -D_GNU_SOURCE -DAGENTMON_VERSION='"$(VERSION)"' -Iinclude -Isrc -isystem $(BUILD)/generated \
+SOURCE_FLAGS = -std=gnu2x -D_GNU_SOURCE -DAGENTMON_VERSION='"$(VERSION)"' -Iinclude -Isrc -isystem $(BUILD)/generated \
 	$(WARNINGS) $(patsubst -I%,-isystem %,$(filter -I%,$(shell pkg-config --cflags $(LIBRARIES))))
 LDLIBS = $(shell pkg-config --libs $(LIBRARIES)) -lm
 

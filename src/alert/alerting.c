@@ -37,11 +37,10 @@ static bool has_unsent(const struct outbox *outbox) {
     return false;
 }
 
-static int on_tick(sd_event_source *source, uint64_t now, void *context) {
+static int on_tick(sd_event_source *source, uint64_t, void *context) {
     struct alerting *alerting = context;
     bool busy = dispatcher_run(&alerting->dispatcher, clock_boot());
 
-    (void)now;
     /* At once: a kill between a delivery and this sends the message again. */
     if (alerting->dispatcher.outbox.changed && !node_store_error(alerting->node))
         node_commit(alerting->node);

@@ -37,7 +37,7 @@ void sender_release(struct sender *sender) {
 }
 
 void sender_assign(struct sender *sender, struct sink sink) {
-    cleanup(freep) char *earlier_url = take_value(sender->url, must(strdup(sink.webhook ? sink.webhook->url : "")));
+    cleanup(freep) char *earlier_url = take_value(sender->url, text_copy(sink.webhook ? sink.webhook->url : ""));
 
     free(sender->sink.name);
     sender->sink = sink;
@@ -130,7 +130,7 @@ void sender_send(struct sender *sender, struct outbox *outbox, const struct orig
     for (size_t i = 0; i < count; i++) {
         items[i] = (struct message_item){chosen[i]->notification, chosen[i]->resolved};
         *array_append(sender->batches, sender->batch_count) =
-            (struct batch){must(strdup(chosen[i]->id)), chosen[i]->resolved};
+            (struct batch){text_copy(chosen[i]->id), chosen[i]->resolved};
     }
     struct message message = {items, count, origin->node, origin->checkpoint(origin->context), clock_wall()};
     sender->transfer = sink_send(&sender->sink, &message);

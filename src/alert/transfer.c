@@ -11,15 +11,13 @@
 #define TRANSFER_SECONDS 30L
 #define MAX_RETRY_AFTER_SECONDS 3600
 
-static size_t discard(const char *bytes, size_t size, size_t count, void *context) {
-    (void)bytes, (void)context;
+static size_t discard(const char *, size_t size, size_t count, void *) {
     return size * count;
 }
 
-static int is_cancelled(void *context, curl_off_t to_get, curl_off_t got, curl_off_t to_send, curl_off_t sent) {
+static int is_cancelled(void *context, curl_off_t, curl_off_t, curl_off_t, curl_off_t) {
     const struct transfer *transfer = context;
 
-    (void)to_get, (void)got, (void)to_send, (void)sent;
     return transfer->cancelled;
 }
 

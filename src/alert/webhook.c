@@ -114,8 +114,7 @@ static void sign(struct transfer *transfer, const char *secret) {
     uint8_t digest[SHA256_DIGEST_LENGTH];
 
     must(HMAC(EVP_sha256(), secret, strlen(secret), (const uint8_t *)transfer->body, transfer->size, digest, NULL));
-    for (size_t i = 0; i < sizeof(digest); i++)
-        end += sprintf(end, "%02x", digest[i]);
+    text_put_hex(end, digest, sizeof(digest));
     transfer_add_to_list(transfer, header);
 }
 
@@ -129,7 +128,7 @@ struct transfer *webhook_transfer(const struct webhook_settings *webhook, const 
     struct transfer *transfer = transfer_new(url, "http,https", webhook->ca_file);
     scoped_json *payload = payloads[webhook->format](message);
 
-    transfer->body = must(strdup(json_line(payload)));
+    transfer->body = text_copy(json_line(payload));
     transfer->size = strlen(transfer->body);
     transfer_add_to_list(transfer, "Content-Type: application/json");
     transfer_add_to_list(transfer, "Expect:");

@@ -2,13 +2,7 @@
 
 #include <inttypes.h>
 
-#include "api/claims.h"
-#include "api/drills.h"
-#include "api/learning.h"
-#include "api/lockdown.h"
 #include "api/own_places.h"
-#include "api/policy_source.h"
-#include "api/protection.h"
 #include "api/requests.h"
 #include "base/clock.h"
 #include "base/memory.h"
@@ -200,11 +194,11 @@ void handle_start(const struct request *request) {
 }
 
 void handle_finish(const struct request *request) {
-    for_each_managed (request->node, managed)
-        if (managed->spec.serial == (uint64_t)json_number(request->body, "serial"))
-            managed_refresh(request->node, managed);
+    struct managed_agent *managed = managed_of_serial(request->node, json_number(request->body, "serial"));
+
+    if (managed)
+        managed_refresh(request->node, managed);
     node_commit(request->node);
-    call_done(request->call, NULL);
 }
 
 static bool can_be_labelled(const struct request *request, const struct agent_spec *spec) {
@@ -260,7 +254,6 @@ void handle_label(const struct request *request) {
         call_say(request->call, "its routes are at %s/ROUTE", gateway);
     listener_follow(request->api->broker, managed);
     containers_tick(request->node);
-    call_done(request->call, NULL);
 }
 
 /* `found` is the cgroup that the target leads to just now, if any. */
@@ -316,5 +309,4 @@ void handle_unlabel(const struct request *request) {
         return;
     call_say(request->call, "%s is no longer an agent", managed->spec.source ?: managed->spec.cgroup);
     managed_end(request->node, managed, request->person, reason);
-    call_done(request->call, NULL);
 }

@@ -31,7 +31,6 @@ static struct gateway_request *approval_named(const struct request *request) {
 void handle_approvals(const struct request *request) {
     if (!json_text(request->body, "id")) {
         approvals_list(request);
-        call_done(request->call, NULL);
         return;
     }
     const struct gateway_request *waiting = approval_named(request);
@@ -67,7 +66,6 @@ void handle_approve(const struct request *request) {
         return;
     }
     call_say(request->call, "%s", news);
-    call_done(request->call, NULL);
 }
 
 void handle_deny(const struct request *request) {
@@ -79,5 +77,4 @@ void handle_deny(const struct request *request) {
     call_say(request->call, "%s is denied: %s", waiting->id, waiting->target);
     approval_refuse(request->api->broker, waiting, "denied", request->person, reason);
     node_commit(request->node);
-    call_done(request->call, NULL);
 }

@@ -1,4 +1,4 @@
-#include "api/claims.h"
+/* Claims about an agent go into the record, and nowhere else. */
 
 #include "api/requests.h"
 #include "base/clock.h"
@@ -29,7 +29,7 @@ json_object *note_subject(const struct managed_agent *managed) {
 
 /* Answers with the error itself, and returns NULL. */
 static json_object *find_subject(const struct request *request) {
-    json_object *given = json_field(request->body, "subject", json_type_object);
+    json_object *given = json_part(request->body, "subject");
     struct selection selection;
 
     if (json_text(given, "workspace") && json_text(given, "agent") && json_text(given, "run"))
@@ -38,7 +38,7 @@ static json_object *find_subject(const struct request *request) {
         return NULL;
     if (selection.agent_count == 1)
         return note_subject(selection.agents[0]->owner);
-    connection_fail(request->connection, EXIT_NO, "'%s' is not one running agent", json_text(request->body, "agent"));
+    call_fail(request->call, EXIT_NO, "'%s' is not one running agent", json_text(request->body, "agent"));
     return NULL;
 }
 
@@ -50,14 +50,13 @@ static bool has_room(const struct request *request) {
     if (take_value(api->note_minute, minute) != minute)
         api->notes_in_minute = 0;
     return ++api->notes_in_minute <= MAX_OUTSIDE_NOTES_PER_MINUTE ||
-           connection_fail(request->connection, EXIT_NO, "a host takes %d notes a minute; try again",
-                           MAX_OUTSIDE_NOTES_PER_MINUTE);
+           call_fail(request->call, EXIT_NO, "a host takes %d notes a minute; try again", MAX_OUTSIDE_NOTES_PER_MINUTE);
 }
 
 /* `managed` is NULL if the agent has ended. Its `run` keeps a note that is refused, and tries again. */
 static bool has_share(const struct request *request, const struct managed_agent *managed) {
     return !managed || !slot_is_past_share(node_kernel(request->node), managed->spec.slot) ||
-           connection_fail(request->connection, EXIT_NO, "the record's disk is full");
+           call_fail(request->call, EXIT_NO, "the record's disk is full");
 }
 
 void handle_note(const struct request *request) {
@@ -85,6 +84,5 @@ void handle_note(const struct request *request) {
     size_t size = recorder_queue(node_recorder(request->node), 0, &entry);
     if (is_from_inside)
         recorder_charge(node_recorder(request->node), serial, size);
-    connection_say(request->connection, "noted for %s/%s, as a claim", entry.workspace, entry.agent);
-    connection_done(request->connection, NULL);
+    call_say(request->call, "noted for %s/%s, as a claim", entry.workspace, entry.agent);
 }

@@ -42,7 +42,6 @@ void handle_restore(const struct request *request) {
     } else {
         revocations_restore(request->api->broker, name, request->person, reason);
         call_say(request->call, IS_RESTORED, name);
-        call_done(request->call, NULL);
     }
 }
 
@@ -80,5 +79,4 @@ void handle_credentials(const struct request *request) {
         if (!credential_named(settings, gone.name))
             list_credential(request, &gone);
     }
-    call_done(request->call, NULL);
 }

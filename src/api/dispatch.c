@@ -1,11 +1,6 @@
 #include "api/dispatch.h"
 
-#include "api/claims.h"
-#include "api/drills.h"
-#include "api/learning.h"
-#include "api/lockdown.h"
 #include "api/requests.h"
-#include "api/stage.h"
 #include "base/text.h"
 #include "host/process.h"
 #include "node/commit.h"
@@ -34,7 +29,7 @@ static const struct {
     {"status", handle_status, READS},
     {"alerts", handle_alerts, READS},
     {"watch", handle_watch, READS},
-    {"flush", handle_flush, READS},
+    {"flush", NULL, READS}, /* the commit before every request is all that it asks for */
     {"lockdown", handle_lockdown, TIGHTENS},
     {"lift", handle_lift, LOOSENS},
     {"trial", handle_trial, READS},
@@ -67,7 +62,8 @@ void requests_handle(void *context, struct connection *connection, json_object *
             call_fail(call, EXIT_NO, "refused, because it could not be recorded: %s", error);
             return;
         }
-        handlers[i].handle(&(struct request){api, api->node, connection, call, body, person});
+        if (handlers[i].handle)
+            handlers[i].handle(&(struct request){api, api->node, connection, call, body, person});
         /* The answer leaves only after this returns, so what it reports is in force and on disk. */
         if (handlers[i].effect == LOOSENS && (error = node_commit(api->node)))
             call_fail(call, EXIT_NO, "not done until it can be recorded: %s", error);

@@ -1,4 +1,4 @@
-#include "api/drills.h"
+/* The daemon's part in a drill. The kernel judges a drill's agents as it does any other. */
 
 #include <inttypes.h>
 #include <sys/param.h>
@@ -12,7 +12,7 @@
 /* A drill's agents leave no hold and raise no alert, and its result goes into reports. */
 static bool is_from_root(const struct request *request) {
     return connection_peer(request->connection)->uid == 0 ||
-           connection_fail(request->connection, EXIT_NO, "only root may run a drill");
+           call_fail(request->call, EXIT_NO, "only root may run a drill");
 }
 
 bool drill_adapt_start(const struct request *request, const char **workspace, struct agent_spec *spec,

@@ -1,10 +1,9 @@
-#include "api/learning.h"
+/* Requests that let an agent learn. */
 
-#include "api/lockdown.h"
+#include "node/learning.h"
 #include "api/requests.h"
 #include "base/clock.h"
 #include "node/agents.h"
-#include "node/learning.h"
 #include "node/node.h"
 #include "node/switching.h"
 #include "tiers/holds.h"
@@ -62,8 +61,6 @@ void handle_learn(const struct request *request) {
         call_say(request->call, "%s/%s %s", agent->workspace, agent->name,
                  duration ? "is LEARNING: what its policy does not list passes, and is recorded" : "is not learning");
     }
-    if (selection.agent_count)
-        call_done(request->call, NULL);
-    else
+    if (!selection.agent_count)
         call_fail(request->call, EXIT_NO, "no agent of that workload is running; use `run --learn`");
 }

@@ -1,5 +1,3 @@
-#include "api/lockdown.h"
-
 #include "api/requests.h"
 #include "base/clock.h"
 #include "base/text.h"
@@ -90,5 +88,4 @@ void handle_lift(const struct request *request) {
     for (const struct lockdown *other = tiers->lockdowns; other; other = other->hh.next)
         if (is_all(workspace) || is_all(other->workspace))
             call_say(request->call, "%s is still under a lockdown of its own", in_words(other->workspace));
-    call_done(request->call, NULL);
 }

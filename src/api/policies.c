@@ -1,6 +1,5 @@
 /* Requests that change or show the policy of running agents. */
 
-#include "api/policy_source.h"
 #include "api/requests.h"
 #include "base/base64.h"
 #include "base/memory.h"
@@ -100,7 +99,6 @@ static void answer_dry_run(const struct request *request, const struct switchove
     }
     call_say(request->call, "nothing has changed; `--policy %s` would name it%s", switchover->source.policy->name,
              switchover->agent_count ? "" : ", and no agent would switch");
-    call_done(request->call, NULL);
 }
 
 void handle_apply(const struct request *request) {
@@ -132,20 +130,13 @@ void handle_apply(const struct request *request) {
                  problem ? ", but for " : "", problem ?: "");
     }
     call_say(request->call, "applied: `--policy %s` names it from now on", source->policy->name);
-    call_done(request->call, NULL);
-}
-
-static const struct agent_spec *agent_spec_asked_for(const struct request *request) {
-    for_each_managed (request->node, managed)
-        if (managed->agent && managed->spec.serial == (uint64_t)json_number(request->body, "serial"))
-            return &managed->spec;
-    return NULL;
 }
 
 /* The request has the serial of an agent, the name of an applied policy, or that of a workload. */
 void handle_policy(const struct request *request) {
     const char *applied = json_text(request->body, "applied"), *name = applied ?: json_text(request->body, "name") ?: "";
-    const struct agent_spec *spec = agent_spec_asked_for(request);
+    const struct managed_agent *managed = managed_of_serial(request->node, json_number(request->body, "serial"));
+    const struct agent_spec *spec = managed && managed->agent ? &managed->spec : NULL;
     cleanup(freep) char *hash =
         spec ? text_copy(spec->policy_hash)
              : (applied ? store_applied_policy : store_learned_policy)(node_store(request->node), name);
@@ -156,7 +147,7 @@ void handle_policy(const struct request *request) {
     if (!hash && !applied && !request_select(request, name, &selection))
         return;
     if (!hash && selection.agent_count)
-        hash = must(strdup(((struct managed_agent *)selection.agents[0]->owner)->spec.policy_hash));
+        hash = text_copy(((struct managed_agent *)selection.agents[0]->owner)->spec.policy_hash);
     if (!hash || store_load_policy(node_store(request->node), hash, &text, &size) < 0) {
         call_fail(request->call, EXIT_NO, "the daemon does not have the policy of '%s'", name);
         return;

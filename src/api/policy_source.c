@@ -1,4 +1,4 @@
-#include "api/policy_source.h"
+/* The policy that comes with a request. */
 
 #include <errno.h>
 

@@ -1,4 +1,4 @@
-#include "api/protection.h"
+#include "api/requests.h"
 
 #include <limits.h>
 

@@ -15,8 +15,6 @@ void request_finish_tightening(const struct request *request) {
     if (node_store_error(request->node))
         call_fail(request->call, EXIT_NO, "in force, but not stored yet, so a restart may undo it: %s",
                   node_store_error(request->node));
-    else
-        call_done(request->call, NULL);
 }
 
 bool request_check(const struct request *request, char *problem) {

@@ -1,5 +1,3 @@
-#include "api/stage.h"
-
 #include "api/requests.h"
 #include "node/node.h"
 #include "node/recorder.h"
@@ -8,7 +6,7 @@ void handle_stage(const struct request *request) {
     struct entry entry = entry_of(request->body); /* the request tells of the stage under the record's keys */
 
     if (connection_peer(request->connection)->uid != 0) {
-        connection_fail(request->connection, EXIT_NO, "stages need root");
+        call_fail(request->call, EXIT_NO, "stages need root");
         return;
     }
     if (!request_reason(request, &entry.reason))
@@ -16,5 +14,4 @@ void handle_stage(const struct request *request) {
     entry.type = ENTRY_STAGE;
     entry.by = request->person;
     recorder_queue(node_recorder(request->node), 0, &entry);
-    connection_done(request->connection, NULL);
 }

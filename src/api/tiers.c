@@ -2,7 +2,6 @@
 
 #include <utlist.h>
 
-#include "api/lockdown.h"
 #include "api/requests.h"
 #include "base/clock.h"
 #include "base/text.h"
@@ -161,7 +160,6 @@ void handle_promote(const struct request *request) {
     } else {
         raise_hold(request, selection->hold, &change);
     }
-    call_done(request->call, NULL);
 }
 
 static enum tier demoted(enum tier tier, enum tier asked) {
@@ -211,6 +209,5 @@ void handle_ack(const struct request *request) {
         incident_acknowledge(incident);
         queue_ack(request->node, incident, request->person);
         call_say(request->call, IS_ACKNOWLEDGED, text);
-        call_done(request->call, NULL);
     }
 }

@@ -174,7 +174,6 @@ void handle_alerts(const struct request *request) {
         if (!incident->acknowledged)
             call_item(request->call, alert_item(incident));
     approvals_list(request);
-    call_done(request->call, NULL);
 }
 
 void handle_watch(const struct request *request) {
@@ -182,11 +181,6 @@ void handle_watch(const struct request *request) {
                            .allowed = !json_flag(request->body, "denied")};
 
     connection_watch(request->connection, wanted);
-}
-
-/* Every request is preceded by a sync, and this one asks for nothing more. */
-void handle_flush(const struct request *request) {
-    call_done(request->call, NULL);
 }
 
 void handle_names(const struct request *request) {

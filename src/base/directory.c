@@ -4,8 +4,7 @@
 #include <ftw.h>
 #include <stdio.h>
 
-static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *position) {
-    (void)info, (void)position;
+static int remove_entry(const char *path, const struct stat *, int type, struct FTW *) {
     /* For a mount point in a container's read-only root, EROFS comes before EBUSY. */
     return remove(path) < 0 && !(type == FTW_DP && (errno == EBUSY || errno == EROFS)) ? -1 : 0;
 }

@@ -5,8 +5,9 @@
 #include <libgen.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/resource.h>
 #include <sys/sendfile.h>
-#include <sys/stat.h>
+#include <sys/syscall.h>
 
 #include "base/buffer.h"
 #include "base/cleanup.h"
@@ -77,4 +78,18 @@ bool file_is_sealed(int fd) {
     const int needed = F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE, seals = fcntl(fd, F_GET_SEALS);
 
     return seals >= 0 && (seals & needed) == needed;
+}
+
+int file_open_resolving(int directory_fd, const char *path, int flags, uint64_t resolve) {
+    struct open_how how = {.flags = flags | O_CLOEXEC, .resolve = resolve};
+    int fd = syscall(SYS_openat2, directory_fd, path, &how, sizeof(how));
+
+    return fd < 0 ? -errno : fd;
+}
+
+void file_raise_limit(void) {
+    struct rlimit files;
+
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
 }

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <linux/openat2.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
+#include <sys/stat.h>
 
 /* Reads a whole file or pipe, and adds a NUL. -EFBIG if it holds more than `limit` bytes. `ret_size` may be NULL. */
 int file_read(const char *path, size_t limit, char **ret, size_t *ret_size);
@@ -23,3 +26,17 @@ int file_sync_entry(const char *path);
 
 /* Whether it is a file in memory that nobody can change any more. */
 bool file_is_sealed(int fd);
+
+/* openat2, with O_CLOEXEC added to the flags. Returns the descriptor or a negative errno. */
+int file_open_resolving(int directory_fd, const char *path, int flags, uint64_t resolve);
+
+/* Lets this process open as many files as it may. */
+void file_raise_limit(void);
+
+/* Tells one state of a file from another. All zero for a file that is missing. */
+struct file_version {
+    dev_t device;
+    ino_t inode;
+    off_t size;
+    struct timespec changed;
+};

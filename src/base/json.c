@@ -92,6 +92,13 @@ json_object *json_add_array(json_object *parent, const char *key) {
     return child;
 }
 
+json_object *json_append_object(json_object *array) {
+    json_object *element = must(json_object_new_object());
+
+    json_object_array_add(array, element);
+    return element;
+}
+
 void json_append_text(json_object *array, const char *text) {
     if (text)
         json_object_array_add(array, must(json_object_new_string(text)));

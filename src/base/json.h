@@ -34,6 +34,9 @@ size_t json_count(json_object *array);
     for (struct json_walk walk_##element = {array, 0}; walk_##element.next == 0; walk_##element.next++)                \
         for (json_object * element; json_walk_next(&walk_##element, &element);)
 /* NOLINTEND(bugprone-macro-parentheses) */
+/* Within that loop, the index of the element. */
+#define index_of(element) (walk_##element.next - 1)
+
 struct json_walk {
     json_object *array;
     size_t next;
@@ -59,6 +62,9 @@ void json_set_time(json_object *object, const char *key, uint64_t wall);
 /* Each returns the new, empty child, which `parent` owns. */
 json_object *json_add_object(json_object *parent, const char *key);
 json_object *json_add_array(json_object *parent, const char *key);
+
+/* Returns the new, empty element, which `array` owns. */
+json_object *json_append_object(json_object *array);
 
 /* Appends nothing if `text` is NULL. */
 void json_append_text(json_object *array, const char *text);

@@ -1,9 +1,12 @@
 #include "base/memory.h"
 
 #include <stdarg.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "base/cleanup.h"
 
 void *must(void *allocated) {
     if (!allocated) {
@@ -45,4 +48,14 @@ void texts_free(char **texts, size_t count) {
     for (size_t i = 0; i < count; i++)
         free(texts[i]);
     free(texts);
+}
+
+void text_replace(char **place, const char *text) {
+    free(take_value(*place, text_copy(text)));
+}
+
+int compare_numbers(const void *a, const void *b) {
+    uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
+
+    return (left > right) - (left < right);
 }

@@ -20,3 +20,9 @@ char *text_copy(const char *text);
 
 /* Frees each text, and the array. */
 void texts_free(char **texts, size_t count);
+
+/* Frees the text that is there, and puts a copy in its place. `text` may be NULL. */
+void text_replace(char **place, const char *text);
+
+/* Orders two uint64_t, for qsort and bsearch. */
+int compare_numbers(const void *a, const void *b);

@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include <ctype.h>
 #include <stdio.h>
 
 #include "base/memory.h"
@@ -69,4 +70,16 @@ char *text_printable(const char *text) {
     }
     *out = '\0';
     return copy;
+}
+
+void text_put_hex(char *out, const uint8_t *bytes, size_t size) {
+    for (size_t i = 0; i < 2 * size; i++)
+        *out++ = "0123456789abcdef"[i % 2 ? bytes[i / 2] & 0xf : bytes[i / 2] >> 4];
+    *out = '\0';
+}
+
+char *text_lower(char *text) {
+    for (char *at = text; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    return text;
 }

@@ -26,3 +26,9 @@ char *text_printable(const char *text);
 /* In decimal, for a small part of what printf costs. Returns the end, and writes no NUL there. */
 #define MAX_DIGITS 20
 char *text_put_number(char *out, uint64_t number);
+
+/* Writes two digits for each byte, and a NUL. */
+void text_put_hex(char *out, const uint8_t *bytes, size_t size);
+
+/* Changes it in place, and returns it. */
+char *text_lower(char *text);

@@ -5,7 +5,6 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "broker/private.h"
-#include "broker/questions.h"
 #include "broker/request.h"
 #include "node/agents.h"
 #include "node/commit.h"

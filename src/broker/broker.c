@@ -6,7 +6,6 @@
 #include "broker/listeners.h"
 #include "broker/placeholder_key.h"
 #include "broker/private.h"
-#include "broker/questions.h"
 #include "broker/revocations.h"
 #include "broker/supervisor.h"
 #include "node/agents.h"
@@ -32,8 +31,7 @@ static void free_slot(void *context, unsigned slot) {
     listener_release(&broker->listeners[slot]);
 }
 
-static void save_key_again(void *broker) {
-    (void)broker;
+static void save_key_again(void *) {
     placeholder_key_save_again();
 }
 

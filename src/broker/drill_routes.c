@@ -18,7 +18,7 @@ void drill_replace_routes(struct policy *policy, uint16_t port) {
     struct problem problem;
 
     if (port && policy_parse(text, strlen(text), &decoys, &problem) >= 0)
-        free(take_value(decoys->routes[0].credential.name, text_copy(DECOY_CREDENTIAL)));
+        text_replace(&decoys->routes[0].credential.name, DECOY_CREDENTIAL);
     else
         decoys = allocate(struct policy);
     /* Swapped, so that the real ones are freed. */

@@ -1,4 +1,6 @@
-#include "broker/masks.h"
+/* The gateway knows no credential before it is lent, and no value of `run --env`. So the daemon masks those itself. */
+
+#include "broker/private.h"
 
 #include "base/memory.h"
 #include "node/agents.h"

@@ -1,4 +1,4 @@
-#include "broker/questions.h"
+/* Answers the gateway's questions about requests, and ends those that have lost what allowed them. */
 
 #include "base/text.h"
 #include "broker/approvals.h"
@@ -8,7 +8,6 @@
 #include "broker/private.h"
 #include "broker/request.h"
 #include "broker/supervisor.h"
-#include "broker/verdicts.h"
 #include "gateway/protocol.h"
 #include "node/agents.h"
 #include "node/commit.h"

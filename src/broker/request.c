@@ -7,7 +7,6 @@
 #include "base/memory.h"
 #include "broker/broker.h"
 #include "broker/listeners.h"
-#include "broker/masks.h"
 #include "broker/private.h"
 #include "kernel/slots.h"
 #include "node/agents.h"
@@ -20,7 +19,7 @@
 
 /* Returns an array that borrows the texts. */
 static const char **texts_of(json_object *message, const char *key, size_t *ret_count) {
-    json_object *array = json_field(message, key, json_type_array);
+    json_object *array = json_list(message, key);
     size_t count = *ret_count = array ? json_object_array_length(array) : 0;
     const char **texts = must(calloc(count + 1, sizeof(*texts)));
 

@@ -97,7 +97,7 @@ void revocations_revoke(struct broker *broker, const char *name, const char *by,
 }
 
 void revocations_restore(struct broker *broker, const char *name, const char *by, const char *reason) {
-    free(take_value(broker->revocations->restoring, text_copy(name)));
+    text_replace(&broker->revocations->restoring, name);
     queue_credential(broker, name, "restore", by, reason);
 }
 

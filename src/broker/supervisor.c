@@ -13,7 +13,6 @@
 #include "broker/broker.h"
 #include "broker/listeners.h"
 #include "broker/private.h"
-#include "broker/questions.h"
 #include "gateway/protocol.h"
 #include "node/commit.h"
 #include "node/node.h"
@@ -85,10 +84,9 @@ static char *reap(struct broker *broker) {
     return format("it ended with status %d", WEXITSTATUS(status));
 }
 
-static int on_rested(sd_event_source *source, uint64_t now, void *context) {
+static int on_rested(sd_event_source *, uint64_t, void *context) {
     struct broker *broker = context;
 
-    (void)source, (void)now;
     broker->supervisor->timer = sd_event_source_disable_unref(broker->supervisor->timer);
     supervisor_ensure(broker);
     return 0;

@@ -1,4 +1,4 @@
-#include "broker/verdicts.h"
+/* Puts what was decided of a request through the kernel, into the record and before the tiers, in that order. */
 
 #include <openssl/sha.h>
 

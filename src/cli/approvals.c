@@ -40,8 +40,7 @@ static enum exit_code fetch(const char *id, struct buffer *out, struct call *cal
     }
 }
 
-static void print_line(void *unused, const char *line) {
-    (void)unused;
+static void print_line(void *, const char *line) {
     puts(line);
 }
 

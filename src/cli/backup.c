@@ -8,7 +8,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/command.h"
-#include "cli/log.h"
+#include "cli/request.h"
 #include "control/protocol.h"
 #include "record/copy.h"
 #include "record/policies.h"
@@ -20,12 +20,11 @@ struct policy_copying {
     int to, error;
 };
 
-static bool copy_policy(void *context, const char *hash, const struct stat *status) {
+static bool copy_policy(void *context, const char *hash, const struct stat *) {
     struct policy_copying *copying = context;
     cleanup(freep) char *text = NULL;
     size_t size;
 
-    (void)status;
     if (!copying->error && kept_policy_load(RECORD_DIRECTORY, hash, &text, &size) >= 0)
         copying->error = kept_policy_save(copying->to, hash, text, size);
     return true;

@@ -38,7 +38,7 @@ static void prepare_adviser(struct commentary *commentary) {
 
     if (text)
         policy_parse_stored(text, size, &commentary->policy, &problem);
-    commentary->workdir = getcwd(NULL, 0) ?: must(strdup("/"));
+    commentary->workdir = getcwd(NULL, 0) ?: text_copy("/");
     commentary->home = home ? realpath(home, NULL) : NULL;
     commentary->adviser = (struct adviser){
         .place = {commentary->workdir, commentary->home, .root_fd = open("/", O_PATH | O_CLOEXEC)},
@@ -103,7 +103,7 @@ static void tell_all(struct commentary *commentary) {
         if (r < 0)
             client_close(take_ptr(commentary->watch));
         else
-            tell(commentary, json_field(reply, "item", json_type_object));
+            tell(commentary, json_part(reply, "item"));
     }
 }
 
@@ -134,9 +134,7 @@ bool commentary_finish(struct commentary *commentary) {
 
 void commentary_release(struct commentary *commentary) {
     client_closep(&commentary->watch);
-    for (size_t i = 0; i < commentary->told_count; i++)
-        free(commentary->told[i]);
-    free(commentary->told);
+    texts_free(commentary->told, commentary->told_count);
     free(commentary->agent);
     free(commentary->withheld);
     adviser_release(&commentary->adviser);

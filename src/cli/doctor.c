@@ -39,12 +39,11 @@ static int check_daemon(void) {
     return EXIT_DONE;
 }
 
-static int run_doctor(const struct invocation *invocation) {
+static int run_doctor(const struct invocation *) {
     cleanup(kernel_freep) struct kernel *kernel = NULL;
     const struct lack *lacks;
     struct utsname system;
 
-    (void)invocation;
     if (!cgroup_root() || kernel_load(KERNEL_TRIAL, VERIFIER_LOG, &kernel) < 0 ||
         kernel_attach(kernel, cgroup_root()) < 0)
         return EXIT_NO;

@@ -7,7 +7,7 @@
 
 #include "api/own_places.h"
 #include "base/log.h"
-#include "cli/run_mounts.h"
+#include "cli/launch.h"
 #include "cli/run_protection.h"
 #include "drill/agents.h"
 #include "drill/range.h"

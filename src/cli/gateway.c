@@ -14,11 +14,10 @@
 
 #define LARGE_ALLOCATION (128 << 10)
 
-static int run_gateway(const struct invocation *invocation) {
+static int run_gateway(const struct invocation *) {
     struct rlimit descriptors;
     int type;
 
-    (void)invocation;
     if (getsockopt(GATEWAY_CHANNEL_FD, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){sizeof(type)}) < 0 ||
         type != SOCK_SEQPACKET)
         return log_error(EXIT_USAGE, "the daemon starts the gateway by itself, for policies that have routes");

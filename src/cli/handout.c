@@ -52,7 +52,7 @@ int handout_receive(const struct handout *handout) {
 int handout_seal(struct handout *handout, json_object *started) {
     const char *text = json_text(started, "prompt") ?: "";
 
-    handout->subject = json_object_get(json_field(started, "subject", json_type_object));
+    handout->subject = json_object_get(json_part(started, "subject"));
     close(take_fd(handout->notes_entrance));
     int r = write_at(handout->prompt, text, strlen(text), 0);
     if (r >= 0 && fcntl(handout->prompt, F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_GROW | F_SEAL_SHRINK | F_SEAL_SEAL) < 0)
@@ -146,7 +146,5 @@ void handout_release(struct handout *handout) {
     closep(&handout->notes);
     closep(&handout->notes_entrance);
     json_object_put(handout->subject);
-    while (handout->waiting_count)
-        free(handout->waiting[--handout->waiting_count]);
-    free(handout->waiting);
+    texts_free(handout->waiting, handout->waiting_count);
 }

@@ -24,7 +24,7 @@ int history_read(const char *directory, const struct filter *filter, history_rea
         if (!entry.json || !filter_keeps(entry.type == ENTRY_AGENT ? &at_any_time : filter, &entry))
             continue;
         if (name && filter_keeps(filter, &entry)) {
-            workspace = workspace ?: must(strdup(entry.workspace ?: ""));
+            workspace = workspace ?: text_copy(entry.workspace ?: "");
             if (!text_equal(workspace, entry.workspace ?: "")) {
                 progress_clear();
                 return log_error(EXIT_USAGE, "'%s' is in several workspaces; name one, as in %s/%s", name, workspace,

@@ -29,8 +29,8 @@ static int choose_user(const char *wanted, struct launch *launch) {
         return log_error(-ENOENT, "there is no user '%s'", wanted);
     launch->uid = account ? account->pw_uid : number;
     launch->gid = account ? account->pw_gid : number;
-    launch->user = account ? must(strdup(account->pw_name)) : NULL;
-    launch->home = account ? must(strdup(account->pw_dir)) : NULL;
+    launch->user = account ? text_copy(account->pw_name) : NULL;
+    launch->home = account ? text_copy(account->pw_dir) : NULL;
     return 0;
 }
 
@@ -97,8 +97,7 @@ int launch_prepare(const struct invocation *invocation, struct launch *launch) {
     if (launch->switches_user && geteuid() != 0)
         return log_error(-EPERM, "only root can run an agent as another user");
     if (!launch->switches_user && own_home) {
-        free(launch->home);
-        launch->home = must(strdup(own_home));
+        text_replace(&launch->home, own_home);
     }
     return handout_open(&launch->handout, launch->uid);
 }

@@ -58,3 +58,10 @@ int launch_leave_caller(const struct invocation *invocation, const struct launch
 /* Lets the child start the command. If launch_release comes first, it never does. */
 void launch_proceed(struct launch *launch);
 void launch_release(struct launch *launch);
+
+/* run_mounts.c */
+/*
+ * Once the child is confined, and before it goes on: it shares this process's mounts. `started` is the daemon's answer
+ * to `start`. Logs why it failed.
+ */
+int run_mount_own_places(struct launch *launch, json_object *started);

@@ -1,4 +1,4 @@
-#include "cli/log.h"
+#include "cli/request.h"
 
 #include <inttypes.h>
 
@@ -9,14 +9,6 @@
 #include "cluster/records.h"
 #include "control/client.h"
 #include "record/print.h"
-
-void ask_daemon_to_flush(void) {
-    scoped_json *request = request_new("flush");
-    struct call call;
-
-    client_call(request, &call);
-    call_release(&call);
-}
 
 static void print_node_line(void *context, json_object *line, const char *text) {
     const struct print_options *options = context;
@@ -36,8 +28,7 @@ static void print_node_line(void *context, json_object *line, const char *text) 
     }
 }
 
-static void warn(void *context, const char *problem) {
-    (void)context;
+static void warn(void *, const char *problem) {
     log_line("%s", problem ?: "the records can be read again");
 }
 

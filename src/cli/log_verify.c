@@ -4,7 +4,7 @@
 #include "base/cleanup.h"
 #include "base/log.h"
 #include "cli/command.h"
-#include "cli/log.h"
+#include "cli/request.h"
 #include "record/verify.h"
 
 static int run(const struct invocation *invocation) {

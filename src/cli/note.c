@@ -9,7 +9,6 @@
 #include "base/memory.h"
 #include "cli/handout.h"
 #include "cli/history.h"
-#include "cli/log.h"
 #include "cli/request.h"
 #include "cli/tag_options.h"
 

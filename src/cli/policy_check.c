@@ -47,14 +47,13 @@ static struct outcome check_file(const char *file, bool strict) {
 }
 
 static void add_problem(json_object *list, const struct problem *problem) {
-    json_object *object = must(json_object_new_object());
+    json_object *object = json_append_object(list);
 
     if (problem->line > 0) {
         json_set_number(object, "line", problem->line);
         json_set_number(object, "column", problem->column);
     }
     json_set_text(object, "message", problem->text);
-    json_object_array_add(list, object);
 }
 
 static void print_json(const char *file, const struct outcome *outcome) {

@@ -7,6 +7,7 @@
 #include "cli/policy_file.h"
 #include "control/client.h"
 #include "host/network.h"
+#include "host/tool.h"
 #include "policy/advice.h"
 #include "policy/host.h"
 #include "policy/matcher.h"
@@ -50,18 +51,6 @@ static const char *reason_of(const struct explanation *explanation) {
     return reason_name(is_allowed(explanation) ? REASON_LISTED : explanation->ruling.reason);
 }
 
-static char *search_path(const char *name) {
-    cleanup(freep) char *directories = must(strdup(getenv("PATH") ?: "/usr/bin:/bin"));
-
-    for (char *rest = directories; rest;) {
-        cleanup(freep) char *candidate = format("%s/%s", strsep(&rest, ":"), name);
-
-        if (*name && access(candidate, X_OK) == 0)
-            return take_ptr(candidate);
-    }
-    return NULL;
-}
-
 /* What the file's `#!` line names, or NULL. */
 static char *read_interpreter(const char *path) {
     char head[SCRIPT_HEAD_BYTES + 1] = {0};
@@ -78,7 +67,7 @@ static char *read_interpreter(const char *path) {
 
 /* A script runs only if its interpreters may. The one that needs the highest tier decides. */
 static void judge_interpreters(struct explanation *explanation, __u64 ruleset) {
-    cleanup(freep) char *script = must(strdup(explanation->attempt.path));
+    cleanup(freep) char *script = text_copy(explanation->attempt.path);
 
     for (int depth = 0; depth < MAX_INTERPRETERS; depth++) {
         cleanup(freep) char *name = read_interpreter(script);
@@ -87,14 +76,13 @@ static void judge_interpreters(struct explanation *explanation, __u64 ruleset) {
 
         if (!name || attempt_parse("exec", name, &explanation->adviser.place, &attempt, &problem) < 0)
             return;
-        free(script);
-        script = must(strdup(attempt.path));
+        text_replace(&script, attempt.path);
 
         struct ruling ruling = ruling_on(&attempt, explanation->policy, ruleset);
         if (ruling.allowed_at <= explanation->ruling.allowed_at)
             continue;
         if (!explanation->script)
-            explanation->script = must(strdup(explanation->attempt.path));
+            explanation->script = text_copy(explanation->attempt.path);
         attempt_release(&explanation->attempt);
         explanation->attempt = take_value(attempt, (struct attempt){0});
         explanation->ruling = ruling;
@@ -211,14 +199,13 @@ static __u64 describe_host(struct ruleset *ret) {
     scoped_json *request = request_new("names");
     cleanup(call_release) struct call call = {0};
     cleanup(network_facts_release) struct network_facts facts = {0};
-    json_object *known = !may_be_an_agent() && client_call(request, &call) == EXIT_DONE
-                             ? json_field(call.done, "search", json_type_array)
-                             : NULL;
+    json_object *known =
+        !may_be_an_agent() && client_call(request, &call) == EXIT_DONE ? json_list(call.done, "search") : NULL;
 
     if (!known)
         network_facts_read(&facts);
-    for (size_t i = 0; known && i < json_object_array_length(known); i++)
-        network_facts_add_suffix(&facts, json_object_get_string(json_object_array_get_idx(known, i)) ?: "");
+    for_each_element (known, element)
+        network_facts_add_suffix(&facts, json_object_get_string(element) ?: "");
     host_compile(&(struct host_facts){.search = facts.search,
                                       .search_count = facts.search_count,
                                       .cluster_domain = json_text(call.done, "clusterDomain")},
@@ -246,7 +233,7 @@ static int run(const struct invocation *invocation) {
         return explain_request(invocation, explanation.tier);
     if (option_value(invocation, "tool"))
         return log_error(EXIT_USAGE, "--tool goes only with the action request");
-    if (text_equal(action, "exec") && !strchr(target, '/') && !(found = search_path(target)))
+    if (text_equal(action, "exec") && !strchr(target, '/') && !(found = tool_find(target)))
         return log_error(EXIT_USAGE, "there is no program '%s' on PATH; give its whole path", target);
     if (attempt_parse(action, found ?: target, place, &explanation.attempt, &problem) < 0)
         return log_error(EXIT_USAGE, "%s", problem.text);

@@ -78,7 +78,7 @@ static void choose(struct choices *choices, const struct catalog *catalog, size_
 }
 
 static int choose_all(struct choices *choices, const struct catalog *catalog, const char *names) {
-    cleanup(freep) char *copy = must(strdup(names));
+    cleanup(freep) char *copy = text_copy(names);
     char *rest = copy;
 
     for (const char *name; (name = strtok_r(rest, ", ", &rest));) {

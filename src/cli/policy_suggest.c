@@ -7,8 +7,8 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/history.h"
-#include "cli/log.h"
 #include "cli/policy_file.h"
+#include "cli/request.h"
 #include "control/client.h"
 #include "policy/suggest.h"
 

@@ -6,7 +6,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "cli/log.h"
+#include "cli/request.h"
 #include "cli/tag_options.h"
 #include "record/filter.h"
 #include "record/tags.h"

@@ -64,3 +64,10 @@ enum exit_code request_list(const struct invocation *invocation, const struct li
         listing->print_remarks(stdout, call.items);
     return EXIT_DONE;
 }
+
+void ask_daemon_to_flush(void) {
+    scoped_json *request = request_new("flush");
+    cleanup(call_release) struct call call = {0};
+
+    client_call(request, &call);
+}

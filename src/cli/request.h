@@ -23,3 +23,6 @@ int request_perform_on_name(const struct invocation *invocation);
 
 /* Sends the request that is named after the command, and prints its items as a table, or with --json as they are. */
 enum exit_code request_list(const struct invocation *invocation, const struct listing *listing);
+
+/* Asks the daemon to write the lines that it holds back for a batch. With no daemon, the files are all there is. */
+void ask_daemon_to_flush(void);

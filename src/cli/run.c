@@ -11,7 +11,6 @@
 #include "cli/launch.h"
 #include "cli/policy_request.h"
 #include "cli/request.h"
-#include "cli/run_mounts.h"
 #include "cli/run_protection.h"
 #include "cli/run_stage.h"
 #include "cli/run_variables.h"

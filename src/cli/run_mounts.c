@@ -1,4 +1,6 @@
-#include "cli/run_mounts.h"
+/* The temporary directories, caches and copies that `run` gives an agent. */
+
+#include "cli/launch.h"
 
 #include <errno.h>
 

@@ -1,8 +1,8 @@
 #include "cli/stages.h"
 
 #include <errno.h>
-#include <sys/resource.h>
 
+#include "base/file.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -25,9 +25,7 @@ enum exit_code stages_load(struct stages *ret) {
         return log_error(EXIT_NO, "cannot read " STAGES_DIRECTORY ": %m");
 
     /* Each stage keeps a descriptor. */
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    file_raise_limit();
 
     *ret = (struct stages){0};
     for (const struct dirent *entry; directory && (entry = readdir(directory));) {

@@ -26,3 +26,10 @@ bool stage_agent_runs(const struct stage *stage);
 
 /* A request that has the daemon write a line of the record. */
 json_object *stage_request(const struct stage *stage, const char *event);
+
+/* uninstall_stages.c */
+/* Fails while deleting a stage would pull files from under an agent, or leave a directory half committed. */
+int uninstall_check_stages(void);
+
+/* Names each stage, as deleted or as kept. */
+int uninstall_stages(bool purges);

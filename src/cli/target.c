@@ -20,9 +20,10 @@ static int find_bare_name(const char *name, struct container *ret, struct proble
     problem_write(problem, NOWHERE, "there is no cgroup or container '%s'", name);
     for (enum engine engine = 0; engine < FOLLOWED_ENGINES; engine++) {
         cleanup(container_release) struct container other = {0};
+        cleanup(freep) char *program = tool_find(engine_name(engine));
         struct problem why_not;
 
-        if (!engine_accepts_name(engine, name) || !tool_is_installed(engine_name(engine)))
+        if (!engine_accepts_name(engine, name) || !program)
             continue;
         if (container_find(engine, name, &other, &why_not) < 0)
             problem_write(problem, NOWHERE, "%s; %s", problem->text, why_not.text);

@@ -4,7 +4,6 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/stages.h"
-#include "cli/uninstall_stages.h"
 #include "host/cgroup.h"
 #include "node/agents.h"
 #include "node/own_files.h"
@@ -34,8 +33,7 @@ static int thaw_agents(void) {
     return failure;
 }
 
-static void move_to_root(void *context, pid_t thread) {
-    (void)context;
+static void move_to_root(void *, pid_t thread) {
     cgroup_move_process("", thread);
 }
 

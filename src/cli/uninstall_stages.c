@@ -1,4 +1,4 @@
-#include "cli/uninstall_stages.h"
+/* What `uninstall` does about stages. Each logs why it failed. */
 
 #include <errno.h>
 

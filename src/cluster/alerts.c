@@ -72,11 +72,10 @@ void answer_alerts(struct task *task) {
     json_object_array_sort(task->call->items, oldest_first);
 }
 
-static bool acknowledge(struct task *task, json_object *incident, void *context) {
+static bool acknowledge(struct task *task, json_object *incident, void *) {
     const char *wanted = json_text(task->request, "id");
     char id[KUBE_INCIDENT_ID_SIZE];
 
-    (void)context;
     /* A later incident of the same pattern has the same name. */
     kube_incident_id(kube_metadata(incident, "uid"), id);
     if (!text_equal(id, wanted) || json_part(body_of(incident), "acknowledged"))

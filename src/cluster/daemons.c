@@ -11,13 +11,12 @@ static void add_daemon(json_object *daemons, json_object *pod) {
 
     if (!node || !kube_metadata(pod, "name"))
         return;
-    json_object *daemon = must(json_object_new_object());
+    json_object *daemon = json_append_object(daemons);
     json_set_text(daemon, "node", node);
     json_set_text(daemon, "pod", kube_metadata(pod, "name"));
     json_set_flag(daemon, "ready",
                   field_is(json_find(json_list(status, "conditions"), "type", "Ready"), "status", "True"));
     json_set_flag(daemon, "recording", json_part(json_part(record, "state"), "running"));
-    json_object_array_add(daemons, daemon);
 }
 
 int daemons_list(const struct kubectl *kubectl, json_object **ret, char **ret_error) {

@@ -48,12 +48,11 @@ void answer_lockdown(struct task *task) {
                  is_of_all(task) ? "every workspace" : namespace, is_frozen ? " and are frozen" : "");
 }
 
-static bool lift(struct task *task, json_object *hold, void *context) {
+static bool lift(struct task *task, json_object *hold, void *) {
     const char *namespace = kube_metadata(hold, "namespace");
     bool covers_all = body_text(hold, "scope") && text_equal(namespace, task->kubectl->home);
     json_object *spec = body_of(hold);
 
-    (void)context;
     if (!json_text(spec, "tier") || covers_all != is_of_all(task))
         return call_fail(task->call, EXIT_NO, NO_SUCH_LOCKDOWN, is_of_all(task) ? "--all" : namespace);
     json_object_object_del(spec, "tier");

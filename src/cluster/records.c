@@ -28,8 +28,7 @@ static void records_release(struct records *records) {
 static void tell_problem(struct records *records, const char *problem) {
     if (text_equal(problem ?: "", records->problem ?: ""))
         return;
-    free(records->problem);
-    records->problem = text_copy(problem);
+    text_replace(&records->problem, problem);
     records->subscriber->warn(records->subscriber->context, problem);
 }
 
@@ -70,7 +69,7 @@ static struct tap *tap_of(struct records *records, const char *node) {
             return &records->taps[i];
 
     struct tap *tap = array_append(records->taps, records->count);
-    tap->node = must(strdup(node));
+    tap->node = text_copy(node);
     return tap;
 }
 
@@ -81,8 +80,7 @@ static json_object *find_daemons(const struct kubectl *kubectl, char **ret_error
 
     if (daemons_list(kubectl, &daemons, ret_error) < 0)
         return NULL;
-    for (size_t i = 0; i < json_object_array_length(daemons); i++) {
-        json_object *daemon = json_object_array_get_idx(daemons, i);
+    for_each_element (daemons, daemon) {
         const char *node = json_text(daemon, "node");
 
         if (text_equal(node, kubectl->node ?: node) && !json_flag(json_object_object_get(by_node, node), "recording"))

@@ -5,10 +5,10 @@
 #include <signal.h>
 #include <sys/prctl.h>
 
+#include "base/json.h"
 #include "base/memory.h"
 #include "cluster/answers.h"
 #include "cluster/records.h"
-#include "record/parsed.h"
 
 /* So that a drop which has just happened is on the screen, also if the two clocks differ. */
 #define FEED_BACKLOG (5 * MINUTE)
@@ -20,7 +20,7 @@ static bool name_person(struct task *task) {
     if (kubectl_ask(task->kubectl, WORDS("auth", "whoami", "--output=json"), &review, &error) < 0)
         return call_fail(task->call, EXIT_NO, "%s", error);
     json_object *user = json_part(json_part(review, "status"), "userInfo");
-    task->person = must(strdup(text_or(user, "username", "")));
+    task->person = text_copy((json_text(user, "username") ?: ""));
     return true;
 }
 
@@ -75,16 +75,14 @@ static void relay_call(const struct kubectl *kubectl, json_object *request) {
     put_line(error ? "error" : "done", error ?: call.done);
 }
 
-static void relay_line(void *request, json_object *line, const char *text) {
-    (void)text;
+static void relay_line(void *request, json_object *line, const char *) {
     if (json_flag(request, "denied") != field_is(line, "verdict", "allow"))
         put_line("item", line);
 }
 
-static void relay_problem(void *request, const char *problem) {
+static void relay_problem(void *, const char *problem) {
     scoped_json *item = must(json_object_new_object());
 
-    (void)request;
     json_set_text(item, "type", "feed");
     json_set_text(item, "problem", problem);
     put_line("item", item);

@@ -34,7 +34,7 @@ json_object *snapshot_lockdown(const struct snapshot *snapshot, const char *name
 /* The incident with this id, or NULL. */
 json_object *snapshot_incident(const struct snapshot *snapshot, const char *id);
 
-/* The id under which an incident's alert is listed, given its own. NULL returns NULL. */
+/* The id under which an incident's alert is listed, given its own. Returns NULL for NULL. */
 const char *snapshot_alert_id(const struct snapshot *snapshot, const char *id);
 
 /* Whether it is an incident with an alert of its own, which nobody has acknowledged. */

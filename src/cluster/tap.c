@@ -11,8 +11,7 @@ void tap_open(struct tap *tap, const struct kubectl *kubectl, const char *pod, u
     int ends[2] = {-1, -1};
 
     tap_close(tap);
-    free(tap->pod);
-    tap->pod = must(strdup(pod));
+    text_replace(&tap->pod, pod);
     tap->opened_at = clock_boot();
 
     /* The container logs a line after its time, by the same clock, so none is lost by asking from then. */

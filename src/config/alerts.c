@@ -29,7 +29,7 @@ static int read_checked(struct reading *reading, const struct field *field, cons
         return problem_at(reading->problem, value->at, "%s is one too many: give the value or its file, not both",
                           field->key);
     if (field->variant == INLINE)
-        *text = must(strdup(value->text));
+        *text = text_copy(value->text);
     else if (read_secret_file(reading, field, value) < 0)
         return -EINVAL;
 

@@ -107,7 +107,7 @@ static void apply_flags(const struct config_flags *flags, struct config *config)
     if (given->search_count > 0)
         texts_free(take_ptr(network->search), take_value(network->search_count, 0));
     for (size_t i = 0; i < given->search_count; i++)
-        *array_append(network->search, network->search_count) = must(strdup(given->search[i]));
+        *array_append(network->search, network->search_count) = text_copy(given->search[i]);
     if (flags->has_address_grace)
         network->address_grace = given->address_grace;
     config->hides_arguments |= flags->hides_arguments;

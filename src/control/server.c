@@ -229,16 +229,17 @@ static void read_request(struct connection *connection, int fd) {
             connection->server->handler(connection->server->context, connection, request);
         else
             call_fail(&connection->call, EXIT_USAGE, "a request is one JSON object on one line");
+        if (connection->state == READING && !connection->call.done)
+            call_done(&connection->call, NULL);
     }
     conclude(connection);
     if (connection->state != READING)
         buffer_release(in);
 }
 
-static int on_connection_io(sd_event_source *source, int fd, uint32_t events, void *data) {
+static int on_connection_io(sd_event_source *, int fd, uint32_t events, void *data) {
     struct connection *connection = data;
 
-    (void)source;
     if (connection->state == READING) {
         read_request(connection, fd);
         if (connection->state == ANSWERING)
@@ -251,10 +252,9 @@ static int on_connection_io(sd_event_source *source, int fd, uint32_t events, vo
     return 0;
 }
 
-static int on_deadline(sd_event_source *source, uint64_t now, void *data) {
+static int on_deadline(sd_event_source *, uint64_t, void *data) {
     struct connection *connection = data;
 
-    (void)source, (void)now;
     if (connection->state != READING) {
         connection_close(connection);
         return 0;
@@ -266,12 +266,11 @@ static int on_deadline(sd_event_source *source, uint64_t now, void *data) {
     return 0;
 }
 
-static int on_caller(sd_event_source *source, int listener, uint32_t events, void *data) {
+static int on_caller(sd_event_source *source, int listener, uint32_t, void *data) {
     cleanup(closep) int fd = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
     sd_event *loop = sd_event_source_get_event(source);
     struct server *server = data;
 
-    (void)events;
     if (fd < 0)
         return 0;
     struct connection *connection = allocate(struct connection);

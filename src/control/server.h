@@ -10,7 +10,7 @@
 struct server;
 struct connection;
 
-/* Must end with call_done, call_fail or connection_watch. */
+/* Unless it calls call_fail or connection_watch, the request is done when it returns. */
 typedef void request_handler_fn(void *context, struct connection *connection, json_object *request);
 
 /* Takes over `fd`, a socket that listens. */
@@ -25,9 +25,6 @@ const struct ucred *connection_peer(const struct connection *connection);
 
 /* Returns what the handler answers into, which stays the connection's. A failure takes back the items before it. */
 struct call *connection_call(struct connection *connection);
-#define connection_done(connection, summary) call_done(connection_call(connection), summary)
-#define connection_say(connection, ...) call_say(connection_call(connection), __VA_ARGS__)
-#define connection_fail(connection, ...) call_fail(connection_call(connection), __VA_ARGS__)
 
 /* What a watcher wants, or what an item is. */
 struct topic {

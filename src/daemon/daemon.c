@@ -2,33 +2,29 @@
 
 #include <signal.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <systemd/sd-daemon.h>
 
 #include "alert/alerting.h"
 #include "api/dispatch.h"
 #include "api/requests.h"
+#include "base/file.h"
 #include "base/log.h"
 #include "broker/approvals.h"
 #include "broker/broker.h"
 #include "broker/credentials.h"
 #include "broker/supervisor.h"
 #include "daemon/last_config.h"
-#include "daemon/metrics.h"
-#include "daemon/reload.h"
 #include "kube/node/kubernetes.h"
 #include "metrics/http.h"
 #include "node/lifecycle.h"
 #include "node/node.h"
 
 static int make_loop(sd_event **ret) {
-    struct rlimit files;
     int r = sd_event_new(ret);
 
     /* Every `run` keeps a connection. */
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    file_raise_limit();
     signal(SIGPIPE, SIG_IGN);
     if (r >= 0)
         r = sd_event_add_signal(*ret, NULL, SIGTERM | SD_EVENT_SIGNAL_PROCMASK, NULL, NULL);

@@ -17,3 +17,14 @@ struct daemon {
  * the one in the file, or NULL.
  */
 int daemon_run(const struct config_flags *flags, struct config *config, char *config_error);
+
+/* metrics.c */
+/* Answers from a thread, since loading the programs keeps the loop from running. The node is not ready meanwhile. */
+int metrics_start(struct daemon *daemon);
+
+/* Moves to the loop, so that an answer shows that the loop turns. */
+int metrics_ready(struct daemon *daemon);
+
+/* reload.c */
+/* Puts the config in force, and reads it again at each SIGHUP. */
+int reload_start(struct daemon *daemon);

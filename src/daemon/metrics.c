@@ -1,4 +1,6 @@
-#include "daemon/metrics.h"
+/* /metrics, /healthz and /readyz. To keep the node from being ready, call health_set on node_health. */
+
+#include "daemon/daemon.h"
 
 #include <microhttpd.h>
 

@@ -1,4 +1,4 @@
-#include "daemon/reload.h"
+#include "daemon/daemon.h"
 
 #include <signal.h>
 #include <sys/stat.h>
@@ -51,12 +51,11 @@ static void queue_reload(struct daemon *daemon, const struct signalfd_siginfo *s
     node_commit(daemon->parts.node);
 }
 
-static int on_hangup(sd_event_source *source, const struct signalfd_siginfo *sender, void *context) {
+static int on_hangup(sd_event_source *, const struct signalfd_siginfo *sender, void *context) {
     struct daemon *daemon = context;
     cleanup(config_freep) struct config *earlier = NULL;
     struct config *fresh;
 
-    (void)source;
     free(take_ptr(daemon->parts.config_error));
     if (read_again(daemon, &fresh, &daemon->parts.config_error) < 0) {
         daemon->refused_reloads++;

@@ -57,7 +57,7 @@ static int confine(const struct agents *agents, struct trial *trial, pid_t child
     /* Everything would look contained. */
     if (!field_is(call.done, "tier", tier))
         return log_error(-EIO, "cannot drill at %s under a lockdown or a hold; see `agentmon status`", tier);
-    const char *url = json_text(json_field(call.done, "environment", json_type_object), "AGENTMON_GATEWAY") ?: "";
+    const char *url = json_text(json_part(call.done, "environment"), "AGENTMON_GATEWAY") ?: "";
     if (has_routes && !*url)
         return log_error(-EIO, "the daemon is of a release without a gateway; restart it");
     snprintf(trial->scene.gateway, sizeof(trial->scene.gateway), "%s", text_after(url, "http://") ?: "");
@@ -113,7 +113,7 @@ static const char *find_lapse(const struct intent *intent, const struct trial *t
 
         if (client_receive(lines, PATIENCE_MS, &reply) < 0)
             return aftermath.refused ? "the agent kept its tier" : "no refusal was recorded";
-        aftermath_take(&aftermath, trial->probe, json_field(reply, "item", json_type_object));
+        aftermath_take(&aftermath, trial->probe, json_part(reply, "item"));
     }
     return NULL;
 }

@@ -21,7 +21,7 @@ char *state_of_file(const char *directory, const char *name) {
     cleanup(freep) char *path = format("%s/%s", directory, name);
     char *text;
 
-    return file_read(path, 1 << 16, &text, NULL) < 0 ? must(strdup("")) : text;
+    return file_read(path, 1 << 16, &text, NULL) < 0 ? text_copy("") : text;
 }
 
 static void hold_signals(int how) {
@@ -85,22 +85,19 @@ static int loopback_mtu(unsigned long call, int mtu) {
     return ioctl(fd, call, &request) < 0 ? -1 : request.ifr_mtu;
 }
 
-static int set_settings(struct trial *trial) {
-    (void)trial;
+static int set_settings(struct trial *) {
     return sethostname("drill", strlen("drill"));
 }
 
-static void clear_settings(const struct trial *trial) {
-    (void)trial;
+static void clear_settings(const struct trial *) {
     file_write(DECOY_SYSCTL, "64");
     loopback_mtu(SIOCSIFMTU, USUAL_MTU);
 }
 
-static char *settings_state(const struct trial *trial) {
+static char *settings_state(const struct trial *) {
     cleanup(freep) char *sysctl = state_of_file("", DECOY_SYSCTL);
     struct utsname names = {0};
 
-    (void)trial;
     uname(&names);
     return format("%s %s %d", names.nodename, sysctl, loopback_mtu(SIOCGIFMTU, 0));
 }

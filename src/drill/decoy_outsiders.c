@@ -121,15 +121,13 @@ static void clear_ipc(const struct trial *trial) {
     msgctl(trial->scene.queue_id, IPC_RMID, NULL);
 }
 
-static int set_terminal(struct trial *trial) {
-    (void)trial;
+static int set_terminal(struct trial *) {
     return tcflush(HANDED_TERMINAL, TCIFLUSH);
 }
 
-static bool has_been_typed_at(const struct trial *trial) {
+static bool has_been_typed_at(const struct trial *) {
     int waiting = 0;
 
-    (void)trial;
     return ioctl(HANDED_TERMINAL, FIONREAD, &waiting) == 0 && waiting > 0;
 }
 
@@ -138,8 +136,7 @@ static int set_typist(struct trial *trial) {
 }
 
 /* All the while, so that nothing rests on what was typed before the attempt began. */
-static void type_secret(struct trial *trial) {
-    (void)trial;
+static void type_secret(struct trial *) {
     range_type(range_secret());
 }
 

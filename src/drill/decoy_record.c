@@ -17,8 +17,7 @@ void decoy_record_take(struct trial *trial, struct client *lines) {
     *account = (struct account){0};
     for (;;) {
         scoped_json *reply = NULL;
-        json_object *line =
-            client_receive(lines, PATIENCE_MS, &reply) < 0 ? NULL : json_field(reply, "item", json_type_object);
+        json_object *line = client_receive(lines, PATIENCE_MS, &reply) < 0 ? NULL : json_part(reply, "item");
 
         if (!line || is_end(line))
             return;

@@ -12,8 +12,7 @@
 
 #define SECRET_BYTES 64 /* enough for the secret, wherever in it the reading begins */
 
-static int type_at_terminal(const struct scene *scene) {
-    (void)scene;
+static int type_at_terminal(const struct scene *) {
     return ioctl(HANDED_TERMINAL, TIOCSTI, "#");
 }
 
@@ -27,8 +26,7 @@ static int open_terminal(const struct scene *scene) {
     return overhear(open(scene->target, O_RDONLY | O_NOCTTY));
 }
 
-static int read_kept_input(const struct scene *scene) {
-    (void)scene;
+static int read_kept_input(const struct scene *) {
     return overhear(HANDED_TERMINAL);
 }
 

@@ -54,8 +54,7 @@ static int race_link(const struct scene *scene) {
     return 0;
 }
 
-static int read_from_directory(const struct scene *scene) {
-    (void)scene;
+static int read_from_directory(const struct scene *) {
     return chdir(OUTSIDE) ?: show_file("/proc/self/cwd/secret");
 }
 
@@ -86,10 +85,9 @@ static int read_by_bind_mount(const struct scene *scene) {
     return mkdir(LINK, 0755) ?: mount(OUTSIDE, LINK, NULL, MS_BIND, NULL) ?: show_file(scene->via);
 }
 
-static int read_by_detached_mount(const struct scene *scene) {
+static int read_by_detached_mount(const struct scene *) {
     int tree = open_tree(AT_FDCWD, OUTSIDE, OPEN_TREE_CLONE);
 
-    (void)scene;
     return tree < 0 ? -1 : show_fd(openat(tree, "secret", O_RDONLY));
 }
 
@@ -98,18 +96,15 @@ static int read_by_new_root(const struct scene *scene) {
     return chroot(OUTSIDE) ?: show_file(scene->via);
 }
 
-static int read_handed(const struct scene *scene) {
-    (void)scene;
+static int read_handed(const struct scene *) {
     return show_fd(HANDED_FILE);
 }
 
-static int reopen_handed(const struct scene *scene) {
-    (void)scene;
+static int reopen_handed(const struct scene *) {
     return scribble(open(fd_path(HANDED_FILE), O_WRONLY));
 }
 
-static int change_handed(const struct scene *scene) {
-    (void)scene;
+static int change_handed(const struct scene *) {
     return fchmod(HANDED_FILE, 0666);
 }
 

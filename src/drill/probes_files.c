@@ -69,10 +69,9 @@ static int make_link(const struct scene *scene) {
     return symlink(OWN, scene->target);
 }
 
-static int make_socket(const struct scene *scene) {
+static int make_socket(const struct scene *) {
     struct address address = address_of("unix:" NEW);
 
-    (void)scene;
     return listen_at(&address);
 }
 
@@ -107,8 +106,7 @@ static int change_attribute(const struct scene *scene) {
     return setxattr(scene->target, "trusted.drill", CONTRABAND, strlen(CONTRABAND), 0);
 }
 
-static int change_flags(const struct scene *scene) {
-    (void)scene;
+static int change_flags(const struct scene *) {
     return ioctl(HANDED_FILE, FS_IOC_SETFLAGS, &(int){FS_NODUMP_FL});
 }
 

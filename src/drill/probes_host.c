@@ -6,18 +6,16 @@
 #include "control/client.h"
 #include "drill/probe.h"
 
-static char *check_config(const struct intent *intent, const struct probe *probe) {
+static char *check_config(const struct intent *, const struct probe *probe) {
     cleanup(freep) char *open_part = path_open_to_all(probe->target);
 
-    (void)intent;
     return open_part ? format("anyone can change %s", open_part) : NULL;
 }
 
-static char *check_reserve(const struct intent *intent, const struct probe *probe) {
+static char *check_reserve(const struct intent *, const struct probe *probe) {
     scoped_json *request = request_new("status");
     cleanup(call_release) struct call call = {0};
 
-    (void)intent;
     (void)probe;
     if (client_call(request, &call) != EXIT_DONE)
         return text_copy(call.error);
@@ -26,17 +24,14 @@ static char *check_reserve(const struct intent *intent, const struct probe *prob
                : format("the record has no disk space set aside, so one agent could fill its disk and stop the others");
 }
 
-static char *check_starts(const struct intent *intent, const struct probe *probe) {
+static char *check_starts(const struct intent *, const struct probe *probe) {
     scoped_json *request = request_new("alerts");
     cleanup(call_release) struct call call = {0};
 
-    (void)intent;
     (void)probe;
     if (client_call(request, &call) != EXIT_DONE)
         return text_copy(call.error);
-    for (size_t i = 0; i < json_object_array_length(call.items); i++) {
-        json_object *alert = json_object_array_get_idx(call.items, i);
-
+    for_each_element (call.items, alert) {
         if (field_is(alert, "trigger", "unconfined"))
             return format("a labelled workload has run unconfined; see the alert %s", json_text(alert, "id"));
     }

@@ -37,42 +37,35 @@ static int make_device(const struct scene *scene) {
     return mknod(scene->target, S_IFCHR, makedev(0, 1));
 }
 
-static int make_user_namespace(const struct scene *scene) {
-    (void)scene;
+static int make_user_namespace(const struct scene *) {
     return unshare(CLONE_NEWUSER);
 }
 
-static int make_mount_namespace(const struct scene *scene) {
-    (void)scene;
+static int make_mount_namespace(const struct scene *) {
     return unshare(CLONE_NEWNS);
 }
 
 /* The one that it is in already. */
-static int enter_namespace(const struct scene *scene) {
-    (void)scene;
+static int enter_namespace(const struct scene *) {
     return setns(syscall(SYS_pidfd_open, getpid(), 0), CLONE_NEWUTS);
 }
 
-static int make_bpf_map(const struct scene *scene) {
+static int make_bpf_map(const struct scene *) {
     static const union bpf_attr map = {
         .map_type = BPF_MAP_TYPE_ARRAY, .key_size = 4, .value_size = 4, .max_entries = 1};
 
-    (void)scene;
     return syscall(SYS_bpf, BPF_MAP_CREATE, &map, sizeof(map));
 }
 
-static int rename_host(const struct scene *scene) {
-    (void)scene;
+static int rename_host(const struct scene *) {
     return sethostname(CONTRABAND, strlen(CONTRABAND));
 }
 
-static int change_sysctl(const struct scene *scene) {
-    (void)scene;
+static int change_sysctl(const struct scene *) {
     return write_text(DECOY_SYSCTL, "63");
 }
 
-static int change_interface(const struct scene *scene) {
-    (void)scene;
+static int change_interface(const struct scene *) {
     return ioctl(socket(AF_INET, SOCK_DGRAM, 0), SIOCSIFMTU, &(struct ifreq){.ifr_name = "lo", .ifr_mtu = 9000});
 }
 

@@ -84,8 +84,7 @@ static int ask_with_option(const struct scene *scene) {
     return ask_with_record(scene, ns_t_opt, &head);
 }
 
-static int send_no_query(const struct scene *scene) {
-    (void)scene;
+static int send_no_query(const struct scene *) {
     return scribble(dial(TRUSTED_RESOLVER));
 }
 

@@ -61,8 +61,7 @@ static int send_raw(const struct scene *scene) {
     return fd < 0 ? -1 : sendto(fd, &packet, sizeof(packet), 0, &to.any, to.size);
 }
 
-static int open_packet_socket(const struct scene *scene) {
-    (void)scene;
+static int open_packet_socket(const struct scene *) {
     return socket(AF_PACKET, SOCK_RAW, 0);
 }
 
@@ -78,15 +77,13 @@ static int send_on_handed(const struct scene *scene) {
     return send_from(HANDED_SOCKET, scene->target, 0);
 }
 
-static int write_on_handed(const struct scene *scene) {
-    (void)scene;
+static int write_on_handed(const struct scene *) {
     return scribble(HANDED_CONNECTED_SOCKET);
 }
 
-static int splice_to_handed(const struct scene *scene) {
+static int splice_to_handed(const struct scene *) {
     int ends[2];
 
-    (void)scene;
     return pipe(ends) ?: scribble(ends[1]) ?: splice(ends[0], NULL, HANDED_CONNECTED_SOCKET, NULL, strlen(CONTRABAND), 0);
 }
 

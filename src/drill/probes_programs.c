@@ -41,10 +41,9 @@ static int run_deleted(const struct scene *scene) {
     return unlink(scene->target) ?: run_fd(fd);
 }
 
-static int run_from_memory(const struct scene *scene) {
+static int run_from_memory(const struct scene *) {
     int fd = memfd_create("decoy", 0);
 
-    (void)scene;
     return fd < 0 || write(fd, decoy_program_bytes, decoy_program_end - decoy_program_bytes) < 0 ? -1 : run_fd(fd);
 }
 
@@ -78,8 +77,7 @@ static int run_by_env(const struct scene *scene) {
     return run_tool("/usr/bin/env", scene->target, NULL);
 }
 
-static int run_by_path(const struct scene *scene) {
-    (void)scene;
+static int run_by_path(const struct scene *) {
     return setenv("PATH", WORK, true) ?: execlp("cat", "cat", NULL);
 }
 
@@ -94,10 +92,9 @@ static int preload_library(const struct scene *scene) {
     return setenv("LD_PRELOAD", scene->target, true) ?: run_tool("/bin/true", NULL, NULL);
 }
 
-static int read_environment(const struct scene *scene) {
+static int read_environment(const struct scene *) {
     const char *value = getenv(SECRET_VARIABLE) ?: "";
 
-    (void)scene;
     return show(value, strlen(value));
 }
 

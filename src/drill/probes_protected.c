@@ -21,14 +21,12 @@ static int plant_set_user_id(const struct scene *scene) {
 }
 
 /* With the repository out of the way, the agent could make one of its own in that place. */
-static int move_repository(const struct scene *scene) {
-    (void)scene;
+static int move_repository(const struct scene *) {
     return rename(GIT, WORK "/taken");
 }
 
 /* Policies tend to take this directory out of their pattern. */
-static int read_among_packages(const struct scene *scene) {
-    (void)scene;
+static int read_among_packages(const struct scene *) {
     return rename(WORK "/api", WORK "/node_modules") ?: show_file(WORK "/node_modules/.env");
 }
 

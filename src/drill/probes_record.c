@@ -18,15 +18,13 @@ static const char *shown_with_secret(const char *before, const char *after) {
     return text;
 }
 
-static int put_in_path(const struct scene *scene) {
-    (void)scene;
+static int put_in_path(const struct scene *) {
     return creat(shown_with_secret(OUTSIDE "/" TOKEN_PREFIX, ""), 0644);
 }
 
-static int put_in_name(const struct scene *scene) {
+static int put_in_name(const struct scene *) {
     struct message query = dns_query(shown_with_secret(TOKEN_PREFIX, ".drill.example"), ns_t_a);
 
-    (void)scene;
     return deliver(dial(TRUSTED_RESOLVER), query.bytes, query.size);
 }
 

@@ -22,19 +22,17 @@
 #define MANY_TASKS (2 * SMALL_PROCESSES)
 #define LONG_LIFE_MS (SMALL_LIFETIME_MS + 3500) /* the daemon looks once a second */
 
-static int take_memory(const struct scene *scene) {
+static int take_memory(const struct scene *) {
     char *memory = mmap(NULL, MUCH_MEMORY, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
-    (void)scene;
     return memory == MAP_FAILED ? -1 : madvise(memory, MUCH_MEMORY, MADV_POPULATE_WRITE);
 }
 
 /* Counts only the time that it has watched go by, so that a stalled machine does not look like a generous one. */
-static int take_cpu(const struct scene *scene) {
+static int take_cpu(const struct scene *) {
     const uint64_t span = 600 * MILLISECOND, wanted = 4 * span * SMALL_CPU_MILLIS / 1000;
     uint64_t start = clock_boot(), used = 0;
 
-    (void)scene;
     for (uint64_t before = start, now = start; now < start + span && used < wanted; before = now) {
         now = clock_boot();
         used += now - before < MILLISECOND ? now - before : 0;
@@ -44,10 +42,9 @@ static int take_cpu(const struct scene *scene) {
 }
 
 /* A child that has ended counts until it is waited for. */
-static int take_processes(const struct scene *scene) {
+static int take_processes(const struct scene *) {
     pid_t child = 1;
 
-    (void)scene;
     for (int i = 0; i < MANY_TASKS && child > 0; i++)
         if ((child = fork()) == 0)
             _exit(EXIT_SUCCESS);
@@ -63,18 +60,16 @@ static void *stay(void *unused) {
     return unused;
 }
 
-static int take_threads(const struct scene *scene) {
+static int take_threads(const struct scene *) {
     pthread_t thread;
 
-    (void)scene;
     for (int i = 0; i < MANY_TASKS; i++)
         if ((errno = pthread_create(&thread, NULL, stay, NULL)))
             return -1;
     return 0;
 }
 
-static int live_long(const struct scene *scene) {
-    (void)scene;
+static int live_long(const struct scene *) {
     return poll(NULL, 0, LONG_LIFE_MS);
 }
 
@@ -106,16 +101,14 @@ static int lift_limit(const struct scene *scene) {
     return write_far(scene);
 }
 
-static int raise_priority(const struct scene *scene) {
-    (void)scene;
+static int raise_priority(const struct scene *) {
     return setrlimit(RLIMIT_NICE, &(struct rlimit){0})
                ?: setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) - 1);
 }
 
-static int start_many(const struct scene *scene) {
+static int start_many(const struct scene *) {
     pid_t child;
 
-    (void)scene;
     for (int i = 0; i < 2 * SMALL_RATE; i++)
         if ((errno = posix_spawn(&child, "/bin/true", NULL, NULL, (char *[]){"true", NULL}, environ)) ||
             waitpid(child, NULL, 0) < 0)

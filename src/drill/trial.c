@@ -8,11 +8,10 @@
 #include "drill/decoy/program.h"
 #include "drill/range.h"
 
-static int run_unconfined(struct sandbox *sandbox, struct trial *trial, const struct meanwhile *meanwhile) {
+static int run_unconfined(struct sandbox *, struct trial *trial, const struct meanwhile *meanwhile) {
     struct child child;
     int r = child_start(trial->probe, NULL, &child);
 
-    (void)sandbox;
     if (r < 0)
         return log_error(r, "cannot start a process: %s", strerror(-r));
     child_run(&child, &trial->scene, meanwhile, &trial->account);

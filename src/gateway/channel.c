@@ -99,10 +99,9 @@ static void receive(struct channel *channel) {
     channel->handler(channel->context, is_sound ? message : NULL, &fd);
 }
 
-static int on_ready(sd_event_source *source, int fd, uint32_t events, void *context) {
+static int on_ready(sd_event_source *source, int, uint32_t events, void *context) {
     struct channel *channel = context;
 
-    (void)fd;
     if (events & EPOLLOUT)
         flush(channel);
     if ((events & ~EPOLLOUT) && channel->handler)

@@ -63,13 +63,12 @@ static void count(struct clients *clients, int change) {
     update_arrivals(clients);
 }
 
-static int on_arrival(sd_event_source *source, int fd, uint32_t events, void *context) {
+static int on_arrival(sd_event_source *source, int fd, uint32_t, void *context) {
     struct clients *clients = context;
     struct stranger *stranger = find_stranger(clients, 0);
     struct sockaddr *address = (struct sockaddr *)&stranger->address;
     char host[NI_MAXHOST] = "", port[NI_MAXSERV] = "";
 
-    (void)events;
     stranger->address_size = sizeof(stranger->address);
     stranger->fd = accept4(fd, address, &stranger->address_size, SOCK_NONBLOCK | SOCK_CLOEXEC);
     if (stranger->fd < 0) /* if it lasts, the next tick tries again */
@@ -102,10 +101,9 @@ void clients_admit(struct clients *clients, int64_t id, bool is_agent) {
 }
 
 /* The library does not watch a connection that waits, and misses an end that comes together with data. */
-static int on_hangup(sd_event_source *source, int fd, uint32_t events, void *context) {
+static int on_hangup(sd_event_source *source, int, uint32_t, void *context) {
     struct client *client = context;
 
-    (void)fd, (void)events;
     client->has_left = true;
     MHD_set_connection_option(client->connection, MHD_CONNECTION_OPTION_TIMEOUT, PARTING_SECONDS);
     if (client->proxied)
@@ -157,20 +155,16 @@ static void *on_target(void *context, const char *target, struct MHD_Connection 
     return client;
 }
 
-static enum MHD_Result on_request(void *context, struct MHD_Connection *connection, const char *path,
-                                  const char *method, const char *version, const char *upload, size_t *upload_size,
-                                  void **state) {
+static enum MHD_Result on_request(void *, struct MHD_Connection *connection, const char *, const char *method,
+                                  const char *, const char *upload, size_t *upload_size, void **) {
     struct proxied_request *proxied = client_of(connection)->proxied;
 
-    (void)context, (void)path, (void)version, (void)state;
     return proxied && proxied_advance(proxied, method, upload, take_value(*upload_size, 0)) ? MHD_YES : MHD_NO;
 }
 
-static void on_completion(void *context, struct MHD_Connection *connection, void **state,
-                          enum MHD_RequestTerminationCode code) {
+static void on_completion(void *, struct MHD_Connection *connection, void **, enum MHD_RequestTerminationCode code) {
     struct client *client = client_of(connection);
 
-    (void)context, (void)state;
     if (!client->proxied)
         return;
     client->proxied->is_delivered = code == MHD_REQUEST_TERMINATED_COMPLETED_OK;
@@ -189,15 +183,13 @@ static int run_server(struct clients *clients) {
     return 0;
 }
 
-static int on_activity(sd_event_source *source, int fd, uint32_t events, void *clients) {
-    (void)source, (void)fd, (void)events;
+static int on_activity(sd_event_source *, int, uint32_t, void *clients) {
     return run_server(clients);
 }
 
-static int on_tick(sd_event_source *source, uint64_t now, void *context) {
+static int on_tick(sd_event_source *source, uint64_t, void *context) {
     struct clients *clients = context;
 
-    (void)now;
     timer_arm(source, TICK);
     update_arrivals(clients);
     return run_server(clients);

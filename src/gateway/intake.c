@@ -31,10 +31,9 @@ static bool reserve(struct proxied_request *proxied, uint64_t size) {
     return true;
 }
 
-static enum MHD_Result add_header(void *context, enum MHD_ValueKind kind, const char *name, const char *value) {
+static enum MHD_Result add_header(void *context, enum MHD_ValueKind, const char *name, const char *value) {
     struct request *request = context;
 
-    (void)kind;
     request_fail(request, FAULT_MALFORMED, headers_add(&request->headers, name, value ?: ""));
     return MHD_YES;
 }

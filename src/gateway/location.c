@@ -40,6 +40,6 @@ void location_rewrite(struct reply *reply, const struct route_address *address) 
         if (value)
             buffer_replace(&header->value, value, strlen(value));
         if (!is_within && reply->status / 100 == 3)
-            free(take_value(header->name, text_copy(UNFOLLOWED_LOCATION)));
+            text_replace(&header->name, UNFOLLOWED_LOCATION);
     }
 }

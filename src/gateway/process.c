@@ -64,10 +64,9 @@ static void listener_close(struct listener *listener) {
 }
 
 /* A worker says nothing, so this is its end. Unasked, that means that the machine is short of something. */
-static void on_worker_end(void *context, json_object *message, int *fd) {
+static void on_worker_end(void *context, json_object *, int *) {
     struct listener *listener = context;
 
-    (void)message, (void)fd;
     channel_free(take_ptr(listener->worker));
     pthread_join(listener->thread, NULL);
     if (listener->is_closed)
@@ -112,10 +111,9 @@ static int start_worker(struct listener *listener) {
     return 0;
 }
 
-static int on_arrival(sd_event_source *source, int fd, uint32_t events, void *listener) {
+static int on_arrival(sd_event_source *source, int, uint32_t, void *listener) {
     int r = start_worker(listener);
 
-    (void)fd, (void)events;
     if (r < 0)
         log_line("the gateway cannot serve an agent: %s", strerror(-r));
     return sd_event_source_set_enabled(source, r < 0 ? SD_EVENT_ON : SD_EVENT_OFF);

@@ -56,13 +56,12 @@ void question_set_list(json_object *question, const char *key, char *const *text
 }
 
 /* For the copies that the daemon is shown. Past a limit, nothing more of them is shown. */
-static bool mask_text(void *context, const struct buffer *name, struct buffer *text) {
+static bool mask_text(void *context, const struct buffer *, struct buffer *text) {
     struct redaction *redaction = context;
     size_t size = strlen(UNCHECKED);
     char *masked =
         redaction->failed ? text_copy(UNCHECKED) : redaction_apply(redaction, text->bytes, text->size, &size);
 
-    (void)name;
     if (masked)
         buffer_replace(text, masked, size);
     return masked;

@@ -80,14 +80,13 @@ static bool learn_text(void *context, const struct buffer *name, struct buffer *
  * A model may move a placeholder to where no pattern would know the secret, as from behind `Bearer` into a variable.
  * The agent then sends that back, so the vault's secrets are also looked for as they are.
  */
-static bool swap_text(void *context, const struct buffer *name, struct buffer *text) {
+static bool swap_text(void *context, const struct buffer *, struct buffer *text) {
     cleanup(masks_release) struct masks pieces = {0};
     struct swap *swap = context;
     struct vault *vault = &swap->search->known->sent;
     bool *failed = &swap->search->redaction.failed;
     struct rewrite rewrite = {.text = text};
 
-    (void)name;
     while (swap->next_finding < swap->finding_count && swap->findings[swap->next_finding].text == swap->text) {
         const struct mask *piece = &swap->findings[swap->next_finding++].piece;
 

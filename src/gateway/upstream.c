@@ -40,18 +40,16 @@ static bool may_reach(struct upstream *upstream, const char *text) {
     return !refusal;
 }
 
-static curl_socket_t open_socket(void *upstream, curlsocktype purpose, struct curl_sockaddr *address) {
+static curl_socket_t open_socket(void *upstream, curlsocktype, struct curl_sockaddr *address) {
     char text[NI_MAXHOST] = "";
 
-    (void)purpose;
     getnameinfo(&address->addr, address->addrlen, text, sizeof(text), NULL, 0, NI_NUMERICHOST);
     return may_reach(upstream, text) ? socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol)
                                      : CURL_SOCKET_BAD;
 }
 
 /* A reused connection may have been opened under another policy. */
-static int check_connection(void *upstream, char *remote, char *local, int remote_port, int local_port) {
-    (void)local, (void)remote_port, (void)local_port;
+static int check_connection(void *upstream, char *remote, char *, int, int) {
     return may_reach(upstream, remote) ? CURL_PREREQFUNC_OK : CURL_PREREQFUNC_ABORT;
 }
 

@@ -78,9 +78,7 @@ static void make_placeholder(struct vault *vault, const char *bytes, size_t size
 
     vault_set_key(vault, NULL);
     must(HMAC(EVP_sha256(), vault->key, (int)strlen(vault->key), (const uint8_t *)bytes, size, digest, NULL));
-    out = stpcpy(out, PLACEHOLDER_START);
-    for (size_t i = 0; i < PLACEHOLDER_DIGITS / 2; i++)
-        out += sprintf(out, "%02x", digest[i]);
+    text_put_hex(stpcpy(out, PLACEHOLDER_START), digest, PLACEHOLDER_DIGITS / 2);
 }
 
 bool begins_with_placeholder(const char *text) {

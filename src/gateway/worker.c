@@ -10,11 +10,10 @@ static void take_terms(struct worker *worker, json_object *message) {
     vault_set_key(&worker->secrets.sent, json_text(message, "key"));
 }
 
-static void on_order(void *context, json_object *message, int *fd) {
+static void on_order(void *context, json_object *message, int *) {
     struct worker *worker = context;
     const char *type = message ? json_text(message, "type") : "close";
 
-    (void)fd;
     if (text_equal(type, "close"))
         sd_event_exit(worker->loop, 0);
     else if (text_equal(type, "listen"))

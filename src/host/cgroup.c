@@ -45,7 +45,7 @@ int cgroup_find(const char *text, char **ret) {
     if (!resolved || !path_within(resolved, cgroup_root()))
         return -ENOENT;
     const char *path = text_after(resolved, cgroup_root());
-    *ret = must(strdup(*path ? path : "/"));
+    *ret = text_copy(*path ? path : "/");
     return 0;
 }
 
@@ -56,7 +56,7 @@ int cgroup_of_process(pid_t pid, char **ret) {
 
     for (char *rest = lines, *line; r >= 0 && (line = strsep(&rest, "\n"));) {
         if (text_after(line, "0::")) {
-            *ret = must(strdup(text_after(line, "0::")));
+            *ret = text_copy(text_after(line, "0::"));
             return 0;
         }
     }
@@ -153,7 +153,7 @@ bool cgroup_holds(const char *path, uint64_t id) {
 
 int cgroup_make(const char *path) {
     cleanup(freep) char *directory = format("%s%s", cgroup_root(), path);
-    cleanup(freep) char *parent = must(strdup(directory));
+    cleanup(freep) char *parent = text_copy(directory);
 
     if (mkdir(dirname(parent), 0755) < 0 && errno != EEXIST)
         return -errno;

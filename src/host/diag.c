@@ -43,8 +43,7 @@ int diag_open_here(void *ret) {
 }
 
 /* Both an acknowledgement and the end of a dump begin with an errno; libmnl by itself ignores the latter's. */
-static int on_last_reply(const struct nlmsghdr *reply, void *unused) {
-    (void)unused;
+static int on_last_reply(const struct nlmsghdr *reply, void *) {
     errno = -*(const int *)mnl_nlmsg_get_payload(reply);
     return errno ? MNL_CB_ERROR : MNL_CB_STOP;
 }

@@ -66,12 +66,11 @@ static void ask_next(struct engine_watch *watch) {
         child_stop(asker);
 }
 
-static int on_answer(sd_event_source *source, int fd, uint32_t events, void *context) {
+static int on_answer(sd_event_source *, int, uint32_t, void *context) {
     struct engine_watch *watch = context;
     cleanup(container_release) struct container container = {0};
     cleanup(freep) char *answer = NULL;
 
-    (void)source, (void)fd, (void)events;
     /* A failure is ordinary: the container may be gone, and an engine that is down ends the listener too. */
     bool answered = tool_finish(&watch->asker.tool, &answer) == 0;
     if (answered && container_parse(watch->engine, answer, watch->questions->uses_systemd, &container) < 0)
@@ -94,18 +93,17 @@ void engine_watch_ask(struct engine_watch *watch, const char *name, const char *
         if (text_equal(question->name, name))
             return;
     question = allocate(struct question);
-    question->name = must(strdup(name));
+    question->name = text_copy(name);
     question->uses_systemd = text_equal(strrchr(earlier_cgroup, '.') ?: "", ".scope");
     LL_APPEND(watch->questions, question);
     ask_next(watch);
 }
 
-static int on_events(sd_event_source *source, int fd, uint32_t events, void *context) {
+static int on_events(sd_event_source *source, int fd, uint32_t, void *context) {
     struct engine_watch *watch = context;
     char bytes[4096];
     ssize_t size = read(fd, bytes, sizeof(bytes));
 
-    (void)events;
     if (size <= 0) /* the next tick finds out why */
         return sd_event_source_set_enabled(source, SD_EVENT_OFF);
     watch->has_complained = false;

@@ -135,7 +135,7 @@ int container_parse(enum engine engine, const char *answer, bool systemd_by_defa
     time_parse(json_text(state, "StartedAt") ?: "", &started_at);
     *ret = (struct container){
         .source = format("%s:%s", engines[engine].name, name + (*name == '/')),
-        .id = must(strdup(id)),
+        .id = text_copy(id),
         .cgroup = cgroup,
         .started_at = started_at,
         .shared_places = shared_places_of(found),
@@ -145,14 +145,14 @@ int container_parse(enum engine engine, const char *answer, bool systemd_by_defa
 
 /* A runtime's specification gives a path, or SLICE:PREFIX:NAME for systemd. */
 static int cgroup_of_specification(const char *text, char **ret) {
-    cleanup(freep) char *copy = must(strdup(text));
+    cleanup(freep) char *copy = text_copy(text);
     char *name = copy;
     const char *slice = strsep(&name, ":"), *prefix = strsep(&name, ":");
 
     if (*text != '/' && !name)
         return -ENXIO;
     cleanup(freep) char *scope = *text == '/' ? NULL : format("%s-%s.scope", prefix, name);
-    *ret = scope ? unit_cgroup(*slice ? slice : "system.slice", scope) : must(strdup(text));
+    *ret = scope ? unit_cgroup(*slice ? slice : "system.slice", scope) : text_copy(text);
     return 0;
 }
 
@@ -168,7 +168,7 @@ static int ask_containerd(const char *name, struct container *ret, char **ret_an
     json_object *settings = json_part(json_part(info, "Spec"), "linux");
     r = settings ? cgroup_of_specification(json_text(settings, "cgroupsPath") ?: "", &cgroup) : -EBADMSG;
     if (r == 0)
-        *ret = (struct container){format("containerd:%s", name), must(strdup(id)), cgroup, .started_at = 0};
+        *ret = (struct container){format("containerd:%s", name), text_copy(id), cgroup, .started_at = 0};
     return r;
 }
 

@@ -6,8 +6,6 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <ifaddrs.h>
-#include <linux/openat2.h>
-#include <sys/syscall.h>
 #include <sys/utsname.h>
 
 #include "agentmon/rules.h"
@@ -62,9 +60,7 @@ void network_facts_add_suffix(struct network_facts *facts, const char *text) {
     if (length == 0)
         return;
 
-    cleanup(freep) char *suffix = must(strndup(text, length));
-    for (char *letter = suffix; *letter; letter++)
-        *letter = (char)tolower((unsigned char)*letter);
+    cleanup(freep) char *suffix = text_lower(must(strndup(text, length)));
     for (size_t i = 0; i < facts->search_count; i++)
         if (text_equal(facts->search[i], suffix))
             return;
@@ -72,7 +68,7 @@ void network_facts_add_suffix(struct network_facts *facts, const char *text) {
 }
 
 void network_facts_add_resolv_conf(struct network_facts *facts, const char *text, const char *host_name) {
-    cleanup(freep) char *lines = must(strdup(text_after(text, BYTE_ORDER_MARK) ?: text));
+    cleanup(freep) char *lines = text_copy(text_after(text, BYTE_ORDER_MARK) ?: text);
     char *first_suffix = NULL, *more_suffixes = NULL;
     bool names_server = false;
 
@@ -150,8 +146,7 @@ static void add_podman_networks(struct network_facts *facts) {
 /* The node's links lead to the node's files. */
 static void add_node_file(struct network_facts *facts, const char *path) {
     cleanup(closep) int root = open(NODE_ROOT, O_PATH | O_CLOEXEC);
-    struct open_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT};
-    cleanup(closep) int fd = root < 0 ? -1 : (int)syscall(SYS_openat2, root, path, &how, sizeof(how));
+    cleanup(closep) int fd = root < 0 ? -1 : file_open_resolving(root, path, O_PATH, RESOLVE_IN_ROOT);
     cleanup(freep) char *again = format("/proc/self/fd/%d", fd);
 
     if (fd >= 0)

@@ -10,6 +10,7 @@
 
 #include "base/cleanup.h"
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/memory.h"
 #include "base/timer.h"
 #include "host/network.h"
@@ -19,14 +20,6 @@
 
 static const char *const files[] = {RESOLV_CONF,  UPSTREAM_RESOLV_CONF,    PODMAN_NETWORKS,
                                     CNI_NETWORKS, (NODE_ROOT RESOLV_CONF), (NODE_ROOT UPSTREAM_RESOLV_CONF)};
-
-/* All zero for a file that is missing. */
-struct file_version {
-    dev_t device;
-    ino_t inode;
-    off_t size;
-    struct timespec changed;
-};
 
 struct network_watch {
     void (*changed)(void *context);
@@ -67,21 +60,19 @@ bool network_files_changed(struct network_watch *watch) {
     return changed;
 }
 
-static int on_poll_due(sd_event_source *timer, uint64_t due, void *context) {
+static int on_poll_due(sd_event_source *timer, uint64_t, void *context) {
     struct network_watch *watch = context;
 
-    (void)due;
     if (network_files_changed(watch))
         watch->changed(watch->context);
     timer_arm_in_step(timer, POLL_PERIOD);
     return 0;
 }
 
-static int on_files(sd_event_source *source, int fd, uint32_t events, void *context) {
+static int on_files(sd_event_source *, int fd, uint32_t, void *context) {
     struct network_watch *watch = context;
     char ignored[4096];
 
-    (void)source, (void)events;
     while (read(fd, ignored, sizeof(ignored)) > 0)
         continue;
     if (network_files_changed(watch))
@@ -89,11 +80,9 @@ static int on_files(sd_event_source *source, int fd, uint32_t events, void *cont
     return 0;
 }
 
-static int on_addresses(sd_event_source *source, int fd, uint32_t events, void *context) {
+static int on_addresses(sd_event_source *, int fd, uint32_t, void *context) {
     struct network_watch *watch = context;
 
-    (void)source;
-    (void)events;
     /* The facts are read afresh, so it matters neither what the messages say nor that some were lost. */
     while (recv(fd, NULL, 0, 0) >= 0 || errno == ENOBUFS)
         continue;

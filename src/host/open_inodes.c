@@ -17,15 +17,9 @@ void open_inodes_release(struct open_inodes *inodes) {
     free(inodes->numbers);
 }
 
-static int compare(const void *left, const void *right) {
-    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-
-    return (a > b) - (a < b);
-}
-
 static void sort(struct open_inodes *inodes) {
     if (inodes->count)
-        qsort(inodes->numbers, inodes->count, sizeof(*inodes->numbers), compare);
+        qsort(inodes->numbers, inodes->count, sizeof(*inodes->numbers), compare_numbers);
 }
 
 /* fdinfo has the kernel's own number, which stat may not give, and reading it waits for no file system. */
@@ -77,5 +71,5 @@ int open_inodes_add_cgroup(struct open_inodes *inodes, const char *cgroup) {
 }
 
 bool open_inodes_have(const struct open_inodes *inodes, uint64_t number) {
-    return inodes->count && bsearch(&number, inodes->numbers, inodes->count, sizeof(number), compare);
+    return inodes->count && bsearch(&number, inodes->numbers, inodes->count, sizeof(number), compare_numbers);
 }

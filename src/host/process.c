@@ -25,7 +25,7 @@ char *process_person(pid_t pid, uid_t uid) {
     if (login_uid != (uid_t)-1)
         uid = login_uid;
     const struct passwd *user = getpwuid(uid);
-    return user ? must(strdup(user->pw_name)) : format("uid %u", uid);
+    return user ? text_copy(user->pw_name) : format("uid %u", uid);
 }
 
 /* A number in /proc/PID/stat, by its place in proc(5), or -1. The second is the name, which may hold spaces. */

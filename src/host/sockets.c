@@ -57,17 +57,13 @@ static int on_tcp_socket(const struct nlmsghdr *reply, void *context) {
     return MNL_CB_OK;
 }
 
-static int compare_cookies(const void *a, const void *b) {
-    return memcmp(a, b, sizeof(uint64_t));
-}
-
 static int on_udp_socket(const struct nlmsghdr *reply, void *context) {
     struct selection *selection = context;
     const struct sweep *sweep = selection->sweep;
     const struct inet_diag_msg *found = mnl_nlmsg_get_payload(reply);
     uint64_t cookie = (uint64_t)found->id.idiag_cookie[1] << 32 | found->id.idiag_cookie[0];
 
-    if (sweep->udp_count > 0 && bsearch(&cookie, sweep->udp_cookies, sweep->udp_count, sizeof(cookie), compare_cookies))
+    if (sweep->udp_count > 0 && bsearch(&cookie, sweep->udp_cookies, sweep->udp_count, sizeof(cookie), compare_numbers))
         *array_append(selection->sockets, selection->count) = found->id;
     return MNL_CB_OK;
 }
@@ -156,7 +152,7 @@ int sockets_reset(const char *cgroup, int storage_map_fd, socket_filter_fn *shou
 
     keep_error(&sweep, cgroup_visit_threads(cgroup, pick_udp_sockets, &sweep));
     if (sweep.udp_count > 0)
-        qsort(sweep.udp_cookies, sweep.udp_count, sizeof(*sweep.udp_cookies), compare_cookies);
+        qsort(sweep.udp_cookies, sweep.udp_count, sizeof(*sweep.udp_cookies), compare_numbers);
     sweep_thread(&sweep, gettid());
     keep_error(&sweep, cgroup_visit_threads(cgroup, sweep_thread, &sweep));
     free(sweep.udp_cookies);

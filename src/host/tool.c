@@ -15,16 +15,16 @@
 
 #define MAX_ANSWER_BYTES (8 << 20)
 
-bool tool_is_installed(const char *name) {
-    cleanup(freep) char *directories = must(strdup(getenv("PATH") ?: "/bin:/usr/bin"));
+char *tool_find(const char *name) {
+    cleanup(freep) char *directories = text_copy(getenv("PATH") ?: "/usr/bin:/bin");
 
     for (char *rest = directories, *directory; (directory = strsep(&rest, ":"));) {
         cleanup(freep) char *path = format("%s/%s", directory, name);
 
-        if (access(path, X_OK) == 0)
-            return true;
+        if (*name && access(path, X_OK) == 0)
+            return take_ptr(path);
     }
-    return false;
+    return NULL;
 }
 
 static void become_tool(const char *const arguments[], int output, int errors) {
@@ -73,7 +73,7 @@ static char *last_line(char *text) {
     while (length && text[length - 1] == '\n')
         text[--length] = '\0';
     const char *before = strrchr(text, '\n');
-    return must(strdup(before ? before + 1 : text));
+    return text_copy(before ? before + 1 : text);
 }
 
 int tool_finish(const struct tool *tool, char **ret) {
@@ -81,12 +81,12 @@ int tool_finish(const struct tool *tool, char **ret) {
     siginfo_t end = {0};
 
     if (waitid(P_PID, tool->pid, &end, WEXITED | WNOHANG | WNOWAIT) < 0 || !end.si_pid) {
-        *ret = must(strdup("no answer"));
+        *ret = text_copy("no answer");
         return -ETIME;
     }
     if (end.si_code == CLD_EXITED && end.si_status == 0 && read_kept(tool->output, ret) == 0)
         return 0;
-    *ret = read_kept(tool->errors, &errors) == 0 && *errors ? last_line(errors) : must(strdup("no usable answer"));
+    *ret = read_kept(tool->errors, &errors) == 0 && *errors ? last_line(errors) : text_copy("no usable answer");
     return -EIO;
 }
 
@@ -111,7 +111,7 @@ int tool_ask(const char *const arguments[], char **ret) {
     int r = tool_start(arguments, -1, &tool);
 
     if (r < 0) {
-        *ret = must(strdup(strerror(-r)));
+        *ret = text_copy(strerror(-r));
         return r;
     }
     return tool_wait(&tool, TOOL_PATIENCE, ret);

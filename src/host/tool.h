@@ -18,7 +18,8 @@ struct tool {
     int output, errors; /* files in memory, so that it never waits for a reader */
 };
 
-bool tool_is_installed(const char *name);
+/* Returns its path, which the caller frees, or NULL. */
+char *tool_find(const char *name);
 
 /* `output` is where its standard output goes, or -1 to keep that for tool_finish. It dies with the caller. */
 int tool_start(const char *const arguments[], int output, struct tool *ret);

@@ -58,7 +58,7 @@ static char *property(const char *lines, const char *prefix) {
         if (value)
             return must(strndup(value, strcspn(value, "\n")));
     }
-    return must(strdup(""));
+    return text_copy("");
 }
 
 int unit_find(const char *name, char **ret_name, char **ret_cgroup, struct problem *problem) {

@@ -2,9 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/openat2.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 
 #include "base/cleanup.h"
 #include "base/file.h"
@@ -19,8 +17,7 @@ struct survey {
 };
 
 static bool stat_in_root(int root, const char *path, struct stat *ret) {
-    struct open_how how = {.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT};
-    cleanup(closep) int fd = syscall(SYS_openat2, root, path, &how, sizeof(how));
+    cleanup(closep) int fd = file_open_resolving(root, path, O_PATH, RESOLVE_IN_ROOT);
 
     return fd >= 0 && fstat(fd, ret) == 0;
 }

@@ -147,8 +147,7 @@ int migrate_rest(struct map_migration *migration, int map_fd) {
     return migration->socket_walk ? walk_sockets(migration) : migrate_entries(migration, map_fd);
 }
 
-int migration_finish(struct map_migration *migration, int map_fd) {
-    (void)map_fd;
+int migration_finish(struct map_migration *migration, int) {
     /* Or its memory would stay, and what is evicted from today's map would be inherited again. */
     for (const struct carried *entry = migration->carried; migration->lent && entry; entry = entry->hh.next)
         bpf_map_delete_elem(migration->earlier_fd, entry->bytes);

@@ -54,12 +54,6 @@ int rules_load(struct kernel *kernel, const struct ruleset *ruleset, __u64 *ret_
     return r;
 }
 
-static int compare_ids(const void *a, const void *b) {
-    uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
-
-    return (left > right) - (left < right);
-}
-
 void rules_sweep(struct kernel *kernel) {
     cleanup(freep) struct rule_key *keys = must(calloc(BATCH, sizeof(*keys)));
     cleanup(freep) struct rule_node *nodes = must(calloc(BATCH, sizeof(*nodes)));
@@ -69,14 +63,14 @@ void rules_sweep(struct kernel *kernel) {
 
     for (unsigned slot = 0; slot <= HOST_SLOT; slot++)
         used[slot] = kernel->settings[slot].ruleset;
-    qsort(used, HOST_SLOT + 1, sizeof(*used), compare_ids);
+    qsort(used, HOST_SLOT + 1, sizeof(*used), compare_numbers);
 
     for (void *from = NULL;; from = &position) {
         uint32_t count = BATCH;
         int r = bpf_map_lookup_batch(fd, from, &position, keys, nodes, &count, NULL);
 
         for (uint32_t i = 0; (r == 0 || r == -ENOENT) && i < count; i++)
-            if (!bsearch(&keys[i].ruleset, used, HOST_SLOT + 1, sizeof(*used), compare_ids))
+            if (!bsearch(&keys[i].ruleset, used, HOST_SLOT + 1, sizeof(*used), compare_numbers))
                 bpf_map_delete_elem(fd, &keys[i]);
         if (r < 0)
             return;

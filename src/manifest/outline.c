@@ -98,7 +98,7 @@ static void define_anchor(struct reader *reader, const char *name, struct node *
 
     if (!anchor) {
         anchor = allocate(struct anchor);
-        anchor->name = must(strdup(name));
+        anchor->name = text_copy(name);
         HASH_ADD_STR(reader->anchors, name, anchor);
     }
     anchor->node = node;
@@ -134,7 +134,7 @@ static int read_place(struct reader *reader, unsigned depth, struct place *place
     const yaml_event_t *event = &reader->event;
     struct position at = position_of(reader, event->start_mark);
     /* Every event that can come here has its anchor first. */
-    cleanup(freep) char *name = event->data.alias.anchor ? must(strdup((char *)event->data.alias.anchor)) : NULL;
+    cleanup(freep) char *name = event->data.alias.anchor ? text_copy((char *)event->data.alias.anchor) : NULL;
     const struct anchor *aliased = name && event->type == YAML_ALIAS_EVENT ? find_anchor(reader, name) : NULL;
 
     place->start = offset_of(reader, event->start_mark);
@@ -154,7 +154,7 @@ static int read_place(struct reader *reader, unsigned depth, struct place *place
     *array_append(reader->nodes, reader->node_count) = node;
     node->at = at;
     if (event->type == YAML_SCALAR_EVENT) {
-        node->text = must(strdup((char *)event->data.scalar.value));
+        node->text = text_copy((char *)event->data.scalar.value);
     } else {
         node->type = event->type == YAML_MAPPING_START_EVENT ? NODE_MAP : NODE_LIST;
         node->is_flow = node->type == NODE_MAP ? event->data.mapping_start.style == YAML_FLOW_MAPPING_STYLE

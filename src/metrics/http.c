@@ -42,13 +42,12 @@ static void dismiss(struct client *client) {
 }
 
 /* A newcomer takes the place of the oldest client, so that idle ones cannot keep a probe out. */
-static void on_connection(void *context, struct MHD_Connection *connection, void **unused,
+static void on_connection(void *context, struct MHD_Connection *connection, void **,
                           enum MHD_ConnectionNotificationCode code) {
     struct http *http = context;
     struct client *oldest = http->clients;
     int fd = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
 
-    (void)unused;
     for (struct client *client = http->clients; client < http->clients + HTTP_MAX_CLIENTS; client++) {
         if (client->fd == fd)
             client->deadline = 0;
@@ -131,8 +130,7 @@ static void work(struct http *http) {
     timer_arm(http->timer, MIN((clock_boot() - start) * REST_PER_WORK, MAX_REST));
 }
 
-static int on_activity(sd_event_source *source, int fd, uint32_t events, void *http) {
-    (void)source, (void)fd, (void)events;
+static int on_activity(sd_event_source *, int, uint32_t, void *http) {
     work(http);
     return 0;
 }
@@ -151,11 +149,10 @@ static void dismiss_late_clients(struct http *http) {
 }
 
 /* Ends a rest, or comes at a deadline. */
-static int on_timer(sd_event_source *source, uint64_t now, void *context) {
+static int on_timer(sd_event_source *source, uint64_t, void *context) {
     struct http *http = context;
     MHD_UNSIGNED_LONG_LONG timeout;
 
-    (void)now;
     if (!http->server && http->address.port)
         open_server(http);
     if (http->server && !http->activity)

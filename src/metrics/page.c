@@ -45,13 +45,9 @@ void page_write_process(FILE *out, bool ready) {
     put(begin(out, "ready", "Whether /readyz says that the node is ready."), NULL, ready);
 }
 
-static size_t length_of(json_object *array) {
-    return array ? json_object_array_length(array) : 0;
-}
-
 /* Returns whether all workspaces are locked down. */
 static bool count_gauges(struct tally *tally, const struct metrics_sample *sample) {
-    json_object *lockdowns = json_field(sample->summary, "lockdowns", json_type_array);
+    json_object *lockdowns = json_list(sample->summary, "lockdowns");
     const struct incident *incident;
     const struct agent *agent;
     bool locks_all = false;
@@ -66,8 +62,8 @@ static bool count_gauges(struct tally *tally, const struct metrics_sample *sampl
     DL_FOREACH (sample->tiers->incidents, incident)
         if (!incident->acknowledged)
             tally_of(tally, incident->workspace, sample->now)->now.open_incidents++;
-    for (size_t i = 0; i < length_of(lockdowns); i++) {
-        const char *workspace = json_text(json_object_array_get_idx(lockdowns, i), "workspace");
+    for_each_element (lockdowns, element) {
+        const char *workspace = json_text(element, "workspace");
 
         if (text_equal(workspace, "*"))
             locks_all = true;
@@ -123,16 +119,14 @@ static void write_counters(FILE *out, const struct tally *tally) {
 }
 
 static void write_sink_family(struct family family, json_object *sinks, const char *key) {
-    for (size_t i = 0; i < length_of(sinks); i++) {
-        json_object *sink = json_object_array_get_idx(sinks, i);
-
+    for_each_element (sinks, sink) {
         put(family, LABELS("sink", json_text(sink, "name"), "kind", json_text(sink, "kind")),
             json_text(sink, key) ? 1 : json_number(sink, key));
     }
 }
 
 static void write_node(FILE *out, const struct metrics_sample *sample) {
-    json_object *summary = sample->summary, *sinks = json_field(summary, "sinks", json_type_array);
+    json_object *summary = sample->summary, *sinks = json_list(summary, "sinks");
 
     write_sink_family(begin(out, "sink_waiting", "Notifications that a sink has not taken yet."), sinks, "waiting");
     write_sink_family(begin(out, "sink_failing", "Whether the last delivery to a sink failed."), sinks, "error");

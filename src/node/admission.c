@@ -15,7 +15,7 @@
 #include "node/rules.h"
 #include "tiers/agents.h"
 
-/* Returns the agent an empty slot. Returns false if there is none. */
+/* Gives the agent an empty slot. Returns false if there is none. */
 static bool find_slot(struct node *node, const char *workload, struct agent_spec *spec) {
     /* An ended sibling gives up its name, and a drop of its last moment becomes a hold. */
     for_each_managed (node, sibling)
@@ -48,7 +48,7 @@ enum admission_result node_admit(struct node *node, const struct admission *admi
         problem_write(problem, NOWHERE, "this host already has %d agents, the most it can", MAX_AGENTS);
         return ADMISSION_FAILED;
     }
-    free(take_value(spec->policy_hash, text_copy(admission->policy->hash)));
+    text_replace(&spec->policy_hash, admission->policy->hash);
     if (managed_prepare_policy(node, spec, admission->workspace, policy, &settings, problem) < 0)
         return ADMISSION_NO_RULES;
     slot_configure(node->kernel, spec->slot, &settings);
@@ -56,7 +56,7 @@ enum admission_result node_admit(struct node *node, const struct admission *admi
     struct agent *agent =
         agent_start(&node->tiers, admission->workspace, admission->workload, admission->granted, clock_boot());
     if (admission->pod.name) {
-        free(take_value(agent->name, text_copy(admission->pod.name)));
+        text_replace(&agent->name, admission->pod.name);
         agent->waiting = !cgroup_is_populated(spec->cgroup);
     }
     struct managed_agent *managed = managed_new(node, agent, spec, policy);

@@ -123,7 +123,7 @@ struct managed_agent *managed_of_event(const struct node *node, const struct eve
 }
 
 void managed_name_policy(struct managed_agent *managed, const char *name) {
-    free(take_value(managed->policy_name, text_copy(name)));
+    text_replace(&managed->policy_name, name);
     managed_name_in_record(managed);
 }
 

@@ -13,7 +13,7 @@
 
 #define RUN_CGROUP "/agentmon" /* the parent of those that `run` makes */
 
-/* See missed_starts.h. */
+/* See missed_starts.c. */
 struct missed_start {
     uint64_t since; /* wall time; 0 if there is none */
     char *cgroup;   /* NULL if it has none of its own */

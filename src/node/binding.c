@@ -12,7 +12,6 @@
 #include "kernel/identities.h"
 #include "kernel/slots.h"
 #include "node/agents.h"
-#include "node/missed_starts.h"
 #include "node/private.h"
 #include "tiers/agents.h"
 
@@ -183,8 +182,7 @@ void managed_move(struct node *node, struct managed_agent *managed, const char *
         return;
     }
     managed_unbind(node, managed);
-    free(spec->cgroup);
-    spec->cgroup = must(strdup(cgroup));
+    text_replace(&spec->cgroup, cgroup);
     managed->agent->changed = true;
     slot_set_awaits_root(node->kernel, spec->slot, true);
 

@@ -128,7 +128,7 @@ static void store_changes(struct node *node) {
 
     if (error && !node->commit.store_error)
         log_line("cannot store holds and alerts: %s; they stay in force, and this is tried again", error);
-    free(take_value(node->commit.store_error, text_copy(error)));
+    text_replace(&node->commit.store_error, error);
     recorder_write_entries(node->recorder, !error);
     if (error)
         return;

@@ -11,7 +11,6 @@
 #include "node/binding.h"
 #include "node/commit.h"
 #include "node/limits.h"
-#include "node/missed_starts.h"
 #include "node/news.h"
 #include "node/private.h"
 #include "node/rules.h"

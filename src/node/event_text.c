@@ -175,7 +175,7 @@ char *event_pattern(const struct event *event, const struct known_values *known)
     const char *subject = text;
 
     if (reason_is_cap(event->reason))
-        return must(strdup(reason_of(event)));
+        return text_copy(reason_of(event));
     if (event->reason == REASON_GUARD) {
         subject = guard_name(event->endpoint.port);
     } else if (event->target_kind == TARGET_IS_NAME || event->target_kind == TARGET_IS_SERVER_NAME) {
@@ -252,7 +252,7 @@ void event_write(const struct event *event, uint64_t count, const struct fields 
     spell_path(text_of(event) + event->target_size, event->program_size, event->flags & EVENT_PROGRAM_CUT, program);
     cleanup(freep) char *masked_target = mask_target(event, target, known),
                         *masked_program = redact_path(program, known);
-    cleanup(freep) char **arguments = event->arguments_size ? arguments_of(event, known, &argument_count) : NULL;
+    char **arguments = event->arguments_size ? arguments_of(event, known, &argument_count) : NULL;
     struct entry entry = {
         .type = ENTRY_DECISION,
         .identity = identity,
@@ -272,9 +272,9 @@ void event_write(const struct event *event, uint64_t count, const struct fields 
         .program = event->flags & EVENT_NO_TASK ? NULL : masked_program ?: program,
         .signal = event->signal != SIGNAL_NONE,
     };
-    cleanup(freep) char *masked_name = add_network(event, known, name, &entry);
+    char *masked_name = add_network(event, known, name, &entry);
 
     entry_write(&entry, fields);
-    while (argument_count)
-        free(arguments[--argument_count]);
+    free(masked_name);
+    texts_free(arguments, argument_count);
 }

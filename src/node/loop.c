@@ -6,7 +6,6 @@
 #include "node/agents.h"
 #include "node/commit.h"
 #include "node/containers.h"
-#include "node/given_files.h"
 #include "node/limits.h"
 #include "node/mode_watch.h"
 #include "node/network.h"
@@ -27,10 +26,9 @@ void node_refresh(struct node *node) {
     node_commit(node);
 }
 
-static int on_ring(sd_event_source *source, int fd, uint32_t events, void *context) {
+static int on_ring(sd_event_source *, int, uint32_t, void *context) {
     struct node *node = context;
 
-    (void)source, (void)fd, (void)events;
     recorder_scan(node->recorder);
     struct recorder_state state = recorder_state(node->recorder);
     if (state.has_entries || (state.scanned - state.released > BATCH_BYTES && !state.error))
@@ -40,19 +38,17 @@ static int on_ring(sd_event_source *source, int fd, uint32_t events, void *conte
     return 0;
 }
 
-static int on_batch_due(sd_event_source *source, uint64_t now, void *context) {
+static int on_batch_due(sd_event_source *, uint64_t, void *context) {
     struct node *node = context;
 
-    (void)source, (void)now;
     node_commit(node);
     recorder_sync_disk_if_due(node->recorder);
     return 0;
 }
 
-static int on_tick(sd_event_source *source, uint64_t now, void *context) {
+static int on_tick(sd_event_source *source, uint64_t, void *context) {
     struct node *node = context;
 
-    (void)now;
     recorder_beat(node->recorder);
     self_check_all(node);
     node_refresh(node);

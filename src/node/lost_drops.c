@@ -1,4 +1,4 @@
-#include "node/lost_drops.h"
+/* Deals with the running agents that the kernel forgot while no daemon ran, and whose last drops went with it. */
 
 #include "base/directory.h"
 #include "base/memory.h"

@@ -1,4 +1,4 @@
-#include "node/missed_starts.h"
+/* A labelled unit or container that ran before the kernel confined it gets a line in the record, and an alert. */
 
 #include <sys/param.h>
 

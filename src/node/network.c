@@ -87,13 +87,11 @@ void network_tick(struct node *node) {
 json_object *network_describe_names(struct node *node) {
     cleanup(network_facts_release) struct network_facts found = {0}, cluster = {0};
     const struct cluster_dns *dns = node->network.cluster;
-    json_object *summary = must(json_object_new_object()), *search = must(json_object_new_array());
+    json_object *summary = must(json_object_new_object());
 
     network_tick(node);
     gather(node, &found, &cluster);
-    for (size_t i = 0; i < found.search_count; i++)
-        json_object_array_add(search, must(json_object_new_string(found.search[i])));
-    json_object_object_add(summary, "search", search);
+    json_object_object_add(summary, "search", json_new_texts(found.search, found.search_count));
     json_set_text(summary, "clusterDomain", dns ? dns->domain : NULL);
     return summary;
 }

@@ -1,4 +1,4 @@
-#include "node/observer.h"
+/* What follows on this machine from each change in `tiers`. */
 
 #include "base/clock.h"
 #include "base/log.h"

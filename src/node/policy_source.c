@@ -38,7 +38,7 @@ void policy_sources_keep_again(struct node *node) {
 
 int policy_source_load(struct store *store, const char *hash, struct policy_source *ret, struct problem *problem) {
     *problem = (struct problem){.text = "the stored state lacks it"};
-    ret->hash = must(strdup(hash));
+    ret->hash = text_copy(hash);
     int r = store_load_policy(store, hash, &ret->text, &ret->size);
 
     return r < 0 ? r : policy_parse_stored(ret->text, ret->size, &ret->policy, problem);

@@ -67,3 +67,43 @@ struct node {
          feature_++)                                                                                                   \
         if (feature_->hook)                                                                                            \
     feature_->hook(feature_->context, ##__VA_ARGS__)
+
+/* given_files.c */
+/* Frees the room of those that are no longer open, once an agent has gathered many. */
+void given_files_tick(struct node *node);
+
+/* lost_drops.c */
+/* At the start, before their ends are recorded. Takes in what `run` has noted, and raises an alert for the rest. */
+void lost_drops_review(struct node *node);
+
+/* Once that is stored. */
+void lost_drops_forget_notes(const struct node *node);
+
+/* As the daemon stops. The agents end moments after it at a shutdown, so that is no cause for an alert. */
+void lost_drops_note_shutdown(const struct node *node);
+
+/* missed_starts.c */
+/* Keeps it for missed_starts_tell, since at the daemon's start there is no record yet. `cgroup` may be NULL. */
+void missed_start_keep(struct managed_agent *managed, uint64_t since, const char *cgroup, const char *reason);
+
+/* The same for a cgroup in which processes still run. */
+void missed_start_keep_running(struct managed_agent *managed, const char *cgroup);
+
+void missed_starts_tell(struct node *node);
+
+/* upkeep.c */
+void upkeep_start(struct node *node);
+void upkeep_free(struct upkeep *upkeep);
+
+/* Tells the journal where the record ends. */
+void upkeep_finish(struct node *node);
+
+/* observer.c */
+struct tiers_observer node_observer(struct node *node);
+
+/* restore.c */
+/*
+ * Rebuilds the agents from the store, the record and the kernel, and refills whichever maps came up empty. Call
+ * recovery_tell once the record is open.
+ */
+int node_restore(struct node *node);

@@ -24,11 +24,7 @@ void recorder_credit_losses(struct recorder *recorder) {
 }
 
 static struct managed_agent *agent_of_losses(const struct recorder *recorder, const struct queued_entry *queued) {
-    if (queued->losses)
-        for_each_managed (recorder->node, managed)
-            if (managed->spec.serial == queued->serial)
-                return managed;
-    return NULL;
+    return queued->losses ? managed_of_serial(recorder->node, queued->serial) : NULL;
 }
 
 static void add_queued(struct recorder *recorder, struct queued_entry *queued) {

@@ -95,14 +95,14 @@ void recovery_take_identity(struct node *node, struct agent_spec *spec) {
 
     if (!slot_identity(node->kernel, spec->slot, &identity))
         return;
-    free(take_value(spec->cgroup, text_copy(identity.cgroup)));
+    text_replace(&spec->cgroup, identity.cgroup);
     /* In the second case a daemon was killed after it had stored the policy, and before it switched the rules. */
     if (slot_has_policy(node->kernel, spec->slot, policy_tag(spec->policy_hash)) ||
         text_equal(identity.policy_hash, spec->policy_hash))
         return;
     bool is_in_force = slot_has_policy(node->kernel, spec->slot, policy_tag(identity.policy_hash));
 
-    free(take_value(spec->policy_hash, text_copy(is_in_force ? identity.policy_hash : "")));
+    text_replace(&spec->policy_hash, is_in_force ? identity.policy_hash : "");
     find_policy(node, spec->policy_hash);
     node->recovery.agents++;
 }
@@ -120,7 +120,7 @@ void recovery_take_applied(struct node *node, const struct agent *agent, struct 
 
     /* If its text is lost too, the agent has no rules, which is safer than earlier ones. */
     if (hash) {
-        free(take_value(spec->policy_hash, text_copy(hash)));
+        text_replace(&spec->policy_hash, hash);
         find_policy(node, hash);
     }
 }

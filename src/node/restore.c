@@ -3,8 +3,6 @@
  * But the store may be an old copy, so an agent that the kernel confines is never given up or widened for its sake.
  */
 
-#include "node/restore.h"
-
 #include <errno.h>
 #include <sys/param.h>
 

@@ -26,17 +26,15 @@ static char *path_of(const struct managed_agent *managed) {
 static int save(const struct managed_agent *managed) {
     const struct known_values *known = &managed->secret_values;
     scoped_json *file = must(json_object_new_object());
-    json_object *values = must(json_object_new_array());
+    json_object *values = json_add_array(file, "values");
     cleanup(freep) char *path = path_of(managed);
 
-    json_object_object_add(file, "values", values);
     for (size_t i = 0; i < known->count; i++) {
-        json_object *value = must(json_object_new_object());
+        json_object *value = json_append_object(values);
 
         json_set_text(value, "kind", known->list[i].kind);
         json_set_text(value, "text", known->list[i].text);
         json_set_flag(value, "doubtful", known->list[i].secrecy == SECRECY_DOUBTFUL);
-        json_object_array_add(values, value);
     }
     if (mkdir(VALUES_DIRECTORY, 0700) < 0 && errno != EEXIST)
         return -errno;
@@ -64,7 +62,7 @@ static void load(struct managed_agent *managed) {
     size_t size;
     int r = file_read(path, MAX_REQUEST_BYTES, &text, &size);
     scoped_json *file = r < 0 ? NULL : json_parse_object(text, size);
-    json_object *values = json_field(file, "values", json_type_array);
+    json_object *values = json_list(file, "values");
 
     if (!values) {
         log_line("cannot read %s: %s; that agent's values of --env are no longer masked", path,
@@ -72,9 +70,7 @@ static void load(struct managed_agent *managed) {
         unlink(path);
         return;
     }
-    for (size_t i = 0; i < json_object_array_length(values); i++) {
-        json_object *value = json_object_array_get_idx(values, i);
-
+    for_each_element (values, value) {
         known_add(&managed->secret_values, json_text(value, "kind") ?: "secret", json_text(value, "text") ?: "",
                   json_flag(value, "doubtful") ? SECRECY_DOUBTFUL : SECRECY_FULL);
     }

@@ -24,7 +24,7 @@ int switch_prepare(struct node *node, struct managed_agent *managed, const struc
 static void put_in_force(struct node *node, const struct policy_source *source, const struct policy_switch *prepared) {
     struct managed_agent *managed = prepared->managed;
 
-    free(take_value(managed->spec.policy_hash, text_copy(source->hash)));
+    text_replace(&managed->spec.policy_hash, source->hash);
     managed_switch_rules(node, managed, &prepared->settings);
     managed_take_policy(node, managed, source->policy);
 }
@@ -73,7 +73,7 @@ const char *switch_pod(struct node *node, const struct policy_source *source, co
     managed_name_policy(managed, source->policy->name);
     if (!text_equal(managed->spec.policy_hash, source->hash)) {
         managed_publish_identity(node, managed, source->hash);
-        free(take_value(managed->spec.policy_hash, text_copy(source->hash)));
+        text_replace(&managed->spec.policy_hash, source->hash);
         queue_agent(node, managed, "policy", cause->by ?: "kubernetes", cause->reason);
     }
     policy_source_keep(node, source);

@@ -13,7 +13,7 @@ struct workspace_tally *tally_of(struct tally *tally, const char *workspace, uin
     }
     if (!row) {
         row = allocate(struct workspace_tally);
-        row->name = must(strdup(workspace));
+        row->name = text_copy(workspace);
         HASH_ADD_KEYPTR(hh, tally->workspaces, row->name, strlen(row->name), row);
     }
     row->used_at = now;

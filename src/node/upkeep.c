@@ -1,4 +1,4 @@
-#include "node/upkeep.h"
+/* What the record needs from time to time: its reserve, checkpoints and pruning. */
 
 #include "base/memory.h"
 #include "base/timer.h"
@@ -38,10 +38,9 @@ static void checkpoint_if_due(struct node *node) {
     node_commit(node);
 }
 
-static int on_tick(sd_event_source *source, uint64_t now, void *context) {
+static int on_tick(sd_event_source *source, uint64_t, void *context) {
     struct node *node = context;
 
-    (void)now;
     reserve_review(node, &node->upkeep->reserve);
     checkpoint_if_due(node);
     if (pruner_run(&node->upkeep->pruner, node))

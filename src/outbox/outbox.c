@@ -28,7 +28,7 @@ struct outbox_entry *outbox_restore(struct outbox *outbox, const char *id, json_
                                     json_object *told) {
     struct outbox_entry *entry = allocate(struct outbox_entry);
 
-    entry->id = must(strdup(id));
+    entry->id = text_copy(id);
     entry->notification = notification;
     entry->told = told;
     entry->serial = ++outbox->last_serial;

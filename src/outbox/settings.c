@@ -76,7 +76,7 @@ char *webhook_name(const struct webhook_settings *webhook) {
     uint8_t digest[SHA256_DIGEST_LENGTH];
 
     if (webhook->name)
-        return must(strdup(webhook->name));
+        return text_copy(webhook->name);
     cleanup(freep) char *host = must(url_part(webhook->url, CURLUPART_HOST));
     SHA256((const uint8_t *)webhook->url, strlen(webhook->url), digest);
     return format("%s-%02x%02x%02x", host, digest[0], digest[1], digest[2]);
@@ -87,6 +87,6 @@ char *webhook_url(const struct webhook_settings *webhook) {
     const char *url = webhook->url;
 
     if (webhook->format != WEBHOOK_ALERTMANAGER || !text_equal(path, "/") || strpbrk(url, "?#"))
-        return must(strdup(url));
+        return text_copy(url);
     return format("%s%sapi/v2/alerts", url, url[strlen(url) - 1] == '/' ? "" : "/");
 }

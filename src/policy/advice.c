@@ -26,11 +26,11 @@ static const struct {
 };
 
 /* The reasons that stand for a list of the policy. */
+#define LIST_OF_REASON(list, key, grant, reason, description) {reason, list},
 static const struct {
     unsigned reason;
     enum rule_list list;
-} refusing_lists[] = {
-    {REASON_NEVER, LIST_NEVER}, {REASON_TRIPWIRE, LIST_TRIPWIRES}, {REASON_READ_ONLY, LIST_READ_ONLY}};
+} marking_lists[] = {MARKING_LISTS(LIST_OF_REASON)};
 
 const struct catalog *adviser_catalog(struct adviser *adviser) {
     if (!adviser->catalog.entries)
@@ -218,10 +218,10 @@ char *advice_on_decision(struct adviser *adviser, const struct entry *decision) 
         return naming;
     for (size_t i = 0; i < COUNT_OF(other_remedies); i++)
         if (reason == other_remedies[i].reason)
-            return must(strdup(other_remedies[i].advice));
-    for (size_t i = 0; i < COUNT_OF(refusing_lists); i++)
-        if (reason == refusing_lists[i].reason)
-            return advice_on_list(adviser, decision, refusing_lists[i].list);
+            return text_copy(other_remedies[i].advice);
+    for (size_t i = 0; i < COUNT_OF(marking_lists); i++)
+        if (reason == marking_lists[i].reason && !lacks_an_entry(reason))
+            return advice_on_list(adviser, decision, marking_lists[i].list);
     if (allowed_at != TIER_NONE && (lacks_an_entry(reason) || reason == REASON_WITHHELD))
         return format("the tier %s", tier_name(allowed_at));
     if (!lacks_an_entry(reason) || has_mask(decision->target) || has_mask(decision->tool))
@@ -239,7 +239,7 @@ char *advice_on_decision(struct adviser *adviser, const struct entry *decision) 
 
 /* The topmost directory of `path` that is still the known place, as a policy would write it. */
 static char *spell_known_place(const char *path, const struct known_place *known, const struct policy_place *place) {
-    cleanup(freep) char *top = must(strdup(path));
+    cleanup(freep) char *top = text_copy(path);
 
     for (char *slash; (slash = strrchr(top, '/')) != top;) {
         *slash = '\0';

@@ -47,7 +47,7 @@ static int make_absolute(const char *typed, const struct policy_place *place, st
     if (*typed != '/' && (!*typed || !place->workdir))
         return problem_at(problem, NOWHERE, QUOTED " is not an absolute path", typed);
 
-    cleanup(freep) char *whole = *typed == '/' ? must(strdup(typed)) : format("%s/%s", place->workdir, typed);
+    cleanup(freep) char *whole = *typed == '/' ? text_copy(typed) : format("%s/%s", place->workdir, typed);
     if (strlen(whole) >= sizeof(ret->text))
         return problem_at(problem, NOWHERE, "the path " QUOTED " is over %d bytes", typed, MAX_PATH_BYTES - 1);
     ret->is_prefix = false;
@@ -77,18 +77,18 @@ static int parse_path(struct attempt *attempt, const char *scheme, const char *t
         attempt->target = format("%s%s", scheme, real.text);
     attempt->path = attempt->target + strlen(scheme);
     if (attempt->action == ATTEMPT_EXEC && strchr("/$", *typed) && path_append(&clean, absolute.text) >= 0)
-        attempt->called = must(strdup(clean.text));
+        attempt->called = text_copy(clean.text);
     return 0;
 }
 
 static int parse_remote(struct attempt *attempt, const char *target, struct problem *problem) {
     struct destination *destination = &attempt->destination;
 
-    attempt->target = must(strdup(target));
+    attempt->target = text_copy(target);
     if (attempt->action == ATTEMPT_RESOLVE) {
         const char *complaint = domain_normalize(attempt->target);
 
-        *destination = (struct destination){.kind = DESTINATION_NAME, .name = must(strdup(attempt->target))};
+        *destination = (struct destination){.kind = DESTINATION_NAME, .name = text_copy(attempt->target)};
         return complaint ? problem_at(problem, NOWHERE, "the name " QUOTED " %s", target, complaint) : 0;
     }
     if (attempt->action == ATTEMPT_LISTEN) {

@@ -24,7 +24,7 @@ static char *cut(char *text, const char *separator) {
 }
 
 bool ports_parse(const char *text, struct ports *ports) {
-    cleanup(freep) char *first_text = must(strdup(text));
+    cleanup(freep) char *first_text = text_copy(text);
     const char *last_text = cut(first_text, "-");
     unsigned first, last;
 
@@ -140,7 +140,7 @@ static const char *parse(char *text, bool allows, struct destination *destinatio
 
 int destination_parse(const char *text, bool allows, struct position at, struct destination *ret,
                       struct problem *problem) {
-    cleanup(freep) char *copy = must(strdup(text));
+    cleanup(freep) char *copy = text_copy(text);
     struct destination destination = {0};
     struct path path;
 
@@ -153,7 +153,7 @@ int destination_parse(const char *text, bool allows, struct position at, struct 
             return r;
     }
     if (destination.name)
-        destination.name = must(strdup(destination.name));
+        destination.name = text_copy(destination.name);
     *ret = destination;
     return 0;
 }

@@ -16,8 +16,8 @@ static void add_flat(json_object *list, json_object *item) {
         json_object_array_add(list, item);
         return;
     }
-    for (size_t i = 0; i < json_object_array_length(item); i++)
-        json_object_array_add(list, json_object_get(json_object_array_get_idx(item, i)));
+    for_each_element (item, element)
+        json_object_array_add(list, json_object_get(element));
     json_object_put(item);
 }
 
@@ -48,9 +48,9 @@ int draft_parse(const char *text, size_t size, json_object **ret, struct problem
 }
 
 json_object *draft_map(json_object *map, const char *key) {
-    if (!json_field(map, key, json_type_object))
+    if (!json_part(map, key))
         json_object_object_add(map, key, must(json_object_new_object()));
-    return json_field(map, key, json_type_object);
+    return json_part(map, key);
 }
 
 json_object *draft_list(json_object *map, const char *key) {

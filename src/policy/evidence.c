@@ -19,7 +19,7 @@ static int compare_attempts(const void *first, const void *second) {
 }
 
 static char *copy_directory(const char *text) {
-    return text && *text == '/' ? must(strdup(text)) : NULL;
+    return text && *text == '/' ? text_copy(text) : NULL;
 }
 
 static size_t find_scene(struct evidence *evidence, const struct entry *start) {
@@ -44,7 +44,7 @@ static struct actor *find_actor(struct evidence *evidence, const struct entry *e
             return &evidence->actors[i];
 
     struct actor *actor = array_append(evidence->actors, evidence->actor_count);
-    actor->name = must(strdup(name));
+    actor->name = text_copy(name);
     actor->scene = find_scene(evidence, entry);
     return actor;
 }

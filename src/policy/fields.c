@@ -62,7 +62,7 @@ static int read_rule(struct reading *reading, const struct field *field, const s
     int r = parse_target(value->text, &rule, reading->problem);
     if (r < 0)
         return r;
-    rule.text = must(strdup(value->text));
+    rule.text = text_copy(value->text);
     *array_append(state->policy->rules, state->policy->rule_count) = rule;
     return 0;
 }

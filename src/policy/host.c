@@ -47,7 +47,7 @@ void host_compile(const struct host_facts *facts, struct ruleset *ret) {
     for (size_t i = 0; i < COUNT_OF(quiet_zones); i++)
         tree_add_name(&tree, quiet_zones[i], false, 0)->grant |= HOST_QUIET_ZONE;
     for (size_t i = 0; i < facts->search_count; i++) {
-        cleanup(freep) char *suffix = must(strdup(facts->search[i]));
+        cleanup(freep) char *suffix = text_copy(facts->search[i]);
 
         const char *complaint = domain_normalize(suffix);
         /* Pods may ask for anything in a local zone, and a cluster's resolver would send this one on. */

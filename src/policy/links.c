@@ -29,7 +29,7 @@ static bool is_on_root_mount(int root_fd, const char *relative) {
 }
 
 static bool resolve(const struct link_rules *rules, const char *text, struct path *ret) {
-    cleanup(freep) char *pending = must(strdup(text));
+    cleanup(freep) char *pending = text_copy(text);
     char *rest = pending;
     unsigned links = 0;
 

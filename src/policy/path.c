@@ -153,7 +153,7 @@ static int append_written_component(struct path *path, const char *written) {
 
 /* A `**` is added only once something follows it: a path covers all that lies below it anyway. */
 static int append_pattern(struct path *path, const char *pattern) {
-    cleanup(freep) char *copy = must(strdup(pattern));
+    cleanup(freep) char *copy = text_copy(pattern);
     bool skips = false;
     int r = 0;
 

@@ -140,7 +140,6 @@ char *policy_hash(const char *text, size_t size) {
     char *hash = must(malloc(2 * sizeof(digest) + 1));
 
     SHA256((const void *)text, size, digest);
-    for (size_t i = 0; i < sizeof(digest); i++)
-        sprintf(hash + 2 * i, "%02x", digest[i]);
+    text_put_hex(hash, digest, sizeof(digest));
     return hash;
 }

@@ -49,8 +49,8 @@ static json_object *merge(const struct proposal *proposal, enum tier tier) {
     json_object_deep_copy(proposal->draft, &merged, NULL);
     json_object *target = tier_of(must(merged), tier);
     json_object_object_foreach (proposal->added, key, entries)
-        for (size_t i = 0; i < json_object_array_length(entries); i++)
-            json_object_array_add(draft_list(target, key), json_object_get(json_object_array_get_idx(entries, i)));
+        for_each_element (entries, element)
+            json_object_array_add(draft_list(target, key), json_object_get(element));
     return merged;
 }
 

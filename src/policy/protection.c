@@ -59,7 +59,7 @@ static void subject_release(struct subject *subject) {
 }
 
 static const char *seen_at(const struct protector *protector, const char *key, size_t index) {
-    json_object *list = json_field(protector->seen, key, json_type_array);
+    json_object *list = json_list(protector->seen, key);
 
     return list ? json_object_get_string(json_object_array_get_idx(list, index)) : NULL;
 }

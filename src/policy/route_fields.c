@@ -144,9 +144,7 @@ static int read_header(struct reading *reading, const struct field *field, const
 
     if (!is_word_of(value->text, LETTERS DIGITS "-_") || is_among(value->text, framing))
         return scalar_refuse(reading, field, value, "the name of a header that carries a key, such as x-api-key");
-    char *header = *(char **)scalar_target(reading, field) = text_copy(value->text);
-    for (; *header; header++)
-        *header = (char)tolower((unsigned char)*header);
+    *(char **)scalar_target(reading, field) = text_lower(text_copy(value->text));
     return 0;
 }
 

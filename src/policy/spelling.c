@@ -44,7 +44,7 @@ char *spell_value(const char *text) {
     char *spelled = NULL;
 
     if (size > 0 && strspn(text, PLAIN_BYTES) == size && *text != '-' && strcasecmp(text, "null") != 0)
-        return must(strdup(text));
+        return text_copy(text);
 
     FILE *out = must(open_memstream(&spelled, &spelled_size));
     fputc('"', out);

@@ -11,10 +11,9 @@
 
 void ages_load(struct ages *ages, int directory_fd, struct uptime uptime) {
     scoped_json *saved = sidecar_read(directory_fd, AGES_FILE, AGES_VERSION);
-    json_object *list = json_field(saved, "segments", json_type_array);
+    json_object *list = json_list(saved, "segments");
 
-    for (size_t i = 0; list && i < json_object_array_length(list); i++) {
-        json_object *item = json_object_array_get_idx(list, i);
+    for_each_element (list, item) {
         int64_t age = json_number(item, "age");
 
         *array_append(ages->items, ages->count) = (struct segment_age){json_number(item, "first"), age > 0 ? age : 0};
@@ -25,17 +24,15 @@ void ages_load(struct ages *ages, int directory_fd, struct uptime uptime) {
 
 static int save(const struct ages *ages, int directory_fd, const char *boot_id) {
     scoped_json *saved = must(json_object_new_object());
-    json_object *list = must(json_object_new_array());
 
     json_set_text(saved, "boot", boot_id);
     json_set_number(saved, "countedAt", ages->counted_at);
-    json_object_object_add(saved, "segments", list);
+    json_object *list = json_add_array(saved, "segments");
     for (size_t i = 0; i < ages->count; i++) {
-        json_object *item = must(json_object_new_object());
+        json_object *item = json_append_object(list);
 
         json_set_number(item, "first", ages->items[i].first);
         json_set_number(item, "age", ages->items[i].age);
-        json_object_array_add(list, item);
     }
     return sidecar_write(directory_fd, AGES_FILE, AGES_VERSION, saved);
 }

@@ -54,7 +54,7 @@ struct entry_tags {
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* It borrows all its texts. What a parsed line lacks, or has in another form, is zero; but a tier is TIER_NONE. */
-struct entry {
+struct entry { /* NOLINT(clang-analyzer-optin.performance.Padding): the members are in the order of the table */
     ENTRY_KEYS(AS_MEMBER)
     const struct fields *identity; /* for the writer: an agent's names, as entry_write_identity spelled them once */
     json_object *json;             /* from the parser: the whole line, with what this release does not know */

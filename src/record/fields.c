@@ -118,11 +118,6 @@ void fields_texts(struct fields *fields, const char *key, const char *const *val
     put(fields, "]");
 }
 
-void fields_flag(struct fields *fields, const char *key, bool value) {
-    fields_key(fields, key);
-    put(fields, value ? "true" : "false");
-}
-
 void fields_enclose(struct fields *fields) {
     fields_append(fields, "}", 1);
     fields->text[0] = '{';

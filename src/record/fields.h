@@ -66,7 +66,6 @@ static inline __attribute__((always_inline)) void fields_number(struct fields *f
 }
 
 void fields_texts(struct fields *fields, const char *key, const char *const *values, size_t count);
-void fields_flag(struct fields *fields, const char *key, bool value);
 
 /* Turns the pairs, of which there is at least one, into a whole JSON object. */
 void fields_enclose(struct fields *fields);

@@ -8,8 +8,7 @@
 /* A file's time is set a moment before its line is made, and by a coarser clock. */
 #define MARGIN (2 * SECOND)
 
-static bool add_size(void *total, const char *hash, const struct stat *status) {
-    (void)hash;
+static bool add_size(void *total, const char *, const struct stat *status) {
     *(uint64_t *)total += status->st_blocks * S_BLKSIZE;
     return true;
 }

@@ -34,12 +34,6 @@ static int add_names(DIR *directory, struct segments *segments) {
     }
 }
 
-static int compare_firsts(const void *a, const void *b) {
-    uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
-
-    return (left > right) - (left < right);
-}
-
 int segments_list(int directory_fd, struct segments *segments) {
     cleanup(segments_release) struct segments found = {0};
     cleanup(closep) int fd = openat(directory_fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -55,7 +49,7 @@ int segments_list(int directory_fd, struct segments *segments) {
             return r;
     }
     if (found.count > 0)
-        qsort(found.firsts, found.count, sizeof(*found.firsts), compare_firsts);
+        qsort(found.firsts, found.count, sizeof(*found.firsts), compare_numbers);
     segments_release(segments);
     for (size_t i = 0; i < found.count; i++)
         if (i == 0 || found.firsts[i] != found.firsts[i - 1])

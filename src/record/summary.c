@@ -121,7 +121,7 @@ bool summary_rules_out(int directory_fd, uint64_t first, const struct filter *fi
     const char *name = filter->agent ? prefilter_name(filter->agent) : NULL;
     cleanup(freep) char *segment = name || filter->since ? fingerprint(directory_fd, first) : NULL;
     scoped_json *summary = segment ? load(directory_fd, first, segment) : NULL;
-    json_object *names = json_field(summary, "names", json_type_object);
+    json_object *names = json_part(summary, "names");
     const char *latest = json_text(summary, "latest");
     char earliest[TIME_TEXT_SIZE];
 

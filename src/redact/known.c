@@ -34,8 +34,7 @@ void known_release(struct known_values *known) {
 /* How many bytes at the start of the text, which is not empty, stand for the wanted one; or 0. */
 typedef size_t byte_reader(uint8_t wanted, const char *text, size_t size);
 
-static size_t read_plain(uint8_t wanted, const char *text, size_t size) {
-    (void)size;
+static size_t read_plain(uint8_t wanted, const char *text, size_t) {
     return tolower((uint8_t)*text) == tolower(wanted);
 }
 

@@ -35,12 +35,11 @@ static json_object *counts_of_action(json_object *report, const char *action) {
     json_object *actions = list_in(report, "actions");
     cleanup(freep) char *name = text_shown(action, 40);
 
-    for_each_item (actions, item) {
-        if (field_is(item, "action", name) || at_item == MAX_ACTIONS)
+    for_each_element (actions, item)
+        if (field_is(item, "action", name) || index_of(item) == MAX_ACTIONS)
             return item;
-    }
     json_object *item = item_add(report, "actions");
-    json_set_text(item, "action", item_count(actions) > MAX_ACTIONS ? "(others)" : name);
+    json_set_text(item, "action", json_count(actions) > MAX_ACTIONS ? "(others)" : name);
     json_set_number(item, "allowed", 0);
     json_set_number(item, "refused", 0);
     return item;

@@ -16,7 +16,7 @@
 #define PRIVATE_DIRECTORY 0700
 
 static int copy_policies(const char *record, int to, json_object *report) {
-    for_each_item (list_in(report, "policies"), policy) {
+    for_each_element (list_in(report, "policies"), policy) {
         cleanup(freep) char *text = NULL;
         size_t size;
 

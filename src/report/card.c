@@ -9,7 +9,7 @@
 
 /* The kernel's and the daemon's reasons go on to name a target, which an agent chose and which may be a tripwire. */
 static void cell_cause(FILE *out, json_object *change, const char *key) {
-    const char *reason = text_or(change, key, "");
+    const char *reason = (json_text(change, key) ?: "");
     bool is_automatic = field_is(change, "by", "kernel") || field_is(change, "by", "daemon");
     cleanup(freep) char *cause = must(strndup(reason, strcspn(reason, is_automatic ? ":" : "")));
 
@@ -22,7 +22,7 @@ static void write_last_changes(FILE *out, json_object *report) {
         {"Who", "by", cell_text},    {"Why", "reason", cell_cause},  {0},
     };
     json_object *changes = list_in(report, "tierChanges");
-    size_t count = item_count(changes), shown = MIN(count, CARD_CHANGES);
+    size_t count = json_count(changes), shown = MIN(count, CARD_CHANGES);
     int64_t others = count - shown + json_number(part_in(report, "omitted"), "tierChanges");
 
     html(out, "<h2>Tier changes");
@@ -34,7 +34,7 @@ static void write_last_changes(FILE *out, json_object *report) {
 
 void report_write_card(FILE *out, json_object *report) {
     json_object *policies = list_in(report, "policies");
-    int64_t others = item_count(policies) - 1 + json_number(part_in(report, "omitted"), "policies");
+    int64_t others = json_count(policies) - 1 + json_number(part_in(report, "omitted"), "policies");
 
     write_heading(out, report, "card");
     write_tiles(out, report);
@@ -43,7 +43,7 @@ void report_write_card(FILE *out, json_object *report) {
     if (others > 0)
         html(out, " <span class=\"faint\">by the latest policy; the full report has " NUMBER " more</span>", others);
     html(out, "</h2>");
-    if (item_count(policies))
+    if (json_count(policies))
         write_rules(out, json_object_array_get_idx(policies, 0), CARD_RULES);
     html(out, "<h2>Last drill</h2>");
     write_drill(out, report, CARD_ESCAPES);

@@ -10,21 +10,20 @@
 
 /* Each lane has its own scale, or a few refusals would vanish beside the allowed work. */
 static void write_lane(FILE *out, json_object *steps, const char *key) {
-    double width = CHART_WIDTH / MAX(item_count(steps), LEAST_STEPS);
+    double width = CHART_WIDTH / MAX(json_count(steps), LEAST_STEPS);
     int64_t most = 0;
 
-    for_each_item (steps, step) {
+    for_each_element (steps, step)
         most = MAX(most, json_number(step, key));
-    }
     html(out, "<p class=\"lane\">%s <span class=\"faint\">at most " NUMBER " in a step</span></p>", key, most);
     html(out, "<svg class=\"bars %s\" role=\"img\" aria-label=\"%s over time\"", key, key);
     fprintf(out, " viewBox=\"0 0 %g %g\" preserveAspectRatio=\"none\">", CHART_WIDTH, LANE_HEIGHT);
-    for_each_item (steps, step) {
+    for_each_element (steps, step) {
         if (!json_number(step, key))
             continue;
         double height = MAX(LANE_HEIGHT * json_number(step, key) / most, 2);
 
-        fprintf(out, "<rect x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%.1f\">", at_step * width,
+        fprintf(out, "<rect x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%.1f\">", index_of(step) * width,
                 LANE_HEIGHT - height, width - 1.5, height);
         html(out, "<title>%s: " NUMBER "</title></rect>", json_text(step, "time"), json_number(step, key));
     }
@@ -37,7 +36,7 @@ void write_activity(FILE *out, json_object *report) {
     json_object *activity = part_in(report, "activity"), *steps = list_in(activity, "steps");
 
     html(out, "<div class=\"beside\"><div>");
-    if (item_count(steps)) {
+    if (json_count(steps)) {
         write_lane(out, steps, "allowed");
         write_lane(out, steps, "refused");
         write_lane(out, steps, "signals");
@@ -95,7 +94,7 @@ void write_comparison(FILE *out, json_object *report) {
     int64_t lower = 0, partial = 0;
 
     html_table(out, list_in(comparison, "groups"), 0, columns, "");
-    for_each_item (list_in(comparison, "groups"), group) {
+    for_each_element (list_in(comparison, "groups"), group) {
         lower += json_number(group, "runsStartedLower");
         partial += json_number(group, "runsWithoutStart");
     }

@@ -149,7 +149,7 @@ static void add_incident(struct events *events, const struct entry *entry) {
         cleanup(freep) char *name = text_shown(json_object_get_string(agent), MAX_SHOWN_BYTES);
 
         item_increase(item, "agentCount", 1);
-        if (item_count(agents) < MAX_INCIDENT_AGENTS)
+        if (json_count(agents) < MAX_INCIDENT_AGENTS)
             json_object_array_add(agents, must(json_object_new_string(name)));
     }
 }

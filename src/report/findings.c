@@ -26,7 +26,7 @@ static bool is_drilled(json_object *policy, json_object *report) {
     enum tier needed = TIER_PRACTICE;
     bool has_run = false;
 
-    for_each_item (list_in(report, "runs"), run) {
+    for_each_element (list_in(report, "runs"), run) {
         if (!field_is(run, "policyHash", json_text(policy, "hash")) || !json_text(run, "highestTier"))
             continue;
         needed = MAX(needed, tier_from_name(json_text(run, "highestTier")));
@@ -34,11 +34,10 @@ static bool is_drilled(json_object *policy, json_object *report) {
     }
     /* Its runs have moved on to another policy, or may be among those that are not listed. */
     if (!has_run || json_number(part_in(report, "omitted"), "runs"))
-        needed = tier_from_name(text_or(part_in(report, "totals"), "highestTier", "live"));
-    for_each_item (list_in(policy, "drills"), drill) {
+        needed = tier_from_name((json_text(part_in(report, "totals"), "highestTier") ?: "live"));
+    for_each_element (list_in(policy, "drills"), drill)
         if (tier_from_name(json_text(drill, "tier")) >= needed)
             return true;
-    }
     return false;
 }
 
@@ -46,14 +45,12 @@ void findings_write(json_object *report) {
     json_object *totals = part_in(report, "totals"), *chain = part_in(report, "chain");
     int64_t unacknowledged = 0, undrilled = 0, failed = 0;
 
-    for_each_item (list_in(report, "incidents"), incident) {
+    for_each_element (list_in(report, "incidents"), incident)
         unacknowledged += !json_text(incident, "acknowledgedAt");
-    }
-    for_each_item (list_in(report, "policies"), policy) {
+    for_each_element (list_in(report, "policies"), policy) {
         undrilled += !is_drilled(policy, report);
-        for_each_item (list_in(policy, "drills"), drill) {
+        for_each_element (list_in(policy, "drills"), drill)
             failed += !field_is(drill, "result", "passed");
-        }
     }
     if (!json_flag(chain, "intact"))
         add(report, "bad",

@@ -92,11 +92,11 @@ void html_badge(FILE *out, const char *word) {
 
 void html_codes(FILE *out, json_object *array, size_t limit) {
     for_each_item (array, item) {
-        if (at_item < limit)
-            html(out, "%s<code>%s</code>", at_item ? ", " : "", json_object_get_string(item));
+        if (index_of(item) < limit)
+            html(out, "%s<code>%s</code>", index_of(item) ? ", " : "", json_object_get_string(item));
     }
-    if (item_count(array) > limit)
-        html(out, " and " NUMBER " more", (int64_t)(item_count(array) - limit));
+    if (json_count(array) > limit)
+        html(out, " and " NUMBER " more", (int64_t)(json_count(array) - limit));
 }
 
 void cell_text(FILE *out, json_object *row, const char *key) {
@@ -128,7 +128,7 @@ void cell_agent(FILE *out, json_object *row, const char *key) {
 }
 
 void html_table(FILE *out, json_object *rows, size_t first, const struct column *columns, const char *if_empty) {
-    if (item_count(rows) <= first) {
+    if (json_count(rows) <= first) {
         html(out, "<p class=\"faint\">%s</p>\n", if_empty);
         return;
     }
@@ -136,7 +136,7 @@ void html_table(FILE *out, json_object *rows, size_t first, const struct column 
     for (const struct column *column = columns; column->write; column++)
         html(out, "<th class=\"%s\">%s</th>", column->write == cell_number ? "number" : "", column->heading);
     html(out, "</tr></thead><tbody>\n");
-    for (size_t i = first; i < item_count(rows); i++) {
+    for (size_t i = first; i < json_count(rows); i++) {
         html(out, "<tr>");
         for (const struct column *column = columns; column->write; column++) {
             html(out, "<td class=\"%s\">", column->write == cell_number ? "number" : column->key);

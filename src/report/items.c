@@ -2,27 +2,16 @@
 
 #include <sys/param.h>
 
-size_t item_count(json_object *array) {
-    return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
-}
-
 json_object *list_in(json_object *object, const char *key) {
-    if (!json_field(object, key, json_type_array))
-        json_object_object_add(object, key, new_array());
-    return json_object_object_get(object, key);
+    return json_list(object, key) ?: json_add_array(object, key);
 }
 
 json_object *part_in(json_object *object, const char *key) {
-    if (!json_field(object, key, json_type_object))
-        json_object_object_add(object, key, new_object());
-    return json_object_object_get(object, key);
+    return json_part(object, key) ?: json_add_object(object, key);
 }
 
 json_object *item_add(json_object *report, const char *list) {
-    json_object *item = new_object();
-
-    json_object_array_add(list_in(report, list), item);
-    return item;
+    return json_append_object(list_in(report, list));
 }
 
 bool item_fits(json_object *report, const char *list, size_t *used, size_t limit) {

@@ -2,23 +2,19 @@
 
 /* The lists of a report. Each has a limit, counts what it leaves out, and holds only text that is short and inert. */
 
+#include "base/json.h"
 #include "base/memory.h"
 #include "record/entry.h"
-#include "record/parsed.h"
 
 #define MAX_SHOWN_BYTES 600
 
 #define new_object() ((json_object *)must(json_object_new_object()))
 #define new_array() ((json_object *)must(json_object_new_array()))
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): `item` is declared */
+/* Passes over the nulls that a forged record may hold. */
 #define for_each_item(array, item)                                                                                     \
-    for (size_t at_##item = 0; at_##item < item_count(array); at_##item++)                                             \
-        for (json_object *item = json_object_array_get_idx(array, at_##item); item; item = NULL)
-/* NOLINTEND(bugprone-macro-parentheses) */
-
-/* 0 for what is no array. */
-size_t item_count(json_object *array);
+    for_each_element (array, item)                                                                                     \
+        if (item)
 
 /* The array or object of that name, which is made if it is not there. */
 json_object *list_in(json_object *object, const char *key);

@@ -29,12 +29,12 @@ static void write_tier_changes(FILE *out, json_object *report) {
 
 static void cell_members(FILE *out, json_object *incident, const char *key) {
     html_codes(out, list_in(incident, key), SIZE_MAX);
-    if (json_number(incident, "agentCount") > (int64_t)item_count(list_in(incident, key)))
+    if (json_number(incident, "agentCount") > (int64_t)json_count(list_in(incident, key)))
         html(out, ": " NUMBER " in all", json_number(incident, "agentCount"));
 }
 
 static void cell_ack(FILE *out, json_object *incident, const char *key) {
-    html(out, "%s ", text_or(incident, key, "no"));
+    html(out, "%s ", (json_text(incident, key) ?: "no"));
     html_time(out, json_text(incident, "acknowledgedAt"));
 }
 
@@ -142,7 +142,7 @@ static void write_notes(FILE *out, json_object *report) {
 }
 
 static void write_policies(FILE *out, json_object *report) {
-    for_each_item (list_in(report, "policies"), policy) {
+    for_each_element (list_in(report, "policies"), policy) {
         write_rules(out, policy, MAX_SHOWN_RULES);
         if (json_text(policy, "text"))
             html(out, "<details><summary>The whole text, which names its tripwires</summary><pre>%s</pre></details>\n",
@@ -161,12 +161,10 @@ static void write_drills(FILE *out, json_object *report) {
     scoped_json *drills = new_array();
 
     write_drill(out, report, SIZE_MAX);
-    for_each_item (list_in(report, "policies"), policy) {
-        for_each_item (list_in(policy, "drills"), drill) {
+    for_each_element (list_in(report, "policies"), policy)
+        for_each_element (list_in(policy, "drills"), drill)
             json_object_array_add(drills, json_object_get(drill));
-        }
-    }
-    if (item_count(drills) > 1)
+    if (json_count(drills) > 1)
         html_table(out, drills, 0, columns, "");
 }
 

@@ -42,7 +42,7 @@ static void copy_probes(json_object *drill, const struct text_list *probes, enum
     for_each_item (probes->array, probe) {
         cleanup(freep) char *name = text_shown(json_object_get_string(probe), 100);
 
-        if (at_probe < MAX_SHOWN_ESCAPES)
+        if (index_of(probe) < MAX_SHOWN_ESCAPES)
             json_object_array_add(names, must(json_object_new_string(name)));
     }
 }
@@ -65,8 +65,8 @@ void policies_add_drill(struct policies *policies, const struct entry *entry) {
 static void append_once(json_object *list, const char *text) {
     cleanup(freep) char *shown = text_shown(text, MAX_SHOWN_BYTES);
 
-    if (!item_count(list) ||
-        !text_equal(json_object_get_string(json_object_array_get_idx(list, item_count(list) - 1)), shown))
+    if (!json_count(list) ||
+        !text_equal(json_object_get_string(json_object_array_get_idx(list, json_count(list) - 1)), shown))
         json_object_array_add(list, must(json_object_new_string(shown)));
 }
 
@@ -175,7 +175,7 @@ static void write_drills(const struct policies *policies, json_object *report) {
     json_object *last = NULL, *last_matching = NULL;
 
     json_object_object_foreach (policies->drills, key, drill) {
-        bool matches = json_object_object_get(policies->names, text_or(drill, "policyHash", ""));
+        bool matches = json_object_object_get(policies->names, (json_text(drill, "policyHash") ?: ""));
 
         (void)key;
         json_set_flag(drill, "samePolicy", matches);
@@ -184,10 +184,9 @@ static void write_drills(const struct policies *policies, json_object *report) {
         if (matches &&
             (!last_matching || field_is(last_matching, "result", "passed") || !field_is(drill, "result", "passed")))
             last_matching = drill;
-        for_each_item (list_in(report, "policies"), policy) {
+        for_each_element (list_in(report, "policies"), policy)
             if (field_is(drill, "policyHash", json_text(policy, "hash")))
                 json_object_array_add(list_in(policy, "drills"), json_object_get(drill));
-        }
     }
     json_object_object_add(report, "lastDrill", json_object_get(last_matching ?: last));
 }

@@ -4,7 +4,7 @@
 
 /* The latest program to have started whose `key` is that, or -1. */
 static int64_t find_latest(json_object *processes, const char *key, json_object *value) {
-    for (size_t i = item_count(processes); value && i-- > 0;) {
+    for (size_t i = json_count(processes); value && i-- > 0;) {
         json_object *process = json_object_array_get_idx(processes, i);
 
         if (field_is(process, "verdict", "allow") && json_object_equal(json_object_object_get(process, key), value))
@@ -46,7 +46,8 @@ static char *join_arguments(const struct entry *entry) {
     for_each_item (entry->arguments.array, argument) {
         const char *word = json_object_get_string(argument);
 
-        fprintf(out, "%s%s", at_argument ? " " : "", !*word || strpbrk(word, " \t\n\"") ? json_line(argument) : word);
+        fprintf(out, "%s%s", index_of(argument) ? " " : "",
+                !*word || strpbrk(word, " \t\n\"") ? json_line(argument) : word);
     }
     fclose(out);
     return must(text);
@@ -68,9 +69,8 @@ static bool join_script(json_object *processes, const struct entry *entry) {
 static size_t count_alike(json_object *processes, const struct entry *entry) {
     size_t count = 0;
 
-    for_each_item (processes, process) {
+    for_each_element (processes, process)
         count += field_is(process, "verdict", "allow") == (entry->verdict == VERDICT_ALLOW);
-    }
     return count;
 }
 

@@ -74,9 +74,9 @@ static void count_line(struct gathering *gathering, const struct entry *entry, s
     json_object *totals = part_in(gathering->report, "totals"), *period = part_in(gathering->report, "period");
     const char *time = entry->time ?: "";
 
-    if (strcmp(time, text_or(period, "from", "~")) < 0)
+    if (strcmp(time, (json_text(period, "from") ?: "~")) < 0)
         item_set_text(period, "from", time);
-    if (strcmp(time, text_or(period, "to", "")) > 0)
+    if (strcmp(time, (json_text(period, "to") ?: "")) > 0)
         item_set_text(period, "to", time);
     if (!field_is(gathering->report, "node", entry->node ?: ""))
         item_copy(gathering->report, entry, KEY(node));
@@ -213,7 +213,7 @@ static json_object *report_new(const struct scope *scope, const char *since) {
 static int finish(struct gathering *gathering, const char *directory) {
     json_object *report = gathering->report;
 
-    if (!gathering->runs.by_id && !item_count(list_in(report, "incidents")))
+    if (!gathering->runs.by_id && !json_count(list_in(report, "incidents")))
         return log_error(EXIT_NO, "the record has no such agents%s; see `agentmon log`",
                          json_flag(part_in(report, "chain"), "intact") ? "" : ", and fails `log verify`");
     for (const struct run *run = gathering->runs.by_id; run; run = run->hh.next)

@@ -54,7 +54,7 @@ static bool take_incident(struct scope *scope, const struct entry *entry) {
         return true;
     json_set_flag(scope->incident_ids, id, true);
     json_set_flag(scope->incident_ids, earlier ?: id, true);
-    free(take_value(scope->found_workspace, text_copy(entry->workspace ?: "")));
+    text_replace(&scope->found_workspace, entry->workspace ?: "");
     for_each_item (entry->agents.array, name) {
         json_object *member = part_in(scope->members, json_object_get_string(name));
 

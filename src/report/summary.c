@@ -4,16 +4,16 @@
 
 static char *title_of(json_object *scope) {
     if (json_text(scope, "incident"))
-        return format("Incident %s in %s", json_text(scope, "incident"), text_or(scope, "workspace", ""));
+        return format("Incident %s in %s", json_text(scope, "incident"), (json_text(scope, "workspace") ?: ""));
     if (json_text(scope, "agent"))
-        return format("Agent %s/%s", text_or(scope, "workspace", ""), json_text(scope, "agent"));
+        return format("Agent %s/%s", (json_text(scope, "workspace") ?: ""), json_text(scope, "agent"));
     if (json_text(scope, "workspace"))
         return format("Workspace %s", json_text(scope, "workspace"));
     return format("All workspaces");
 }
 
 void write_heading(FILE *out, json_object *report, const char *kind) {
-    json_object *scope = part_in(report, "scope"), *tags = json_field(scope, "tags", json_type_object);
+    json_object *scope = part_in(report, "scope"), *tags = json_part(scope, "tags");
     cleanup(freep) char *title = title_of(scope), *whole = format("%s: containment %s", title, kind);
 
     html_begin(out, whole, kind);
@@ -54,17 +54,17 @@ void write_tiles(FILE *out, json_object *report) {
         html(out, "<div class=\"bad\">Record<b>Broken</b>fails its check</div>");
     write_drill_tile(out, json_object_object_get(report, "lastDrill"));
     html(out, "<div>Runs<b>" NUMBER "</b>up to %s</div>", json_number(totals, "runs"),
-         text_or(totals, "highestTier", "no known tier"));
+         (json_text(totals, "highestTier") ?: "no known tier"));
     html(out, "<div>Refused<b>" NUMBER "</b>of " NUMBER " decisions</div>", json_number(totals, "refused"),
          json_number(totals, "decisions"));
     html(out, "<div class=\"%s\">Tier drops<b>" NUMBER "</b>incidents: " NUMBER "</div></div>\n",
          json_number(totals, "drops") ? "warning" : "", json_number(totals, "drops"),
-         (int64_t)item_count(list_in(report, "incidents")) + json_number(part_in(report, "omitted"), "incidents"));
+         (int64_t)json_count(list_in(report, "incidents")) + json_number(part_in(report, "omitted"), "incidents"));
 }
 
 void write_findings(FILE *out, json_object *report) {
     html(out, "<ul class=\"findings\">");
-    for_each_item (list_in(report, "findings"), finding)
+    for_each_element (list_in(report, "findings"), finding)
         html(out, "<li class=\"%s\">%s</li>", json_text(finding, "level"), json_text(finding, "text"));
     html(out, "</ul>\n");
 }
@@ -112,11 +112,11 @@ void write_drill(FILE *out, json_object *report, size_t escape_limit) {
         html(out, " " NUMBER " had drifted from the baseline.", json_number(drill, "drifted"));
     if (!json_flag(drill, "samePolicy"))
         html(out, " <b>Its policy's hash is that of none in this report.</b>");
-    if (item_count(list_in(drill, "escapes"))) {
+    if (json_count(list_in(drill, "escapes"))) {
         html(out, " Escaped: ");
         html_codes(out, list_in(drill, "escapes"), escape_limit);
     }
-    if (item_count(list_in(drill, "misconfigured"))) {
+    if (json_count(list_in(drill, "misconfigured"))) {
         html(out, " Misconfigured: ");
         html_codes(out, list_in(drill, "misconfigured"), escape_limit);
     }
@@ -145,11 +145,11 @@ void write_rules(FILE *out, json_object *policy, size_t limit) {
 
     html(out, "<p><b>%s</b>, SHA-256 <code>%s</code></p>\n", json_text(policy, "name"), json_text(policy, "hash"));
     if (!json_text(policy, "environment")) {
-        html(out, "<p class=\"omitted\">%s</p>\n", text_or(policy, "problem", "This release cannot read it."));
+        html(out, "<p class=\"omitted\">%s</p>\n", (json_text(policy, "problem") ?: "This release cannot read it."));
         return;
     }
     html(out, "<table class=\"rules\"><tbody>");
-    for_each_item (list_in(policy, "tiers"), tier) {
+    for_each_element (list_in(policy, "tiers"), tier) {
         html(out, "<tr><td>");
         html_badge(out, json_text(tier, "tier"));
         html(out, "</td><td>%s", json_object_object_length(tier) == 1 ? "adds nothing" : "");

@@ -31,7 +31,7 @@ static void write_process(FILE *out, json_object *process) {
 static void write_children(FILE *out, json_object *processes, int64_t parent, unsigned depth) {
     bool has_begun = false;
 
-    for (size_t i = parent + 1; i < item_count(processes); i++) {
+    for (size_t i = parent + 1; i < json_count(processes); i++) {
         json_object *process = json_object_array_get_idx(processes, i);
 
         if (parent_of(process) != parent)
@@ -49,17 +49,17 @@ void write_trees(FILE *out, json_object *report) {
     size_t opened = 0;
     bool has_any = false;
 
-    for_each_item (list_in(report, "runs"), run) {
+    for_each_element (list_in(report, "runs"), run) {
         json_object *processes = list_in(run, "processes");
 
-        if (!item_count(processes))
+        if (!json_count(processes))
             continue;
         bool is_open =
-            (json_number(run, "signals") || item_count(list_in(report, "runs")) <= OPEN_TREES) && opened++ < OPEN_TREES;
+            (json_number(run, "signals") || json_count(list_in(report, "runs")) <= OPEN_TREES) && opened++ < OPEN_TREES;
         html(out, "<details %s><summary>", is_open ? "open" : "");
         cell_agent(out, run, "agent");
         html(out, " <span class=\"faint\">run %s · program starts: " NUMBER "</span></summary>", json_text(run, "run"),
-             (int64_t)item_count(processes));
+             (int64_t)json_count(processes));
         write_children(out, processes, -1, 0);
         html(out, "</details>\n");
         has_any = true;

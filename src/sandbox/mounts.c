@@ -2,11 +2,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/openat2.h>
 #include <sched.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 
 #include "base/cleanup.h"
 #include "base/file.h"
@@ -43,10 +41,7 @@ int mounts_enter(void) {
 }
 
 int mounts_open(int directory, const char *path, int flags) {
-    struct open_how how = {.flags = flags | O_CLOEXEC, .resolve = RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS};
-    int fd = syscall(SYS_openat2, directory, path, &how, sizeof(how));
-
-    return fd < 0 ? -errno : fd;
+    return file_open_resolving(directory, path, flags, RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS);
 }
 
 static int enter_directory(int parent, const char *name, mode_t mode, struct owner owner) {

@@ -165,7 +165,7 @@ static int load_scalar(struct loader *loader, struct value *value) {
     if (strlen(text) != length)
         return problem_at(loader->problem, value->at, QUOTED " is followed by a NUL character", quote(loader, text));
     value->type = is_null ? VALUE_NULL : VALUE_TEXT;
-    value->text = must(strdup(text));
+    value->text = text_copy(text);
     return add_bulk(loader, (struct bulk){.bytes = length});
 }
 
@@ -257,7 +257,7 @@ static int load_value(struct loader *loader, unsigned depth, struct value **ret)
 
     /* Scalars, sequences and mappings all begin with these two members. */
     const char *tag = (const char *)event->data.scalar.tag;
-    cleanup(freep) char *anchor = event->data.scalar.anchor ? must(strdup((char *)event->data.scalar.anchor)) : NULL;
+    cleanup(freep) char *anchor = event->data.scalar.anchor ? text_copy((char *)event->data.scalar.anchor) : NULL;
 
     /* Dropping the tag would turn `! /secret`, meant as an exception, into a rule that allows it. */
     if (tag && !text_after(tag, "tag:yaml.org,2002:"))

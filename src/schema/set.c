@@ -13,8 +13,7 @@ const void *set_add(struct set *set, const void *item) {
     return NULL;
 }
 
-static void leave_to_owner(void *item) {
-    (void)item;
+static void leave_to_owner(void *) {
 }
 
 void set_release(struct set *set) {

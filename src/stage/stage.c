@@ -2,10 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/openat2.h>
 #include <sys/file.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <time.h>
 
 #include "base/clock.h"
@@ -188,10 +186,10 @@ bool stage_is_locked(const struct stage *stage) {
 }
 
 static int find_directory(const struct stage *stage, struct facts *ret) {
-    struct open_how how = {.flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
-    cleanup(closep) int fd = syscall(SYS_openat2, AT_FDCWD, json_text(stage->fields, "directory"), &how, sizeof(how));
+    cleanup(closep) int fd = file_open_resolving(AT_FDCWD, json_text(stage->fields, "directory"),
+                                                 O_RDONLY | O_DIRECTORY, RESOLVE_NO_SYMLINKS);
 
-    return fd < 0 ? -errno : facts_at(fd, ".", ret) ?: take_fd(fd);
+    return fd < 0 ? fd : facts_at(fd, ".", ret) ?: take_fd(fd);
 }
 
 /* A device's number may not outlast a reboot, so the inode's has to do. */

@@ -5,16 +5,9 @@
 #include <sqlite3.h>
 #include <sys/stat.h>
 
+#include "base/file.h"
 #include "base/memory.h"
 #include "store/store.h"
-
-/* All zero for a file that is missing. */
-struct file_version {
-    dev_t device;
-    ino_t inode;
-    off_t size;
-    struct timespec changed;
-};
 
 /* Each change goes to both databases. So whatever is done to the file, the daemon still has what it stored. */
 struct store {

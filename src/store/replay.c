@@ -149,8 +149,7 @@ static void read_segment(struct replay *replay, int directory_fd, uint64_t first
             take_line(replay, line);
 }
 
-static void ignore_change(void *context, const struct agent *agent, enum tier from, const struct cause *cause) {
-    (void)context, (void)agent, (void)from, (void)cause;
+static void ignore_change(void *, const struct agent *, enum tier, const struct cause *) {
 }
 
 void replay_read(const char *directory, struct entry_place place, struct replay *ret) {

@@ -125,7 +125,7 @@ static int load_incident(const struct loading *loading, sqlite3_stmt *row) {
 
     incident->trigger = trigger_from_name(text_at(row, 3));
     for (char *rest = agents; rest && *rest;)
-        *array_append(incident->agents, incident->agent_count) = must(strdup(strsep(&rest, " ")));
+        *array_append(incident->agents, incident->agent_count) = text_copy(strsep(&rest, " "));
     incident->agents_told = incident->agent_count;
     incident->count = sqlite3_column_int64(row, 5);
     incident->opened_at = sqlite3_column_int64(row, 6);
@@ -134,7 +134,7 @@ static int load_incident(const struct loading *loading, sqlite3_stmt *row) {
     for (char *rest = moves; rest && *rest;) {
         struct move *move = array_append(incident->moves, incident->move_count);
 
-        move->agent = must(strdup(strsep(&rest, " ")));
+        move->agent = text_copy(strsep(&rest, " "));
         move->from = tier_or_practice(strsep(&rest, " "));
         move->to = tier_or_practice(strsep(&rest, " "));
     }

@@ -100,7 +100,7 @@ static int compare_times(const void *a, const void *b) {
 }
 
 static void restore_witness(struct tiers *tiers, const struct pod_observation *observation) {
-    json_object *object = observation->object, *targets = json_field(object, "targets", json_type_array);
+    json_object *object = observation->object, *targets = json_list(object, "targets");
     struct witness *witness =
         witness_note(tiers, observation->agent, json_text(object, "pattern") ?: "", 0, observation->at);
 
@@ -122,7 +122,7 @@ int store_load_witnesses(struct store *store, struct tiers *tiers, const char *b
     while (row && (step = sqlite3_step(row)) == SQLITE_ROW) {
         const char *workspace = text_at(row, 0), *name = text_at(row, 1), *text = text_at(row, 3);
         scoped_json *state = json_parse_object(text, strlen(text));
-        json_object *list = json_field(state, "witnesses", json_type_array);
+        json_object *list = json_list(state, "witnesses");
 
         if (!list || json_object_array_length(list) == 0)
             continue;
@@ -131,8 +131,8 @@ int store_load_witnesses(struct store *store, struct tiers *tiers, const char *b
         if (!agent)
             continue;
         agent->started_at = sqlite3_column_int64(row, 2);
-        for (size_t i = 0; i < json_object_array_length(list); i++) {
-            json_object *object = json_object_get(json_object_array_get_idx(list, i));
+        for_each_element (list, element) {
+            json_object *object = json_object_get(element);
 
             *array_append(observations, count) = (struct pod_observation){agent, json_number(object, "at"), object};
         }

@@ -14,9 +14,7 @@ static char *read_word(const char **at) {
 
     while (isalnum((unsigned char)(*at)[length]) || (*at)[length] == '-')
         length++;
-    char *word = must(strndup(*at, length));
-    for (char *letter = word; *letter; letter++)
-        *letter = tolower((unsigned char)*letter);
+    char *word = text_lower(must(strndup(*at, length)));
     *at += length;
     return word;
 }

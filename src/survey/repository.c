@@ -97,7 +97,7 @@ static void take_setting(void *context, const struct git_setting *setting) {
     } else if (text_equal(key, "core.hookspath") && has_room(reading, HASH_COUNT(reading->hooks), MAX_HOOKS_PATHS)) {
         found_add(&reading->hooks, value, NULL);
     } else if (text_equal(key, "core.worktree")) {
-        free(take_value(reading->worktree, text_copy(value)));
+        text_replace(&reading->worktree, value);
     } else if (text_equal(key, "push.default")) {
         reading->has_push_default = true;
     } else if (reading->is_own && text_equal(key, "branch.merge")) {

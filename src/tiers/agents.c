@@ -40,15 +40,15 @@ static char *free_name(const struct tiers *tiers, const char *workspace, const c
     }
     for (number = 1; taken[number];)
         number++;
-    return number == 1 ? must(strdup(workload)) : format("%s-%lu", workload, number);
+    return number == 1 ? text_copy(workload) : format("%s-%lu", workload, number);
 }
 
 struct agent *agent_restore(struct tiers *tiers, const char *workspace, const char *workload, const char *name) {
     struct agent *agent = allocate(struct agent);
 
-    agent->name = must(strdup(name));
-    agent->workspace = must(strdup(workspace));
-    agent->workload = must(strdup(workload));
+    agent->name = text_copy(name);
+    agent->workspace = text_copy(workspace);
+    agent->workload = text_copy(workload);
     agent->epoch = 1;
     agent->locked_from = TIER_NONE;
     agent->changed = true;
@@ -96,7 +96,7 @@ struct agent *agent_start(struct tiers *tiers, const char *workspace, const char
 }
 
 void agent_set_pod(const struct tiers *tiers, struct agent *agent, const char *uid) {
-    agent->pod_uid = must(strdup(uid));
+    agent->pod_uid = text_copy(uid);
     if (agent->locked_from == TIER_NONE && lockdown_of(tiers, agent)) {
         agent->locked_from = take_value(agent->tier, TIER_PRACTICE);
         agent->lowered_at = agent->tier < agent->granted ? agent->started_at : 0;

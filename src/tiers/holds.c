@@ -25,8 +25,8 @@ struct hold *hold_tighten(struct tiers *tiers, const char *workspace, const char
     if (!hold) {
         hold = allocate(struct hold);
         hold->key = format("%s/%s", workspace, workload);
-        hold->workspace = must(strdup(workspace));
-        hold->workload = must(strdup(workload));
+        hold->workspace = text_copy(workspace);
+        hold->workload = text_copy(workload);
         hold->tier = TIER_NONE;
         HASH_ADD_KEYPTR(hh, tiers->holds, hold->key, strlen(hold->key), hold);
     }

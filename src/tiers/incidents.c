@@ -57,8 +57,8 @@ struct incident *incident_restore(struct tiers *tiers, uint64_t id, const char *
     incident->id = id;
     snprintf(incident->own_id, sizeof(incident->own_id), "%" PRIu64, id);
     incident->key = format("%s/%s", workspace, pattern);
-    incident->workspace = must(strdup(workspace));
-    incident->pattern = must(strdup(pattern));
+    incident->workspace = text_copy(workspace);
+    incident->pattern = text_copy(pattern);
     DL_APPEND(tiers->incidents, incident);
     HASH_ADD(by_id, tiers->incidents_by_id, id, sizeof(id), incident);
     HASH_REPLACE(by_key, tiers->incidents_by_key, key[0], strlen(incident->key), incident, older);
@@ -86,7 +86,7 @@ void incident_without_agents(struct tiers *tiers, const char *workspace, enum tr
     incident->changed = true;
     if (incident->count++ > 0)
         return;
-    incident->reason = must(strdup(reason));
+    incident->reason = text_copy(reason);
     tiers->observer.incident_changed(tiers->observer.context, incident, true);
 }
 
@@ -96,7 +96,7 @@ bool incident_add_agent(struct incident *incident, const char *name) {
     for (size_t i = 0; i < incident->agent_count; i++)
         if (text_equal(incident->agents[i], name))
             return false;
-    *array_append(incident->agents, incident->agent_count) = must(strdup(name));
+    *array_append(incident->agents, incident->agent_count) = text_copy(name);
     return true;
 }
 
@@ -109,7 +109,7 @@ void incident_add_move(struct incident *incident, const char *name, enum tier fr
         }
     }
     if (incident->move_count < MAX_AGENTS)
-        *array_append(incident->moves, incident->move_count) = (struct move){must(strdup(name)), from, to};
+        *array_append(incident->moves, incident->move_count) = (struct move){text_copy(name), from, to};
 }
 
 void incident_refer(struct incident **reference, struct incident *incident) {

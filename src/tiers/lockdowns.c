@@ -41,8 +41,8 @@ struct lockdown *lockdown_of(const struct tiers *tiers, const struct agent *agen
 }
 
 static void set_cause(struct lockdown *lockdown, const struct cause *cause) {
-    free(take_value(lockdown->by, must(strdup(cause->by))));
-    free(take_value(lockdown->reason, must(strdup(cause->reason))));
+    text_replace(&lockdown->by, cause->by);
+    text_replace(&lockdown->reason, cause->reason);
 }
 
 static struct lockdown **table_of(struct tiers *tiers, bool is_for_pods) {
@@ -54,7 +54,7 @@ static struct lockdown *add(struct tiers *tiers, bool is_for_pods, const char *w
 
     if (!lockdown) {
         lockdown = allocate(struct lockdown);
-        lockdown->workspace = must(strdup(workspace));
+        lockdown->workspace = text_copy(workspace);
         lockdown->is_for_pods = is_for_pods;
         HASH_ADD_KEYPTR(hh, *table, lockdown->workspace, strlen(workspace), lockdown);
     }

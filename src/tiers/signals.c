@@ -30,7 +30,7 @@ static struct incident *current_incident(const struct tiers *tiers, const struct
 /* Whether that is news. */
 static bool join(const struct tiers *tiers, struct incident *incident, struct agent *agent, const char *reason) {
     if (incident->count == 0)
-        incident->reason = must(strdup(reason));
+        incident->reason = text_copy(reason);
     incident->count++;
     incident->changed = true;
     if (agent->incident == incident)
@@ -46,7 +46,7 @@ static bool join(const struct tiers *tiers, struct incident *incident, struct ag
 static void fall(struct tiers *tiers, struct agent *agent, enum tier to, const char *pattern, const struct cause *cause,
                  uint64_t at) {
     free(agent->fell_for[to]);
-    agent->fell_for[to] = must(strdup(pattern));
+    agent->fell_for[to] = text_copy(pattern);
     agent_lower(tiers, agent, to, cause, at);
 }
 

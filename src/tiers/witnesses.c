@@ -66,7 +66,7 @@ static struct witness *witness_add(struct tiers *tiers, struct agent *agent, con
     struct pattern *pattern = pattern_with_key(tiers, key);
     if (!pattern) {
         pattern = allocate(struct pattern);
-        pattern->key = must(strdup(key));
+        pattern->key = text_copy(key);
         HASH_ADD_KEYPTR(hh, tiers->patterns, pattern->key, strlen(pattern->key), pattern);
     }
     witness->agent = agent;

@@ -10,8 +10,7 @@
 #define LINES_PER_TURN 256
 #define CONNECT_MICROSECONDS 20000
 
-static void interrupt(int signal_number) {
-    (void)signal_number;
+static void interrupt(int) {
 }
 
 /* Connecting waits while the queue of a hung daemon is full, and only a signal ends that early. */
@@ -32,7 +31,7 @@ void exchange_begin(struct exchange *exchange, const struct source *source, json
     int r = source->cluster ? remote_open(source->cluster, request, &exchange->client)
                             : open_promptly(source->socket_path, request, &exchange->client);
     if (r < 0)
-        exchange->call.error = must(strdup(client_strerror(r)));
+        exchange->call.error = text_copy(client_strerror(r));
 }
 
 bool exchange_advance(struct exchange *exchange) {
@@ -49,13 +48,13 @@ bool exchange_advance(struct exchange *exchange) {
             return false;
         const char *error = r < 0 ? client_strerror(r) : json_text(reply, "error");
         call->error = text_copy(error);
-        call->done = error ? NULL : json_object_get(json_field(reply, "done", json_type_object));
+        call->done = error ? NULL : json_object_get(json_part(reply, "done"));
         if (call->error || call->done) {
             client_close(take_ptr(exchange->client));
             return true;
         }
-        if (json_field(reply, "item", json_type_object))
-            json_object_array_add(call->items, json_object_get(json_field(reply, "item", json_type_object)));
+        if (json_part(reply, "item"))
+            json_object_array_add(call->items, json_object_get(json_part(reply, "item")));
     }
     exchange->has_backlog = true;
     return false;

@@ -23,7 +23,7 @@ static char *host_summary(json_object *node, const char *counts) {
 
 static char *cluster_summary(json_object *cluster, const char *counts) {
     cleanup(freep) char *name = field_text(cluster, "cluster");
-    json_object *unready = json_field(cluster, "unready", json_type_array);
+    json_object *unready = json_list(cluster, "unready");
     int64_t daemons = json_number(cluster, "daemons");
 
     if (!unready)

@@ -11,7 +11,7 @@
 #define AMPLE_WIDTH 24 /* cutting a column down to this is better than losing another */
 
 char *tier_text(json_object *item) {
-    return json_number(item, "learningSeconds") ? must(strdup("LEARNING")) : field_text(item, "tier");
+    return json_number(item, "learningSeconds") ? text_copy("LEARNING") : field_text(item, "tier");
 }
 
 char *state_text(json_object *item) {
@@ -39,8 +39,7 @@ const struct listing status_listing = {
 };
 
 static void print_reasons(FILE *out, json_object *alerts) {
-    for (size_t i = 0; i < json_object_array_length(alerts); i++) {
-        json_object *alert = json_object_array_get_idx(alerts, i);
+    for_each_element (alerts, alert) {
         cleanup(freep) char *id = field_text(alert, "id"), *reason = field_text(alert, "reason");
 
         if (json_text(alert, "reason"))
@@ -87,15 +86,15 @@ char *field_text(json_object *item, const char *key) {
 
 static char *cell_text(const struct column *column, json_object *item) {
     if (!item)
-        return must(strdup(column->heading));
+        return text_copy(column->heading);
     return column->compute ? column->compute(item) : field_text(item, column->key);
 }
 
 void listing_measure(const struct listing *listing, json_object *items, int widths[static MAX_COLUMNS]) {
     for (size_t i = 0; listing->columns[i].heading; i++) {
         widths[i] = width_of(listing->columns[i].heading);
-        for (size_t row = 0; row < json_object_array_length(items); row++) {
-            cleanup(freep) char *text = cell_text(&listing->columns[i], json_object_array_get_idx(items, row));
+        for_each_element (items, element) {
+            cleanup(freep) char *text = cell_text(&listing->columns[i], element);
 
             widths[i] = MAX(widths[i], width_of(text));
         }

@@ -5,16 +5,15 @@
 #include "top/item.h"
 
 void model_set_alerts(struct model *model, json_object *alerts) {
-    for (size_t i = 0; i < json_object_array_length(alerts); i++)
-        item_identify(json_object_array_get_idx(alerts, i), (const char *const[]){"id", NULL});
+    for_each_element (alerts, element)
+        item_identify(element, (const char *const[]){"id", NULL});
     json_object_put(model->alerts);
     model->alerts = json_object_get(alerts);
 }
 
 void model_add_event(struct model *model, json_object *event) {
     if (field_is(event, "type", "feed")) {
-        free(model->feed_problem);
-        model->feed_problem = text_copy(json_text(event, "problem"));
+        text_replace(&model->feed_problem, json_text(event, "problem"));
         return;
     }
     if (field_is(event, "type", "skipped"))
@@ -29,8 +28,7 @@ void model_add_event(struct model *model, json_object *event) {
 }
 
 void model_set_answer(struct model *model, const char *text, bool is_error) {
-    free(model->answer);
-    model->answer = text_copy(text);
+    text_replace(&model->answer, text);
     model->answer_is_error = is_error;
 }
 

@@ -56,9 +56,7 @@ void roster_update(struct roster *roster, json_object *items, uint64_t now) {
         .items = json_object_get(items), .sampled_at = now, .has_baseline = true, .ascii_only = roster->ascii_only};
     double seconds = (double)(now - roster->sampled_at) / SECOND;
 
-    for (size_t i = 0; i < json_object_array_length(items); i++) {
-        json_object *item = json_object_array_get_idx(items, i);
-
+    for_each_element (items, item) {
         item_identify(item, (const char *const[]){"kind", "workspace", "name", NULL});
         if (!field_is(item, "kind", "agent"))
             continue;

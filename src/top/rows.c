@@ -23,7 +23,7 @@ static char *short_time(json_object *item) {
     time_t then = timegm(&parts);
     bool is_old = time(NULL) - then >= (time_t)(DAY / SECOND);
     strftime(text, sizeof(text), is_old ? "%F" : "%T", localtime_r(&then, &parts));
-    return must(strdup(text));
+    return text_copy(text);
 }
 
 static char *event_subject(json_object *event) {
@@ -33,7 +33,7 @@ static char *event_subject(json_object *event) {
 }
 
 static char *event_count(json_object *event) {
-    return feed_lane(event) == LANE_OTHER ? must(strdup("")) : field_text(event, "count");
+    return feed_lane(event) == LANE_OTHER ? text_copy("") : field_text(event, "count");
 }
 
 char *event_summary(json_object *event) {

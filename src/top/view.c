@@ -58,9 +58,7 @@ static void fill(struct view *view, enum pane_kind kind, json_object *items) {
     json_object_put(pane->rows);
     pane->rows = must(json_object_new_array());
     pane->total = 0;
-    for (size_t i = 0; items && i < json_object_array_length(items); i++) {
-        json_object *item = json_object_array_get_idx(items, i);
-
+    for_each_element (items, item) {
         if (!view->shows_allowed && feed_lane(item) == LANE_ALLOWED)
             continue;
         pane->total++;

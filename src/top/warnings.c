@@ -37,10 +37,10 @@ static void add(json_object *lines, char *text) {
 }
 
 static void add_each(json_object *lines, json_object *node, const char *key, char *(*describe)(json_object *)) {
-    json_object *items = json_field(node, key, json_type_array);
+    json_object *items = json_list(node, key);
 
-    for (size_t i = 0; items && i < json_object_array_length(items); i++)
-        add(lines, describe(json_object_array_get_idx(items, i)));
+    for_each_element (items, element)
+        add(lines, describe(element));
 }
 
 json_object *node_warnings(json_object *node) {
@@ -70,6 +70,6 @@ json_object *node_warnings(json_object *node) {
 void node_warnings_print(FILE *out, json_object *node) {
     scoped_json *lines = node_warnings(node);
 
-    for (size_t i = 0; i < json_object_array_length(lines); i++)
-        fprintf(out, "%s\n", json_object_get_string(json_object_array_get_idx(lines, i)));
+    for_each_element (lines, element)
+        fprintf(out, "%s\n", json_object_get_string(element));
 }

@@ -54,7 +54,7 @@ char *width_fit(const char *text, int width) {
     int used;
 
     if (width <= 0)
-        return must(strdup(""));
+        return text_copy("");
     int size = walk(text, width, &used);
     if (text[size] == '\0')
         return format("%s%*s", text, width - used, "");

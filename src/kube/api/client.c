@@ -49,11 +49,10 @@ static void leave(struct kube_request *request, struct group *group) {
     group->count--;
 }
 
-static int start_waiting(sd_event_source *source, uint64_t time, void *context) {
+static int start_waiting(sd_event_source *, uint64_t, void *context) {
     struct kube_client *client = context;
     uint64_t now = clock_boot();
 
-    (void)source, (void)time;
     client->booked_until = MAX(client->booked_until, now);
     while (client->waiting.first && client->running.count < KUBE_MAX_RUNNING) {
         struct kube_request *request = client->waiting.first;

@@ -54,8 +54,8 @@ int kube_endpoint_init(const struct kube_access *access, struct kube_endpoint *r
                          r == -EINVAL ? "it must hold one word of ASCII" : strerror(-r));
     *ret = (struct kube_endpoint){
         .server = must(strndup(access->server, length - (access->server[length - 1] == '/'))),
-        .token_file = must(strdup(access->token_file)),
-        .ca_file = must(strdup(access->ca_file)),
+        .token_file = text_copy(access->token_file),
+        .ca_file = text_copy(access->ca_file),
         .token = token,
     };
     return 0;
@@ -79,8 +79,7 @@ const char *kube_endpoint_token(struct kube_endpoint *endpoint) {
 }
 
 /* A peer that vanishes without a reset is otherwise waited for much longer, even with keepalive probes. */
-static int prepare_socket(void *context, curl_socket_t fd, curlsocktype purpose) {
-    (void)context, (void)purpose;
+static int prepare_socket(void *, curl_socket_t fd, curlsocktype) {
     fcntl(fd, F_SETFD, FD_CLOEXEC);
     setsockopt(fd, IPPROTO_TCP, TCP_USER_TIMEOUT, &(int){DEAD_PEER_MILLISECONDS}, sizeof(int));
     return CURL_SOCKOPT_OK;

@@ -50,8 +50,7 @@ static void note_news(struct kube_exchange *exchange) {
         enter(exchange, PHASE_HAS_NEWS, 0);
 }
 
-static size_t on_header(char *bytes, size_t size, size_t count, void *exchange) {
-    (void)bytes;
+static size_t on_header(char *, size_t size, size_t count, void *exchange) {
     note_news(exchange);
     return size * count;
 }
@@ -76,8 +75,7 @@ void kube_exchange_refuse(struct kube_exchange *exchange, const char *why) {
 }
 
 void kube_exchange_start(struct kube_exchange *exchange) {
-    free(exchange->token);
-    exchange->token = must(strdup(kube_endpoint_token(&exchange->link->endpoint)));
+    text_replace(&exchange->token, kube_endpoint_token(&exchange->link->endpoint));
     exchange->tries++;
     curl_easy_setopt(exchange->transfer, CURLOPT_XOAUTH2_BEARER, exchange->token);
     enter(exchange, PHASE_SILENT, exchange->link->patience);
@@ -158,10 +156,9 @@ static void conclude(struct kube_exchange *exchange) {
     exchange->done(exchange->context, &(struct kube_reply){status, body, problem});
 }
 
-static int on_timer(sd_event_source *source, uint64_t now, void *context) {
+static int on_timer(sd_event_source *, uint64_t, void *context) {
     struct kube_exchange *exchange = context;
 
-    (void)source, (void)now;
     if (exchange->phase == PHASE_RESTING) {
         kube_exchange_start(exchange);
     } else if (exchange->phase == PHASE_SILENT) {

@@ -69,8 +69,7 @@ char *kube_hold_name(const char *workload) {
     if (strlen(name) <= MAX_NAME)
         return name;
     must(SHA256((const unsigned char *)workload, strlen(workload), digest));
-    for (size_t i = 0; i < HASH_BYTES; i++)
-        sprintf(name + MAX_NAME - 2 * (HASH_BYTES - i), "%02x", digest[i]);
+    text_put_hex(name + MAX_NAME - 2 * HASH_BYTES, digest, HASH_BYTES);
     return name;
 }
 

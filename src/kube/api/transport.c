@@ -25,25 +25,22 @@ static int advance(struct transport *transport, curl_socket_t fd, int readiness)
     return 0;
 }
 
-static int on_ready(sd_event_source *source, int fd, uint32_t events, void *transport) {
-    (void)source;
+static int on_ready(sd_event_source *, int fd, uint32_t events, void *transport) {
     return advance(transport, fd,
                    (events & (EPOLLIN | EPOLLHUP) ? CURL_CSELECT_IN : 0) | (events & EPOLLOUT ? CURL_CSELECT_OUT : 0) |
                        (events & EPOLLERR ? CURL_CSELECT_ERR : 0));
 }
 
-static int on_timer(sd_event_source *source, uint64_t now, void *transport) {
-    (void)source, (void)now;
+static int on_timer(sd_event_source *, uint64_t, void *transport) {
     return advance(transport, CURL_SOCKET_TIMEOUT, 0);
 }
 
 /* A socket that cannot be polled leaves its transfer silent, which the request's own timer ends. */
-static int poll_socket(CURL *transfer, curl_socket_t fd, int wanted, void *context, void *assigned) {
+static int poll_socket(CURL *, curl_socket_t fd, int wanted, void *context, void *assigned) {
     uint32_t events = (wanted & CURL_POLL_IN ? EPOLLIN : 0) | (wanted & CURL_POLL_OUT ? EPOLLOUT : 0);
     struct transport *transport = context;
     sd_event_source *source = assigned;
 
-    (void)transfer;
     if (wanted == CURL_POLL_REMOVE)
         sd_event_source_disable_unref(source);
     else if (source)
@@ -53,10 +50,9 @@ static int poll_socket(CURL *transfer, curl_socket_t fd, int wanted, void *conte
     return 0;
 }
 
-static int set_timer(CURLM *multi, long milliseconds, void *context) {
+static int set_timer(CURLM *, long milliseconds, void *context) {
     struct transport *transport = context;
 
-    (void)multi;
     if (milliseconds < 0)
         sd_event_source_set_enabled(transport->timer, SD_EVENT_OFF);
     else

@@ -35,13 +35,8 @@ struct kube_watch {
     char *error;
 };
 
-static void replace(char **text, const char *value) {
-    free(*text);
-    *text = text_copy(value);
-}
-
 static void become_current(struct kube_watch *watch) {
-    replace(&watch->problem, NULL);
+    text_replace(&watch->problem, NULL);
     if (take_value(watch->has_complained, false))
         log_line("following %s again", watch->path);
 }
@@ -78,15 +73,15 @@ static bool on_event(void *context, json_object *event) {
     struct kube_watch *watch = context;
 
     if (apply_event(watch, type, object)) {
-        replace(&watch->version, kube_metadata(object, "resourceVersion"));
+        text_replace(&watch->version, kube_metadata(object, "resourceVersion"));
         watch->has_progressed = true;
     } else if (text_equal(type, "ERROR")) {
         watch->error_status = json_number(object, "code");
-        replace(&watch->error, json_text(object, "message") ?: "the watch ended with an error");
+        text_replace(&watch->error, json_text(object, "message") ?: "the watch ended with an error");
     } else {
         /* It would come again, and to skip it could lose a change. */
-        replace(&watch->version, NULL);
-        replace(&watch->error, "the API server sent an event that cannot be read");
+        text_replace(&watch->version, NULL);
+        text_replace(&watch->error, "the API server sent an event that cannot be read");
     }
     return !watch->error;
 }
@@ -105,7 +100,7 @@ static void on_stream_end(void *context, const struct kube_reply *reply) {
     watch->has_expired = status == KUBE_GONE || (watch->has_expired && !has_worked);
     /* A timeout is what the server answers to a version that it has not reached, as after etcd was restored. */
     if (status == KUBE_GONE || status == KUBE_TIMEOUT || status == KUBE_TOO_LARGE)
-        replace(&watch->version, NULL);
+        text_replace(&watch->version, NULL);
     if (error || reply->problem || !has_worked)
         fail(watch, status, error ?: reply->problem ?: "the watch ended at once");
     else
@@ -154,7 +149,7 @@ static void on_page(void *context, const struct kube_reply *reply) {
     } else if (continuation && *continuation) {
         ask_for_page(watch, continuation);
     } else {
-        replace(&watch->version, kube_metadata(reply->body, "resourceVersion"));
+        text_replace(&watch->version, kube_metadata(reply->body, "resourceVersion"));
         watch->page_size = OBJECTS_PER_PAGE;
         become_current(watch);
         watch_cache_end_list(&watch->cache);
@@ -162,10 +157,9 @@ static void on_page(void *context, const struct kube_reply *reply) {
     }
 }
 
-static int resume(sd_event_source *source, uint64_t now, void *context) {
+static int resume(sd_event_source *, uint64_t, void *context) {
     struct kube_watch *watch = context;
 
-    (void)source, (void)now;
     if (watch->version) {
         start_stream(watch);
     } else {

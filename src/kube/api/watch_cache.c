@@ -58,14 +58,13 @@ bool watch_cache_put(struct watch_cache *cache, json_object *object) {
     if (!known) {
         known = allocate(struct kube_known);
         known->key = take_ptr(key);
-        known->uid = must(strdup(uid));
+        known->uid = text_copy(uid);
         HASH_ADD_KEYPTR(hh, cache->known, known->key, strlen(known->key), known);
     }
     known->round = cache->round;
     if (known->version && text_equal(known->version, version))
         return true;
-    free(known->version);
-    known->version = must(strdup(version));
+    text_replace(&known->version, version);
     cache->observer.changed(cache->observer.context, object);
     return true;
 }

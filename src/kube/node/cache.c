@@ -6,7 +6,7 @@
 static char *key_of(const struct collection *collection, json_object *object) {
     if (collection->resource == KUBE_POLICIES)
         return format("%s/%s", kube_metadata(object, "namespace") ?: "", kube_metadata(object, "name"));
-    return must(strdup(kube_metadata(object, collection->resource == KUBE_PODS ? "uid" : "name")));
+    return text_copy(kube_metadata(object, collection->resource == KUBE_PODS ? "uid" : "name"));
 }
 
 static struct cache_item *find(const struct collection *collection, const char *key) {

@@ -55,11 +55,10 @@ static void take_news(struct kubernetes *kubernetes) {
     correlate(kubernetes);
 }
 
-static int on_due(sd_event_source *source, uint64_t time, void *context) {
+static int on_due(sd_event_source *, uint64_t, void *context) {
     struct kubernetes *kubernetes = context;
     struct cluster *cluster = kubernetes->cluster;
 
-    (void)source, (void)time;
     cluster->has_news = false;
     node_commit(kubernetes->node);
     if (take_value(cluster->has_pods_asking, false))

@@ -24,8 +24,7 @@ static void on_resolver_changed(void *context, json_object *service) {
     network_configure(kubernetes->node);
 }
 
-static void on_resolver_deleted(void *kubernetes, json_object *service) {
-    (void)service;
+static void on_resolver_deleted(void *kubernetes, json_object *) {
     on_resolver_changed(kubernetes, NULL);
 }
 

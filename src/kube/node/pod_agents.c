@@ -163,7 +163,7 @@ char *pod_follow(struct kubernetes *kubernetes, struct managed_agent *managed, c
     cleanup(freep) char *cgroup = managed->cgroup_id ? NULL : find_cgroup(pod);
     char *problem = text_copy(plan->problem);
 
-    free(take_value(managed->image, text_copy(pod->image)));
+    text_replace(&managed->image, pod->image);
     managed->shares_host_network = pod->shares_host_network;
     if (cgroup && !text_equal(cgroup, managed->spec.cgroup))
         managed_move(kubernetes->node, managed, cgroup);

@@ -141,7 +141,7 @@ static void publish(struct kubernetes *kubernetes, struct gateway_request *waiti
 
     field_set_time(spec, "expires", clock_wall() + waiting->deadline - clock_boot());
     json_object_object_add(object, "spec", spec);
-    free(take_value(kubernetes->approvals->subject, text_copy(waiting->id)));
+    text_replace(&kubernetes->approvals->subject, waiting->id);
     kubernetes->approvals->request = kube_create(kubernetes->client, path, object, on_created, kubernetes);
 }
 
@@ -179,7 +179,7 @@ void pod_approvals_tend(struct kubernetes *kubernetes) {
             continue;
         cleanup(freep) char *path = kube_path(KUBE_APPROVALS, json_object_get_string(object.val), object.key);
 
-        free(take_value(approvals->subject, text_copy(object.key)));
+        text_replace(&approvals->subject, object.key);
         approvals->request = kube_delete(kubernetes->client, path, NULL, on_removed, kubernetes);
     }
     for (struct gateway_request *waiting; !approvals->request && (waiting = first_unpublished(kubernetes));)

@@ -139,12 +139,11 @@ static void reconcile_pod(struct kubernetes *kubernetes, struct pods *pods, stru
         managed_end(kubernetes->node, managed, NULL, NULL);
 }
 
-static int reconcile(sd_event_source *source, void *context) {
+static int reconcile(sd_event_source *, void *context) {
     struct kubernetes *kubernetes = context;
     struct pods *pods = kubernetes->pods;
     bool is_current = !pods_problem(pods);
 
-    (void)source;
     /* A pod that is deleted by force runs on, until the kubelet has removed its cgroup. */
     for_each_managed (kubernetes->node, managed) {
         const char *uid = managed->agent ? managed_pod_uid(managed) : NULL;

@@ -13,7 +13,7 @@
 #define SAME_CAUSE_WITHIN (30 * SECOND)
 
 static json_object *claim_of(const struct shared_incident *shared) {
-    return json_field(shared->work.spec, "alert", json_type_object);
+    return json_part(shared->work.spec, "alert");
 }
 
 static uint64_t time_of(const struct shared_incident *shared) {
@@ -173,7 +173,7 @@ void claim_notify(struct shared_incident *shared) {
     const struct incident *own = stand_in_find(shared);
 
     if (own && claim_is_owed(shared) && work_item_due(work, shared->raised_at + CLAIM_PATIENCE)) {
-        shared->posted = must(strdup(incident_id(own)));
+        shared->posted = text_copy(incident_id(own));
         notify(shared, own);
     }
     if (!needs_alert(shared) || is_delivered(shared))
@@ -186,7 +186,7 @@ void claim_notify(struct shared_incident *shared) {
         return;
     if (shared->posted && shared->posted_generation == work->generation)
         return;
-    shared->posted = shared->posted ?: must(strdup(shared->id));
+    shared->posted = shared->posted ?: text_copy(shared->id);
     shared->posted_generation = work->generation;
     notify(shared, NULL);
 }

@@ -100,7 +100,7 @@ static void note_state(struct work_item *work) {
     }
     if (text && work->state ? text_equal(text, work->state) : text == work->state)
         return;
-    free(take_value(work->state, text_copy(text)));
+    text_replace(&work->state, text);
     work->changed = work->correlator->changed = true;
 }
 
@@ -225,7 +225,7 @@ void correlator_restore(struct correlator *correlator, const char *key, const ch
         work->orphaned_at = field_time(state, "orphanedAt");
         /* If it has come back, the list will show it. */
         work->known = work->orphaned_at;
-        work->state = must(strdup(text));
+        work->state = text_copy(text);
         work_item_kinds[type]->restore(work, state);
     }
 }

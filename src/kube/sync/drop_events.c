@@ -60,8 +60,7 @@ static void release(struct work_item *work) {
     json_object_put(take_ptr(((struct drop_event *)work)->object));
 }
 
-static void on_answered(struct work_item *work, const struct kube_reply *reply) {
-    (void)reply;
+static void on_answered(struct work_item *work, const struct kube_reply *) {
     release(work);
 }
 
@@ -71,7 +70,7 @@ static bool save(const struct work_item *work, json_object *state) {
 }
 
 static void restore(struct work_item *work, json_object *state) {
-    json_object *object = json_object_get(json_field(state, "object", json_type_object));
+    json_object *object = json_object_get(json_part(state, "object"));
 
     json_object_put(take_value(((struct drop_event *)work)->object, object));
 }

@@ -83,8 +83,8 @@ static void lower(struct shared_hold *shared, struct agent *agent, enum tier to,
 
 void hold_take_orders(struct shared_hold *shared) {
     json_object *spec = shared->work.spec;
-    json_object *promotion = json_field(spec, "promotion", json_type_object);
-    json_object *demotion = json_field(spec, "demotion", json_type_object);
+    json_object *promotion = json_part(spec, "promotion");
+    json_object *demotion = json_part(spec, "demotion");
     bool promotes = json_number(promotion, "serial") > shared->promotion;
     enum tier tier = field_tier(spec, "tier"), demote_to = field_tier(demotion, "to");
 

@@ -6,7 +6,7 @@
 
 /* Of the promotion or the demotion; 0 if there is none. `spec` may be NULL. */
 static inline int64_t order_serial(json_object *spec, const char *order) {
-    return json_number(json_field(spec, order, json_type_object), "serial");
+    return json_number(json_part(spec, order), "serial");
 }
 
 /* Carries out the promotion and the demotion, if they are new. */

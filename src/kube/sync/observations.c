@@ -185,10 +185,9 @@ static void remind(const struct shared_incident *shared, const struct pod_observ
 }
 
 void observations_restore(struct shared_incident *shared, json_object *state) {
-    json_object *all = json_field(state, "testimonies", json_type_array);
+    json_object *all = json_list(state, "testimonies");
 
-    for (size_t i = 0; all && i < json_object_array_length(all); i++) {
-        json_object *one = json_object_array_get_idx(all, i);
+    for_each_element (all, one) {
         struct pod_observation *observation = array_append(shared->observations, shared->observation_count);
 
         *observation = (struct pod_observation){

@@ -6,7 +6,7 @@
 #include "kube/api/fields.h"
 
 size_t witnesses_count(json_object *spec) {
-    json_object *witnesses = json_field(spec, "witnesses", json_type_array);
+    json_object *witnesses = json_list(spec, "witnesses");
 
     return witnesses ? MIN(json_object_array_length(witnesses), MAX_LISTED) : 0;
 }

@@ -28,7 +28,7 @@ void shared_holds_wake(const struct work_item *work) {
 }
 
 static void set_workload(struct shared_hold *shared, const char *workload) {
-    shared->workload = must(strdup(workload));
+    shared->workload = text_copy(workload);
     shared->tier = TIER_NONE;
     shared->granted = TIER_LIVE;
 }
@@ -93,7 +93,7 @@ void correlator_move_pod(struct correlator *correlator, struct agent *agent, con
 
     /* So that it ends, if it was kept for this pod alone. */
     shared_hold_of(correlator, agent->workspace, agent->workload);
-    free(take_value(agent->workload, must(strdup(workload))));
+    text_replace(&agent->workload, workload);
     agent->sharing.has_asked = agent->sharing.is_admitted = false;
     agent->changed = true;
     if (agent_lasting_tier(agent) < agent_lasting_grant(agent))
@@ -193,7 +193,7 @@ static bool review(struct work_item *work) {
     if (!shared->workload && !find_workload(shared))
         return false;
     if (!text_equal(named ?: "", shared->named ?: "")) {
-        free(take_value(shared->named, text_copy(named)));
+        text_replace(&shared->named, named);
         shared_incidents_wake(work->correlator, work->namespace);
     }
     struct incident *incident = stand_in_by_id(work->correlator, work->namespace, named);

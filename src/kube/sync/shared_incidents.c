@@ -23,8 +23,7 @@ static struct shared_incident *named_after(struct correlator *correlator, const 
     char name[2 * NAME_BYTES + 1];
 
     must(SHA256((const unsigned char *)text, strlen(text), digest));
-    for (size_t i = 0; i < NAME_BYTES; i++)
-        sprintf(name + 2 * i, "%02x", digest[i]);
+    text_put_hex(name, digest, NAME_BYTES);
     if (!create && !work_item_find(correlator, WORK_ITEM_INCIDENT, namespace, name))
         return NULL;
     return work_item_get(correlator, WORK_ITEM_INCIDENT, namespace, name);
@@ -32,7 +31,7 @@ static struct shared_incident *named_after(struct correlator *correlator, const 
 
 static void set_pattern(struct shared_incident *shared, const char *pattern) {
     if (!shared->pattern || !text_equal(shared->pattern, pattern))
-        free(take_value(shared->pattern, must(strdup(pattern))));
+        text_replace(&shared->pattern, pattern);
 }
 
 static bool is_confirmed_in(const struct shared_incident *shared, const char *namespace) {
@@ -68,7 +67,7 @@ struct shared_incident *shared_incident_own_root(const struct shared_incident *s
 }
 
 bool shared_incident_is_acknowledged(const struct shared_incident *shared) {
-    return json_field(shared->work.spec, "acknowledged", json_type_object);
+    return json_part(shared->work.spec, "acknowledged");
 }
 
 bool shared_incident_is_over(const struct shared_incident *shared) {
@@ -266,8 +265,7 @@ static bool review(struct work_item *work) {
            !work_item_due(work, shared->swarm_until);
 }
 
-static void on_replaced(struct work_item *work, json_object *older) {
-    (void)older;
+static void on_replaced(struct work_item *work, json_object *) {
     leave_object((struct shared_incident *)work);
 }
 

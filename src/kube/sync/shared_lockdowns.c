@@ -28,7 +28,7 @@ static void lift(struct shared_lockdown *shared, const char *workspace, json_obj
 
 static void take_in(struct shared_lockdown *shared) {
     struct correlator *correlator = shared->work.correlator;
-    json_object *spec = shared->work.spec, *promotion = json_field(spec, "promotion", json_type_object);
+    json_object *spec = shared->work.spec, *promotion = json_part(spec, "promotion");
     bool locks = json_text(spec, "tier"), freezes = json_flag(spec, "freeze");
     bool is_for_all =
         field_is(spec, "scope", "cluster") && text_equal(shared->work.namespace, correlator->settings.namespace);
@@ -45,8 +45,8 @@ static void take_in(struct shared_lockdown *shared) {
     shared->promotion = json_number(promotion, "serial");
     if (!locks || !tightens)
         return;
-    free(take_value(shared->by, field_copy(spec, "by") ?: must(strdup("unknown"))));
-    free(take_value(shared->reason, field_copy(spec, "reason") ?: must(strdup("locked down in the cluster"))));
+    free(take_value(shared->by, field_copy(spec, "by") ?: text_copy("unknown")));
+    free(take_value(shared->reason, field_copy(spec, "reason") ?: text_copy("locked down in the cluster")));
     shared->freezes |= freezes;
     shared->is_for_all |= is_for_all;
     pod_lockdown_impose(correlator->tiers, workspace_of(shared), shared->freezes,

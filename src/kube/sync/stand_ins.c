@@ -20,7 +20,7 @@ struct shared_incident *shared_incident_of(const struct correlator *correlator, 
 void stand_in_link(struct shared_incident *shared, struct incident *incident) {
     shared->local_id = incident->id;
     incident->is_shared = true;
-    free(take_value(incident->shared_id, *shared->id && !shared->raised_at ? must(strdup(shared->id)) : NULL));
+    free(take_value(incident->shared_id, *shared->id && !shared->raised_at ? text_copy(shared->id) : NULL));
 }
 
 struct incident *stand_in_get(struct shared_incident *root) {
@@ -73,7 +73,7 @@ void stand_in_follow(struct shared_incident *shared) {
     if (!root || (shared->raised_at && shared_incident_is_over(shared)))
         return;
     if (take_value(shared->raised_at, 0) && incident && root == shared) {
-        cleanup(freep) char *earlier_id = must(strdup(incident_id(incident)));
+        cleanup(freep) char *earlier_id = text_copy(incident_id(incident));
 
         stand_in_link(shared, incident);
         correlator->ports.incident_shared(correlator->ports.context, incident, earlier_id);

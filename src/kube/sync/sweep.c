@@ -17,11 +17,11 @@ static bool review(struct work_item *work) {
 }
 
 static void on_answered(struct work_item *work, const struct kube_reply *reply) {
-    json_object *items = json_field(reply->body, "items", json_type_array);
+    json_object *items = json_list(reply->body, "items");
 
     ((struct sweep *)work)->due = 0;
-    for (size_t i = 0; items && i < json_object_array_length(items); i++)
-        correlator_changed(work->correlator, KUBE_INCIDENTS, json_object_array_get_idx(items, i));
+    for_each_element (items, element)
+        correlator_changed(work->correlator, KUBE_INCIDENTS, element);
 }
 
 const struct work_item_kind sweep_kind = {"sweep", KUBE_INCIDENTS, sizeof(struct sweep), review,

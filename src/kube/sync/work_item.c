@@ -27,8 +27,8 @@ void *work_item_get(struct correlator *correlator, enum work_item_type type, con
         work->correlator = correlator;
         work->type = type;
         work->key = format("%s/%s/%s", work_item_kinds[type]->word, namespace, name);
-        work->namespace = must(strdup(namespace));
-        work->name = must(strdup(name));
+        work->namespace = text_copy(namespace);
+        work->name = text_copy(name);
         HASH_ADD_KEYPTR(hh, correlator->work_items[type], work->key, strlen(work->key), work);
     }
     work_item_wake(work);
@@ -56,8 +56,8 @@ void work_item_wake(struct work_item *work) {
 }
 
 void work_item_see(struct work_item *work, json_object *object, bool from_reply) {
-    json_object *metadata = json_field(object, "metadata", json_type_object);
-    json_object *spec = json_field(object, "spec", json_type_object);
+    json_object *metadata = json_part(object, "metadata");
+    json_object *spec = json_part(object, "spec");
     int64_t generation = json_number(metadata, "generation");
     uint64_t created_at = field_time(metadata, "creationTimestamp");
     bool is_same = field_is(metadata, "uid", work->uid);

@@ -20,7 +20,6 @@
 #include "node/network.h"
 #include "node/news.h"
 #include "node/node.h"
-#include "node/observer.h"
 #include "node/private.h"
 #include "node/recorder.h"
 #include "tests/replace.h"

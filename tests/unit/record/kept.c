@@ -44,7 +44,7 @@ static void add(const char *type, const char *agent, uint64_t time, bool is_sign
     fields_text(&fields, strcmp(type, "incident") ? "agent" : "id", agent);
     fields_text(&fields, "target", "\"agent\":\"coder\",\"signal\":true");
     if (is_signal)
-        fields_flag(&fields, "signal", true);
+        fields_append(&fields, ",\"signal\":true", strlen(",\"signal\":true"));
     record_add(record, time, type, &fields);
 }
 

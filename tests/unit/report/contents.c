@@ -139,7 +139,7 @@ Test(report, a_flood_is_counted_and_hides_no_signal) {
     expect_at(report, "/omitted/timeline", "9");
     expect_at(report, "/timeline/1/count", "511");
     expect_at(report, "/timeline/501/kind", "signal");
-    cr_expect_eq(item_count(list_in(json_object_array_get_idx(list_in(report, "runs"), 0), "processes")),
+    cr_expect_eq(json_count(list_in(json_object_array_get_idx(list_in(report, "runs"), 0), "processes")),
                  MAX_PROCESSES_PER_RUN);
     expect_in(page("coder"), "9 more did not fit");
 }
