@@ -64,7 +64,7 @@ bool request_select(const struct request *request, const char *name, struct sele
     for (const struct hold *hold = tiers->holds; hold; hold = hold->hh.next)
         if (hold->tier != TIER_NONE)
             consider(&search, hold->workspace, hold->workload);
-    if (!check_found_once(request->call, name ?: "", search.found_in, search.also_in))
+    if (!check_found_once(request->call, name ?: "", search.found_in, search.also_in) || !search.found_in)
         return false;
     if ((ret->agents[0] = agent_find(tiers, search.found_in, search.name))) {
         ret->agent_count = 1;

@@ -21,7 +21,7 @@ void approvals_start(struct broker *broker) {
 static void queue_approval(struct broker *broker, const struct gateway_request *request, const char *event,
                            const char *by, const char *reason) {
     struct entry entry = {.type = ENTRY_APPROVAL, .event = event, .by = text_equal(event, "asked") ? NULL : by ?: "daemon", .reason = reason};
-    scoped_json *texts = gateway_request_describe(request, NULL, &entry);
+    scoped_json *texts __attribute__((unused)) = gateway_request_describe(request, NULL, &entry);
 
     recorder_queue(node_recorder(broker->node), request->serial, &entry);
 }
@@ -119,7 +119,7 @@ json_object *approval_item(struct broker *broker, const struct gateway_request *
     cleanup(freep) char *pattern = pattern_of(request);
     const char *agent = gateway_request_agent(broker, request)->agent->name;
     struct entry entry = {0};
-    scoped_json *texts = gateway_request_describe(request, NULL, &entry);
+    scoped_json *texts __attribute__((unused)) = gateway_request_describe(request, NULL, &entry);
     uint64_t now = clock_boot();
     char time[TIME_TEXT_SIZE];
 

@@ -40,7 +40,7 @@ static bool write_decision(struct broker *broker, const struct gateway_request *
                           .count = 1,
                           .approved_by = request->approved_by,
                           .signal = event->signal != SIGNAL_NONE};
-    scoped_json *texts = gateway_request_describe(request, verdict->tool, &entry);
+    scoped_json *texts __attribute__((unused)) = gateway_request_describe(request, verdict->tool, &entry);
 
     return write_entry(broker, (struct topic){request->serial, allowed}, &entry);
 }

@@ -34,8 +34,10 @@ void variables_pass_proxy(struct adviser *adviser, enum tier tier, json_object *
     bool has_any = false;
 
     for (size_t i = 0; i < COUNT_OF(proxies); i++) {
-        if (getenv(proxies[i]) && is_listed_proxy(adviser, tier, getenv(proxies[i]))) {
-            json_set_text(passed, proxies[i], getenv(proxies[i]));
+        const char *value = getenv(proxies[i]);
+
+        if (value && is_listed_proxy(adviser, tier, value)) {
+            json_set_text(passed, proxies[i], value);
             has_any = true;
         }
     }

@@ -28,7 +28,7 @@ static void describe_promotion(json_object *item, json_object *agent, json_objec
 
 static void list_agent(struct task *task, const struct snapshot *snapshot, json_object *agent) {
     /* What a node does not report is null. */
-    static const char *const copied[] = {"policy",  "state",      "cgroup", "source", "gateway", "allowed",
+    static const char *const copied[] = {"policy",  "state",      "cgroup", "source", "gateway", "mode",   "allowed",
                                          "refused", "unrecorded", "files",  "node",   "gated",   "problem"};
     json_object *hold = snapshot_hold(snapshot, agent);
     json_object *lockdown = snapshot_lockdown(snapshot, kube_metadata(agent, "namespace"));

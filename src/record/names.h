@@ -57,11 +57,11 @@ enum {
 #define NAME_IN(names, number) ((number) < COUNT_OF(names) && (names)[number] ? (names)[number] : "unknown")
 
 /* Each returns "unknown" for a number that has no name. Mapping a file as code is an "exec". */
-const char *entry_type_name(enum entry_type type);
-const char *action_name(enum action action);
-const char *verdict_name(enum verdict verdict);
+const char *entry_type_name(enum entry_type number);
+const char *action_name(enum action number);
+const char *verdict_name(enum verdict number);
 const char *reason_name(unsigned reason);
-const char *guard_name(enum guard guard);
+const char *guard_name(enum guard number);
 
 /* Each returns 0 for NULL, and for a name that it does not know. */
 enum entry_type entry_type_from_name(const char *name);

@@ -18,9 +18,9 @@ struct replay {
 };
 
 /*
- * Reads the lines past `after`, or all if the record was begun anew since. Damaged ones are passed over, and a record
+ * Reads the lines past `place`, or all if the record was begun anew since. Damaged ones are passed over, and a record
  * that is missing has none.
  */
-void replay_read(const char *directory, struct entry_place after, struct replay *ret);
+void replay_read(const char *directory, struct entry_place place, struct replay *ret);
 bool replay_has_end(const struct replay *replay, uint64_t serial);
 void replay_release(struct replay *replay);

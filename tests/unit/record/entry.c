@@ -114,10 +114,10 @@ static bool are_equal_lists(const struct text_list *a, const struct text_list *b
 #define DRAW_FLAG BELOW(2)
 #define DRAW_TEXTS text_list_of((char *const *)some_texts, BELOW(COUNT_OF(some_texts) + 1))
 #define DRAW_TAGS ((struct entry_tags){.spelled = BELOW(2) ? "{\"k\":\"v\"}" : NULL})
-#define DRAW_TYPE 1 + BELOW(ENTRY_TYPE_COUNT - 1)
+#define DRAW_TYPE (1 + BELOW(ENTRY_TYPE_COUNT - 1))
 #define DRAW_TIER BELOW(TIER_NONE + 1)
-#define DRAW_ACTION 1 + BELOW(ACTION_LISTEN)
-#define DRAW_VERDICT VERDICT_ALLOW + BELOW(2)
+#define DRAW_ACTION (1 + BELOW(ACTION_LISTEN))
+#define DRAW_VERDICT (VERDICT_ALLOW + BELOW(2))
 #define AS_DRAW(kind, member, spelling) written.member = DRAW_##kind;
 
 #define SAME_TEXT(a, b) ((a) == (b) || text_is(a, b))

@@ -205,8 +205,8 @@ Test(writer, a_segment_replaced_under_the_writer) {
 }
 
 Test(writer, a_segment_that_is_taken_away_comes_back_whole) {
-    static const char *const mishaps[] = {"rm " SEGMENT_1, "mv " SEGMENT_1 " rotated && : > " SEGMENT_1,
-                                          "rm -r " SCRATCH};
+    static const char *const mishaps[] = {("rm " SEGMENT_1), ("mv " SEGMENT_1 " rotated && : > " SEGMENT_1),
+                                          ("rm -r " SCRATCH)};
     cleanup(record_closep) struct record *record = scratch_open();
 
     for (size_t i = 0; i < COUNT_OF(mishaps); i++) {
