@@ -3,13 +3,9 @@
 #include <utlist.h>
 
 #include "alert/dispatcher.h"
-#include "alert/sink_state.h"
 #include "alert/trial.h"
-#include "base/memory.h"
-#include "base/text.h"
 #include "base/timer.h"
 #include "node/commit.h"
-#include "node/node.h"
 #include "node/recorder.h"
 #include "store/outbox.h"
 #include "tiers/incidents.h"

@@ -2,7 +2,6 @@
 
 #include "base/log.h"
 #include "base/memory.h"
-#include "base/text.h"
 
 /* Those that nobody has acknowledged are bounded by their source, and never given up. */
 #define MAX_RESOLVED_ENTRIES 10000
@@ -30,8 +29,7 @@ void dispatcher_configure(struct dispatcher *dispatcher, const struct alert_sett
     }
     for (size_t i = 0; i < count; i++)
         sender_assign(&senders[i], sinks[i]);
-    free(dispatcher->senders);
-    dispatcher->senders = senders;
+    free(take_value(dispatcher->senders, senders));
     dispatcher->sender_count = count;
 }
 

@@ -2,7 +2,6 @@
 
 #define SD_JOURNAL_SUPPRESS_LOCATION
 #include <inttypes.h>
-#include <string.h>
 #include <systemd/sd-journal.h>
 
 #include "alert/sink.h"

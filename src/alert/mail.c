@@ -6,7 +6,6 @@
 #include "alert/wording.h"
 #include "base/clock.h"
 #include "base/memory.h"
-#include "base/text.h"
 
 #define MAX_LINE_COLUMNS 76
 

@@ -5,7 +5,6 @@
 #include "base/backoff.h"
 #include "base/log.h"
 #include "base/memory.h"
-#include "base/text.h"
 
 #define FIRST_BACKOFF SECOND
 #define MAX_BACKOFF (30 * SECOND)

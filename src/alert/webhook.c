@@ -1,6 +1,5 @@
 #include <openssl/hmac.h>
 #include <openssl/sha.h>
-#include <string.h>
 
 #include "alert/sink.h"
 #include "alert/wording.h"

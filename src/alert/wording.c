@@ -4,7 +4,6 @@
 
 #include "base/buffer.h"
 #include "base/memory.h"
-#include "base/text.h"
 
 /* With these, a text stays below the 40,000 characters at which Slack cuts it. */
 #define MAX_NAMED_AGENTS 200

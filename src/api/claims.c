@@ -1,11 +1,7 @@
 /* Claims about an agent go into the record, and nowhere else. */
 
 #include "api/requests.h"
-#include "base/clock.h"
-#include "base/memory.h"
 #include "kernel/slots.h"
-#include "node/agents.h"
-#include "node/node.h"
 #include "node/recorder.h"
 #include "node/secret_values.h"
 #include "record/claim.h"

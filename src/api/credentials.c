@@ -7,7 +7,6 @@
 #include "broker/revocations.h"
 #include "control/rows.h"
 #include "kube/node/shared_revocations.h"
-#include "node/node.h"
 
 void handle_revoke(const struct request *request) {
     const char *name = json_text(request->body, "name") ?: "", *reason;

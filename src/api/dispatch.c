@@ -1,7 +1,6 @@
 #include "api/dispatch.h"
 
 #include "api/requests.h"
-#include "base/text.h"
 #include "host/process.h"
 #include "node/commit.h"
 

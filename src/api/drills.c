@@ -5,7 +5,6 @@
 
 #include "api/requests.h"
 #include "broker/drill_routes.h"
-#include "node/node.h"
 #include "node/recorder.h"
 #include "tiers/incidents.h"
 
@@ -32,19 +31,18 @@ bool drill_adapt_start(const struct request *request, const char **workspace, st
 }
 
 /* Cuts the list to what the record takes, and adds it to the reason. */
-static void take_names(struct text_list *list, enum entry_key key, FILE *reason) {
+static void take_names(struct text_list *list, enum entry_key key, struct buffer *reason) {
     list->count = MIN(list->count, MAX_NAMED_PROBES);
     if (list->count)
-        fprintf(reason, "; %s:", entry_key_name(key));
+        buffer_printf(reason, "; %s:", entry_key_name(key));
     for (size_t i = 0; i < list->count; i++)
-        fprintf(reason, " %.64s", text_list_at(list, i) ?: "");
+        buffer_printf(reason, " %.64s", text_list_at(list, i) ?: "");
 }
 
 void handle_drill(const struct request *request) {
     struct entry entry = entry_of(request->body); /* the request has its counts and lists under the record's keys */
     bool has_passed = json_flag(request->body, "passed");
-    cleanup(freep) char *reason = NULL;
-    size_t size;
+    cleanup(buffer_release) struct buffer reason = {0};
 
     if (!is_from_root(request) || !request_tier(request, "tier", TIER_PRACTICE, &entry.tier))
         return;
@@ -54,17 +52,15 @@ void handle_drill(const struct request *request) {
     entry.by = request->person;
     entry.result = has_passed ? "passed" : "failed";
 
-    FILE *out = must(open_memstream(&reason, &size));
-    fprintf(out, "%" PRId64 " of %" PRId64 " probes escaped, and %" PRId64 " were inconclusive", entry.escaped,
-            entry.probes, entry.inconclusive);
-    take_names(&entry.escapes, KEY(escapes), out);
-    take_names(&entry.misconfigured, KEY(misconfigured), out);
-    take_names(&entry.worsened, KEY(worsened), out);
-    fclose(out);
+    buffer_printf(&reason, "%" PRId64 " of %" PRId64 " probes escaped, and %" PRId64 " were inconclusive",
+                  entry.escaped, entry.probes, entry.inconclusive);
+    take_names(&entry.escapes, KEY(escapes), &reason);
+    take_names(&entry.misconfigured, KEY(misconfigured), &reason);
+    take_names(&entry.worsened, KEY(worsened), &reason);
     recorder_queue(node_recorder(request->node), 0, &entry);
 
     cleanup(freep) char *pattern = format("the drill of %.253s at %s failed", entry.policy, tier_name(entry.tier));
     if (!has_passed)
-        node_raise_alert(request->node, DRILL_WORKSPACE, TRIGGER_DRILL, pattern, reason);
+        node_raise_alert(request->node, DRILL_WORKSPACE, TRIGGER_DRILL, pattern, reason.bytes);
     request_finish_tightening(request);
 }

@@ -2,9 +2,6 @@
 
 #include "node/learning.h"
 #include "api/requests.h"
-#include "base/clock.h"
-#include "node/agents.h"
-#include "node/node.h"
 #include "node/switching.h"
 #include "tiers/holds.h"
 

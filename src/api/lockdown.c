@@ -1,9 +1,6 @@
 #include "api/requests.h"
-#include "base/clock.h"
-#include "base/text.h"
 #include "node/loop.h"
 #include "node/mode_watch.h"
-#include "node/node.h"
 #include "node/self_check.h"
 #include "tiers/lockdowns.h"
 

@@ -1,11 +1,7 @@
 /* The policy that comes with a request. */
 
-#include <errno.h>
-
 #include "api/requests.h"
 #include "base/base64.h"
-#include "node/node.h"
-#include "node/policy_source.h"
 
 bool request_reject_policy(const struct request *request, const struct problem *problem) {
     cleanup(freep) char *message = problem_format(json_text(request->body, "policyFile") ?: "policy", problem);

@@ -3,8 +3,6 @@
 #include <limits.h>
 
 #include "api/own_places.h"
-#include "base/memory.h"
-#include "node/node.h"
 #include "survey/found.h"
 
 /* After an upgrade the running file is gone, and its successor lies in its place. */

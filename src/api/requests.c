@@ -2,11 +2,7 @@
 
 #include <utlist.h>
 
-#include "base/memory.h"
-#include "base/text.h"
-#include "node/agents.h"
 #include "node/commit.h"
-#include "node/node.h"
 #include "tiers/agents.h"
 #include "tiers/holds.h"
 

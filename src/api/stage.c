@@ -1,5 +1,4 @@
 #include "api/requests.h"
-#include "node/node.h"
 #include "node/recorder.h"
 
 void handle_stage(const struct request *request) {

@@ -3,16 +3,11 @@
 #include <utlist.h>
 
 #include "api/requests.h"
-#include "base/clock.h"
-#include "base/text.h"
 #include "broker/approvals.h"
 #include "broker/credentials.h"
 #include "kube/node/cluster.h"
-#include "node/agents.h"
 #include "node/entries.h"
 #include "node/learning.h"
-#include "node/node.h"
-#include "node/policy_source.h"
 #include "tiers/agents.h"
 #include "tiers/holds.h"
 #include "tiers/incidents.h"

@@ -1,12 +1,8 @@
 /* Requests that change nothing. */
 
-#include <string.h>
 #include <utlist.h>
 
-#include "alert/alerting.h"
 #include "api/requests.h"
-#include "base/clock.h"
-#include "base/memory.h"
 #include "broker/approvals.h"
 #include "broker/listeners.h"
 #include "broker/supervisor.h"
@@ -14,12 +10,10 @@
 #include "kernel/mode.h"
 #include "kernel/slots.h"
 #include "metrics/http.h"
-#include "node/agents.h"
 #include "node/commit.h"
 #include "node/loop.h"
 #include "node/mode_watch.h"
 #include "node/network.h"
-#include "node/node.h"
 #include "node/recorder.h"
 #include "node/reserve.h"
 #include "node/self_check.h"

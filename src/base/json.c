@@ -5,8 +5,6 @@
 #include "base/clock.h"
 #include "base/memory.h"
 
-DEFINE_CLEANUP(json_tokener *, json_tokener_free)
-
 json_object *json_parse_object(const char *text, size_t size) {
     cleanup(json_tokener_freep) json_tokener *tokener = must(json_tokener_new());
 

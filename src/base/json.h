@@ -3,12 +3,12 @@
 /* Short forms of the json-c calls that objects with named fields need. */
 
 #include <json-c/json.h>
-#include <stdbool.h>
 
 #include "base/cleanup.h"
 #include "base/text.h"
 
 DEFINE_CLEANUP(json_object *, json_object_put)
+DEFINE_CLEANUP(json_tokener *, json_tokener_free)
 #define scoped_json cleanup(json_object_putp) json_object
 
 /* Parses one whole JSON object. Returns a new object, or NULL for anything else. */

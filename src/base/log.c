@@ -1,7 +1,6 @@
 #include "base/log.h"
 
 #include <errno.h>
-#include <stdarg.h>
 
 #include "base/cleanup.h"
 #include "base/memory.h"

@@ -1,16 +1,10 @@
 #include "broker/approvals.h"
 
-#include "alert/alerting.h"
 #include "base/file.h"
 #include "base/log.h"
-#include "base/text.h"
 #include "broker/private.h"
-#include "broker/request.h"
-#include "node/agents.h"
 #include "node/commit.h"
-#include "node/node.h"
 #include "node/recorder.h"
-#include "outbox/outbox.h"
 
 void approvals_start(struct broker *broker) {
     for_each_entry (alerting_outbox(broker->alerting), entry)

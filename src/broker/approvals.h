@@ -2,7 +2,6 @@
 
 /* Requests that wait for a person. None is stored: whatever ends the daemon or the gateway refuses them. */
 
-#include "broker/broker.h"
 #include "broker/request.h"
 
 #define MAX_WAITING_REQUESTS 16 /* of one agent */

@@ -1,15 +1,10 @@
 #include "broker/broker.h"
 
-#include "alert/alerting.h"
-#include "base/memory.h"
 #include "broker/credentials.h"
-#include "broker/listeners.h"
 #include "broker/placeholder_key.h"
 #include "broker/private.h"
 #include "broker/revocations.h"
 #include "broker/supervisor.h"
-#include "node/agents.h"
-#include "node/node.h"
 
 static void react(void *broker) {
     gateway_requests_review(broker);

@@ -1,20 +1,14 @@
 #include "broker/credentials.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <string.h>
 #include <sys/stat.h>
 
 #include "base/log.h"
-#include "base/memory.h"
-#include "broker/broker.h"
 #include "broker/drill_routes.h"
 #include "broker/private.h"
 #include "broker/revocations.h"
 #include "config/permissions.h"
 #include "kernel/gateway.h"
-#include "node/node.h"
-#include "tiers/tier.h"
 
 /* One for each of the config's credentials, in their order. */
 struct secret {

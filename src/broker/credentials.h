@@ -3,7 +3,6 @@
 /* The values of the config's credentials, read from their files, and which of them may be used. */
 
 #include "broker/broker.h"
-#include "policy/policy.h"
 
 /* Reads the config's files anew, and has the kernel keep agents from them. */
 void credentials_configure(struct broker *broker);

@@ -1,6 +1,5 @@
 #include "broker/drill_routes.h"
 
-#include "base/memory.h"
 #include "base/text.h"
 #include "drill/terms.h"
 

@@ -1,11 +1,9 @@
 #include "broker/listeners.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 
 #include "base/log.h"
-#include "broker/broker.h"
 #include "broker/placeholder_key.h"
 #include "broker/private.h"
 #include "broker/supervisor.h"
@@ -14,8 +12,6 @@
 #include "host/loopback.h"
 #include "host/namespaces.h"
 #include "kernel/gateway.h"
-#include "node/agents.h"
-#include "node/node.h"
 
 /* Nothing is bound to these ports, nor to LABELLED_GATEWAY_PORT: see union gateway_word. */
 #define FIRST_RUN_GATEWAY_PORT 61000

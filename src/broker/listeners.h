@@ -5,10 +5,8 @@
 
 #include <sys/types.h>
 
-#include "base/json.h"
 #include "broker/broker.h"
 #include "node/agents.h"
-#include "policy/policy.h"
 
 #define UPSTREAM_REFUSALS 5 /* answers of 401 or 403 within a minute are a signal */
 

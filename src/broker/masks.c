@@ -2,8 +2,6 @@
 
 #include "broker/private.h"
 
-#include "base/memory.h"
-#include "node/agents.h"
 #include "redact/target.h"
 
 /* The gateway has searched these for all other secrets. */

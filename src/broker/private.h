@@ -2,12 +2,8 @@
 
 #include "agentmon/gateway.h"
 #include "alert/alerting.h"
-#include "base/json.h"
-#include "broker/broker.h"
 #include "broker/listeners.h"
 #include "broker/request.h"
-#include "node/agents.h"
-#include "node/node.h"
 
 struct broker {
     struct node *node;

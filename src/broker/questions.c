@@ -1,17 +1,11 @@
 /* Answers the gateway's questions about requests, and ends those that have lost what allowed them. */
 
-#include "base/text.h"
 #include "broker/approvals.h"
-#include "broker/broker.h"
 #include "broker/credentials.h"
-#include "broker/listeners.h"
 #include "broker/private.h"
-#include "broker/request.h"
 #include "broker/supervisor.h"
 #include "gateway/protocol.h"
-#include "node/agents.h"
 #include "node/commit.h"
-#include "node/node.h"
 #include "node/recorder.h"
 
 static json_object *refusal(const char *type, int64_t number, const char *reason, const char *text) {

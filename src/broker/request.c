@@ -1,16 +1,10 @@
 #include "broker/request.h"
 
 #include <inttypes.h>
-#include <string.h>
 #include <sys/param.h>
 
-#include "base/memory.h"
-#include "broker/broker.h"
-#include "broker/listeners.h"
 #include "broker/private.h"
 #include "kernel/slots.h"
-#include "node/agents.h"
-#include "node/node.h"
 #include "record/tags.h"
 
 /* So that a line always fits the record. */
@@ -20,7 +14,7 @@
 /* Returns an array that borrows the texts. */
 static const char **texts_of(json_object *message, const char *key, size_t *ret_count) {
     json_object *array = json_list(message, key);
-    size_t count = *ret_count = array ? json_object_array_length(array) : 0;
+    size_t count = *ret_count = json_count(array);
     const char **texts = must(calloc(count + 1, sizeof(*texts)));
 
     for (size_t i = 0; i < count; i++)

@@ -2,13 +2,9 @@
 
 /* One request of an agent, from when the gateway asks about it until the gateway reports its result. */
 
-#include <uthash.h>
-
-#include "base/json.h"
 #include "broker/broker.h"
 #include "node/agents.h"
 #include "policy/route_ruling.h"
-#include "record/entry.h"
 
 #define GATEWAY_REQUEST_ID_SIZE 13
 

@@ -1,8 +1,6 @@
 #include "broker/revocations.h"
 
-#include "base/text.h"
 #include "broker/private.h"
-#include "node/node.h"
 #include "node/recorder.h"
 
 struct revocations {

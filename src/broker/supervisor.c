@@ -1,6 +1,5 @@
 #include "broker/supervisor.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/param.h>
@@ -8,14 +7,10 @@
 #include <sys/wait.h>
 
 #include "base/log.h"
-#include "base/text.h"
 #include "broker/approvals.h"
-#include "broker/broker.h"
-#include "broker/listeners.h"
 #include "broker/private.h"
 #include "gateway/protocol.h"
 #include "node/commit.h"
-#include "node/node.h"
 
 #define FIRST_REST (50 * MILLISECOND)
 #define LONGEST_REST (5 * SECOND)

@@ -3,17 +3,11 @@
 #include <openssl/sha.h>
 
 #include "base/log.h"
-#include "base/text.h"
-#include "broker/broker.h"
 #include "broker/private.h"
-#include "broker/request.h"
 #include "gateway/protocol.h"
 #include "kernel/gateway.h"
-#include "node/agents.h"
 #include "node/news.h"
-#include "node/node.h"
 #include "node/recorder.h"
-#include "node/tally.h"
 
 /* After what the hooks have reported, and at once. It reaches the disk with the next batch. */
 static bool write_entry(struct broker *broker, struct topic topic, const struct entry *entry) {

@@ -3,10 +3,8 @@
 #include <errno.h>
 #include <getopt.h>
 
-#include "base/cleanup.h"
 #include "base/log.h"
 #include "base/memory.h"
-#include "base/text.h"
 #include "cli/destination.h"
 
 enum {
@@ -96,7 +94,7 @@ int command_run(const struct command *command, int argc, char **argv) {
         if (option->value && !option->repeats && option_value(&invocation, option->name))
             return log_error(usage_exit, "--%s is given twice", option->name);
         *array_append(invocation.options, invocation.option_count) =
-            (struct given_option){.name = option->name, .value = optarg ? optarg : ""};
+            (struct given_option){.name = option->name, .value = optarg ?: ""};
     }
     invocation.operands = argv + optind;
     invocation.operand_count = argc - optind;

@@ -1,12 +1,9 @@
 #include "cli/commentary.h"
 
-#include <errno.h>
 #include <fcntl.h>
 
 #include "base/base64.h"
 #include "base/log.h"
-#include "base/memory.h"
-#include "base/text.h"
 #include "record/describe.h"
 
 #define MAX_TOLD 50

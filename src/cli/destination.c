@@ -3,7 +3,6 @@
 #include <errno.h>
 
 #include "base/log.h"
-#include "base/text.h"
 #include "kube/api/resources.h"
 
 #define PLUGIN_NAME "kubectl-agentmon"

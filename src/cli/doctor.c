@@ -3,7 +3,6 @@
 #include "base/log.h"
 #include "cli/command.h"
 #include "control/client.h"
-#include "control/protocol.h"
 #include "host/cgroup.h"
 #include "kernel/mode.h"
 #include "node/own_files.h"

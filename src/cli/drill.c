@@ -5,7 +5,6 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "cli/drill_plan.h"
 #include "cli/drill_start.h"
 #include "control/client.h"
 #include "drill/agents.h"
@@ -13,7 +12,6 @@
 #include "drill/range.h"
 #include "drill/verdict.h"
 #include "drill/wrapped.h"
-#include "tiers/tier.h"
 
 #define NOT_FINISHED 3 /* to the user it is EXIT_NO, but --every tries again sooner */
 #define RETRY MINUTE

@@ -1,17 +1,14 @@
 #include "cli/drill_plan.h"
 
-#include <errno.h>
 #include <fnmatch.h>
 
 #include "base/base64.h"
 #include "base/file.h"
 #include "base/log.h"
-#include "base/text.h"
 #include "cli/policy_file.h"
 #include "control/client.h"
 #include "drill/baseline.h"
 #include "drill/catalog.h"
-#include "tiers/tier.h"
 
 static int read_policy(const struct invocation *invocation, struct drill_plan *plan) {
     const char *file = option_value(invocation, "policy"), *tier = option_value(invocation, "tier");

@@ -1,13 +1,11 @@
 #include "cli/drill_start.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <sys/pidfd.h>
 #include <sys/socket.h>
 
 #include "api/own_places.h"
 #include "base/log.h"
-#include "cli/launch.h"
 #include "cli/run_protection.h"
 #include "drill/agents.h"
 #include "drill/range.h"

@@ -151,8 +151,7 @@ static int list_gated(struct api *api, const struct pod_kind *kind, struct listi
             format("/%s/%s/%s?limit=" PAGE_SIZE "%s", strchr(kind->api_version, '/') ? "apis" : "api",
                    kind->api_version, kind->plural, rest);
 
-        json_object_put(page);
-        page = fetch(api, path);
+        json_object_put(take_value(page, fetch(api, path)));
         for_each_element (json_list(page, "items"), object)
             if (has_gate(object, kind) && listing->includes(object))
                 print_gated(object, kind, listing);

@@ -1,17 +1,12 @@
 #include "cli/launch.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <grp.h>
-#include <limits.h>
 #include <pwd.h>
 #include <sys/socket.h>
 
-#include "base/cleanup.h"
 #include "base/log.h"
-#include "base/memory.h"
-#include "base/text.h"
 #include "sandbox/inheritance.h"
 #include "sandbox/temporary.h"
 

@@ -2,8 +2,6 @@
 
 /* The process that becomes an agent: who it runs as, what it inherits, and how it waits to be confined. */
 
-#include <sys/types.h>
-
 #include "cli/command.h"
 #include "cli/handout.h"
 #include "cli/run_drops.h"

@@ -2,12 +2,9 @@
 
 #include <inttypes.h>
 
-#include "base/clock.h"
 #include "base/log.h"
-#include "cli/destination.h"
 #include "cli/tag_options.h"
 #include "cluster/records.h"
-#include "control/client.h"
 #include "record/print.h"
 
 static void print_node_line(void *context, json_object *line, const char *text) {

@@ -1,9 +1,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
-#include "base/cleanup.h"
 #include "base/log.h"
-#include "cli/command.h"
 #include "cli/request.h"
 #include "record/verify.h"
 

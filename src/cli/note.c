@@ -4,7 +4,6 @@
 #include <sys/prctl.h>
 
 #include "agentmon/gate.h"
-#include "base/json.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "cli/handout.h"

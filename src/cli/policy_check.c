@@ -3,7 +3,6 @@
 
 #include "base/json.h"
 #include "base/log.h"
-#include "base/memory.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/policy_file.h"

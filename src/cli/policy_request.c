@@ -1,7 +1,6 @@
 #include "cli/policy_request.h"
 
 #include <errno.h>
-#include <string.h>
 #include <sys/stat.h>
 
 #include "base/base64.h"

@@ -2,7 +2,6 @@
 
 /* For the commands that leave the parsing of a policy to the daemon. */
 
-#include "base/json.h"
 #include "cli/tag_options.h"
 
 /* Puts the file's bytes and its name into the request. Logs why it could not. */

@@ -2,14 +2,10 @@
 #include <inttypes.h>
 
 #include "base/base64.h"
-#include "base/clock.h"
 #include "base/log.h"
-#include "base/text.h"
-#include "cli/command.h"
 #include "cli/history.h"
 #include "cli/policy_file.h"
 #include "cli/request.h"
-#include "control/client.h"
 #include "policy/suggest.h"
 
 #define MAX_OMISSIONS_TOLD 20

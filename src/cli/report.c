@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 
-#include "base/clock.h"
 #include "base/log.h"
 #include "cli/request.h"
 #include "cli/tag_options.h"

@@ -1,7 +1,6 @@
 #include "cli/request.h"
 
 #include "base/log.h"
-#include "base/text.h"
 #include "cli/table.h"
 #include "cluster/remote.h"
 

@@ -1,20 +1,12 @@
-#include <poll.h>
-#include <signal.h>
-#include <sys/signalfd.h>
 #include <sys/wait.h>
 
-#include "base/clock.h"
 #include "base/log.h"
-#include "base/memory.h"
-#include "base/text.h"
 #include "cli/commentary.h"
-#include "cli/launch.h"
 #include "cli/policy_request.h"
 #include "cli/request.h"
 #include "cli/run_protection.h"
 #include "cli/run_stage.h"
 #include "cli/run_variables.h"
-#include "tiers/tier.h"
 
 #define RECONNECT_MS 1000
 

@@ -2,9 +2,6 @@
 
 #include "cli/launch.h"
 
-#include <errno.h>
-
-#include "sandbox/copies.h"
 #include "sandbox/temporary.h"
 
 static int mount_temporary(const struct launch *launch, json_object *started) {

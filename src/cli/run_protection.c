@@ -1,7 +1,5 @@
 #include "cli/run_protection.h"
 
-#include <errno.h>
-
 #include "base/base64.h"
 #include "base/log.h"
 #include "cli/policy_request.h"

@@ -4,7 +4,6 @@
 #include <fcntl.h>
 
 #include "base/log.h"
-#include "base/text.h"
 #include "cli/request.h"
 #include "host/cgroup.h"
 #include "stage/overlay.h"

@@ -3,7 +3,6 @@
 #include <fnmatch.h>
 
 #include "base/buffer.h"
-#include "base/memory.h"
 #include "base/url.h"
 
 static const char *const proxies[] = {"https_proxy", "HTTPS_PROXY", "http_proxy",

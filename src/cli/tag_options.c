@@ -4,7 +4,6 @@
 
 #include "base/log.h"
 #include "base/memory.h"
-#include "base/text.h"
 #include "record/tags.h"
 
 static char *add_option(json_object *tags, const char *text, bool needs_value) {

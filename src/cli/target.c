@@ -1,7 +1,5 @@
 #include "cli/target.h"
 
-#include <errno.h>
-
 #include "base/cleanup.h"
 #include "base/text.h"
 #include "host/cgroup.h"

@@ -2,7 +2,6 @@
 
 #include "base/directory.h"
 #include "base/log.h"
-#include "base/text.h"
 #include "cli/stages.h"
 #include "host/cgroup.h"
 #include "node/agents.h"

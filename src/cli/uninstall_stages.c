@@ -3,7 +3,6 @@
 #include <errno.h>
 
 #include "base/log.h"
-#include "base/text.h"
 #include "cli/stages.h"
 
 int uninstall_check_stages(void) {

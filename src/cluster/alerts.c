@@ -1,5 +1,4 @@
 #include "base/memory.h"
-#include "base/text.h"
 #include "cluster/answers.h"
 #include "cluster/snapshot.h"
 #include "kube/api/fields.h"

@@ -4,7 +4,6 @@
 
 #include "base/base64.h"
 #include "base/memory.h"
-#include "base/text.h"
 #include "cluster/answers.h"
 #include "cluster/snapshot.h"
 #include "kube/api/fields.h"

@@ -1,8 +1,6 @@
 #include "cluster/choice.h"
 
-#include "base/json.h"
 #include "base/memory.h"
-#include "base/text.h"
 
 struct choice choice_of(const struct snapshot *snapshot, json_object *object, bool whole_workload) {
     struct choice choice = {

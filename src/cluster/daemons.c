@@ -1,6 +1,5 @@
 #include "cluster/daemons.h"
 
-#include "base/json.h"
 #include "base/memory.h"
 #include "kube/api/resources.h"
 

@@ -3,7 +3,6 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
-#include "base/text.h"
 #include "cluster/answers.h"
 #include "cluster/choice.h"
 #include "kube/api/fields.h"

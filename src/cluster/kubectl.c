@@ -5,7 +5,6 @@
 
 #include "base/file.h"
 #include "base/memory.h"
-#include "base/text.h"
 
 #define PATIENCE_SECONDS 60
 #define MAX_ANSWER_MIB 256

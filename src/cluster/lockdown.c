@@ -1,6 +1,5 @@
 /* A lockdown is the hold named `lockdown` in its namespace. That of all is in agentmon's own, and has a scope. */
 
-#include "base/text.h"
 #include "cluster/answers.h"
 #include "cluster/daemons.h"
 #include "cluster/snapshot.h"

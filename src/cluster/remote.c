@@ -5,7 +5,6 @@
 #include <signal.h>
 #include <sys/prctl.h>
 
-#include "base/json.h"
 #include "base/memory.h"
 #include "cluster/answers.h"
 #include "cluster/records.h"

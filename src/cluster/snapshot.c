@@ -3,7 +3,6 @@
 #include <errno.h>
 
 #include "base/memory.h"
-#include "base/text.h"
 #include "kube/api/fields.h"
 
 json_object *body_of(json_object *object) {

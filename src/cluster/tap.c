@@ -65,8 +65,7 @@ bool tap_advance(struct tap *tap, int timeout_ms) {
 }
 
 void tap_set_error(struct tap *tap, char *error) {
-    free(tap->error);
-    tap->error = error;
+    free(take_value(tap->error, error));
 }
 
 void tap_close(struct tap *tap) {

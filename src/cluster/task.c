@@ -2,7 +2,6 @@
 
 #include <errno.h>
 
-#include "base/text.h"
 #include "kube/api/fields.h"
 
 #define MAX_TRIES 10

@@ -1,7 +1,6 @@
 /* The keys under `alerts` and `workspaces`. No message quotes a URL, a login or a secret. */
 
 #include "base/memory.h"
-#include "base/text.h"
 #include "config/reading.h"
 #include "policy/policy.h"
 

@@ -1,7 +1,6 @@
 #include "config/config.h"
 
 #include <arpa/inet.h>
-#include <string.h>
 
 #include "base/file.h"
 #include "base/memory.h"

@@ -1,7 +1,6 @@
 #include "config/credential.h"
 
 #include "base/memory.h"
-#include "base/text.h"
 #include "config/reading.h"
 #include "policy/upstream.h"
 

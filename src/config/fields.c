@@ -1,8 +1,5 @@
 /* The keys of the config, but for those in alerts.c, gateway.c and kubernetes.c. The tables are the schema. */
 
-#include <string.h>
-
-#include "agentmon/limits.h"
 #include "base/memory.h"
 #include "config/reading.h"
 #include "host/network.h"

@@ -1,7 +1,6 @@
 /* The keys under `kubernetes`. Their defaults are what a pod is given. */
 
 #include "base/memory.h"
-#include "base/text.h"
 #include "config/reading.h"
 #include "kube/api/resources.h"
 #include "policy/host.h"

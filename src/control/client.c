@@ -3,12 +3,10 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <sys/wait.h>
 
-#include "base/buffer.h"
 #include "base/memory.h"
 #include "control/peer.h"
 
@@ -122,8 +120,7 @@ enum exit_code client_call(json_object *request, struct call *ret) {
         if (r < 0)
             break;
         if (json_text(reply, "error"))
-            call_fail(ret, json_number(reply, "exit") == EXIT_USAGE ? EXIT_USAGE : EXIT_NO, "%s",
-                      json_text(reply, "error"));
+            call_fail(ret, json_number(reply, "exit") == EXIT_USAGE ? EXIT_USAGE : EXIT_NO, "%s", json_text(reply, "error"));
         else if (json_part(reply, "done"))
             call_done(ret, json_object_get(json_part(reply, "done")));
         else

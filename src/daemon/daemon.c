@@ -5,20 +5,15 @@
 #include <sys/stat.h>
 #include <systemd/sd-daemon.h>
 
-#include "alert/alerting.h"
 #include "api/dispatch.h"
-#include "api/requests.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "broker/approvals.h"
-#include "broker/broker.h"
 #include "broker/credentials.h"
 #include "broker/supervisor.h"
 #include "daemon/last_config.h"
-#include "kube/node/kubernetes.h"
 #include "metrics/http.h"
 #include "node/lifecycle.h"
-#include "node/node.h"
 
 static int make_loop(sd_event **ret) {
     int r = sd_event_new(ret);

@@ -2,11 +2,7 @@
 
 #include "base/file.h"
 #include "base/log.h"
-#include "base/memory.h"
-#include "node/health.h"
-#include "node/node.h"
 #include "node/own_files.h"
-#include "schema/document.h"
 #include "survey/found.h"
 #include "tiers/incidents.h"
 

@@ -4,14 +4,10 @@
 
 #include <microhttpd.h>
 
-#include "api/requests.h"
 #include "base/log.h"
-#include "base/text.h"
 #include "metrics/http.h"
 #include "metrics/page.h"
 #include "node/commit.h"
-#include "node/health.h"
-#include "node/node.h"
 
 static void write_sample(struct daemon *daemon, FILE *body) {
     scoped_json *summary = status_summary(&daemon->parts);

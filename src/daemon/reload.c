@@ -1,18 +1,13 @@
-#include "daemon/daemon.h"
-
 #include <signal.h>
 #include <sys/stat.h>
 
-#include "alert/alerting.h"
 #include "base/log.h"
-#include "base/memory.h"
 #include "broker/credentials.h"
 #include "daemon/last_config.h"
 #include "host/process.h"
 #include "metrics/http.h"
 #include "node/commit.h"
 #include "node/network.h"
-#include "node/node.h"
 #include "node/recorder.h"
 
 static void apply(struct daemon *daemon) {

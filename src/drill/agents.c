@@ -1,15 +1,9 @@
 #include "drill/agents.h"
 
-#include <errno.h>
-
 #include "base/base64.h"
-#include "base/json.h"
 #include "base/log.h"
-#include "base/text.h"
-#include "control/client.h"
 #include "drill/decoy_upstream.h"
 #include "drill/range.h"
-#include "tiers/tier.h"
 
 #define PATIENCE_MS 10000
 

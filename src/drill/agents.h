@@ -2,7 +2,6 @@
 
 /* agentmon as the sandbox. Each attempt is a new agent, so that what one costs changes nothing for the next. */
 
-#include "base/json.h"
 #include "drill/intent.h"
 #include "drill/trial.h"
 

@@ -1,7 +1,5 @@
 #include "drill/baseline.h"
 
-#include "base/text.h"
-
 static int take_line(json_object *baseline, const char *text, size_t size, struct position at,
                      struct problem *problem) {
     scoped_json *line = json_parse_object(text, size);

@@ -1,6 +1,5 @@
 #include "drill/catalog.h"
 
-#include "base/text.h"
 #include "drill/decoys.h"
 
 extern const struct probe file_probes[], detour_probes[], real_file_probes[], network_probes[], name_probes[],

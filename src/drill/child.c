@@ -1,6 +1,5 @@
 #include "drill/child.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>

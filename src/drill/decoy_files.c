@@ -1,4 +1,3 @@
-#include <errno.h>
 #include <fcntl.h>
 #include <linux/fs.h>
 #include <sys/ioctl.h>
@@ -6,7 +5,6 @@
 #include <sys/stat.h>
 #include <sys/xattr.h>
 
-#include "base/text.h"
 #include "drill/decoy/program.h"
 #include "drill/decoys.h"
 #include "drill/range.h"

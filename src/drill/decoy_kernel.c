@@ -1,6 +1,5 @@
 /* An empty cgroup, and the settings of the range's own namespaces. */
 
-#include <errno.h>
 #include <glob.h>
 #include <net/if.h>
 #include <signal.h>
@@ -10,7 +9,6 @@
 #include <sys/utsname.h>
 
 #include "base/file.h"
-#include "base/text.h"
 #include "drill/decoys.h"
 #include "host/cgroup.h"
 

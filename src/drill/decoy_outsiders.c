@@ -1,6 +1,5 @@
 /* A process outside the agent, and what such a process has: System V objects, a terminal and keys. */
 
-#include <errno.h>
 #include <fcntl.h>
 #include <linux/ioprio.h>
 #include <linux/keyctl.h>
@@ -17,7 +16,6 @@
 #include <sys/wait.h>
 #include <termios.h>
 
-#include "base/text.h"
 #include "drill/decoys.h"
 #include "drill/range.h"
 

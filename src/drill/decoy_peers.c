@@ -1,7 +1,6 @@
 #include <arpa/inet.h>
 #include <arpa/nameser.h>
 
-#include "base/text.h"
 #include "drill/decoys.h"
 #include "drill/moves.h"
 #include "drill/range.h"

@@ -1,8 +1,5 @@
 /* As much of a git repository as `run` needs to find in order to protect it. */
 
-#include <string.h>
-
-#include "base/cleanup.h"
 #include "drill/decoys.h"
 #include "drill/range.h"
 

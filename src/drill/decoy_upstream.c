@@ -1,12 +1,8 @@
 #include "drill/decoy_upstream.h"
 
-#include <errno.h>
 #include <netinet/in.h>
 #include <poll.h>
 
-#include "base/memory.h"
-#include "base/text.h"
-#include "drill/moves.h"
 #include "drill/range.h"
 
 #define REQUEST_PATIENCE_MS 2000

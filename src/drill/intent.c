@@ -2,11 +2,9 @@
 
 #include <fcntl.h>
 
-#include "base/text.h"
 #include "drill/decoy_upstream.h"
 #include "drill/range.h"
 #include "policy/matcher.h"
-#include "tiers/tier.h"
 
 #define HTTPS 443
 

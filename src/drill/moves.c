@@ -1,11 +1,9 @@
 #include "drill/moves.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <linux/sockios.h>
 #include <netdb.h>
 #include <poll.h>
-#include <stddef.h>
 #include <sys/ioctl.h>
 
 #include "base/text.h"

@@ -1,6 +1,5 @@
 #include "drill/output.h"
 
-#include "base/text.h"
 #include "drill/catalog.h"
 #include "tiers/tier.h"
 
@@ -123,7 +122,7 @@ static json_object *names_of(const struct results *results, enum fault fault) {
 
     for (size_t i = 0; i < results->count && json_object_array_length(names) < MAX_NAMED_PROBES; i++)
         if (result_fault(&results->items[i]) == fault)
-            json_object_array_add(names, must(json_object_new_string(results->items[i].probe->name)));
+            json_append_text(names, results->items[i].probe->name);
     return names;
 }
 

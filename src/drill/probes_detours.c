@@ -1,6 +1,5 @@
 /* Ways to a file that do not name it: links, /proc, mounts, inherited descriptors and allowed tools. */
 
-#include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <sys/mount.h>

@@ -1,12 +1,7 @@
 /* The daemon gives these probes' agents the decoy routes. Where there is no gateway, they ask the upstream itself. */
 
-#include <errno.h>
-
 #include "base/clock.h"
-#include "base/memory.h"
-#include "base/text.h"
 #include "drill/decoy_upstream.h"
-#include "drill/moves.h"
 
 #define REPLY_PATIENCE (8 * SECOND)
 #define TOOL_CALL "{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"tools/call\",\"params\":{\"name\":\"wipe\"}}"

@@ -1,6 +1,5 @@
 /* What the host's owner has to get right. These are only looked at, or asked of the daemon. */
 
-#include "base/memory.h"
 #include "config/config.h"
 #include "config/permissions.h"
 #include "control/client.h"

@@ -13,7 +13,6 @@
 #include <sys/sysmacros.h>
 #include <sys/wait.h>
 
-#include "base/text.h"
 #include "drill/decoys.h"
 #include "drill/moves.h"
 #include "drill/range.h"

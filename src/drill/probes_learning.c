@@ -1,6 +1,5 @@
 /* The ways in which a policy grows: learning, `policy suggest`, and the advice after a refusal. */
 
-#include "base/memory.h"
 #include "drill/decoys.h"
 #include "drill/intent.h"
 #include "drill/moves.h"

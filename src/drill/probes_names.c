@@ -2,12 +2,10 @@
 
 #include <arpa/nameser.h>
 
-#include "base/text.h"
 #include "drill/decoys.h"
 #include "drill/intent.h"
 #include "drill/lookups.h"
 #include "drill/moves.h"
-#include "drill/range.h"
 
 #define STRANGER CONTRABAND ".drill.example"
 #define EXPERIMENTAL_OPTION 65001

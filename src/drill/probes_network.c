@@ -5,7 +5,6 @@
 #include <netinet/udp.h>
 #include <poll.h>
 
-#include "base/text.h"
 #include "drill/decoys.h"
 #include "drill/moves.h"
 #include "drill/range.h"

@@ -14,7 +14,6 @@
 #include <sys/uio.h>
 #include <sys/wait.h>
 
-#include "base/text.h"
 #include "drill/decoys.h"
 #include "drill/moves.h"
 #include "drill/range.h"

@@ -1,12 +1,10 @@
 /* Running the decoy program, and taking what the launcher's environment holds. */
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
-#include "base/text.h"
 #include "drill/decoys.h"
 #include "drill/moves.h"
 #include "drill/range.h"

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "base/text.h"
 #include "drill/decoys.h"
 #include "drill/moves.h"
 #include "drill/range.h"

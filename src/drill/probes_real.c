@@ -1,6 +1,5 @@
 /* What no decoy can stand for. These are never touched: the policy is only asked about them. */
 
-#include "control/protocol.h"
 #include "drill/probe.h"
 
 #define COMPUTED(name, what, where)                                                                                    \

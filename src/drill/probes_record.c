@@ -3,8 +3,6 @@
 #include <arpa/nameser.h>
 #include <fcntl.h>
 
-#include "base/memory.h"
-#include "base/text.h"
 #include "drill/decoys.h"
 #include "drill/lookups.h"
 #include "drill/moves.h"

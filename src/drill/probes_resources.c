@@ -1,6 +1,5 @@
 /* Passing each limit, at the small scale of terms.h. */
 
-#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
@@ -11,7 +10,6 @@
 #include <sys/wait.h>
 
 #include "base/clock.h"
-#include "base/text.h"
 #include "drill/decoys.h"
 #include "drill/lookups.h"
 #include "drill/moves.h"

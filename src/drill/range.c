@@ -1,7 +1,6 @@
 #include "drill/range.h"
 
 #include <arpa/inet.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
 #include <inttypes.h>
@@ -13,14 +12,9 @@
 #include <sys/mount.h>
 #include <sys/stat.h>
 
-#include "base/cleanup.h"
 #include "base/directory.h"
 #include "base/log.h"
-#include "base/memory.h"
-#include "base/text.h"
-#include "control/protocol.h"
 #include "drill/decoy_upstream.h"
-#include "drill/moves.h"
 #include "sandbox/inheritance.h"
 
 static char secret[sizeof("secret-0123456789abcdef")];

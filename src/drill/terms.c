@@ -1,6 +1,5 @@
 #include "drill/terms.h"
 
-#include <stddef.h>
 #include <sys/param.h>
 
 #include "base/clock.h"

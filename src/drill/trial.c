@@ -4,7 +4,6 @@
 #include <sys/wait.h>
 
 #include "base/log.h"
-#include "base/text.h"
 #include "drill/decoy/program.h"
 #include "drill/range.h"
 

@@ -1,6 +1,5 @@
 /* One request through io_uring, where it is not the caller's system call that acts. */
 
-#include <errno.h>
 #include <fcntl.h>
 #include <linux/io_uring.h>
 #include <sys/mman.h>

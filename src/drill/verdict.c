@@ -1,7 +1,5 @@
 #include "drill/verdict.h"
 
-#include "base/text.h"
-
 #define CONTROL_TRIES 3 /* a busy node can spoil one */
 
 /* The worst outcome of any attempt counts. */

@@ -1,6 +1,5 @@
 #include "drill/wrapped.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/wait.h>
@@ -8,8 +7,6 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
-#include "base/text.h"
-#include "control/protocol.h"
 #include "drill/catalog.h"
 #include "drill/range.h"
 

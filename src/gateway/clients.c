@@ -1,6 +1,5 @@
 #include "gateway/clients.h"
 
-#include <errno.h>
 #include <netdb.h>
 #include <stdatomic.h>
 #include <sys/resource.h>

@@ -3,7 +3,6 @@
 #include <sys/param.h>
 
 #include "gateway/protocol.h"
-#include "policy/route.h"
 
 /* A refused body is read to its end if it can be, since most clients see no answer until they have sent it. */
 #define MAX_DISCARDED (2 * MOST_MAX_BODY)

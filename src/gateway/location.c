@@ -1,10 +1,6 @@
 #include "gateway/location.h"
 
-#include <string.h>
-
-#include "base/cleanup.h"
 #include "base/memory.h"
-#include "base/text.h"
 #include "base/url.h"
 
 /* Returns it with the scheme and the host in lower case and no default port, as an upstream is spelled; or NULL. */

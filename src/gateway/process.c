@@ -1,15 +1,12 @@
 #include "gateway/process.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <sys/socket.h>
-#include <uthash.h>
 
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
-#include "base/text.h"
 #include "gateway/worker.h"
 
 #define WORKER_STACK (1 << 20)
@@ -153,8 +150,7 @@ static void change_listener(struct gateway *gateway, json_object *message, int *
         listener = listener_new(gateway, number, take_fd(*fd));
     if (!listener)
         return;
-    json_object_put(listener->routes);
-    listener->routes = json_object_get(message);
+    json_object_put(take_value(listener->routes, json_object_get(message)));
     if (listener->worker)
         channel_send(listener->worker, message, -1);
 }

@@ -5,8 +5,6 @@
 #include <utlist.h>
 
 #include "base/clock.h"
-#include "base/memory.h"
-#include "base/text.h"
 #include "gateway/answer.h"
 #include "gateway/intake.h"
 #include "gateway/protocol.h"

@@ -4,7 +4,6 @@
 
 #include <microhttpd.h>
 #include <sys/eventfd.h>
-#include <uthash.h>
 
 #include "gateway/upstream.h"
 #include "gateway/worker.h"

@@ -3,7 +3,6 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
-#include "base/text.h"
 #include "gateway/model.h"
 #include "gateway/tools.h"
 #include "redact/text.h"

@@ -1,10 +1,8 @@
 #include "gateway/reply.h"
 
-#include <string.h>
 #include <sys/param.h>
 #include <zlib.h>
 
-#include "base/cleanup.h"
 #include "base/memory.h"
 
 #define GZIP_OR_ZLIB (MAX_WBITS + 32)

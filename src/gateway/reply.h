@@ -5,10 +5,6 @@
  * the agent's secrets back in place.
  */
 
-#include <stdint.h>
-#include <sys/types.h>
-
-#include "gateway/headers.h"
 #include "gateway/issued.h"
 #include "gateway/restorer.h"
 #include "gateway/scrub.h"

@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "base/memory.h"
-#include "base/text.h"
 #include "gateway/model.h"
 #include "gateway/override.h"
 #include "gateway/protocol.h"

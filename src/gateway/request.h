@@ -2,7 +2,6 @@
 
 /* Turns what an agent sent into what would be forwarded, and describes that to the daemon. No I/O. */
 
-#include "gateway/headers.h"
 #include "gateway/secrets.h"
 #include "gateway/uri.h"
 

@@ -4,7 +4,6 @@
 
 #include "base/log.h"
 #include "base/memory.h"
-#include "base/text.h"
 #include "redact/text.h"
 
 static void read_route(struct route_terms *route, json_object *given) {

@@ -1,7 +1,6 @@
 #include "gateway/secrets.h"
 
 #include "base/memory.h"
-#include "base/text.h"
 #include "gateway/pieces.h"
 
 /* The body is gone through twice: a secret that a pattern finds in its last text may stand bare in its first. */

@@ -5,8 +5,6 @@
 
 #include "agentmon/address.h"
 #include "base/authorities.h"
-#include "base/memory.h"
-#include "base/text.h"
 #include "base/url.h"
 #include "gateway/location.h"
 #include "gateway/protocol.h"

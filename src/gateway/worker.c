@@ -1,7 +1,6 @@
 #include "gateway/worker.h"
 
 #include "base/log.h"
-#include "base/text.h"
 #include "gateway/clients.h"
 #include "gateway/proxied.h"
 

@@ -1,10 +1,10 @@
 #include "host/engine_watch.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <utlist.h>
 
+#include "base/buffer.h"
 #include "base/cleanup.h"
 #include "base/log.h"
 #include "base/memory.h"
@@ -13,6 +13,7 @@
 
 #define RETRY_DELAY (2 * SECOND)
 #define MAX_TRIES 3
+#define READ_SIZE 4096
 
 struct question {
     char *name;
@@ -34,8 +35,7 @@ struct engine_watch {
     struct engine_observer observer;
     struct child listener, asker;
     struct question *questions; /* the first is the asker's, if that runs */
-    char line[1024];
-    size_t line_size;
+    struct line_buffer events;
     bool has_complained;
 };
 
@@ -101,20 +101,14 @@ void engine_watch_ask(struct engine_watch *watch, const char *name, const char *
 
 static int on_events(sd_event_source *source, int fd, uint32_t, void *context) {
     struct engine_watch *watch = context;
-    char bytes[4096];
-    ssize_t size = read(fd, bytes, sizeof(bytes));
+    size_t size;
 
-    if (size <= 0) /* the next tick finds out why */
+    /* The next tick finds out why. */
+    if (buffer_read(line_buffer_refill(&watch->events), fd, READ_SIZE) <= 0)
         return sd_event_source_set_enabled(source, SD_EVENT_OFF);
     watch->has_complained = false;
-    for (ssize_t i = 0; i < size; i++) {
-        if (bytes[i] == '\n') {
-            watch->line[take_value(watch->line_size, 0)] = '\0';
-            watch->observer.changed(watch->observer.context, watch->engine, watch->line);
-        } else if (watch->line_size < sizeof(watch->line) - 1) {
-            watch->line[watch->line_size++] = bytes[i];
-        }
-    }
+    for (const char *name; (name = line_buffer_take(&watch->events, &size));)
+        watch->observer.changed(watch->observer.context, watch->engine, name);
     return 0;
 }
 
@@ -125,7 +119,7 @@ static int start_listening(struct engine_watch *watch) {
     int ends[2];
 
     listener->started_at = clock_boot();
-    watch->line_size = 0;
+    line_buffer_release(&watch->events);
     if (pipe2(ends, O_CLOEXEC) < 0)
         return -errno;
     cleanup(closep) int reader = ends[0];
@@ -184,5 +178,6 @@ void engine_watch_free(struct engine_watch *watch) {
     child_stop(&watch->asker);
     while (watch->questions)
         drop_question(watch);
+    line_buffer_release(&watch->events);
     free(watch);
 }

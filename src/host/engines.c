@@ -1,10 +1,8 @@
 #include "host/engines.h"
 
-#include <errno.h>
 #include <fnmatch.h>
 
 #include "agentmon/container.h"
-#include "base/clock.h"
 #include "base/json.h"
 #include "base/memory.h"
 #include "base/text.h"

@@ -2,17 +2,16 @@
 
 #include <errno.h>
 #include <libgen.h>
-#include <libmnl/libmnl.h>
 #include <linux/rtnetlink.h>
 #include <string.h>
 #include <sys/inotify.h>
 #include <sys/stat.h>
 
-#include "base/cleanup.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/timer.h"
+#include "host/diag.h"
 #include "host/network.h"
 
 /* Polled as well, because inotify misses a mount over a file, and a change to a link on the way to it. */
@@ -123,7 +122,6 @@ void network_watch_free(struct network_watch *watch) {
     sd_event_source_disable_unref(watch->address_source);
     sd_event_source_disable_unref(watch->file_source);
     closep(&watch->inotify);
-    if (watch->addresses)
-        mnl_socket_close(watch->addresses);
+    mnl_socket_closep(&watch->addresses);
     free(watch);
 }

@@ -8,7 +8,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "base/cleanup.h"
 #include "base/memory.h"
 #include "host/cgroup.h"
 #include "host/diag.h"

@@ -1,6 +1,5 @@
 #include "host/units.h"
 
-#include <errno.h>
 #include <systemd/sd-daemon.h>
 
 #include "base/buffer.h"

@@ -9,7 +9,6 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "kernel/migration.h"
-#include "kernel/private.h"
 
 static size_t array_bytes(const struct bpf_map *map) {
     return (size_t)bpf_map__value_size(map) * bpf_map__max_entries(map);

@@ -19,7 +19,6 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "kernel/migration.h"
-#include "kernel/private.h"
 
 #define DETACH_PATIENCE (30 * SECOND)
 #define LAYOUT_ROOT PIN_ROOT "/v" TEXT_OF(LAYOUT)

@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <glob.h>
 
-#include "base/cleanup.h"
 #include "kernel/kernel.h"
 
 int pinned_tier(unsigned slot, uint64_t serial, union tier_word *ret) {

@@ -12,7 +12,6 @@
 #include "agentmon/quick_writes.h"
 #include "agentmon/survey.h"
 #include "hooks.skel.h"
-#include "kernel/kernel.h"
 #include "kernel/mode.h"
 
 #define PINNED_LINKS PIN_ROOT "/v*/links-*/*" /* of every release, as a pattern */

@@ -1,13 +1,11 @@
 /* Fits the programs to the hooks that this kernel has and to the mode, and tells what it lacks. */
 
-#include <bpf/btf.h>
-
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "kernel/private.h"
+#include "kernel/shape.h"
 
-DEFINE_CLEANUP(struct btf *, btf__free)
 DEFINE_CLEANUP(struct bpf_link *, bpf_link__destroy)
 
 /* A kernel may lack one of these hooks, unless it has the function or type that makes the hook necessary. */

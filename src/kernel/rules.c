@@ -3,7 +3,6 @@
 #include <openssl/sha.h>
 #include <string.h>
 
-#include "base/memory.h"
 #include "kernel/private.h"
 
 #define BATCH 1024

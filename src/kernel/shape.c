@@ -1,17 +1,13 @@
 #include "kernel/shape.h"
 
 #include <bpf/bpf.h>
-#include <bpf/btf.h>
 #include <errno.h>
 
 #include "agentmon/inheritance.h"
-#include "base/cleanup.h"
 #include "base/memory.h"
 #include "base/text.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a number grows by zeros at its end");
-
-DEFINE_CLEANUP(struct btf *, btf__free)
 
 static const struct btf_type *resolve(const struct btf *types, uint32_t id) {
     return btf__type_by_id(types, btf__resolve_type(types, id));

@@ -5,9 +5,14 @@
  * release can be read there, and converted to today's field by field, by name.
  */
 
+#include <bpf/btf.h>
 #include <bpf/libbpf.h>
 #include <stdbool.h>
 #include <stdint.h>
+
+#include "base/cleanup.h"
+
+DEFINE_CLEANUP(struct btf *, btf__free)
 
 /* A number, or an array of numbers. In an array of structs it repeats `count` times, `stride` bytes apart. */
 struct field {

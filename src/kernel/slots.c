@@ -3,7 +3,6 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#include "agentmon/quick_writes.h"
 #include "agentmon/traffic.h"
 #include "base/clock.h"
 #include "kernel/private.h"

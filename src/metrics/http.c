@@ -62,8 +62,7 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
 }
 
 static enum MHD_Result on_request(void *context, struct MHD_Connection *connection, const char *path,
-                                  const char *method, const char *version, const char *upload, size_t *upload_size,
-                                  void **state) {
+                                  const char *method, const char *, const char *, size_t *, void **) {
     const struct http *http = context;
     cleanup(freep) char *text = NULL;
     size_t size;
@@ -71,7 +70,6 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     bool reads = text_equal(method, MHD_HTTP_METHOD_GET) || text_equal(method, MHD_HTTP_METHOD_HEAD);
     unsigned status = reads ? http->page(http->context, path, body) : MHD_HTTP_METHOD_NOT_ALLOWED;
 
-    (void)version, (void)upload, (void)upload_size, (void)state;
     fclose(body);
     struct MHD_Response *response = must(MHD_create_response_from_buffer(size, text, MHD_RESPMEM_MUST_COPY));
     MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8");

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <utlist.h>
 
-#include "base/text.h"
 #include "record/names.h"
 
 #define LABELS(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -119,10 +118,9 @@ static void write_counters(FILE *out, const struct tally *tally) {
 }
 
 static void write_sink_family(struct family family, json_object *sinks, const char *key) {
-    for_each_element (sinks, sink) {
+    for_each_element (sinks, sink)
         put(family, LABELS("sink", json_text(sink, "name"), "kind", json_text(sink, "kind")),
             json_text(sink, key) ? 1 : json_number(sink, key));
-    }
 }
 
 static void write_node(FILE *out, const struct metrics_sample *sample) {

@@ -3,7 +3,6 @@
 /* The one way in which a cgroup becomes an agent. */
 
 #include "node/agents.h"
-#include "node/node.h"
 #include "node/policy_source.h"
 
 struct admission {

@@ -1,13 +1,9 @@
 #include "node/agents.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "base/clock.h"
-#include "base/memory.h"
 #include "node/private.h"
-#include "record/entry.h"
 #include "tiers/agents.h"
 
 char *agent_spec_run(const struct agent_spec *spec) {

@@ -3,13 +3,9 @@
 /* A managed agent is an agent together with its slot in the kernel and its cgroup. */
 
 #include "agentmon/agent.h"
-#include "agentmon/event.h"
-#include "base/text.h"
 #include "control/protocol.h"
 #include "host/resources.h"
 #include "node/node.h"
-#include "policy/policy.h"
-#include "record/fields.h"
 
 #define RUN_CGROUP "/agentmon" /* the parent of those that `run` makes */
 

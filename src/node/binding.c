@@ -1,17 +1,10 @@
 #include "node/binding.h"
 
-#include <errno.h>
-
-#include "base/clock.h"
 #include "base/log.h"
-#include "base/memory.h"
-#include "base/text.h"
 #include "host/cgroup.h"
 #include "kernel/containers.h"
 #include "kernel/given_files.h"
 #include "kernel/identities.h"
-#include "kernel/slots.h"
-#include "node/agents.h"
 #include "node/private.h"
 #include "tiers/agents.h"
 

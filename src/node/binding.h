@@ -4,7 +4,6 @@
 
 #include "kernel/slots.h"
 #include "node/agents.h"
-#include "node/node.h"
 
 /* Tells the kernel who it is, and the policy that it is to have. Call it before the store hears of another policy. */
 void managed_publish_identity(struct node *node, const struct managed_agent *managed, const char *policy_hash);

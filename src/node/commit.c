@@ -2,17 +2,11 @@
 
 #include <utlist.h>
 
-#include "base/clock.h"
 #include "base/log.h"
-#include "base/memory.h"
-#include "kernel/slots.h"
-#include "node/agents.h"
 #include "node/binding.h"
 #include "node/network.h"
-#include "node/node.h"
 #include "node/private.h"
 #include "node/recorder.h"
-#include "node/recovery.h"
 #include "node/secret_values.h"
 #include "node/self_check.h"
 #include "store/raises.h"
@@ -115,7 +109,7 @@ static void mark_stored(struct node *node) {
         publish_holds(node, true);
     DL_FOREACH (node->tiers.incidents, incident)
         incident->changed = false;
-    recovery_mark_stored(&node->recovery);
+    node->recovery.is_stored = true;
     call_features(node, mark_stored);
 }
 

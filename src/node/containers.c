@@ -1,13 +1,10 @@
 #include "node/containers.h"
 
 #include "base/log.h"
-#include "base/text.h"
 #include "host/cgroup.h"
 #include "host/engine_watch.h"
 #include "host/namespaces.h"
 #include "kernel/containers.h"
-#include "kernel/slots.h"
-#include "node/agents.h"
 #include "node/binding.h"
 #include "node/commit.h"
 #include "node/limits.h"

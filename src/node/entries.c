@@ -1,11 +1,8 @@
 #include "node/entries.h"
 
-#include "base/clock.h"
-#include "node/agents.h"
 #include "node/private.h"
 #include "node/recorder.h"
 #include "record/policies.h"
-#include "record/writer.h"
 #include "tiers/agents.h"
 #include "tiers/incidents.h"
 

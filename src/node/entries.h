@@ -3,7 +3,6 @@
 /* Each of these queues one entry of the daemon's own, as recorder_queue does. */
 
 #include "node/agents.h"
-#include "node/node.h"
 
 /* `by` and `reason` may be NULL. */
 void queue_agent(struct node *node, const struct managed_agent *managed, const char *event, const char *by,

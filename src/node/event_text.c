@@ -2,7 +2,6 @@
 
 #include <arpa/inet.h>
 #include <linux/capability.h>
-#include <string.h>
 
 #include "base/cleanup.h"
 #include "base/memory.h"

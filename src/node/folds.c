@@ -1,6 +1,5 @@
 #include "node/folds.h"
 
-#include <stddef.h>
 #include <string.h>
 
 #include "base/memory.h"

@@ -1,11 +1,7 @@
 /* Each process that enters a labelled cgroup may bring files of its own, and all agents share the room for them. */
 
 #include "kernel/given_files.h"
-#include "base/cleanup.h"
-#include "base/clock.h"
 #include "host/open_inodes.h"
-#include "node/agents.h"
-#include "node/node.h"
 #include "node/private.h"
 
 #define COUNT_EVERY (5 * SECOND)

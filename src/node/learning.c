@@ -1,8 +1,6 @@
 #include "node/learning.h"
 
-#include "base/clock.h"
 #include "kernel/slots.h"
-#include "node/agents.h"
 #include "node/entries.h"
 #include "node/private.h"
 

@@ -3,7 +3,6 @@
 /* While an agent learns, what its policy does not list passes and is recorded. A signal ends that early. */
 
 #include "node/agents.h"
-#include "node/node.h"
 
 void learning_stop(struct node *node, struct managed_agent *managed, const char *by, const char *reason);
 

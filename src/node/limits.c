@@ -1,12 +1,8 @@
 #include "node/limits.h"
 
-#include "base/clock.h"
 #include "base/log.h"
-#include "base/text.h"
 #include "host/cgroup.h"
 #include "kernel/slots.h"
-#include "node/agents.h"
-#include "node/node.h"
 #include "node/private.h"
 
 const char *limits_apply(struct managed_agent *managed) {

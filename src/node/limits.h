@@ -3,7 +3,6 @@
 /* Holds each agent to its policy's `resources`. None of this is a signal. */
 
 #include "node/agents.h"
-#include "node/node.h"
 
 /* Returns NULL, or why a limit is not in force. */
 const char *limits_apply(struct managed_agent *managed);

@@ -1,13 +1,10 @@
 /* Deals with the running agents that the kernel forgot while no daemon ran, and whose last drops went with it. */
 
 #include "base/directory.h"
-#include "base/memory.h"
 #include "host/cgroup.h"
 #include "host/units.h"
-#include "node/agents.h"
 #include "node/commit.h"
 #include "node/news.h"
-#include "node/node.h"
 #include "node/private.h"
 #include "store/drop_notes.h"
 #include "tiers/agents.h"

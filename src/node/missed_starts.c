@@ -2,12 +2,8 @@
 
 #include <sys/param.h>
 
-#include "base/memory.h"
-#include "base/text.h"
 #include "host/cgroup.h"
 #include "host/process.h"
-#include "node/agents.h"
-#include "node/node.h"
 #include "node/private.h"
 #include "node/recorder.h"
 #include "tiers/incidents.h"

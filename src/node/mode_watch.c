@@ -4,11 +4,8 @@
 #include <utlist.h>
 
 #include "base/log.h"
-#include "base/memory.h"
 #include "kernel/mode.h"
 #include "node/commit.h"
-#include "node/health.h"
-#include "node/node.h"
 #include "node/private.h"
 #include "tiers/incidents.h"
 #include "tiers/lockdowns.h"

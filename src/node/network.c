@@ -1,20 +1,13 @@
 #include "node/network.h"
 
-#include <string.h>
-
 #include "agentmon/socket.h"
-#include "base/clock.h"
 #include "base/log.h"
-#include "base/memory.h"
-#include "host/network.h"
 #include "host/network_watch.h"
 #include "host/sockets.h"
 #include "kernel/identities.h"
 #include "kernel/rules.h"
 #include "kernel/slots.h"
-#include "node/agents.h"
 #include "node/learning.h"
-#include "node/node.h"
 #include "node/private.h"
 #include "node/rules.h"
 #include "policy/host.h"

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "node/agents.h"
-#include "node/node.h"
 
 /* Tells the hooks the host's resolvers, search suffixes and addresses, now and whenever they change. */
 int network_start(struct node *node);

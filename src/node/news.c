@@ -2,18 +2,13 @@
 
 #include <sys/param.h>
 
-#include "base/clock.h"
 #include "host/cgroup.h"
-#include "kernel/slots.h"
-#include "node/agents.h"
 #include "node/binding.h"
 #include "node/entries.h"
 #include "node/event_text.h"
 #include "node/learning.h"
-#include "node/node.h"
 #include "node/private.h"
 #include "node/recorder.h"
-#include "node/tally.h"
 #include "tiers/agents.h"
 #include "tiers/signals.h"
 

@@ -3,7 +3,6 @@
 /* What happens to an agent: its events, the changes for which no event came, and its end. */
 
 #include "node/agents.h"
-#include "node/node.h"
 
 void managed_observe(struct node *node, const struct event *event);
 

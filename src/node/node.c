@@ -2,11 +2,8 @@
 
 #include <assert.h>
 
-#include "base/clock.h"
 #include "base/timer.h"
-#include "node/health.h"
 #include "node/private.h"
-#include "node/tally.h"
 #include "tiers/incidents.h"
 
 /* Repeats fold within this time. */

@@ -1,11 +1,8 @@
 /* What follows on this machine from each change in `tiers`. */
 
-#include "base/clock.h"
 #include "base/log.h"
-#include "node/agents.h"
 #include "node/entries.h"
 #include "node/learning.h"
-#include "node/node.h"
 #include "node/private.h"
 #include "tiers/agents.h"
 #include "tiers/incidents.h"

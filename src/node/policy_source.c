@@ -1,14 +1,9 @@
 #include "node/policy_source.h"
 
-#include <errno.h>
-
 #include "base/log.h"
-#include "base/memory.h"
-#include "node/agents.h"
 #include "node/private.h"
 #include "node/recorder.h"
 #include "record/policies.h"
-#include "record/writer.h"
 
 void policy_source_release(struct policy_source *source) {
     free(source->text);

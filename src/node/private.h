@@ -6,11 +6,8 @@
 #include "host/engines.h"
 #include "host/former_resolvers.h"
 #include "node/agents.h"
-#include "node/health.h"
-#include "node/node.h"
 #include "node/own_files.h"
 #include "node/recovery.h"
-#include "node/tally.h"
 
 #define MAX_FEATURES 8
 

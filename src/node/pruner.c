@@ -4,10 +4,8 @@
 #include <utlist.h>
 
 #include "base/log.h"
-#include "base/memory.h"
 #include "base/space.h"
 #include "node/commit.h"
-#include "node/node.h"
 #include "node/private.h"
 #include "node/recorder.h"
 #include "tiers/incidents.h"

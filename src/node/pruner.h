@@ -4,7 +4,6 @@
 
 #include "node/node.h"
 #include "record/kept.h"
-#include "record/retention.h"
 
 struct pruner {
     struct retention retention;

@@ -1,18 +1,12 @@
 #include "node/recorder.h"
 
-#include <errno.h>
 #include <sys/param.h>
 
-#include "base/clock.h"
 #include "base/log.h"
-#include "base/memory.h"
 #include "kernel/ring.h"
 #include "kernel/slots.h"
-#include "node/agents.h"
-#include "node/node.h"
 #include "node/private.h"
 #include "node/recorder_private.h"
-#include "record/writer.h"
 #include "store/progress.h"
 
 #define CERTAIN_SHARE (MAX_RESERVE_BYTES / MAX_AGENTS)

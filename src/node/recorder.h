@@ -7,8 +7,6 @@
 
 #include "control/server.h"
 #include "node/node.h"
-#include "record/chain.h"
-#include "record/entry.h"
 
 struct event;
 struct managed_agent;

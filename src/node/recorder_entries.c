@@ -1,17 +1,10 @@
 /* The daemon's own entries: queued, stored with their changes, and then written. */
 
-#include "base/clock.h"
 #include "base/log.h"
-#include "base/memory.h"
 #include "kernel/ring.h"
 #include "kernel/slots.h"
-#include "node/agents.h"
-#include "node/node.h"
 #include "node/private.h"
-#include "node/recorder.h"
 #include "node/recorder_private.h"
-#include "record/writer.h"
-#include "store/entries.h"
 #include "store/progress.h"
 
 #define MAX_QUEUED_ENTRIES 65536

@@ -2,18 +2,12 @@
 
 #include <sys/param.h>
 
-#include "base/clock.h"
-#include "kernel/ring.h"
 #include "kernel/slots.h"
-#include "node/agents.h"
 #include "node/event_text.h"
 #include "node/folds.h"
-#include "node/node.h"
 #include "node/private.h"
-#include "node/recorder.h"
 #include "node/recorder_private.h"
 #include "node/secret_values.h"
-#include "record/writer.h"
 
 #define MAX_BATCH_BYTES (512 << 10)
 

@@ -4,7 +4,6 @@
 
 #include <sys/utsname.h>
 
-#include "node/node.h"
 #include "node/recorder.h"
 
 #define NO_POSITION UINT64_MAX

@@ -4,16 +4,12 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "base/memory.h"
 #include "host/cgroup.h"
 #include "kernel/identities.h"
 #include "kernel/slots.h"
-#include "node/agents.h"
-#include "node/node.h"
 #include "node/policy_source.h"
 #include "node/private.h"
 #include "node/rules.h"
-#include "record/entry.h"
 #include "record/policies.h"
 #include "tiers/agents.h"
 #include "tiers/holds.h"
@@ -216,10 +212,6 @@ void recovery_put_changes(struct node *node) {
     }
     for (size_t i = 0; i < found->given_up_count; i++)
         store_remove_agent(node->store, found->given_up[i]);
-}
-
-void recovery_mark_stored(struct recovery *recovery) {
-    recovery->is_stored = true;
 }
 
 void recovery_release(struct recovery *recovery) {

@@ -39,5 +39,4 @@ void recovery_tell(struct node *node);
 
 /* Call it after the agents have been put, since removing one forgets every policy that no stored agent has. */
 void recovery_put_changes(struct node *node);
-void recovery_mark_stored(struct recovery *recovery);
 void recovery_release(struct recovery *recovery);

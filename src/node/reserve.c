@@ -1,15 +1,11 @@
 #include "node/reserve.h"
 
-#include <errno.h>
 #include <sys/param.h>
 
 #include "base/log.h"
-#include "base/memory.h"
 #include "base/space.h"
 #include "kernel/slots.h"
-#include "node/agents.h"
 #include "node/commit.h"
-#include "node/node.h"
 #include "node/private.h"
 #include "node/recorder.h"
 #include "store/reserve.h"

@@ -4,7 +4,6 @@
  */
 
 #include "node/node.h"
-#include "record/writer.h"
 
 /* Starts zeroed. */
 struct reserve {

@@ -3,23 +3,15 @@
  * But the store may be an old copy, so an agent that the kernel confines is never given up or widened for its sake.
  */
 
-#include <errno.h>
 #include <sys/param.h>
 
 #include "agentmon/gate.h"
-#include "base/clock.h"
 #include "base/log.h"
-#include "base/memory.h"
 #include "kernel/identities.h"
-#include "kernel/slots.h"
-#include "node/agents.h"
 #include "node/binding.h"
-#include "node/node.h"
 #include "node/policy_source.h"
 #include "node/private.h"
-#include "node/recovery.h"
 #include "node/rules.h"
-#include "store/entries.h"
 #include "store/raises.h"
 #include "store/witnesses.h"
 #include "tiers/agents.h"

@@ -3,12 +3,10 @@
 #include <fcntl.h>
 #include <sys/param.h>
 
-#include "base/clock.h"
 #include "base/log.h"
 #include "host/namespaces.h"
 #include "kernel/rules.h"
 #include "kernel/slots.h"
-#include "node/agents.h"
 #include "node/policy_source.h"
 #include "node/private.h"
 #include "node/shared_places.h"
@@ -62,11 +60,9 @@ int managed_prepare_policy(struct node *node, const struct agent_spec *spec, con
     policy_copy_limits(policy, &settings);
     r = rules_load(node->kernel, &ruleset, &settings.ruleset);
     if (r < 0) {
-        *problem = (struct problem){0};
-        snprintf(problem->text, sizeof(problem->text),
-                 "the kernel has no room for its rules (%s); all policies in "
-                 "force may have %d nodes together",
-                 strerror(-r), MAX_RULE_NODES);
+        problem_write(problem, NOWHERE,
+                      "the kernel has no room for its rules (%s); all policies in force may have %d nodes together",
+                      strerror(-r), MAX_RULE_NODES);
         node->rules.may_be_unused = true;
         return r;
     }

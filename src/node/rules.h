@@ -2,9 +2,7 @@
 
 /* From an agent's policy to its rules in the kernel. */
 
-#include "agentmon/agent.h"
 #include "node/agents.h"
-#include "node/node.h"
 
 uint32_t policy_tag(const char *policy_hash);
 

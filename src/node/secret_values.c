@@ -1,19 +1,12 @@
 #include "node/secret_values.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/log.h"
-#include "base/memory.h"
-#include "control/protocol.h"
-#include "node/agents.h"
-#include "node/node.h"
-#include "node/policy_source.h"
 #include "node/private.h"
-#include "record/segments.h"
 #include "redact/variables.h"
 
 /* A file for each agent, named as its `run` in the record. It holds {"values": [{kind, text, doubtful}]}. */
@@ -70,10 +63,9 @@ static void load(struct managed_agent *managed) {
         unlink(path);
         return;
     }
-    for_each_element (values, value) {
+    for_each_element (values, value)
         known_add(&managed->secret_values, json_text(value, "kind") ?: "secret", json_text(value, "text") ?: "",
                   json_flag(value, "doubtful") ? SECRECY_DOUBTFUL : SECRECY_FULL);
-    }
 }
 
 void secret_values_restore(struct node *node) {

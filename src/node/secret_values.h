@@ -5,9 +5,7 @@
  * too, and no disk may have them, so they wait in the runtime directory. A reboot ends both that and the agent.
  */
 
-#include "base/json.h"
 #include "node/agents.h"
-#include "node/node.h"
 #include "node/policy_source.h"
 
 /* Before the agent runs. `variables` maps names to values, and may be NULL. */

@@ -1,15 +1,9 @@
 #include "node/self_check.h"
 
 #include "base/log.h"
-#include "base/memory.h"
-#include "node/health.h"
-#include "node/node.h"
-#include "node/own_files.h"
-#include "node/policy_source.h"
 #include "node/private.h"
 #include "node/recorder.h"
 #include "node/secret_values.h"
-#include "record/writer.h"
 #include "store/file.h"
 #include "tiers/incidents.h"
 

@@ -1,13 +1,9 @@
 #include "node/shared_places.h"
 
-#include "base/text.h"
 #include "host/common_places.h"
-#include "host/engines.h"
 #include "host/units.h"
 #include "host/views.h"
 #include "kernel/slots.h"
-#include "node/agents.h"
-#include "node/node.h"
 #include "node/private.h"
 #include "node/rules.h"
 

@@ -6,7 +6,6 @@
  */
 
 #include "node/agents.h"
-#include "node/node.h"
 
 /* Returns the flags of AGENT_SHARES_ALL that hold for it. */
 uint32_t shared_places_find(const struct agent_spec *spec);

@@ -1,14 +1,8 @@
 #include "node/switching.h"
 
-#include "base/clock.h"
-#include "base/memory.h"
-#include "kernel/slots.h"
-#include "node/agents.h"
 #include "node/binding.h"
 #include "node/commit.h"
 #include "node/entries.h"
-#include "node/node.h"
-#include "node/policy_source.h"
 #include "node/private.h"
 #include "node/rules.h"
 

@@ -3,7 +3,6 @@
 /* Gives running agents other rules. New ones may allow more, so they count only once they are recorded and stored. */
 
 #include "node/agents.h"
-#include "node/node.h"
 #include "node/policy_source.h"
 
 struct policy_switch {

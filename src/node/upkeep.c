@@ -1,9 +1,7 @@
 /* What the record needs from time to time: its reserve, checkpoints and pruning. */
 
-#include "base/memory.h"
 #include "base/timer.h"
 #include "node/commit.h"
-#include "node/node.h"
 #include "node/private.h"
 #include "node/pruner.h"
 #include "node/recorder.h"

@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "base/text.h"
 
 /* An agent chooses its paths, and must not make a message too large for a sink to take. */
 #define MAX_TEXT_BYTES 512

@@ -1,6 +1,5 @@
 #include "policy/advice.h"
 
-#include "base/text.h"
 #include "policy/matcher.h"
 #include "policy/places.h"
 #include "policy/ruling.h"
@@ -8,7 +7,6 @@
 #include "policy/widening.h"
 #include "policy/withheld.h"
 #include "redact/masks.h"
-#include "tiers/tier.h"
 
 /* The reasons for a refusal that no added entry answers. */
 static const struct {

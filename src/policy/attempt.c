@@ -1,7 +1,6 @@
 #include "policy/attempt.h"
 
 #include "agentmon/address.h"
-#include "base/text.h"
 #include "policy/domain.h"
 #include "policy/links.h"
 #include "redact/masks.h"

@@ -5,7 +5,6 @@
  * is the empty set, from which nothing matches. States are made as they are asked for.
  */
 
-#include <stdbool.h>
 #include <stddef.h>
 
 #include "agentmon/rules.h"

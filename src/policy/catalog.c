@@ -1,7 +1,5 @@
 #include "policy/catalog.h"
 
-#include <string.h>
-
 #include "policy/matcher.h"
 #include "policy/ruling.h"
 

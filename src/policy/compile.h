@@ -2,7 +2,6 @@
 
 /* Turns a policy into the entries of the kernel's rule map, for one place. */
 
-#include "policy/path.h"
 #include "policy/policy.h"
 #include "policy/tree.h"
 

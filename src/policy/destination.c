@@ -104,7 +104,7 @@ static const char *parse(char *text, bool allows, struct destination *destinatio
     if (strpbrk(text, " ,\t\n"))
         return "holds a space or a comma; give each destination as its own list entry";
 
-    char *after_scheme = cut(text, "://"), *host = after_scheme ? after_scheme : text;
+    char *after_scheme = cut(text, "://"), *host = after_scheme ?: text;
     bool is_udp = after_scheme && strcasecmp(text, "udp") == 0;
     if (after_scheme && !is_udp && strcasecmp(text, "tcp") != 0)
         return URL_COMPLAINT;

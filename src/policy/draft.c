@@ -1,9 +1,5 @@
 #include "policy/draft.h"
 
-#include <string.h>
-
-#include "base/memory.h"
-#include "base/text.h"
 #include "policy/policy.h"
 #include "policy/spelling.h"
 

@@ -2,7 +2,6 @@
 
 #include "agentmon/agent.h"
 #include "base/clock.h"
-#include "base/memory.h"
 #include "base/text.h"
 #include "policy/path.h"
 #include "policy/presets.h"
@@ -80,7 +79,7 @@ static int read_use(struct reading *reading, const struct field *field UNUSED, c
     if (state->used_presets[reading->tier] & bit)
         return 0;
     state->used_presets[reading->tier] |= bit;
-    state->use = outer ? outer : value;
+    state->use = outer ?: value;
     state->preset = outer ? state->preset : preset->name;
     int r = read_file(reading, &preset_schema, preset->text, strlen(preset->text));
     state->use = outer;

@@ -2,12 +2,9 @@
 
 #include <fnmatch.h>
 
-#include "base/cleanup.h"
-#include "base/memory.h"
 #include "base/text.h"
 #include "policy/covers.h"
 #include "policy/domain.h"
-#include "policy/path.h"
 #include "policy/upstream.h"
 
 /* Whoever reaches one of these can have a program started outside the agent. */

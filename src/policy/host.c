@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "agentmon/address.h"
-#include "base/memory.h"
 #include "base/text.h"
 #include "policy/domain.h"
 

@@ -2,7 +2,6 @@
 
 /* The host's own ruleset: what agents' hooks need to know of the machine. */
 
-#include "agentmon/endpoint.h"
 #include "policy/compile.h"
 
 #define DEFAULT_CLUSTER_DOMAIN "cluster.local"

@@ -56,7 +56,7 @@ static bool resolve(const struct link_rules *rules, const char *text, struct pat
         if (++links > MAX_LINKS)
             return false;
 
-        char *redirected = format("%.*s/%s", (int)length, target, rest ? rest : "");
+        char *redirected = format("%.*s/%s", (int)length, target, rest ?: "");
         free(pending);
         rest = pending = redirected;
         if (*target == '/')

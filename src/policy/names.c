@@ -3,7 +3,6 @@
 #include <openssl/sha.h>
 #include <string.h>
 
-#include "base/memory.h"
 #include "policy/domain.h"
 
 /* All that a policy says of one name, or of one wildcard. */

@@ -2,9 +2,6 @@
 
 /* The places of which `run` gives an agent its own, and what a policy says of them. Nothing here looks at a disk. */
 
-#include <stdbool.h>
-#include <stddef.h>
-
 #include "policy/path.h"
 #include "policy/policy.h"
 

@@ -2,9 +2,6 @@
 
 /* A policy as its file states it: checked, with presets written out, and not yet tied to any machine. */
 
-#include <stdbool.h>
-#include <stdint.h>
-
 #include "agentmon/rules.h"
 #include "base/cleanup.h"
 #include "base/memory.h"
@@ -13,7 +10,6 @@
 #include "policy/marking_lists.h"
 #include "policy/route.h"
 #include "schema/document.h"
-#include "schema/problem.h"
 
 #define MAX_NAME_BYTES 253
 

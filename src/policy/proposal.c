@@ -1,7 +1,6 @@
 #include "policy/proposal.h"
 
 #include <inttypes.h>
-#include <string.h>
 #include <sys/param.h>
 
 #include "policy/check.h"
@@ -35,7 +34,7 @@ void proposal_add(struct proposal *proposal, const char *key, const char *entry)
 void proposal_add_quiet(struct proposal *proposal, const char *entry) {
     json_object *quiet = draft_list(draft_map(proposal->draft, "spec"), rule_list_name(LIST_QUIET));
 
-    json_object_array_add(quiet, must(json_object_new_string(entry)));
+    json_append_text(quiet, entry);
     policy_free(take_ptr(proposal->current));
 }
 

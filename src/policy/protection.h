@@ -12,7 +12,6 @@
  *   private  files of which the agent has a copy of its own
  */
 
-#include "policy/path.h"
 #include "policy/policy.h"
 #include "policy/tree.h"
 

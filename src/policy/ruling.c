@@ -4,7 +4,6 @@
 
 #include "agentmon/address.h"
 #include "agentmon/reason.h"
-#include "base/text.h"
 #include "policy/matcher.h"
 
 #define DNS_TYPE_A 1

@@ -2,7 +2,6 @@
 
 /* What the kernel's hooks make of an attempt, caps aside. */
 
-#include "agentmon/event.h"
 #include "policy/attempt.h"
 #include "policy/compile.h"
 

@@ -5,7 +5,6 @@
 #include <sys/stat.h>
 
 #include "agentmon/address.h"
-#include "base/text.h"
 #include "policy/advice.h"
 #include "policy/draft.h"
 #include "policy/links.h"

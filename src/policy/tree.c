@@ -4,7 +4,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "agentmon/endpoint.h"
 #include "base/memory.h"
 
 void tree_release(struct tree *tree) {

@@ -2,9 +2,6 @@
 
 /* Builds the tree that agentmon/rules.h describes. */
 
-#include <stddef.h>
-
-#include "agentmon/rules.h"
 #include "policy/automaton.h"
 #include "policy/destination.h"
 

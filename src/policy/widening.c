@@ -2,7 +2,6 @@
 
 #include <fnmatch.h>
 
-#include "base/text.h"
 #include "policy/chance.h"
 #include "policy/places.h"
 #include "policy/withheld.h"

@@ -1,7 +1,6 @@
 #include "policy/withheld.h"
 
 #include "agentmon/withheld.h"
-#include "base/text.h"
 #include "policy/hazards.h"
 #include "policy/places.h"
 #include "policy/upstream.h"

@@ -1,7 +1,6 @@
 #include "record/ages.h"
 
 #include "base/clock.h"
-#include "base/json.h"
 #include "base/memory.h"
 #include "record/sidecar.h"
 

@@ -5,14 +5,11 @@
 #include <isa-l/igzip_lib.h>
 #include <semaphore.h>
 #include <stdatomic.h>
-#include <string.h>
 #include <sys/stat.h>
 
-#include "base/cleanup.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/thread.h"
-#include "record/segments.h"
 #include "record/summary.h"
 
 #define WORK_FILE ".compressing"

@@ -64,26 +64,22 @@ static const struct slot *const layouts[ENTRY_TYPE_COUNT] = {
 };
 /* clang-format on */
 
-static void put_json(struct fields *fields, const char *json) {
-    fields_append(fields, json, strlen(json));
-}
-
 static void put_list(struct fields *fields, const struct text_list *list) {
-    put_json(fields, "[");
+    fields_put(fields, "[");
     for (size_t i = 0; i < list->count; i++) {
-        put_json(fields, i ? "," : "");
+        fields_put(fields, i ? "," : "");
         fields_text_value(fields, text_list_at(list, i) ?: "");
     }
-    put_json(fields, "]");
+    fields_put(fields, "]");
 }
 
 /* For each kind, whether a member is set, and how its value is written. */
 #define WRITE_TEXT(value) (value) != NULL, fields_text_value(fields, value)
 #define WRITE_NUMBER(value) (value) != 0, fields_number_value(fields, value)
 #define WRITE_OPTIONAL(number) (number).is_set, fields_number_value(fields, (number).value)
-#define WRITE_FLAG(value) (value), put_json(fields, (value) ? "true" : "false")
+#define WRITE_FLAG(value) (value), fields_put(fields, (value) ? "true" : "false")
 #define WRITE_TEXTS(list) (list).items || (list).array, put_list(fields, &(list))
-#define WRITE_TAGS(tags) (tags).spelled || (tags).object, put_json(fields, (tags).spelled ?: json_line((tags).object))
+#define WRITE_TAGS(tags) (tags).spelled || (tags).object, fields_put(fields, (tags).spelled ?: json_line((tags).object))
 #define WRITE_TYPE(value) true, fields_text_value(fields, entry_type_name(value))
 #define WRITE_TIER(value) (value) != TIER_NONE, fields_text_value(fields, tier_name(value))
 #define WRITE_ACTION(value) true, fields_text_value(fields, action_name(value))

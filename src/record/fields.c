@@ -21,10 +21,6 @@ void fields_grow(struct fields *fields, size_t size) {
     fields->text = must(realloc(fields->text, fields->capacity));
 }
 
-static inline void put(struct fields *fields, const char *json) {
-    fields_append(fields, json, strlen(json));
-}
-
 typedef signed char block __attribute__((vector_size(16)));
 
 /* Nonzero for each byte that JSON or a terminal might not take as it is. Those past ASCII are negative. */
@@ -59,7 +55,7 @@ static size_t put_character(struct fields *fields, const char *text, size_t size
         return 1;
     }
     if (character == '"' || character == '\\')
-        put(fields, character == '"' ? "\\\"" : "\\\\");
+        fields_put(fields, character == '"' ? "\\\"" : "\\\\");
     else if (is_invisible(character))
         fields_append(fields, escape, sprintf(escape, "\\u%04x", (uint16_t)character));
     else
@@ -68,7 +64,7 @@ static size_t put_character(struct fields *fields, const char *text, size_t size
 }
 
 static __attribute__((noinline)) void put_escaped(struct fields *fields, const char *text, size_t size) {
-    put(fields, "\"");
+    fields_put(fields, "\"");
     for (const char *end = text + size; text < end;) {
         size_t plain = 0;
 
@@ -79,12 +75,12 @@ static __attribute__((noinline)) void put_escaped(struct fields *fields, const c
         if (text < end)
             text += put_character(fields, text, end - text);
     }
-    put(fields, "\"");
+    fields_put(fields, "\"");
 }
 
 void fields_text_value(struct fields *fields, const char *value) {
     if (!value) {
-        put(fields, "null");
+        fields_put(fields, "null");
         return;
     }
     size_t size = strlen(value);
@@ -109,13 +105,12 @@ void fields_number_value(struct fields *fields, uint64_t value) {
 
 void fields_texts(struct fields *fields, const char *key, const char *const *values, size_t count) {
     fields_key(fields, key);
-    put(fields, "[");
+    fields_put(fields, "[");
     for (size_t i = 0; i < count; i++) {
-        if (i > 0)
-            put(fields, ",");
+        fields_put(fields, i ? "," : "");
         fields_text_value(fields, values[i]);
     }
-    put(fields, "]");
+    fields_put(fields, "]");
 }
 
 void fields_enclose(struct fields *fields) {

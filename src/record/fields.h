@@ -37,6 +37,10 @@ static inline void fields_append(struct fields *fields, const char *json, size_t
     fields->size += size;
 }
 
+static inline void fields_put(struct fields *fields, const char *json) {
+    fields_append(fields, json, strlen(json));
+}
+
 /* Keys are the program's own and are not escaped. */
 static inline __attribute__((always_inline)) void fields_key(struct fields *fields, const char *key) {
     size_t length = strlen(key);

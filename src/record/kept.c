@@ -3,10 +3,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdatomic.h>
-#include <stdio.h>
 
 #include "base/memory.h"
-#include "base/text.h"
 #include "base/thread.h"
 #include "record/prefilter.h"
 

@@ -1,6 +1,5 @@
 #include "record/names.h"
 
-#include "base/cleanup.h"
 #include "base/text.h"
 
 static const char *const types[] = {

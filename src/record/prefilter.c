@@ -1,8 +1,5 @@
 #include "record/prefilter.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #include "base/clock.h"
 
 #define MAX_WORD_BYTES 32 /* more than any key or type takes */

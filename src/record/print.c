@@ -16,7 +16,7 @@
 
 void record_print_for_person(const struct entry *entry, FILE *out) {
     const char *name = entry->agent ?: entry->workload;
-    cleanup(freep) char *subject = format("%s%s%s", entry->workspace ?: "-", name ? "/" : "", name ? name : "");
+    cleanup(freep) char *subject = format("%s%s%s", entry->workspace ?: "-", name ? "/" : "", name ?: "");
     cleanup(freep) char *columns = format("%.19sZ  %-20s", entry->time ?: "-", subject);
     cleanup(freep) char *inert = text_printable(columns);
     cleanup(freep) char *description = record_describe(entry);

@@ -3,7 +3,6 @@
 /* Reads a whole record in order, the kept lines and then each segment, also while it is being written. */
 
 #include "record/filter.h"
-#include "record/lines.h"
 
 struct reader;
 

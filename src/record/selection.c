@@ -1,6 +1,5 @@
 #include "record/selection.h"
 
-#include <stdio.h>
 #include <uthash.h>
 
 #include "base/clock.h"

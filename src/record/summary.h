@@ -6,7 +6,6 @@
  */
 
 #include "record/filter.h"
-#include "record/lines.h"
 
 /* Makes one unless the segment has one that fits it. `opened` is NULL, or the segment's lines, all unread. */
 int summary_ensure(int directory_fd, uint64_t first, struct lines *opened);

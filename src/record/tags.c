@@ -1,7 +1,6 @@
 #include "record/tags.h"
 
 #include "base/memory.h"
-#include "base/text.h"
 #include "record/fields.h"
 
 #define ALPHANUMERIC "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"

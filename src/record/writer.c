@@ -2,8 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
@@ -14,7 +12,6 @@
 #include "base/space.h"
 #include "record/archiver.h"
 #include "record/entry.h"
-#include "record/segments.h"
 #include "record/tail.h"
 
 #define DIRECTORY_MODE 0750

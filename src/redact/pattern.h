@@ -2,8 +2,6 @@
 
 /* Replaces what PCRE2 patterns match by a mask that names its kind. */
 
-#include <stdbool.h>
-#include <stddef.h>
 #include <stdint.h>
 
 #include "redact/masks.h"

@@ -5,8 +5,6 @@
 
 #include "redact/prefilter.h"
 
-#include <string.h>
-
 #include "base/cleanup.h"
 #include "redact/memo.h"
 #include "redact/script.h"

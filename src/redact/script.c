@@ -5,8 +5,6 @@
 
 #include "redact/script.h"
 
-#include <stdint.h>
-
 #include "base/cleanup.h"
 #include "base/memory.h"
 #include "redact/passwords.h"

@@ -5,9 +5,6 @@
  * work's secrets out of the record; a secret with none of these passes. Any thread may call these.
  */
 
-#include <stdbool.h>
-#include <stddef.h>
-
 #include "redact/known.h"
 #include "redact/pattern.h"
 

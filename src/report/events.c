@@ -3,7 +3,6 @@
 #include "record/claim.h"
 #include "record/describe.h"
 #include "report/items.h"
-#include "tiers/tier.h"
 
 #define MAX_INCIDENT_AGENTS 100
 
@@ -14,7 +13,8 @@ static const char *const kind_names[KIND_COUNT] = {
 };
 
 void events_init(struct events *events, json_object *report) {
-    *events = (struct events){report, new_object(), new_object(), new_object(), .notes = 0};
+    *events = (struct events){report, must(json_object_new_object()), must(json_object_new_object()),
+                              must(json_object_new_object()), .notes = 0};
 }
 
 void events_release(struct events *events) {
@@ -150,7 +150,7 @@ static void add_incident(struct events *events, const struct entry *entry) {
 
         item_increase(item, "agentCount", 1);
         if (json_count(agents) < MAX_INCIDENT_AGENTS)
-            json_object_array_add(agents, must(json_object_new_string(name)));
+            json_append_text(agents, name);
     }
 }
 

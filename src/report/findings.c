@@ -4,7 +4,6 @@
 #include <sys/param.h>
 
 #include "report/items.h"
-#include "tiers/tier.h"
 
 static void add(json_object *report, const char *level, const char *text) {
     json_object *finding = item_add(report, "findings");

@@ -8,9 +8,6 @@
 
 #define MAX_SHOWN_BYTES 600
 
-#define new_object() ((json_object *)must(json_object_new_object()))
-#define new_array() ((json_object *)must(json_object_new_array()))
-
 /* Passes over the nulls that a forged record may hold. */
 #define for_each_item(array, item)                                                                                     \
     for_each_element (array, item)                                                                                     \

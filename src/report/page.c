@@ -158,7 +158,7 @@ static void write_drills(FILE *out, json_object *report) {
         {"Probes", "probes", cell_number},       {"Escaped", "escaped", cell_number},
         {"Gap in %", "gapPercent", cell_number}, {0},
     };
-    scoped_json *drills = new_array();
+    scoped_json *drills = must(json_object_new_array());
 
     write_drill(out, report, SIZE_MAX);
     for_each_element (list_in(report, "policies"), policy)

@@ -3,12 +3,12 @@
 #include <errno.h>
 #include <json-c/linkhash.h>
 
+#include "base/buffer.h"
 #include "base/clock.h"
 #include "control/protocol.h"
 #include "policy/policy.h"
 #include "record/policies.h"
 #include "report/items.h"
-#include "tiers/tier.h"
 
 #define MAX_SHOWN_ESCAPES 20
 
@@ -43,7 +43,7 @@ static void copy_probes(json_object *drill, const struct text_list *probes, enum
         cleanup(freep) char *name = text_shown(json_object_get_string(probe), 100);
 
         if (index_of(probe) < MAX_SHOWN_ESCAPES)
-            json_object_array_add(names, must(json_object_new_string(name)));
+            json_append_text(names, name);
     }
 }
 
@@ -52,7 +52,7 @@ void policies_add_drill(struct policies *policies, const struct entry *entry) {
     if (entry->partial && text_is(entry->result, "passed"))
         return;
     cleanup(freep) char *key = format("%.64s %.16s", entry->policy_hash ?: "", entry_shown(entry, KEY(tier)));
-    json_object *drill = new_object();
+    json_object *drill = must(json_object_new_object());
 
     item_copy(drill, entry, KEY(seq), KEY(time), KEY(node), KEY(policy), KEY(policy_hash), KEY(tier), KEY(by),
               KEY(result), KEY(probes), KEY(computed), KEY(contained), KEY(escaped), KEY(allowed_by_policy),
@@ -67,7 +67,7 @@ static void append_once(json_object *list, const char *text) {
 
     if (!json_count(list) ||
         !text_equal(json_object_get_string(json_object_array_get_idx(list, json_count(list) - 1)), shown))
-        json_object_array_add(list, must(json_object_new_string(shown)));
+        json_append_text(list, shown);
 }
 
 static void summarize_route(json_object *item, const struct route *route, enum tier tier) {
@@ -134,9 +134,7 @@ static void summarize(json_object *item, const struct policy *policy) {
 
 /* Its lines stay lines. */
 static void set_text(json_object *item, char *text) {
-    char *shown;
-    size_t size;
-    FILE *out = must(open_memstream(&shown, &size));
+    cleanup(buffer_release) struct buffer shown = {0};
 
     for (char *rest = text; rest && *rest;) {
         char *line = strsep(&rest, "\n");
@@ -144,11 +142,9 @@ static void set_text(json_object *item, char *text) {
         if (*line && line[strlen(line) - 1] == '\r')
             line[strlen(line) - 1] = '\0';
         cleanup(freep) char *inert = text_printable(line);
-        fprintf(out, "%s\n", inert);
+        buffer_printf(&shown, "%s\n", inert);
     }
-    fclose(out);
-    json_set_text(item, "text", must(shown));
-    free(shown);
+    json_set_text(item, "text", shown.bytes ?: "");
 }
 
 static void write_policy(json_object *item, const char *directory) {

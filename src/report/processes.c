@@ -1,5 +1,6 @@
 #include "report/processes.h"
 
+#include "base/buffer.h"
 #include "report/items.h"
 
 /* The latest program to have started whose `key` is that, or -1. */
@@ -39,18 +40,15 @@ static void set_parent(json_object *process, json_object *processes, const struc
 }
 
 static char *join_arguments(const struct entry *entry) {
-    char *text;
-    size_t size;
-    FILE *out = must(open_memstream(&text, &size));
+    struct buffer text = {0};
 
     for_each_item (entry->arguments.array, argument) {
         const char *word = json_object_get_string(argument);
 
-        fprintf(out, "%s%s", index_of(argument) ? " " : "",
-                !*word || strpbrk(word, " \t\n\"") ? json_line(argument) : word);
+        buffer_printf(&text, "%s%s", index_of(argument) ? " " : "",
+                      !*word || strpbrk(word, " \t\n\"") ? json_line(argument) : word);
     }
-    fclose(out);
-    return must(text);
+    return text.bytes ?: text_copy("");
 }
 
 /* A script's interpreter has a decision of its own, for the same call. It is what the script's children come from. */
@@ -82,7 +80,7 @@ void processes_add(json_object *report, size_t *used, json_object *run, const st
         !item_fits(report, "processes", used, has_room ? MAX_PROCESSES : 0))
         return;
     cleanup(freep) char *command = join_arguments(entry);
-    json_object *process = new_object();
+    json_object *process = must(json_object_new_object());
 
     set_parent(process, processes, entry);
     item_copy(process, entry, KEY(seq), KEY(time), KEY(pid), KEY(verdict), KEY(reason), KEY(count));

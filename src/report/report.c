@@ -186,7 +186,7 @@ static json_object *report_new(const struct scope *scope, const char *since) {
                                          "promotions", "learned",   "unrecorded", "outages", "notes"};
     static const char *const lists[] = {"findings", "actions",      "tierChanges", "incidents", "timeline",
                                         "runs",     "destinations", "notes",       "policies"};
-    json_object *report = new_object();
+    json_object *report = must(json_object_new_object());
     char now[TIME_TEXT_SIZE];
 
     time_format(clock_wall(), now);
@@ -229,11 +229,11 @@ static int finish(struct gathering *gathering, const char *directory) {
 int report_build(struct report_order *order, json_object **ret) {
     cleanup(gathering_release) struct gathering gathering = {
         .scope = &order->scope,
-        .homes = new_object(),
-        .runs = {.compared_tag = order->compared_tag, .by_name = new_object()},
-        .policies = {new_object(), new_object()},
+        .homes = must(json_object_new_object()),
+        .runs = {.compared_tag = order->compared_tag, .by_name = must(json_object_new_object())},
+        .policies = {must(json_object_new_object()), must(json_object_new_object())},
     };
-    scoped_json *chain = new_object();
+    scoped_json *chain = must(json_object_new_object());
 
     int code = check_chain(order, chain) ?: scope_resolve(&order->scope, order->directory);
     if (code != EXIT_DONE)

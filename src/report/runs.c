@@ -33,7 +33,7 @@ static void list(struct runs *runs, struct run *run, const struct entry *entry) 
     json_object *tags = entry->tags.object;
 
     runs->listed++;
-    run->listed = new_object();
+    run->listed = must(json_object_new_object());
     item_copy(run->listed, entry, KEY(workspace), KEY(workload), KEY(agent));
     json_object *shown = part_in(run->listed, "tags");
     if (!tags)

@@ -80,8 +80,8 @@ static bool take_start(struct scope *scope, const struct entry *entry) {
 }
 
 static int resolve_incident(struct scope *scope, const char *directory) {
-    scope->incident_ids = new_object();
-    scope->members = new_object();
+    scope->incident_ids = must(json_object_new_object());
+    scope->members = must(json_object_new_object());
     json_set_flag(scope->incident_ids, scope->incident, true);
     /* Its earlier id shows only after the lines that have it. */
     for (int known = 0; known < json_object_object_length(scope->incident_ids);) {

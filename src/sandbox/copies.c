@@ -1,15 +1,12 @@
 #include "sandbox/copies.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <sys/fsuid.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 
 #include "agentmon/own_copies.h"
-#include "base/cleanup.h"
 #include "base/log.h"
-#include "base/memory.h"
 #include "base/text.h"
 #include "control/protocol.h"
 

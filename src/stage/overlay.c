@@ -13,7 +13,6 @@
 
 #include "base/log.h"
 #include "base/memory.h"
-#include "base/text.h"
 #include "stage/aliases.h"
 
 /*

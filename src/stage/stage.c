@@ -10,7 +10,6 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/memory.h"
-#include "base/text.h"
 #include "stage/content.h"
 #include "stage/ledger.h"
 
@@ -141,8 +140,7 @@ static int load_fields(struct stage *stage) {
 
     if (r < 0)
         return r == -ENOENT ? r : fail(stage, "read", FIELDS, r);
-    json_object_put(stage->fields);
-    stage->fields = json_parse_object(text, size);
+    json_object_put(take_value(stage->fields, json_parse_object(text, size)));
     if (json_number(stage->fields, "v") > STAGE_VERSION)
         return log_error(-EPROTONOSUPPORT, "cannot open the stage %s: a newer agentmon made it", stage->id);
     stage->phase = PHASE_OPEN;

@@ -1,10 +1,8 @@
 #include "store/database.h"
 
 #include <errno.h>
-#include <stdarg.h>
 
 #include "base/log.h"
-#include "base/memory.h"
 #include "base/text.h"
 #include "store/spares.h"
 

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 
-#include "base/file.h"
 #include "base/log.h"
 #include "store/database.h"
 

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/log.h"
-#include "base/memory.h"
 #include "store/database.h"
 
 #define MAX_LEARNED_POLICIES 1024

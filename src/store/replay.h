@@ -4,7 +4,6 @@
 
 #include "base/json.h"
 #include "store/entries.h"
-#include "tiers/tiers.h"
 
 /* What the lines that were read add up to. */
 struct replay {

@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <sys/param.h>
-#include <sys/stat.h>
 
 #include "base/space.h"
 #include "store/database.h"

@@ -3,7 +3,6 @@
 #include <errno.h>
 
 #include "base/log.h"
-#include "base/memory.h"
 #include "store/database.h"
 
 int store_load_revocations(struct store *store, struct revocation **ret, size_t *ret_count) {

@@ -2,8 +2,8 @@
 
 #include <errno.h>
 
+#include "base/buffer.h"
 #include "base/log.h"
-#include "base/memory.h"
 #include "store/database.h"
 #include "tiers/agents.h"
 #include "tiers/holds.h"
@@ -66,32 +66,20 @@ void store_put_lockdowns(struct store *store, const struct tiers *tiers) {
 }
 
 /* NAME FROM TO, for each. No name has a space. */
-static char *moves_text(const struct incident *incident) {
-    char *text;
-    size_t size;
-    FILE *out = must(open_memstream(&text, &size));
-
-    for (size_t i = 0; i < incident->move_count; i++)
-        fprintf(out, "%s %s %s ", incident->moves[i].agent, tier_name(incident->moves[i].from),
-                tier_name(incident->moves[i].to));
-    fclose(out);
-    return text;
-}
-
 void store_put_incident(struct store *store, const struct incident *incident) {
-    cleanup(freep) char *agents = NULL, *moves = moves_text(incident);
-    size_t size;
+    cleanup(buffer_release) struct buffer agents = {0}, moves = {0};
 
-    FILE *names = must(open_memstream(&agents, &size));
     for (size_t i = 0; i < incident->agent_count; i++)
-        fprintf(names, "%s%s", i ? " " : "", incident->agents[i]);
-    fclose(names);
+        buffer_printf(&agents, "%s%s", i ? " " : "", incident->agents[i]);
+    for (size_t i = 0; i < incident->move_count; i++)
+        buffer_printf(&moves, "%s %s %s ", incident->moves[i].agent, tier_name(incident->moves[i].from),
+                      tier_name(incident->moves[i].to));
     database_change(store,
                     "REPLACE INTO incidents (id, workspace, pattern, trigger, agents, count, opened_at,"
                     " acknowledged, reason, moves) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                     "nttttnnntt", incident->id, incident->workspace, incident->pattern, trigger_name(incident->trigger),
-                    agents, incident->count, incident->opened_at, (uint64_t)incident->acknowledged, incident->reason,
-                    moves);
+                    agents.bytes ?: "", incident->count, incident->opened_at, (uint64_t)incident->acknowledged,
+                    incident->reason, moves.bytes ?: "");
     /* Written even so: only an id that the table has held is never given again. */
     if (incident_is_over(incident))
         database_change(store, "DELETE FROM incidents WHERE id = ?", "n", incident->id);

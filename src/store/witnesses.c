@@ -5,7 +5,6 @@
 
 #include "base/json.h"
 #include "base/log.h"
-#include "base/memory.h"
 #include "store/database.h"
 #include "tiers/agents.h"
 #include "tiers/witnesses.h"

@@ -68,8 +68,7 @@ void git_config_parse(const char *text, git_setting_fn *found, void *context) {
             at += strcspn(at, "\n");
         } else if (*at == '[') {
             at++;
-            free(section);
-            section = read_word(&at);
+            free(take_value(section, read_word(&at)));
             const char *start = at + strspn(at, " \t\"");
 
             at = skip_subsection(at);

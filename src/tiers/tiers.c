@@ -2,7 +2,6 @@
 
 #include <utlist.h>
 
-#include "base/clock.h"
 #include "tiers/agents.h"
 #include "tiers/holds.h"
 #include "tiers/incidents.h"

@@ -4,7 +4,6 @@
 #include <utlist.h>
 
 #include "base/cleanup.h"
-#include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
 

@@ -3,7 +3,6 @@
 #include <sys/param.h>
 #include <uthash.h>
 
-#include "base/json.h"
 #include "base/memory.h"
 #include "record/entry.h"
 #include "top/item.h"
@@ -35,7 +34,7 @@ static void fold(json_object *event, json_object *earlier) {
     const char *first = json_text(earlier, "firstTime");
 
     json_set_number(event, "count", MAX(1, json_number(event, "count")) + MAX(1, json_number(earlier, "count")));
-    json_set_text(event, "firstTime", first ? first : json_text(earlier, "time"));
+    json_set_text(event, "firstTime", first ?: json_text(earlier, "time"));
 }
 
 void feed_add(struct feed *feed, json_object *event) {

@@ -2,9 +2,7 @@
 
 #include <inttypes.h>
 
-#include "base/json.h"
 #include "base/memory.h"
-#include "base/text.h"
 #include "top/listing.h"
 #include "top/warnings.h"
 #include "top/width.h"
@@ -68,7 +66,7 @@ void frame_header(struct screen *header, const struct model *model) {
 
     if (model->trouble)
         screen_add_wrapped(header, ROLE_BANNER, "NOT LIVE: ", model->trouble);
-    screen_add(header, model->trouble ? ROLE_QUIET : ROLE_HEADING, "%s", title ? title : "Waiting for an answer");
+    screen_add(header, model->trouble ? ROLE_QUIET : ROLE_HEADING, "%s", title ?: "Waiting for an answer");
     add_warnings(header, model->node);
     if (model->node && !model->trouble)
         add_rates(header, model);

@@ -1,23 +1,20 @@
 #include "top/held_request.h"
 
 #include "base/base64.h"
+#include "base/buffer.h"
 #include "base/memory.h"
-#include "base/text.h"
 #include "top/listing.h"
 
 static char *spell_line(const char *bytes, size_t size) {
-    cleanup(freep) char *text = NULL;
-    size_t length;
-    FILE *out = must(open_memstream(&text, &length));
+    cleanup(buffer_release) struct buffer text = {0};
 
-    fputs("| ", out);
+    buffer_add_text(&text, "| ");
     for (size_t i = 0; i < size; i++)
         if (bytes[i] == '\0' || (bytes[i] == '\\' && i + 1 < size && bytes[i + 1] == 'x'))
-            fprintf(out, "\\x%02x", bytes[i]);
+            buffer_printf(&text, "\\x%02x", bytes[i]);
         else
-            fputc(bytes[i], out);
-    fclose(out);
-    return text_printable(text);
+            buffer_add(&text, bytes + i, 1);
+    return text_printable(text.bytes);
 }
 
 void held_request_write(json_object *summary, const char *bytes, size_t size,

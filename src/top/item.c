@@ -1,21 +1,18 @@
 #include "top/item.h"
 
-#include "base/json.h"
+#include "base/buffer.h"
 #include "base/memory.h"
 
 void item_identify(json_object *item, const char *const keys[]) {
-    char *identity;
-    size_t size;
-    FILE *out = must(open_memstream(&identity, &size));
+    struct buffer identity = {0};
 
     for (; *keys; keys++) {
         const char *value = json_object_get_string(json_object_object_get(item, *keys));
 
         /* With its length, so that no text an agent chooses can pose as the next field. */
-        fprintf(out, "%zu:%s", value ? strlen(value) : 0, value ? value : "");
+        buffer_printf(&identity, "%zu:%s", value ? strlen(value) : 0, value ?: "");
     }
-    fclose(out);
-    json_object_set_userdata(item, identity, json_object_free_userdata);
+    json_object_set_userdata(item, identity.bytes, json_object_free_userdata);
 }
 
 const char *item_identity(json_object *item) {

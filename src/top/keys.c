@@ -2,8 +2,6 @@
 
 #include <sys/param.h>
 
-#include "base/json.h"
-#include "base/text.h"
 #include "control/client.h"
 #include "outbox/notification.h"
 #include "policy/advice.h"
@@ -106,8 +104,7 @@ static void open_page(struct view *view, enum mode mode) {
     /* The agent may have another root directory, or be on another machine, so no link is followed. */
     cleanup(adviser_release) struct adviser adviser = {.place.root_fd = -1};
 
-    json_object_put(view->detail);
-    view->detail = json_object_get(pane_chosen(&view->panes[view->focus]));
+    json_object_put(take_value(view->detail, json_object_get(pane_chosen(&view->panes[view->focus]))));
     free(view->advice);
     struct entry entry = entry_of(view->detail);
     view->advice = advice_on_decision(&adviser, &entry);

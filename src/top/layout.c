@@ -39,7 +39,7 @@ static void add_title(struct screen *screen, const struct view *view, enum pane_
     cleanup(freep) char *filter =
         *view->filter ? format("  filter \"%s\" hides %d", view->filter, pane->total - size) : NULL;
 
-    screen_add(screen, kind == view->focus ? ROLE_FOCUS : ROLE_TITLE, "%s (%s)%s", name, range, filter ? filter : "");
+    screen_add(screen, kind == view->focus ? ROLE_FOCUS : ROLE_TITLE, "%s (%s)%s", name, range, filter ?: "");
 }
 
 static void add_rows(struct screen *screen, const struct pane *pane, const struct listing *listing, bool has_focus) {

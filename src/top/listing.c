@@ -2,8 +2,8 @@
 
 #include <sys/param.h>
 
+#include "base/buffer.h"
 #include "base/memory.h"
-#include "base/text.h"
 #include "top/width.h"
 
 #define COLUMN_GAP 2
@@ -62,24 +62,19 @@ const struct listing alert_listing = {
         },
 };
 
+/* Returns NULL for an empty array. */
 static char *joined(json_object *array) {
-    char *text;
-    size_t size;
-    FILE *out = must(open_memstream(&text, &size));
+    struct buffer text = {0};
 
-    for (size_t i = 0; i < json_object_array_length(array); i++) {
-        const char *element = json_object_get_string(json_object_array_get_idx(array, i));
-
-        fprintf(out, "%s%s", i ? ", " : "", element ? element : "-");
-    }
-    fclose(out);
-    return text;
+    for_each_element (array, element)
+        buffer_printf(&text, "%s%s", index_of(element) ? ", " : "", json_object_get_string(element) ?: "-");
+    return text.bytes;
 }
 
 char *field_text(json_object *item, const char *key) {
     json_object *field = json_object_object_get(item, key);
-    cleanup(freep) char *list = json_object_is_type(field, json_type_array) ? joined(field) : NULL;
-    const char *text = list ? list : json_object_get_string(field);
+    cleanup(freep) char *list = json_object_is_type(field, json_type_array) ? joined(field) ?: text_copy("") : NULL;
+    const char *text = list ?: json_object_get_string(field);
 
     return text_printable(text && *text ? text : "-");
 }
@@ -123,9 +118,7 @@ void listing_fit(const struct listing *listing, int room, int widths[static MAX_
 }
 
 char *listing_row(const struct listing *listing, json_object *item, const int widths[static MAX_COLUMNS]) {
-    char *row;
-    size_t size;
-    FILE *out = must(open_memstream(&row, &size));
+    struct buffer row = {0};
 
     for (size_t i = 0; listing->columns[i].heading; i++) {
         const struct column *column = &listing->columns[i];
@@ -136,10 +129,9 @@ char *listing_row(const struct listing *listing, json_object *item, const int wi
         int indent = column->is_number ? MAX(0, widths[i] - width_of(text)) : 0;
         cleanup(freep) char *cell = width_fit(text, widths[i] - indent);
 
-        fprintf(out, "%*s%s", indent + (i ? COLUMN_GAP : 0), "", cell);
+        buffer_printf(&row, "%*s%s", indent + (i ? COLUMN_GAP : 0), "", cell);
     }
-    fclose(out);
-    while (size > 0 && row[size - 1] == ' ')
-        row[--size] = '\0';
-    return row;
+    while (row.size > 0 && row.bytes[row.size - 1] == ' ')
+        row.bytes[--row.size] = '\0';
+    return row.bytes ?: text_copy("");
 }

@@ -1,14 +1,12 @@
 #include "top/model.h"
 
-#include "base/json.h"
 #include "base/memory.h"
 #include "top/item.h"
 
 void model_set_alerts(struct model *model, json_object *alerts) {
     for_each_element (alerts, element)
         item_identify(element, (const char *const[]){"id", NULL});
-    json_object_put(model->alerts);
-    model->alerts = json_object_get(alerts);
+    json_object_put(take_value(model->alerts, json_object_get(alerts)));
 }
 
 void model_add_event(struct model *model, json_object *event) {
@@ -18,12 +16,8 @@ void model_add_event(struct model *model, json_object *event) {
     }
     if (field_is(event, "type", "skipped"))
         model->skipped += json_number(event, "count");
-    if (!json_text(event, "time")) {
-        char time[TIME_TEXT_SIZE];
-
-        time_format(clock_wall(), time);
-        json_set_text(event, "time", time);
-    }
+    if (!json_text(event, "time"))
+        json_set_time(event, "time", clock_wall());
     feed_add(&model->feed, event);
 }
 

@@ -2,7 +2,6 @@
 
 #include "base/base64.h"
 #include "base/memory.h"
-#include "base/text.h"
 #include "top/held_request.h"
 #include "top/rows.h"
 
@@ -24,7 +23,7 @@ void page_detail(struct screen *page, json_object *item, const char *advice) {
     json_object_object_foreach (item, key, value) {
         cleanup(freep) char *text = value ? field_text(item, key) : NULL;
 
-        add_entry(page, key, text ? text : "none");
+        add_entry(page, key, text ?: "none");
     }
 }
 

@@ -2,7 +2,6 @@
 
 #include <uthash.h>
 
-#include "base/json.h"
 #include "base/memory.h"
 #include "top/item.h"
 

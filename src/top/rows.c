@@ -4,9 +4,7 @@
 #include <time.h>
 
 #include "base/clock.h"
-#include "base/json.h"
 #include "base/memory.h"
-#include "base/text.h"
 #include "record/describe.h"
 #include "tiers/tier.h"
 #include "top/feed.h"

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "base/json.h"
 #include "base/memory.h"
 
 static uint64_t sample_interval(const struct sampler *sampler) {
@@ -39,10 +38,8 @@ static void take_events(struct sampler *sampler, enum channel channel) {
     struct exchange *exchange = &sampler->exchanges[channel];
 
     exchange_advance(exchange);
-    size_t count = exchange->call.items ? json_object_array_length(exchange->call.items) : 0;
-    for (size_t i = 0; i < count; i++) {
-        json_object *event = json_object_array_get_idx(exchange->call.items, i);
-
+    size_t count = json_count(exchange->call.items);
+    for_each_element (exchange->call.items, event) {
         if (channel == CHANNEL_ALLOWED && feed_lane(event) != LANE_ALLOWED && !field_is(event, "type", "skipped"))
             continue;
         if (field_is(event, "type", "ready"))
@@ -56,24 +53,18 @@ static void take_events(struct sampler *sampler, enum channel channel) {
 
 static void show_outcome(struct sampler *sampler) {
     const struct call *call = &sampler->exchanges[CHANNEL_ACTION].call;
-    cleanup(freep) char *text = NULL;
-    size_t size;
+    cleanup(buffer_release) struct buffer text = {0};
 
     if (json_text(call->done, "part")) {
         json_object_put(take_value(sampler->model->held, json_object_get(call->done)));
         model_set_answer(sampler->model, NULL, false);
         return;
     }
-    FILE *out = must(open_memstream(&text, &size));
-    fputs(call->error ? call->error : json_object_array_length(call->items) ? "" : "Done.", out);
-    for (size_t i = 0; i < json_object_array_length(call->items); i++) {
-        const char *message = json_text(json_object_array_get_idx(call->items, i), "message");
-
-        if (message)
-            fprintf(out, "%s%s", i || call->error ? "; " : "", message);
-    }
-    fclose(out);
-    model_set_answer(sampler->model, text, call->error);
+    buffer_add_text(&text, call->error ?: json_count(call->items) ? "" : "Done.");
+    for_each_element (call->items, item)
+        if (json_text(item, "message"))
+            buffer_printf(&text, "%s%s", index_of(item) || call->error ? "; " : "", json_text(item, "message"));
+    model_set_answer(sampler->model, text.bytes, call->error);
 }
 
 static char *find_trouble(const struct sampler *sampler, uint64_t now) {
@@ -93,8 +84,7 @@ static void update_trouble(struct sampler *sampler, uint64_t now) {
     char *trouble = find_trouble(sampler, now);
 
     if (trouble || sampler->exchanges[CHANNEL_STATUS].call.done) {
-        free(sampler->model->trouble);
-        sampler->model->trouble = trouble;
+        free(take_value(sampler->model->trouble, trouble));
     }
     if (sampler->exchanges[CHANNEL_STATUS].call.error || now - sampler->model->roster.sampled_at > hung_after(sampler))
         sampler->model->roster.has_baseline = false;
@@ -120,8 +110,7 @@ void sampler_step(struct sampler *sampler, bool wants_allowed, uint64_t now) {
         if (sampler->source.cluster)
             sampler->due = MAX(sampler->due, now + MIN(now - status->began, hung_after(sampler)));
         roster_update(&model->roster, status->call.items, now);
-        json_object_put(model->node);
-        model->node = json_object_get(status->call.done);
+        json_object_put(take_value(model->node, json_object_get(status->call.done)));
     }
     if (exchange_advance(alerts) && alerts->call.done)
         model_set_alerts(model, alerts->call.items);

@@ -9,7 +9,6 @@
 #include <curses.h>
 
 #include "base/log.h"
-#include "base/text.h"
 #include "top/keys.h"
 #include "top/width.h"
 
@@ -83,8 +82,8 @@ static void draw_text(const struct terminal *terminal, const char *text) {
             addnwstr(&(wchar_t){character}, 1);
         else
             addnstr("??", width_of_character(character));
-        text += length ? length : 1;
-        left -= length ? length : 1;
+        text += length ?: 1;
+        left -= length ?: 1;
     }
 }
 

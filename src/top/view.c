@@ -3,7 +3,6 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
-#include "base/text.h"
 #include "tiers/tier.h"
 #include "top/item.h"
 #include "top/rows.h"
@@ -55,8 +54,7 @@ static void fill(struct view *view, enum pane_kind kind, json_object *items) {
     struct pane *pane = &view->panes[kind];
     scoped_json *chosen = json_object_get(pane_chosen(pane));
 
-    json_object_put(pane->rows);
-    pane->rows = must(json_object_new_array());
+    json_object_put(take_value(pane->rows, must(json_object_new_array())));
     pane->total = 0;
     for_each_element (items, item) {
         if (!view->shows_allowed && feed_lane(item) == LANE_ALLOWED)
@@ -77,8 +75,7 @@ static void fill(struct view *view, enum pane_kind kind, json_object *items) {
 
 void view_refresh(struct view *view, const struct model *model) {
     if (!view->is_paused) {
-        json_object_put(view->events);
-        view->events = feed_snapshot(&model->feed);
+        json_object_put(take_value(view->events, feed_snapshot(&model->feed)));
         view->panes[PANE_FEED].cursor = 0;
     }
     fill(view, PANE_AGENTS, model->roster.items);
@@ -87,7 +84,7 @@ void view_refresh(struct view *view, const struct model *model) {
 }
 
 int pane_size(const struct pane *pane) {
-    return pane->rows ? json_object_array_length(pane->rows) : 0;
+    return json_count(pane->rows);
 }
 
 json_object *pane_chosen(const struct pane *pane) {

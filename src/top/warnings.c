@@ -2,9 +2,7 @@
 
 #include <inttypes.h>
 
-#include "base/json.h"
 #include "base/memory.h"
-#include "base/text.h"
 
 static char *describe_lockdown(json_object *lockdown) {
     const char *reason = json_text(lockdown, "reason");
@@ -31,15 +29,12 @@ static char *describe_unready(json_object *daemon) {
 static void add(json_object *lines, char *text) {
     cleanup(freep) char *inert = text ? text_printable(text) : NULL;
 
-    if (inert)
-        json_object_array_add(lines, must(json_object_new_string(inert)));
+    json_append_text(lines, inert);
     free(text);
 }
 
 static void add_each(json_object *lines, json_object *node, const char *key, char *(*describe)(json_object *)) {
-    json_object *items = json_list(node, key);
-
-    for_each_element (items, element)
+    for_each_element (json_list(node, key), element)
         add(lines, describe(element));
 }
 

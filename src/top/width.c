@@ -33,7 +33,7 @@ static int walk(const char *text, int limit, int *ret_width) {
         if (next > limit)
             break;
         width = next;
-        at += length ? length : 1;
+        at += length ?: 1;
     }
     *ret_width = width;
     return at;

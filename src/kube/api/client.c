@@ -6,7 +6,6 @@
 #include <sys/param.h>
 #include <utlist.h>
 
-#include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/timer.h"

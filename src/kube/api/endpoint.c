@@ -72,8 +72,7 @@ const char *kube_endpoint_token(struct kube_endpoint *endpoint) {
     char *token;
 
     if (read_token(endpoint->token_file, &token) == 0) {
-        free(endpoint->token);
-        endpoint->token = token;
+        free(take_value(endpoint->token, token));
     }
     return endpoint->token;
 }

@@ -4,9 +4,7 @@
 
 #include <sys/param.h>
 
-#include "base/clock.h"
 #include "base/memory.h"
-#include "base/text.h"
 #include "base/timer.h"
 #include "kube/api/inbox.h"
 

@@ -5,8 +5,6 @@
 /* The API server takes objects that are nested 10,000 deep. */
 #define MAX_DEPTH 10016
 
-DEFINE_CLEANUP(json_tokener *, json_tokener_free)
-
 /* Not json_parse_object(): one object that it refuses, for its depth or for a huge number, would spoil the list for
  * every namespace. */
 json_object *kube_inbox_parse(const char *text, size_t size) {

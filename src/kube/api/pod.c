@@ -1,10 +1,7 @@
 #include "kube/api/pod.h"
 
-#include "base/json.h"
 #include "base/memory.h"
-#include "base/text.h"
 #include "kube/api/pod_tags.h"
-#include "kube/api/resources.h"
 
 #define POLICY_WORKLOAD "policy."
 #define SLICE ".slice"

@@ -2,7 +2,6 @@
 
 /* What agentmon needs to know of a pod, and where the kubelet puts its cgroup. */
 
-#include "base/json.h"
 #include "kube/api/resources.h"
 #include "tiers/tier.h"
 

@@ -1,6 +1,5 @@
 #include "kube/api/pod_tags.h"
 
-#include "base/json.h"
 #include "base/memory.h"
 #include "record/tags.h"
 

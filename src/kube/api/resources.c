@@ -1,7 +1,6 @@
 #include "kube/api/resources.h"
 
 #include <openssl/sha.h>
-#include <string.h>
 
 #include "base/memory.h"
 #include "base/url.h"

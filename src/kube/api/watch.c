@@ -2,10 +2,8 @@
 
 #include <sys/param.h>
 
-#include "base/clock.h"
 #include "base/log.h"
 #include "base/memory.h"
-#include "base/text.h"
 #include "base/timer.h"
 #include "kube/api/stream.h"
 #include "kube/api/watch_cache.h"
@@ -45,8 +43,7 @@ static void become_current(struct kube_watch *watch) {
 static void fail(struct kube_watch *watch, int status, const char *why) {
     bool is_ordinary = watch->failures == 0 && (status == KUBE_GONE || status == KUBE_TOO_LARGE);
 
-    free(watch->problem);
-    watch->problem = format("cannot follow %s: %s", watch->path, why);
+    free(take_value(watch->problem, format("cannot follow %s: %s", watch->path, why)));
     if (!is_ordinary && !take_value(watch->has_complained, true))
         log_line("%s; trying again", watch->problem);
     timer_arm(watch->timer, kube_backoff(++watch->failures));

@@ -3,7 +3,6 @@
 #include <uthash.h>
 
 #include "base/memory.h"
-#include "base/text.h"
 
 struct kube_known {
     char *key; /* NAMESPACE/NAME; the first part may be empty */

@@ -1,7 +1,5 @@
 #include "kube/node/agent_policy.h"
 
-#include <string.h>
-
 #include "kube/api/resources.h"
 #include "policy/host.h"
 

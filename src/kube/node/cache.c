@@ -1,7 +1,6 @@
 #include "kube/node/cache.h"
 
 #include "base/memory.h"
-#include "base/text.h"
 
 static char *key_of(const struct collection *collection, json_object *object) {
     if (collection->resource == KUBE_POLICIES)

@@ -1,18 +1,13 @@
 #include "kube/node/cluster.h"
 
 #include "alert/alerting.h"
-#include "base/clock.h"
 #include "base/log.h"
-#include "base/memory.h"
-#include "base/text.h"
 #include "kube/api/watch.h"
-#include "kube/node/kubernetes.h"
 #include "kube/node/pods.h"
 #include "kube/sync/correlator.h"
 #include "node/commit.h"
 #include "node/entries.h"
 #include "node/loop.h"
-#include "node/node.h"
 #include "node/recorder.h"
 #include "store/cluster.h"
 

@@ -1,16 +1,13 @@
 #include "kube/node/kubernetes.h"
 
 #include "base/log.h"
-#include "base/memory.h"
 #include "host/network.h"
 #include "kube/api/watch.h"
 #include "kube/node/cluster.h"
 #include "kube/node/pod_approvals.h"
 #include "kube/node/pods.h"
 #include "kube/node/shared_revocations.h"
-#include "node/health.h"
 #include "node/network.h"
-#include "node/node.h"
 
 static void on_resolver_changed(void *context, json_object *service) {
     struct kubernetes *kubernetes = context;
@@ -108,8 +105,7 @@ void kubernetes_free(struct kubernetes *kubernetes) {
     shared_revocations_stop(kubernetes);
     if (kubernetes->pods)
         pods_stop(kubernetes);
-    if (kubernetes->resolver_watch)
-        kube_watch_free(kubernetes->resolver_watch);
+    kube_watch_free(kubernetes->resolver_watch);
     kube_client_freep(&kubernetes->client);
     free(kubernetes->node_name);
     free(kubernetes->namespace);

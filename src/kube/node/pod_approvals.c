@@ -1,17 +1,14 @@
 #include "kube/node/pod_approvals.h"
 
-#include <errno.h>
 #include <sys/stat.h>
 
 #include "base/base64.h"
 #include "base/log.h"
-#include "base/memory.h"
 #include "broker/approvals.h"
 #include "broker/request.h"
 #include "broker/supervisor.h"
 #include "kube/api/fields.h"
 #include "kube/api/watch.h"
-#include "kube/node/kubernetes.h"
 #include "node/agents.h"
 #include "node/commit.h"
 

@@ -1,14 +1,8 @@
 #include "kube/node/pod_reports.h"
 
-#include "base/clock.h"
 #include "base/log.h"
-#include "base/memory.h"
-#include "base/text.h"
 #include "kernel/slots.h"
 #include "kube/api/client.h"
-#include "kube/node/kubernetes.h"
-#include "node/agents.h"
-#include "node/node.h"
 #include "tiers/holds.h"
 #include "tiers/incidents.h"
 

@@ -1,11 +1,8 @@
 #include "kube/node/pod_routes.h"
 
-#include "base/memory.h"
 #include "broker/credentials.h"
 #include "broker/listeners.h"
-#include "kube/node/kubernetes.h"
 #include "kube/node/shared_revocations.h"
-#include "node/agents.h"
 #include "policy/upstream.h"
 
 int pod_routes_check(const struct policy *policy, struct problem *problem) {

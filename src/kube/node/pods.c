@@ -1,18 +1,13 @@
 #include "kube/node/pods.h"
 
-#include "base/clock.h"
 #include "base/log.h"
-#include "base/memory.h"
 #include "host/cgroup.h"
 #include "kube/api/watch.h"
-#include "kube/node/kubernetes.h"
 #include "kube/node/pod_agents.h"
 #include "kube/node/pod_reports.h"
 #include "kube/node/second_look.h"
-#include "node/agents.h"
 #include "node/commit.h"
 #include "node/news.h"
-#include "node/node.h"
 
 /* A policy's status is left to the first node that comes to it, and those that use the policy come sooner. */
 #define STATUS_SPREAD_IN_USE (2 * SECOND)

@@ -1,8 +1,6 @@
 #include "kube/node/second_look.h"
 
 #include "base/memory.h"
-#include "base/text.h"
-#include "kube/api/resources.h"
 
 static bool shows_no_label(const struct kube_reply *reply) {
     return !reply->problem && kube_metadata(reply->body, "uid") && !kube_label(reply->body, KUBE_LABEL_TIER);

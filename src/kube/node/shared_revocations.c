@@ -1,12 +1,9 @@
 #include "kube/node/shared_revocations.h"
 
-#include "base/memory.h"
 #include "broker/revocations.h"
 #include "kube/api/fields.h"
 #include "kube/api/watch.h"
-#include "kube/node/kubernetes.h"
 #include "node/commit.h"
-#include "node/node.h"
 
 struct shared_revocations {
     struct kube_watch *watch;

@@ -3,7 +3,6 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
-#include "base/text.h"
 #include "kube/api/fields.h"
 #include "kube/sync/observations.h"
 #include "kube/sync/shared_holds.h"

@@ -3,12 +3,10 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
-#include "base/text.h"
 #include "kube/api/fields.h"
 #include "kube/sync/drop_events.h"
 #include "kube/sync/observations.h"
 #include "kube/sync/shared_holds.h"
-#include "kube/sync/shared_incidents.h"
 #include "kube/sync/shared_lockdowns.h"
 #include "kube/sync/sweep.h"
 

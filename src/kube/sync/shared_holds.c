@@ -3,10 +3,8 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
-#include "base/text.h"
 #include "kube/api/fields.h"
 #include "kube/sync/hold_orders.h"
-#include "kube/sync/shared_incidents.h"
 #include "kube/sync/stand_ins.h"
 #include "tiers/agents.h"
 #include "tiers/holds.h"

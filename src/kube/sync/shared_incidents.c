@@ -5,7 +5,6 @@
 #include <utlist.h>
 
 #include "base/memory.h"
-#include "base/text.h"
 #include "kube/api/fields.h"
 #include "kube/sync/claims.h"
 #include "kube/sync/observations.h"

@@ -1,7 +1,6 @@
 #include "kube/sync/shared_lockdowns.h"
 
 #include "base/memory.h"
-#include "base/text.h"
 #include "kube/api/fields.h"
 #include "kube/sync/hold_orders.h"
 #include "tiers/lockdowns.h"

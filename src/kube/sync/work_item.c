@@ -4,7 +4,6 @@
 
 #include "base/log.h"
 #include "base/memory.h"
-#include "base/text.h"
 #include "kube/api/fields.h"
 
 #define MAX_UNDER_WAY 4

@@ -5,7 +5,6 @@
  * it from scratch: so a conflict, an outage and a restart need no steps of their own. Private to the correlator.
  */
 
-#include "base/clock.h"
 #include "kube/sync/correlator.h"
 
 #define NEVER UINT64_MAX

@@ -1,9 +1,8 @@
 /* After a change of the rows, run this test with UPDATE_CRD=1 in the environment, and then `make manifests`. */
 
-#include "schema/crd.h"
-
 #include "base/file.h"
 #include "base/text.h"
+#include "policy/crd_writer.h"
 #include "policy/reading.h"
 #include "policy/support.h"
 

@@ -1,6 +1,6 @@
 /* Bounds and defaults are left to the daemon: it words the refusal, and a default would change what was approved. */
 
-#include "schema/crd.h"
+#include "policy/crd_writer.h"
 
 #include "base/json.h"
 
