@@ -544,7 +544,6 @@ spec:
             - {name: pins, mountPath: /sys/fs/bpf, mountPropagation: Bidirectional}
             - {name: state, mountPath: /var/lib/agentmon}
             - {name: runtime, mountPath: /run/agentmon}
-            - {name: security, mountPath: /sys/kernel/security, readOnly: true}
             - {name: config, mountPath: /etc/agentmon, readOnly: true}
         # Gives the node's record to `kubectl logs`, so that reading it takes no right to exec in a privileged pod.
         - name: record
@@ -566,7 +565,6 @@ spec:
         - {name: state, hostPath: {path: /var/lib/agentmon, type: DirectoryOrCreate}}
         - {name: runtime, hostPath: {path: /run/agentmon, type: DirectoryOrCreate}}
         - {name: record, hostPath: {path: /var/lib/agentmon/record, type: DirectoryOrCreate}}
-        - {name: security, hostPath: {path: /sys/kernel/security}}
         - {name: config, configMap: {name: agentmon}}
 ---
 # Source: agentmon/templates/admission/approval.yaml

@@ -7,7 +7,7 @@
 source "$CHECKOUT/tests/kube/lib/agents.sh"
 
 readonly DAEMONS=(pods --namespace agentmon --selector app.kubernetes.io/name=agentmon)
-readonly LSM_LIST=/sys/kernel/security/lsm
+readonly NEWER_PINS=/sys/fs/bpf/agentmon/v999
 
 daemon_pod() {
     kubectl get "${DAEMONS[@]}" --output "jsonpath={.items[*]$1}"
@@ -24,7 +24,7 @@ knock_until_done() {
 
 daemon_says_why() {
     SEEN=$(daemon_pod '.status.containerStatuses[?(@.name=="daemon")]') &&
-        [[ $SEEN == *'"ready":false'* && $SEEN == *'the BPF LSM is not active'* ]]
+        [[ $SEEN == *'"ready":false'* && $SEEN == *'a newer agentmon has left layout 999'* ]]
 }
 
 # One story, since each start of the daemon is slow under emulation.
@@ -36,15 +36,15 @@ scenario_no_upgrade_deletion_or_failed_start_unconfines() {
     knock_until_done coder &
     knocker=$!
 
-    # The node now looks like one that was booted without the BPF LSM.
-    on_node sh -c "printf lockdown,capability >/run/scenarios/lsm && mount --bind /run/scenarios/lsm $LSM_LIST"
-    trap 'on_node umount $LSM_LIST' EXIT
+    # The node now looks like one where a newer release has run.
+    on_node mkdir $NEWER_PINS
+    trap 'on_node rmdir $NEWER_PINS' EXIT
     helm upgrade agentmon "$CHART" --namespace agentmon --reuse-values --set config.swarm.agents=4 >/dev/null
     eventually daemon_says_why
     [[ $(daemon_pod .metadata.uid) != "$first" ]] || fail "the upgrade replaced no pod"
     expect ok coder connect "$MODEL" 80
 
-    on_node umount $LSM_LIST
+    on_node rmdir $NEWER_PINS
     trap - EXIT
     kubectl delete "${DAEMONS[@]}" >/dev/null
     PATIENCE=420 eventually daemon_is_ready

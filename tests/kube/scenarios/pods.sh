@@ -190,8 +190,8 @@ scenario_lookups_in_the_clusters_zone_are_recorded_and_capped() {
     eventually record_has 2 '.reason == "quiet" and .action == "resolve"'
     # The node's resolver would send the name on.
     POD_FIELDS='dnsPolicy: Default' start_pod stray leashed
-    expect unresolved stray resolve stray.cluster.local.
-    eventually record_has 1 '.target == "stray.cluster.local" and (.reason | startswith("unlisted"))'
+    expect unresolved stray resolve other.cluster.local.
+    eventually record_has 1 '.target == "other.cluster.local" and (.reason | startswith("unlisted"))'
 }
 
 peer_reaches() {

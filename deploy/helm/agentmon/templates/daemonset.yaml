@@ -54,7 +54,6 @@ spec:
           resources: {{ toJson .Values.resources.daemon }}
           volumeMounts:
             {{- include "agentmon.hostMounts" . | nindent 12 }}
-            - {name: security, mountPath: /sys/kernel/security, readOnly: true}
             - {name: config, mountPath: /etc/agentmon, readOnly: true}
             {{- if .Values.existingSecret }}
             - {name: secrets, mountPath: /etc/agentmon-secrets, readOnly: true}
@@ -92,7 +91,6 @@ spec:
       volumes:
         {{- include "agentmon.hostVolumes" . | nindent 8 }}
         - {name: record, hostPath: {path: /var/lib/agentmon/record, type: DirectoryOrCreate}}
-        - {name: security, hostPath: {path: /sys/kernel/security}}
         - {name: config, configMap: {name: agentmon}}
         {{- with .Values.existingSecret }}
         - {name: secrets, secret: {secretName: {{ quote . }}, defaultMode: 256}}
