@@ -120,7 +120,8 @@ enum exit_code client_call(json_object *request, struct call *ret) {
         if (r < 0)
             break;
         if (json_text(reply, "error"))
-            call_fail(ret, json_number(reply, "exit") == EXIT_USAGE ? EXIT_USAGE : EXIT_NO, "%s", json_text(reply, "error"));
+            call_fail(ret, json_number(reply, "exit") == EXIT_USAGE ? EXIT_USAGE : EXIT_NO, "%s",
+                      json_text(reply, "error"));
         else if (json_part(reply, "done"))
             call_done(ret, json_object_get(json_part(reply, "done")));
         else

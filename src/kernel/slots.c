@@ -69,19 +69,18 @@ void slot_reset(struct kernel *kernel, unsigned slot, uint64_t serial) {
 
 void slot_configure(struct kernel *kernel, unsigned slot, const struct agent_settings *settings) {
     struct agent_settings *live = &kernel->settings[slot];
+    union {
+        struct agent_settings settings;
+        __u64 words[sizeof(*live) / sizeof(__u64)];
+    } next = {*settings};
 
-    publish(live->seed, settings->seed);
-    publish(live->flags, settings->flags | (live->flags & (HOST_RECORD_FAILS | AGENT_PAST_SHARE)));
-    publish(live->storm_targets, settings->storm_targets);
-    publish(live->storm_within_ms, settings->storm_within_ms);
-    publish(live->settle_ms, settings->settle_ms);
-    for (int tier = 0; tier < TIER_COUNT; tier++) {
-        publish(live->connects_per_minute[tier], settings->connects_per_minute[tier]);
-        publish(live->execs_per_minute[tier], settings->execs_per_minute[tier]);
-        publish(live->send_per_minute[tier], settings->send_per_minute[tier]);
-    }
-    publish(live->max_file_read, settings->max_file_read);
-    publish(live->address_grace_s, settings->address_grace_s);
+    /* Every word, so that no new limit can be left out. The rules come last, and what is excused stays. */
+    next.settings.flags |= live->flags & (HOST_RECORD_FAILS | AGENT_PAST_SHARE);
+    next.settings.ruleset = live->ruleset;
+    next.settings.policy_tag = live->policy_tag;
+    memcpy(next.settings.excused, live->excused, sizeof(live->excused));
+    for (size_t i = 0; i < COUNT_OF(next.words); i++)
+        publish(((__u64 *)live)[i], next.words[i]);
     publish(live->ruleset, settings->ruleset);
     publish(live->policy_tag, settings->policy_tag);
     /* Even with no change, since each daemon starts with this, for its proof, and the one before it may have been

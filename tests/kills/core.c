@@ -226,3 +226,13 @@ CoreTest(steady_changes_do_not_put_the_sweep_off_for_good) {
     sweep_rules_later(node);
     assert(node->rules.keep_until <= clock_boot());
 }
+
+CoreTest(every_setting_reaches_the_kernel_and_what_is_excused_stays) {
+    unsigned slot = admit(node, "coder", TIER_LIVE)->spec.slot;
+    struct agent_settings settings;
+
+    memset(&settings, 0x41, sizeof(settings));
+    slot_configure(node->kernel, slot, &settings);
+    memset(settings.excused, 0, sizeof(settings.excused));
+    assert(memcmp(&settings, &machine->kernel.settings[slot], sizeof(settings)) == 0);
+}
