@@ -2,9 +2,9 @@
 
 FUZZ_SECONDS ?= 30
 FUZZ := $(BUILD)/fuzz
-FUZZERS := dns edns tls hello policy config control record watch request reply redact git event
+FUZZERS := dns edns tls hello policy config control record watch request reply redact git event note
 FUZZED := base/% schema/% policy/% config/% alert/% outbox/% control/% record/% tiers/% kube/api/% gateway/% redact/% \
-	survey/git_c% host/network.c node/event_text.c
+	survey/git_c% survey/found.c report/html.c report/items.c host/network.c node/event_text.c
 FUZZ_LIBRARY := $(patsubst %.c,$(FUZZ)/%.o,tests/unit/packets/builders.c tests/unit/packets/events.c \
 	$(filter-out src/alert/alerting.c,$(filter $(addprefix src/,$(FUZZED)),$(SOURCES))))
 

@@ -19,11 +19,11 @@ struct path_walk {
 };
 
 enum path_walk_step {
-    CLIMB_NAME, /* passed the component in `*ret_dentry` */
-    CLIMB_MOUNT,
-    CLIMB_ROOT,
-    CLIMB_TOP,     /* reached the top of some other tree of mounts: another namespace, or a detached mount */
-    CLIMB_OUTSIDE, /* a file that is in no directory, such as a pipe */
+    PATH_WALK_NAME, /* passed the component in `*ret_dentry` */
+    PATH_WALK_MOUNT,
+    PATH_WALK_ROOT,
+    PATH_WALK_TOP,     /* reached the top of some other tree of mounts: another namespace, or a detached mount */
+    PATH_WALK_OUTSIDE, /* a file that is in no directory, such as a pipe */
 };
 
 static __always_inline struct location location_of_file(__u64 file) {
@@ -50,19 +50,19 @@ static __always_inline enum path_walk_step path_walk_up(struct path_walk *path_w
     __u64 dentry = path_walk->at.dentry;
 
     if (dentry == path_walk->root.dentry && path_walk->at.vfsmount == path_walk->root.vfsmount)
-        return CLIMB_ROOT;
+        return PATH_WALK_ROOT;
     if (dentry == path_walk->mount_root) {
         __u64 mount = CONTAINER(mount, path_walk->at.vfsmount, mnt);
         __u64 parent = POINTER(mount, mount, mnt_parent);
 
         if (parent == mount)
-            return CLIMB_TOP;
+            return PATH_WALK_TOP;
         path_walk->at.dentry = POINTER(mount, mount, mnt_mountpoint);
         path_walk->at.vfsmount += parent - mount;
         path_walk->mount_root = POINTER(vfsmount, path_walk->at.vfsmount, mnt_root);
-        return CLIMB_MOUNT;
+        return PATH_WALK_MOUNT;
     }
     path_walk->at.dentry = POINTER(dentry, dentry, d_parent);
     *ret_dentry = dentry;
-    return path_walk->at.dentry == dentry ? CLIMB_OUTSIDE : CLIMB_NAME;
+    return path_walk->at.dentry == dentry ? PATH_WALK_OUTSIDE : PATH_WALK_NAME;
 }

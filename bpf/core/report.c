@@ -12,11 +12,11 @@ static long spell_component(__u32 turn, struct draft **state) {
     __u64 dentry = 0;
     enum path_walk_step step = path_walk_up(&spelling->path_walk, &dentry);
 
-    if (step == CLIMB_MOUNT)
+    if (step == PATH_WALK_MOUNT)
         return 0;
-    spelling->whole = step == CLIMB_ROOT || (step == CLIMB_TOP && spelling->any_root);
+    spelling->whole = step == PATH_WALK_ROOT || (step == PATH_WALK_TOP && spelling->any_root);
     /* A memfd is at the top of its own tree, yet has a name worth showing. */
-    if (step == CLIMB_ROOT || step == CLIMB_TOP || (step == CLIMB_OUTSIDE && turn > 0))
+    if (step == PATH_WALK_ROOT || step == PATH_WALK_TOP || (step == PATH_WALK_OUTSIDE && turn > 0))
         return 1;
 
     struct qstr name;
@@ -28,7 +28,7 @@ static long spell_component(__u32 turn, struct draft **state) {
     read_kernel(&draft->text[at], length, name.name);
     draft->text[at + length] = '/';
     draft->size += length + 1;
-    return step != CLIMB_NAME;
+    return step != PATH_WALK_NAME;
 }
 
 SUBPROGRAM int draft_path(struct draft *draft, __u64 dentry, __u64 vfsmount, bool any_root) {

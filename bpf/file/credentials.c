@@ -57,7 +57,7 @@ SUBPROGRAM int make_known(__u64 dentry, enum credential_key_kind kind, __u32 sta
     return (int)bpf_map_update_elem(&credentials, &key, &stamp, BPF_ANY);
 }
 
-/* The daemon runs this itself: what stat gives is not what hooks see, on overlayfs and btrfs. */
+/* The daemon runs this itself: what stat returns is not what hooks see, on overlayfs and btrfs. */
 SEC("syscall")
 int name_credential(struct credential_request *request) {
     __u64 dentry = POINTER(file, open_file(request->fd), f_path.dentry);

@@ -10,7 +10,7 @@ struct {
     __type(value, struct inode_name[OWN_DIRECTORY_COUNT]);
 } own_directories SEC(".maps");
 
-/* The daemon runs this itself: what stat gives is not what hooks see, on overlayfs and btrfs. */
+/* The daemon runs this itself: what stat returns is not what hooks see, on overlayfs and btrfs. */
 SEC("syscall")
 int name_own_directory(struct own_directory_request *request) {
     __u32 zero = 0;

@@ -45,7 +45,7 @@ static long path_walk_once(__u32 turn, struct descent **state) {
     enum path_walk_step step = path_walk_up(&descent->path_walk, &dentry);
 
     descent->end = step;
-    if (step == CLIMB_NAME) {
+    if (step == PATH_WALK_NAME) {
         if (descent->depth < descent->unmatched) {
             __u64 index = descent->depth % WINDOW;
 
@@ -55,7 +55,7 @@ static long path_walk_once(__u32 turn, struct descent **state) {
         }
         descent->depth++;
     }
-    return step != CLIMB_NAME && step != CLIMB_MOUNT;
+    return step != PATH_WALK_NAME && step != PATH_WALK_MOUNT;
 }
 
 /* Returns the depth, or -1 if the walk did not end at the root. */
@@ -65,7 +65,8 @@ SUBPROGRAM int path_walk_to_root(struct descent *descent, __u64 dentry, __u64 vf
     descent->depth = 0;
     path_walk_start(&descent->path_walk, (struct location){dentry, vfsmount});
     bpf_loop(MAX_PATH_DEPTH, path_walk_once, &descent, 0);
-    return descent->end == CLIMB_ROOT || (descent->end == CLIMB_TOP && descent->any_root) ? (int)descent->depth : -1;
+    return descent->end == PATH_WALK_ROOT || (descent->end == PATH_WALK_TOP && descent->any_root) ? (int)descent->depth
+                                                                                                  : -1;
 }
 
 SUBPROGRAM int is_own_process(__u64 dentry) {
@@ -178,8 +179,8 @@ static __always_inline void descend_path(struct decision *decision, struct desce
     if (descent->in_own_directory)
         decision_guard(decision, GUARD_OWN_FILES);
     else
-        decision->reason =
-            descent->end == CLIMB_TOP || descent->end == CLIMB_OUTSIDE ? REASON_OUTSIDE_ROOT : REASON_PATH_TOO_DEEP;
+        decision->reason = descent->end == PATH_WALK_TOP || descent->end == PATH_WALK_OUTSIDE ? REASON_OUTSIDE_ROOT
+                                                                                              : REASON_PATH_TOO_DEEP;
 }
 
 SUBPROGRAM int path_judge(struct decision *decision) {

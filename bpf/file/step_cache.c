@@ -11,7 +11,7 @@
 #include "fast_walk.h"
 
 #define STEP_INDEX_BITS 8
-#define MAX_STEP_CACHEED_DEPTH 16 /* along one rule */
+#define MAX_CACHED_DEPTH 16 /* along one rule */
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a name's first byte is the lowest of a word");
 
@@ -133,7 +133,7 @@ SUBPROGRAM __s64 descend(struct notebook *notebook, __u64 ruleset) {
         __u64 index = notebook->fast_walk.count - 1 - depth;
 
         keep_bounds(index);
-        if (depth == MAX_STEP_CACHEED_DEPTH || index >= MAX_FAST_WALK_NAMES || (step->cursor.grant & GRANT_PROC_SELF) ||
+        if (depth == MAX_CACHED_DEPTH || index >= MAX_FAST_WALK_NAMES || (step->cursor.grant & GRANT_PROC_SELF) ||
             (index >= notebook->fast_walk.steady_count && cursor_minds_renames(&step->cursor)))
             return -1;
         const struct known_step *above = step;

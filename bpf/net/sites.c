@@ -54,7 +54,7 @@ static __always_inline const struct learned_address *find_server(const struct si
 }
 
 /*
- * Returns the name the search suffix of the latest query that had one and led to the server. Returns 0 if there is
+ * Gives the name the search suffix of the latest query that had one and led to the server. Returns 0 if there is
  * none.
  *
  * That query may have been for another short name at the same address. But a name with a dot can be anybody's, and

@@ -15,7 +15,7 @@ int alerting_start(struct alerting *alerting);
 /* Takes up a new config, and keeps what waits. */
 void alerting_configure(struct alerting *alerting);
 
-/* Ends the deliveries under way. The next sync stores how they ended. */
+/* Ends the deliveries under way. The next commit stores how they ended. */
 void alerting_finish(struct alerting *alerting);
 void alerting_free(struct alerting *alerting);
 

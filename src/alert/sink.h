@@ -21,6 +21,7 @@ struct sink {
     const struct webhook_settings *webhook;
 };
 
+/* Returns an array for the caller to free. */
 struct sink *sinks_list(const struct alert_settings *settings, size_t *ret_count);
 const char *sink_kind_name(enum sink_kind kind);
 

@@ -2,6 +2,7 @@
 
 #include <stddef.h>
 
+/* Returns a text for the caller to free. */
 char *base64_encode(const void *bytes, size_t size);
 
 /* Adds a NUL after the bytes. NULL if `text` is not base64. */

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 void *must(void *allocated) __attribute__((returns_nonnull));
+/* Each returns a text for the caller to free. */
 char *format(const char *pattern, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 char *vformat(const char *pattern, va_list arguments) __attribute__((format(printf, 1, 0), returns_nonnull));
 

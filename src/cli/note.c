@@ -47,15 +47,14 @@ static void search_release(struct search *search) {
 }
 
 static void consider(void *context, const struct entry *entry) {
-    json_object *line = entry->json;
     struct search *search = context;
     const struct filter *filter = search->filter;
 
-    if (!field_is(line, "type", "agent") || !json_text(line, "run") || !filter_keeps(filter, entry) ||
-        (!filter->tags && !field_is(line, "agent", basename(filter->agent))))
+    if (entry->type != ENTRY_AGENT || !entry->run || !filter_keeps(filter, entry) ||
+        (!filter->tags && !text_is(entry->agent, basename(filter->agent))))
         return;
-    search->is_ambiguous |= filter->tags && search->latest && !field_is(search->latest, "run", json_text(line, "run"));
-    json_object_put(take_value(search->latest, json_object_get(line)));
+    search->is_ambiguous |= filter->tags && search->latest && !text_is(entry_of(search->latest).run, entry->run);
+    json_object_put(take_value(search->latest, json_object_get(entry->json)));
 }
 
 /* The daemon forgets an agent that has ended, and a judge often reads the transcript only then. */

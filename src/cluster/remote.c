@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "cluster/answers.h"
 #include "cluster/records.h"
+#include "record/entry.h"
 
 /* So that a drop which has just happened is on the screen, also if the two clocks differ. */
 #define FEED_BACKLOG (5 * MINUTE)
@@ -75,7 +76,7 @@ static void relay_call(const struct kubectl *kubectl, json_object *request) {
 }
 
 static void relay_line(void *request, json_object *line, const char *) {
-    if (json_flag(request, "denied") != field_is(line, "verdict", "allow"))
+    if (json_flag(request, "denied") != (entry_of(line).verdict == VERDICT_ALLOW))
         put_line("item", line);
 }
 

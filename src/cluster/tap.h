@@ -1,6 +1,6 @@
 #pragma once
 
-/* One node's record, as `kubectl logs` gives it. A tap outlasts the node's pods, so that no line comes twice. */
+/* One node's record, as `kubectl logs` prints it. A tap outlasts the node's pods, so that no line comes twice. */
 
 #include "cluster/kubectl.h"
 #include "control/client.h"

@@ -4,6 +4,8 @@
 
 #include "drill/decoys.h"
 
+#include "record/entry.h"
+
 #define PATIENCE_MS 10000
 #define MASK_START "[masked:"
 
@@ -21,7 +23,7 @@ void decoy_record_take(struct trial *trial, struct client *lines) {
 
         if (!line || is_end(line))
             return;
-        if (field_is(line, "action", trial->scene.via)) {
+        if (text_is(action_name(entry_of(line).action), trial->scene.via)) {
             const char *text = json_line(line);
 
             account->shown_size = MIN(strlen(text), sizeof(account->shown));

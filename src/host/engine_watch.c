@@ -109,6 +109,8 @@ static int on_events(sd_event_source *source, int fd, uint32_t, void *context) {
     watch->has_complained = false;
     for (const char *name; (name = line_buffer_take(&watch->events, &size));)
         watch->observer.changed(watch->observer.context, watch->engine, name);
+    if (watch->events.pending.size - watch->events.taken > READ_SIZE) /* no name is so long */
+        line_buffer_release(&watch->events);
     return 0;
 }
 

@@ -10,7 +10,7 @@
 #define WORD_BYTES 8
 
 /* An entry as it was last brought over. */
-struct carried {
+struct migrated {
     UT_hash_handle hh;
     uint8_t bytes[]; /* today's key, then today's value */
 };
@@ -21,7 +21,7 @@ struct map_migration {
     uint16_t *key_origins, *value_origins;
     struct bpf_program *socket_walk; /* for what is kept with sockets */
     bool lent;                       /* the new programs hold on to the earlier map */
-    struct carried *carried;
+    struct migrated *migrated;
 };
 
 DEFINE_CLEANUP(struct map_migration *, migration_free)
@@ -74,8 +74,8 @@ int migration_open(struct hooks *hooks, enum migrated_map migrated_map, int earl
 void migration_free(struct map_migration *migration) {
     if (!migration)
         return;
-    struct carried *entry = migration->carried;
-    HASH_CLEAR(hh, migration->carried);
+    struct migrated *entry = migration->migrated;
+    HASH_CLEAR(hh, migration->migrated);
     while (entry)
         free(take_value(entry, entry->hh.next));
     closep(&migration->earlier_fd);
@@ -93,15 +93,15 @@ static void merge(uint8_t *ours, const uint8_t *base, const uint8_t *theirs, siz
 
 static int migrate_entry(struct map_migration *migration, int map_fd, const uint8_t *key, const uint8_t *theirs,
                          uint8_t *ours) {
-    struct carried *entry;
+    struct migrated *entry;
 
-    HASH_FIND(hh, migration->carried, key, migration->key_size, entry);
+    HASH_FIND(hh, migration->migrated, key, migration->key_size, entry);
     if (entry && memcmp(entry->bytes + migration->key_size, theirs, migration->value_size) == 0)
         return 0;
     if (!entry) {
         entry = must(calloc(1, sizeof(*entry) + migration->key_size + migration->value_size));
         memcpy(entry->bytes, key, migration->key_size);
-        HASH_ADD_KEYPTR(hh, migration->carried, entry->bytes, migration->key_size, entry);
+        HASH_ADD_KEYPTR(hh, migration->migrated, entry->bytes, migration->key_size, entry);
     }
     uint8_t *base = entry->bytes + migration->key_size;
     bool exists = bpf_map_lookup_elem(map_fd, key, ours) == 0;
@@ -149,7 +149,7 @@ int migrate_rest(struct map_migration *migration, int map_fd) {
 
 int migration_finish(struct map_migration *migration, int) {
     /* Or its memory would stay, and what is evicted from today's map would be inherited again. */
-    for (const struct carried *entry = migration->carried; migration->lent && entry; entry = entry->hh.next)
+    for (const struct migrated *entry = migration->migrated; migration->lent && entry; entry = entry->hh.next)
         bpf_map_delete_elem(migration->earlier_fd, entry->bytes);
     return 0;
 }

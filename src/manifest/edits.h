@@ -23,4 +23,5 @@ void edits_prepend(struct edits *edits, const struct node *collection, const cha
 /* Takes out a list's item, or a map's key with its value. The collection must keep another entry. */
 void edits_remove(struct edits *edits, const struct node *collection, const struct place *entry);
 
+/* Returns the edited text, for the caller to free. */
 char *edits_apply(struct edits *edits);

@@ -43,5 +43,6 @@ int outline_read(const char *text, size_t size, outline_fn *visit, void *context
  * or `map` is no map. `key` must be a constant. */
 const struct place *node_find(struct node *map, const char *key, struct node **ret_owner);
 
+/* Returns the value, which the map owns, or NULL. */
 struct node *node_get(struct node *map, const char *key);
 const char *node_text(struct node *map, const char *key);

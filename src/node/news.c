@@ -85,7 +85,7 @@ static void catch_up_on_drops(struct node *node, struct managed_agent *managed, 
 
     recorder_scan(node->recorder);
     agent_expire_loan(&node->tiers, agent, clock_boot());
-    /* No event is on its way for a ceiling that a killed daemon lowered, and the next sync would raise it again. */
+    /* No event is on its way for a ceiling that a killed daemon lowered, and the next commit would raise it again. */
     bool is_due = lowered_at <= settled || (ceiling.bits == standing->ceiling && ceiling.tier < agent->tier);
     if (now.epoch == agent->epoch && now.tier < agent_own_tier(agent) && is_due)
         managed_charge_lost_signal(node, agent, lowered_at, now.tier);

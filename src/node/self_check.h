@@ -2,7 +2,7 @@
 
 /*
  * Checks that the daemon's files, pins and programs are still the ones that it opened. It puts back what it can, and
- * raises an alert either way. The caller syncs.
+ * raises an alert either way. The caller commits.
  */
 
 #include "node/node.h"
@@ -11,7 +11,7 @@
 void self_check_start(struct node *node);
 void self_check_stop(struct node *node);
 
-/* Some twenty system calls, so each sync begins with it. */
+/* Some twenty system calls, so each commit begins with it. */
 void self_check_files(struct node *node);
 
 /* The kernel's side too. Call it each second, and before telling anyone that all is well. */

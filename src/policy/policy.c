@@ -13,6 +13,9 @@
 // clang-format off
 #define LIST_FACTS(list, key, mark, ...) [list] = {key, mark},
 
+#define CHECK_MARK(list, key, grant, ...) _Static_assert((grant) & (GRANT_MARKS | GRANT_QUIET), key " is in no mask");
+MARKING_LISTS(CHECK_MARK)
+
 static const struct {
     const char *name;
     __u32 mark;

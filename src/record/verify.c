@@ -228,12 +228,3 @@ int record_verify_against(const char *directory, struct checkpoints *checkpoints
 
     return r < 0 ? log_error(r, "%s", problem) : r;
 }
-
-int record_verify(const char *directory, struct chain *ret) {
-    struct verified verified = {0};
-    int r = record_verify_against(directory, &(struct checkpoints){0}, &verified);
-
-    if (r >= 0)
-        *ret = verified.end;
-    return r;
-}

@@ -18,6 +18,3 @@ int record_verify_against(const char *directory, struct checkpoints *checkpoints
 
 /* The same, but it logs nothing, and after a failure returns the message for the caller to free. */
 int record_check(const char *directory, struct checkpoints *checkpoints, struct verified *ret, char **ret_problem);
-
-/* With no checkpoints, for tests and benchmarks. */
-int record_verify(const char *directory, struct chain *ret);

@@ -39,6 +39,7 @@ bool beneath_is_empty(int parent, const char *name);
 int beneath_remove(int directory, const char *name);
 int beneath_empty(int directory);
 
+/* Returns a path for the caller to free. */
 char *path_join(const char *directory, const char *name);
 
 bool facts_same_access(const struct facts *a, const struct facts *b);

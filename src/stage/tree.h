@@ -33,6 +33,7 @@ struct node *tree_add(struct node *parent, const char *name, const struct facts 
 struct node *tree_child(const struct node *parent, const char *name);
 struct node *tree_find(struct node *root, const char *path);
 
+/* Returns a path for the caller to free. */
 char *tree_path(const struct node *node);
 
 void tree_free(struct node *root);

@@ -3,6 +3,7 @@
 #include "agentmon/agent.h"
 #include "tiers/tiers.h"
 
+/* Returns NULL if there is none. */
 struct agent *agent_find(const struct tiers *tiers, const char *workspace, const char *name);
 
 /* Names it after its workload, and starts it no higher than that workload's hold, or a lockdown. */

@@ -10,6 +10,7 @@ static inline const char *incident_id(const struct incident *incident) {
     return incident->shared_id ?: incident->own_id;
 }
 
+/* Each returns NULL if there is none. */
 struct incident *incident_by_id(const struct tiers *tiers, uint64_t id);
 struct incident *incident_by_pattern(const struct tiers *tiers, const char *workspace, const char *pattern);
 

@@ -28,6 +28,7 @@ struct witness {
     UT_hash_handle hh;                     /* of the agent */
 };
 
+/* Returns NULL if there is none. */
 struct pattern *pattern_find(const struct tiers *tiers, const char *workspace, const char *pattern);
 
 /* Notes a refusal. Afterwards the pattern's witnesses are those that count beside it. */

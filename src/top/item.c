@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/memory.h"
+#include "record/entry.h"
 
 void item_identify(json_object *item, const char *const keys[]) {
     struct buffer identity = {0};
@@ -23,7 +24,7 @@ char *item_subject(json_object *item) {
     const char *name = json_text(item, json_text(item, "kind") ? "name" : "agent");
     const char *workspace = json_text(item, "workspace");
 
-    if (!name && field_is(item, "type", "tier"))
+    if (!name && entry_of(item).type == ENTRY_TIER)
         name = json_text(item, "workload");
     return name && workspace ? format("%s/%s", workspace, name) : NULL;
 }

@@ -26,6 +26,7 @@ char *field_text(json_object *item, const char *key);
 /* An agent's tier, unless it is learning: then its tier holds it to little, and must not reassure. */
 char *tier_text(json_object *item);
 
+/* Returns a text for the caller to free. */
 char *state_text(json_object *item);
 
 /* The widths at which no heading or cell of the array `items` is cut. */

@@ -7,5 +7,6 @@
 
 extern const struct listing agent_rows, alert_rows, event_rows;
 
+/* Returns a text for the caller to free. */
 char *event_summary(json_object *event);
 enum role row_role(json_object *item);

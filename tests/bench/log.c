@@ -9,10 +9,10 @@
 #include <string.h>
 #include <time.h>
 
+#include "../unit/record/verify_all.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "record/print.h"
-#include "record/verify.h"
 #include "record/writer.h"
 
 #define LINES 10000000

@@ -1,6 +1,8 @@
-/* The input is a git config, or the steps of a rebase. An agent may have written either, and root reads them. */
+/* The input is a git config, the steps of a rebase, or the path in a `.git` file. An agent writes it, and root reads
+ * it. */
 
 #include "inputs.h"
+#include "survey/found.h"
 #include "survey/git_commands.h"
 
 static void check_setting(void *text, const struct git_setting *setting) {
@@ -18,5 +20,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     git_config_parse(text, check_setting, text);
     git_steps_have_command(text);
     assert(git_steps_have_command(with_command));
+
+    cleanup(freep) char *path = found_path("/usr/lib", text), *closed = format("%s/", path ?: "/none");
+    assert(*closed == '/' && !strstr(closed, "/../") && !strstr(closed, "/./"));
     return 0;
 }

@@ -9,7 +9,7 @@
 #include "record/print.h"
 #include "record/segments.h"
 #include "record/summary.h"
-#include "record/verify.h"
+#include "record/verify_all.h"
 #include "record/writer.h"
 
 /* Verifying waits for a writer to finish a torn line, and here there is none. */

@@ -8,8 +8,6 @@
 #include "fuzz.h"
 #include "gateway/scan.h"
 
-DEFINE_CLEANUP(json_tokener *, json_tokener_free)
-
 /* json-c ends a key at a NUL, and has its own way with half a surrogate pair. */
 static bool is_comparable(const char *text) {
     return !strstr(text, "\\u0000") && !strcasestr(text, "\\ud");

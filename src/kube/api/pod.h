@@ -34,6 +34,7 @@ struct pod {
 void pod_read(json_object *object, struct pod *ret);
 void pod_release(struct pod *pod);
 
+/* Returns a name for the caller to free. */
 char *pod_workload(const struct pod *pod, const char *policy_name);
 
 /* NULL if it stays in `workload`. It moves only with its policy: whoever can edit a pod can change its owner. */

@@ -23,7 +23,7 @@ struct cluster {
     struct correlator *correlator;
     struct follower holds, incidents;
     sd_event_source *timer;
-    bool has_news;        /* that the next sync has yet to carry into the kernel and the store */
+    bool has_news;        /* that the next commit has yet to carry into the kernel and the store */
     bool has_pods_asking; /* they wait to be admitted */
 };
 
@@ -42,7 +42,7 @@ static void correlate(void *context) {
     commit_at(kubernetes->cluster, correlator_run(kubernetes->cluster->correlator, now()));
 }
 
-/* Acts on each piece of news, so that no promotion hides another, and leaves one sync for all of them. */
+/* Acts on each piece of news, so that no promotion hides another, and leaves one commit for all of them. */
 static void take_news(struct kubernetes *kubernetes) {
     kubernetes->cluster->has_news = true;
     /* A drop that waits in the ring is older than any promotion that arrives now. */

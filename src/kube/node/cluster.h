@@ -1,6 +1,6 @@
 #pragma once
 
-/* Connects the correlator (kube/correlator.h) to the API, the store, the record and the alerts. */
+/* Connects the correlator (kube/sync/correlator.h) to the API, the store, the record and the alerts. */
 
 #include "kube/node/kubernetes.h"
 
@@ -14,7 +14,7 @@ const char *cluster_incidents_problem(struct kubernetes *kubernetes);
 
 /*
  * Whether the pod may run: its workload's hold has been read since it became an agent, and the watch that brings
- * lockdowns is current. Ask again after each sync.
+ * lockdowns is current. Ask again after each commit.
  */
 bool cluster_admits(struct kubernetes *kubernetes, struct agent *agent);
 

@@ -12,7 +12,7 @@
 
 #define CLOCK_TOLERANCE (50 * MILLISECOND)
 
-const struct work_item_kind *const work_item_kinds[WORK_ITEM_TYPES] = {
+static const struct work_item_kind *const work_item_kinds[WORK_ITEM_TYPES] = {
     [WORK_ITEM_LOCKDOWN] = &shared_lockdown_kind,
     [WORK_ITEM_HOLD] = &shared_hold_kind,
     [WORK_ITEM_INCIDENT] = &shared_incident_kind,
@@ -55,7 +55,8 @@ struct correlator *correlator_new(struct tiers *tiers, const struct correlator_s
                                   const struct correlator_ports *ports, struct instant now) {
     struct correlator *correlator = allocate(struct correlator);
 
-    *correlator = (struct correlator){tiers, *settings, *ports, now.wall, now.boot, .booted_at = now.wall - now.boot};
+    *correlator = (struct correlator){
+        tiers, *settings, *ports, now.wall, now.boot, .booted_at = now.wall - now.boot, .kinds = work_item_kinds};
     tiers->pod_observer = (struct pod_observer){on_lowered, on_fell, on_joined, on_witnessed, on_ended, correlator};
     work_item_get(correlator, WORK_ITEM_SWEEP, "", "");
     return correlator;
@@ -85,7 +86,7 @@ static void set_time(struct correlator *correlator, struct instant now) {
 }
 
 static void note_state(struct work_item *work) {
-    const struct work_item_kind *kind = work_item_kinds[work->type];
+    const struct work_item_kind *kind = work->kind;
     scoped_json *state = must(json_object_new_object());
     const char *text = NULL;
 
@@ -105,7 +106,7 @@ static void note_state(struct work_item *work) {
 static void review(struct work_item *work) {
     work->wake_at = NEVER;
     work->queued = work->wants_to_write = false;
-    bool is_needed = work_item_kinds[work->type]->review(work);
+    bool is_needed = work->kind->review(work);
 
     if (work->doubted)
         work_item_read(work);
@@ -180,7 +181,7 @@ void correlator_listed(struct correlator *correlator, enum kube_resource resourc
     correlator->retry_at = 0;
     for_all_work_items (correlator, work) {
         /* It may have gone while no daemon ran. */
-        work->doubted |= work_item_kinds[work->type]->resource == resource && work->uid && !work->known;
+        work->doubted |= work->kind->resource == resource && work->uid && !work->known;
         work_item_wake(work);
     }
 }

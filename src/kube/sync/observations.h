@@ -14,6 +14,7 @@ struct pod_observation {
     bool is_counted, is_spent;
 };
 
+/* The first returns NULL if there is none, and the second adds one then. */
 struct pod_observation *observation_find(const struct shared_incident *shared, const struct agent *agent);
 struct pod_observation *observation_of(struct shared_incident *shared, const struct agent *agent);
 

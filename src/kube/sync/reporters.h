@@ -19,6 +19,7 @@ struct reporters {
 };
 
 size_t witnesses_count(json_object *spec);
+/* Returns one that `spec` owns, or NULL. */
 json_object *witnesses_at(json_object *spec, size_t index);
 uint64_t witnesses_latest(json_object *spec);
 

@@ -38,3 +38,13 @@ bool shared_incident_is_acknowledged(const struct shared_incident *shared);
 
 /* It is acknowledged, and no hold names it. */
 bool shared_incident_is_over(const struct shared_incident *shared);
+
+/* Returns the one for which that incident of `tiers` stands in, or NULL. */
+static inline struct shared_incident *shared_incident_of(const struct correlator *correlator,
+                                                         const struct incident *incident) {
+    for_each_work_item (correlator, WORK_ITEM_INCIDENT, struct shared_incident, shared) {
+        if (shared->local_id == incident->id)
+            return shared;
+    }
+    return NULL;
+}

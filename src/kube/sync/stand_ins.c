@@ -9,14 +9,6 @@ struct incident *stand_in_find(const struct shared_incident *shared) {
     return incident_by_id(shared->work.correlator->tiers, shared->local_id);
 }
 
-struct shared_incident *shared_incident_of(const struct correlator *correlator, const struct incident *incident) {
-    for_each_work_item (correlator, WORK_ITEM_INCIDENT, struct shared_incident, shared) {
-        if (shared->local_id == incident->id)
-            return shared;
-    }
-    return NULL;
-}
-
 void stand_in_link(struct shared_incident *shared, struct incident *incident) {
     shared->local_id = incident->id;
     incident->is_shared = true;

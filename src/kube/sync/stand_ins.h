@@ -4,9 +4,8 @@
 
 #include "kube/sync/shared_incidents.h"
 
-/* Each returns NULL if there is none. */
+/* Returns NULL if there is none. */
 struct incident *stand_in_find(const struct shared_incident *shared);
-struct shared_incident *shared_incident_of(const struct correlator *correlator, const struct incident *incident);
 
 /* These make one if need be. NULL if the root is unknown, or while this node is still raising an incident there. */
 struct incident *stand_in_get(struct shared_incident *root);

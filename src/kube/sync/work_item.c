@@ -11,7 +11,7 @@
 
 void *work_item_find(const struct correlator *correlator, enum work_item_type type, const char *namespace,
                      const char *name) {
-    cleanup(freep) char *key = format("%s/%s/%s", work_item_kinds[type]->word, namespace, name);
+    cleanup(freep) char *key = format("%s/%s/%s", correlator->kinds[type]->word, namespace, name);
     struct work_item *work;
 
     HASH_FIND_STR(correlator->work_items[type], key, work);
@@ -22,10 +22,11 @@ void *work_item_get(struct correlator *correlator, enum work_item_type type, con
     struct work_item *work = work_item_find(correlator, type, namespace, name);
 
     if (!work) {
-        work = must(calloc(1, work_item_kinds[type]->size));
+        work = must(calloc(1, correlator->kinds[type]->size));
         work->correlator = correlator;
         work->type = type;
-        work->key = format("%s/%s/%s", work_item_kinds[type]->word, namespace, name);
+        work->kind = correlator->kinds[type];
+        work->key = format("%s/%s/%s", correlator->kinds[type]->word, namespace, name);
         work->namespace = text_copy(namespace);
         work->name = text_copy(name);
         HASH_ADD_KEYPTR(hh, correlator->work_items[type], work->key, strlen(work->key), work);
@@ -36,8 +37,8 @@ void *work_item_get(struct correlator *correlator, enum work_item_type type, con
 
 void work_item_free(struct work_item *work) {
     HASH_DEL(work->correlator->work_items[work->type], work);
-    if (work_item_kinds[work->type]->release)
-        work_item_kinds[work->type]->release(work);
+    if (work->kind->release)
+        work->kind->release(work);
     json_object_put(work->spec);
     free(work->key);
     free(work->namespace);
@@ -69,8 +70,8 @@ void work_item_see(struct work_item *work, json_object *object, bool from_reply)
         work->doubted = true;
         return;
     }
-    if (work->uid && !is_same && work_item_kinds[work->type]->replaced)
-        work_item_kinds[work->type]->replaced(work, created_at && created_at <= work->created_at ? spec : NULL);
+    if (work->uid && !is_same && work->kind->replaced)
+        work->kind->replaced(work, created_at && created_at <= work->created_at ? spec : NULL);
     free(take_value(work->uid, field_copy(metadata, "uid")));
     free(take_value(work->version, field_copy(metadata, "resourceVersion")));
     json_object_put(take_value(work->spec, json_object_get(spec)));
@@ -112,7 +113,7 @@ bool work_item_may_send(struct work_item *work) {
 
 void work_item_send(struct work_item *work, enum verb verb, json_object *body) {
     struct correlator *correlator = work->correlator;
-    struct exchange exchange = {verb, work_item_kinds[work->type]->resource, work->namespace, work->name, body};
+    struct exchange exchange = {verb, work->kind->resource, work->namespace, work->name, body};
 
     work->verb = verb;
     work->sent_at = correlator->boot;
@@ -144,7 +145,7 @@ bool work_item_may_write(struct work_item *work, uint64_t spread) {
 }
 
 static json_object *identity(const struct work_item *work) {
-    json_object *object = kube_object_new(work_item_kinds[work->type]->resource, work->namespace, work->name);
+    json_object *object = kube_object_new(work->kind->resource, work->namespace, work->name);
 
     if (work->spec)
         json_set_text(json_object_object_get(object, "metadata"), "resourceVersion", work->version);
@@ -223,7 +224,7 @@ void *correlator_replied(struct work_item *work, const struct kube_reply *reply)
         take_answer(work, reply);
     else if (status != KUBE_CONFLICT)
         take_refusal(work, reply);
-    if (work_item_kinds[work->type]->answered)
-        work_item_kinds[work->type]->answered(work, reply);
+    if (work->kind->answered)
+        work->kind->answered(work, reply);
     return correlator->ports.context;
 }

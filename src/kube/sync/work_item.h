@@ -30,6 +30,7 @@ struct correlator {
     struct correlator_settings settings;
     struct correlator_ports ports;
     uint64_t now, boot, booted_at;
+    const struct work_item_kind *const *kinds; /* by type */
     struct work_item *work_items[WORK_ITEM_TYPES];
     bool has_holds, has_incidents; /* they have been listed */
     bool woken, changed;
@@ -40,6 +41,7 @@ struct correlator {
 struct work_item {
     struct correlator *correlator;
     enum work_item_type type;
+    const struct work_item_kind *kind;
     char *key, *namespace, *name;
 
     /* The latest that is known of the object. Its uid stays when it is gone, to tell it from a successor. */
@@ -80,8 +82,6 @@ struct work_item_kind {
     void (*restore)(struct work_item *work, json_object *state);
     void (*release)(struct work_item *work);
 };
-
-extern const struct work_item_kind *const work_item_kinds[WORK_ITEM_TYPES];
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `name` is declared */
 #define for_each_work_item(correlator, work_item_type, type, name)                                                     \

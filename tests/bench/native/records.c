@@ -18,8 +18,8 @@
 #include "node/recorder.h"
 #include "record/lines.h"
 #include "record/prefilter.h"
-#include "record/verify.h"
 #include "record/writer.h"
+#include "tests/unit/record/verify_all.h"
 
 #define EVENTS 500000
 #define WAKE_BYTES (260 << 10) /* enough for a batch */

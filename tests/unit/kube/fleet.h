@@ -1,7 +1,7 @@
 #pragma once
 
 /*
- * A cluster without machines. Each node has the real src/tiers and the real correlator, joined as src/daemon joins
+ * A cluster without machines. Each node has the real src/tiers and the real correlator, joined as src/kube/node joins
  * them, and reaches one API in memory over a network that is as slow and lossy as a test says. Time is simulated.
  */
 

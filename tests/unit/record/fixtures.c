@@ -6,7 +6,7 @@
 #include "record/describe.h"
 #include "record/reader.h"
 #include "record/scratch.h"
-#include "record/verify.h"
+#include "record/verify_all.h"
 
 #define FIXTURE_LINES 19
 

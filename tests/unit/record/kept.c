@@ -14,7 +14,7 @@
 #include "record/reader.h"
 #include "record/retention.h"
 #include "record/scratch.h"
-#include "record/verify.h"
+#include "record/verify_all.h"
 #include "report/bundle.h"
 
 #define KEPT_FILE SCRATCH "/00000000000000000000.jsonl"

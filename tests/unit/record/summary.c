@@ -35,7 +35,7 @@ static char *printed(struct filter filter, int expected) {
     return text;
 }
 
-/* With no summary and no glance. */
+/* With no summary and no prefilter. */
 static char *kept_of(const char *all, struct filter filter) {
     char *text;
     size_t size;

@@ -1,4 +1,4 @@
-#include "record/verify.h"
+#include "record/verify_all.h"
 
 #include <criterion/criterion.h>
 #include <criterion/redirect.h>

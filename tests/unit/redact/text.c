@@ -12,7 +12,7 @@ static void expect_masked(const char *text, const char *expected) {
     cleanup(freep) char *masked = redact_text(text, strlen(text), NULL);
 
     cr_expect_str_eq(masked ?: "nothing masked", expected, "%s gave %s", text, masked);
-    cr_expect(!masked || prefilter_may_mask(text), "src/redact/cues.c would let an argument pass: %s", text);
+    cr_expect(!masked || prefilter_may_mask(text), "src/redact/prefilter.c would let an argument pass: %s", text);
 }
 
 /* The keys are put together here, so that no scanner takes this file for a leak. */

@@ -63,7 +63,7 @@ static void leave(void) {
 
 TestSuite(store, .init = scratch_enter, .fini = leave);
 
-static int keep_placement(void *context, struct agent *agent, struct agent_spec *loaded) {
+static int keep_spec(void *context, struct agent *agent, struct agent_spec *loaded) {
     (void)context, (void)agent;
     agent_spec_release(&spec);
     spec = take_value(*loaded, (struct agent_spec){0});
@@ -73,7 +73,7 @@ static int keep_placement(void *context, struct agent *agent, struct agent_spec 
 static void load(const char *path) {
     forget();
     cr_assert_eq(store_open(path, &store), 0);
-    cr_assert_eq(store_load(store, &tiers, keep_placement, NULL), 0);
+    cr_assert_eq(store_load(store, &tiers, keep_spec, NULL), 0);
 }
 
 static void run_sql(const char *sql) {
@@ -166,7 +166,7 @@ Test(store, a_failed_commit_stores_nothing_and_its_retry_everything) {
 
     cleanup(store_closep) struct store *reader = NULL;
     cleanup(tiers_release) struct tiers stored = {0};
-    cr_assert(store_open("copy.db", &reader) == 0 && store_load(reader, &stored, keep_placement, NULL) == 0);
+    cr_assert(store_open("copy.db", &reader) == 0 && store_load(reader, &stored, keep_spec, NULL) == 0);
     cr_expect(!stored.holds && !stored.agents && !stored.incidents);
 
     sqlite3_exec(store->file, "PRAGMA max_page_count = 1000", NULL, NULL, NULL);

@@ -1,7 +1,7 @@
 #pragma once
 
 /*
- * A host without a kernel. The hooks' own judge_refusal, src/tiers and the store are joined as src/daemon joins them:
+ * A host without a kernel. The hooks' own judge_refusal, src/tiers and the store are joined as src/node joins them:
  * refusals wait in a ring until the daemon reads them, and the daemon publishes ceilings.
  */
 
