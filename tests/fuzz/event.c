@@ -10,7 +10,7 @@
 #include "policy/advice.h"
 #include "record/describe.h"
 
-#define SECRET "7q9z7x3j5w1q"
+#define SECRET "q9z7x3j5w1qk" /* no escape ends in its first letter */
 #define CHOICES 5
 #define POLICY                                                                                                         \
     "{metadata: {name: p}, spec: {practice: {write: ['${WORKDIR}']}, never: ['${WORKDIR}/**/.env*'],"                  \
