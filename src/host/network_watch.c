@@ -42,6 +42,16 @@ static void watch_file(const struct network_watch *watch, const char *path) {
         inotify_add_watch(watch->inotify, dirname(real), events);
 }
 
+/* A directory stays the same when a file in it is written, as one is a moment after it was made. */
+static void add_entries(const char *directory, struct file_version *version) {
+    cleanup(closedirp) DIR *entries = opendir(directory);
+    struct stat info;
+
+    for (const struct dirent *entry; entries && (entry = readdir(entries));)
+        if (*entry->d_name != '.' && fstatat(dirfd(entries), entry->d_name, &info, 0) == 0)
+            version->size += info.st_size + info.st_ctim.tv_sec + info.st_ctim.tv_nsec;
+}
+
 bool network_files_changed(struct network_watch *watch) {
     bool changed = false;
 
@@ -51,6 +61,8 @@ bool network_files_changed(struct network_watch *watch) {
 
         if (stat(files[i], &info) == 0)
             now = (struct file_version){info.st_dev, info.st_ino, info.st_size, info.st_ctim};
+        if (now.inode && S_ISDIR(info.st_mode))
+            add_entries(files[i], &now);
         changed |= memcmp(&now, &watch->versions[i], sizeof(now)) != 0;
         watch->versions[i] = now;
     }

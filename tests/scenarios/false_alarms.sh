@@ -81,6 +81,9 @@ scenario_the_resolver_of_a_podman_network_is_trusted() {
     eventually is_unknown_resolver coder $OTHER_RESOLVER
     mkdir -p /etc/containers/networks
     trap 'rm /etc/containers/networks/shop.json' EXIT
+    # The daemon sees the file empty first.
+    touch /etc/containers/networks/shop.json
+    pause 1
     cat >/etc/containers/networks/shop.json <<END
 {"name": "shop", "driver": "bridge", "subnets": [{"subnet": "10.99.0.0/24", "gateway": "$OTHER_RESOLVER"}], "dns_enabled": true}
 END
