@@ -24,8 +24,7 @@ start_daemon() {
             [[ $descriptor == '??' ]] || exec {descriptor}>&-
         done
         cd / || exit
-        [[ -z ${SANITIZED-} ]] || PATH=$RUN/sanitized:$PATH
-        setsid agentmon daemon "$@" </dev/null >>"$DAEMON_LOG" 2>&1 &
+        PATH=${SANITIZED:+$RUN/sanitized:}$PATH setsid agentmon daemon "$@" </dev/null >>"$DAEMON_LOG" 2>&1 &
         echo $! >"$DAEMON_PID"
     )
     PATIENCE=120 eventually daemon_is_ready
