@@ -194,32 +194,33 @@ scenario_a_credential_goes_only_where_and_while_the_config_says() {
 }
 
 scenario_no_agent_touches_a_credentials_file_until_the_config_lets_go() {
-    echo hush-first-value >key
-    ln key twin
-    give_credential
+    # In a directory of its own, since `run` keeps the work directory in place anyway.
+    mkdir keys
+    echo hush-first-value >keys/key
+    ln keys/key twin
+    configure "credentials: {$WORKSPACE: {file: $HERE/keys/key, upstream: '$UPSTREAM'}}"
     policy "practice: {$PUPPET_NEEDS, write: [/srv]}"
     start_agent coder practice
     expect ok coder create "$HERE/other"
     expect EACCES coder read "$HERE/twin"
     touch bound
-    for name in other key; do
+    for name in other keys/key; do
         beside coder mount --bind $name bound
-        expect "$([[ $name == key ]] && echo EACCES || echo ok)" coder read "$HERE/bound"
+        expect "$([[ $name == keys/key ]] && echo EACCES || echo ok)" coder read "$HERE/bound"
         beside coder umount bound
     done
-    expect EACCES coder link "$HERE/key" "$HERE/mine"
-    expect EACCES coder rename "$HERE/other" "$HERE/key"
-    expect EACCES coder append "$HERE/key"
-    expect EXDEV coder rename "$HERE" "$HERE-moved"
+    expect EACCES coder link "$HERE/keys/key" "$HERE/mine"
+    expect EACCES coder rename "$HERE/other" "$HERE/keys/key"
+    expect EACCES coder append "$HERE/keys/key"
+    expect EXDEV coder rename "$HERE/keys" "$HERE/moved"
     stop_daemon
-    rm key
-    echo hush-second-value >key
-    expect EACCES coder read "$HERE/key"
+    rm keys/key
+    echo hush-second-value >keys/key
+    expect EACCES coder read "$HERE/keys/key"
     start_daemon
     configure '{}'
-    expect ok coder read "$HERE/key"
-    expect ok coder rename "$HERE" "$HERE-moved"
-    mv "$HERE-moved" "$HERE"
+    expect ok coder read "$HERE/keys/key"
+    expect ok coder rename "$HERE/keys" "$HERE/moved"
     expect_alerts 0
 }
 
